@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.19)
+project(etinspect VERSION 0.1.0 DESCRIPTION "Profile inspector for ExecuTorch" LANGUAGES CXX)
+
+option(ETINSPECT_STATIC "Link statically where the system allows it: a faster start, and no dependencies" ON)
+option(ETINSPECT_UNITY "Compile each folder as one unit" ON)
+option(ETINSPECT_TESTS "Add the tests" OFF)
+option(ETINSPECT_WERROR "Treat warnings as errors" OFF)
+option(ETINSPECT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ETINSPECT_FUZZ "Add the libFuzzer target; needs clang" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+if(ETINSPECT_SANITIZE OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(ETINSPECT_STATIC OFF)
+endif()
+
+# Aggregates here are often initialized in part, on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers)
+if(ETINSPECT_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC reports the first four falsely inside std::string, std::optional and fmt, and the last in unity builds.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-array-bounds
+                      -Wno-subobject-linkage)
+endif()
+if(ETINSPECT_SANITIZE)
+  # A dump without its size prefix is read in place, unaligned.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=alignment -fno-sanitize-recover=all
+                      -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(ETINSPECT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
+endif()
+
+# Each folder compiles as one unit, which is several times faster: most of a file's time goes to the
+# headers of the JSON and formatting libraries. So names that are private to a file differ within a folder.
+function(add_unity_sources target group)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${group})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ETINSPECT_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
+add_subdirectory(lib)
+add_subdirectory(cli)

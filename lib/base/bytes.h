@@ -1,0 +1,65 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <iosfwd>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace etinspect {
+
+static_assert(std::endian::native == std::endian::little, "the readers assume a little-endian host");
+
+/// A file mapping or a decoded buffer. Copies and slices share it and keep it alive.
+class Bytes {
+ public:
+  Bytes() = default;
+  explicit Bytes(std::string content);
+
+  /// Maps a regular file and reads any other kind. Errors do not name the file.
+  static Bytes of_file(const std::string& path);
+  static Bytes of_stream(std::istream& stream);
+
+  [[nodiscard]] std::string_view view() const { return view_; }
+  [[nodiscard]] std::size_t size() const { return view_.size(); }
+  [[nodiscard]] Bytes slice(std::size_t offset, std::size_t length = std::string_view::npos) const;
+
+  /// Gives a mapping's pages back. They are read again if they are needed again.
+  void release_pages() const;
+
+ private:
+  std::shared_ptr<const void> owner_;
+  std::string_view view_;
+  bool mapped_ = false;
+};
+
+/// The caller has checked that `at` has room for a `Number`.
+template <typename Number>
+Number load_unaligned(const char* at) {
+  Number value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+/// Reads forward, and fails at the end instead of passing it.
+class ByteReader {
+ public:
+  explicit ByteReader(Bytes bytes) : bytes_(std::move(bytes)) {}
+
+  std::string_view take(std::size_t count);
+  Bytes take_bytes(std::size_t count);
+  /// Up to the next line feed, which is dropped.
+  std::string_view take_line();
+  template <typename Number>
+  Number take_number() {
+    return load_unaligned<Number>(take(sizeof(Number)).data());
+  }
+  [[nodiscard]] std::size_t remaining() const { return bytes_.size() - position_; }
+
+ private:
+  Bytes bytes_;
+  std::size_t position_ = 0;
+};
+
+}  // namespace etinspect

@@ -1,0 +1,125 @@
+#include "base/json.h"
+
+#include <algorithm>
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+/// The library parses without recursion but copies and prints with it.
+void check_nesting(std::string_view text) {
+  std::size_t depth = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const char c = text[at];
+    at = c == '"' ? skip_json_string(text, at) : at + 1;
+    if ((c == '[' || c == '{') && ++depth > limits::kNesting) {
+      fail("JSON nested deeper than the limit of {} levels", limits::kNesting);
+    }
+    if ((c == ']' || c == '}') && depth > 0) --depth;
+  }
+}
+
+template <typename Tree>
+Tree parse_as(std::string_view text) {
+  check_nesting(text);
+  const std::optional<std::string> respelled = respell_non_finite(text);
+  try {
+    return Tree::parse(respelled ? std::string_view(*respelled) : text);
+  } catch (const Json::exception& problem) {
+    fail("{}", json_problem(problem));
+  }
+}
+
+}  // namespace
+
+std::size_t skip_json_string(std::string_view text, std::size_t quote) {
+  for (std::size_t at = quote; (at = text.find('"', at + 1)) != std::string_view::npos;) {
+    const std::size_t backslashes = at - 1 - text.find_last_not_of('\\', at - 1);
+    if (backslashes % 2 == 0) return at + 1;
+  }
+  return text.size();
+}
+
+double number_in(const Json& value) {
+  if (value.is_number()) return value.get<double>();
+  const std::string text = text_in(value);
+  return text == "inf" ? kInfinity : text == "-inf" ? -kInfinity : kNan;
+}
+
+std::string text_in(const Json& value, std::string_view otherwise) {
+  return value.is_string() ? value.get<std::string>() : std::string(otherwise);
+}
+
+const Json& member(const Json& object, std::string_view key) {
+  static const Json kNull;
+  if (!object.is_object()) return kNull;
+  for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
+    if (name == key) return value;
+  }
+  return kNull;
+}
+
+std::optional<std::string> respell_non_finite(std::string_view text) {
+  std::optional<std::string> result;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const char c = text[at];
+    if (c == '"') {
+      at = skip_json_string(text, at);
+      continue;
+    }
+    std::string_view rest = text.substr(at);
+    std::string_view spelling;
+    if (c == 'N' && consume(rest, "NaN")) spelling = "null";
+    if (c == 'I' && consume(rest, "Infinity")) spelling = R"("inf")";
+    if (c == '-' && consume(rest, "-Infinity")) spelling = R"("-inf")";
+    if (spelling.empty()) {
+      ++at;
+      continue;
+    }
+    if (!result) result.emplace().reserve(text.size() + text.size() / 64);
+    result->append(text.substr(copied, at - copied)).append(spelling);
+    copied = at = text.size() - rest.size();
+  }
+  if (result) result->append(text.substr(copied));
+  return result;
+}
+
+Json parse_json(std::string_view text) { return parse_as<Json>(text); }
+SortedJson parse_sorted_json(std::string_view text) { return parse_as<SortedJson>(text); }
+
+std::optional<Json> try_parse_json(std::string_view text) {
+  try {
+    return parse_json(text);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::string json_problem(const std::exception& problem) {
+  std::string_view message = before(problem.what(), "; last read");
+  if (const std::size_t end = message.find("] "); end != std::string_view::npos)
+    message.remove_prefix(end + 2);
+  if (consume(message, "parse error at ")) return fmt::format("bad JSON at {}", message);
+  return fmt::format("bad JSON: {}", message.substr(0, 100));
+}
+
+std::string json_text(const Json& value) {
+  std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x7F; })) return text;
+  std::string safe;
+  for (std::string_view rest = text; !rest.empty();) {
+    const char32_t code = take_code_point(rest);
+    if (is_control(code)) {
+      safe += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(code));
+    } else {
+      append_utf8(safe, code);
+    }
+  }
+  return safe;
+}
+
+}  // namespace etinspect

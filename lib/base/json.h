@@ -1,0 +1,56 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace etinspect {
+
+/// Keeps keys in the order in which they were added, and finds them by a linear search.
+using Json = nlohmann::ordered_json;
+/// For input whose objects can have many thousands of keys.
+using SortedJson = nlohmann::json;
+
+/// Strict JSON has no NaN or infinity: they become null, "inf" and "-inf".
+inline Json json_number(double value) {
+  if (std::isnan(value)) return nullptr;
+  if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
+  return value;
+}
+
+/// The inverse of `json_number`; NaN for anything that is no number.
+double number_in(const Json& value);
+
+/// The string in `value`, or `otherwise`.
+std::string text_in(const Json& value, std::string_view otherwise = "");
+
+/// The member `key` of `object`; null if either is missing.
+const Json& member(const Json& object, std::string_view key);
+
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json(nullptr);
+}
+
+/// The position after the string that opens at `quote`.
+std::size_t skip_json_string(std::string_view text, std::size_t quote);
+
+/// Python writes bare `Infinity` and `NaN`. Returns `text` spelled as `json_number` does, or null if it
+/// has none.
+std::optional<std::string> respell_non_finite(std::string_view text);
+
+/// Parses Python's dialect, within the nesting limit. The error gives the line and the column.
+Json parse_json(std::string_view text);
+SortedJson parse_sorted_json(std::string_view text);
+std::optional<Json> try_parse_json(std::string_view text);
+
+/// A parser exception's message without the library's prefix or its echo of the input.
+std::string json_problem(const std::exception& problem);
+
+/// One line of valid UTF-8 that is safe to show on a terminal.
+std::string json_text(const Json& value);
+
+}  // namespace etinspect

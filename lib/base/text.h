@@ -1,0 +1,58 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace etinspect {
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool all_digits(std::string_view text);
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Splits at LF, CRLF or a lone CR.
+std::vector<std::string_view> split_lines(std::string_view text);
+
+/// The text before the first, or after the last, `mark`; all of it when there is none.
+std::string_view before(std::string_view text, std::string_view mark);
+std::string_view after_last(std::string_view text, std::string_view mark);
+
+/// Removes `prefix` if `text` starts with it.
+bool consume(std::string_view& text, std::string_view prefix);
+
+/// Null unless the whole of `text` is one number.
+template <typename Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number value{};
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (problem != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+/// "1 run", "2,500 runs".
+std::string counted(std::size_t count, std::string_view noun);
+std::string with_thousands(double whole_number);
+
+/// "; did you mean 'x'?" for the closest of `known`, or nothing when none is close.
+std::string suggestion(std::string_view typed, const std::vector<std::string>& known);
+
+/// Takes one character off non-empty `text`. A byte that is not UTF-8 gives U+FFFD.
+char32_t take_code_point(std::string_view& text);
+void append_utf8(std::string& text, char32_t code_point);
+
+/// True for what a terminal would obey instead of showing: controls and direction overrides.
+bool is_control(char32_t code_point);
+
+/// Valid UTF-8 on one line, with control characters spelled out as escapes.
+std::string printable(std::string_view text);
+
+}  // namespace etinspect

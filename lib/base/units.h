@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace etinspect {
+
+using Ticks = std::uint64_t;
+
+/// `kTicks` is a clock whose rate is unknown.
+enum class Unit { kNs, kUs, kMs, kS, kCycles, kTicks, kBytes, kCount };
+
+std::string_view name_of(Unit unit);
+std::optional<Unit> parse_unit(std::string_view text);
+inline bool is_time(Unit unit) { return unit <= Unit::kS; }
+
+/// Nanoseconds in one `unit`, which is a time.
+double nanoseconds_in(Unit unit);
+
+/// What the runtime's ticks are.
+struct Timebase {
+  Unit tick = Unit::kNs;
+  std::optional<double> hertz;
+
+  /// Null for cycles of an unknown frequency.
+  [[nodiscard]] std::optional<double> nanoseconds_per_tick() const;
+  /// `wanted`, else ms, else cycles. Fails if the ticks cannot be given in `wanted`.
+  [[nodiscard]] Unit output_unit(std::optional<Unit> wanted) const;
+};
+
+/// Turns logged figures into those of a report.
+struct Scale {
+  Unit unit = Unit::kMs;
+  // Kept apart because dividing by 1e6 is exact where multiplying by 1e-6 is not.
+  double multiplier = 1;
+  double divisor = 1;
+
+  double operator()(double logged) const { return logged * multiplier / divisor; }
+};
+
+/// For the runtime's ticks. `output` comes from `Timebase::output_unit`.
+Scale scale_of(const Timebase& timebase, Unit output);
+/// For a backend's own figures. Only times convert: its cycles are not the CPU's.
+Scale scale_of(Unit logged, Unit output);
+
+/// A number as a person types it: "12 ms", "12MS", "0.012s", "40%", "6M cycles".
+struct Quantity {
+  /// A percentage is stored as a fraction.
+  double value = 0;
+  std::optional<Unit> unit;
+  bool is_percentage = false;
+};
+Quantity parse_quantity(std::string_view text);
+
+/// "5%" as 0.05. A bare number is refused, since it could mean either.
+double parse_percentage(std::string_view text);
+/// "250MHz" as ticks per second.
+double parse_frequency(std::string_view text);
+/// A time or a number of cycles in `output`. Fails if the timebase cannot convert it.
+double in_unit(const Quantity& quantity, const Timebase& timebase, Unit output);
+
+}  // namespace etinspect

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+
+namespace etinspect {
+
+enum class Measure { kLatency, kLoad, kModule, kOp, kBackend, kCounter };
+inline constexpr std::array<std::string_view, 6> kMeasureNames = {"latency", "load",    "module",
+                                                                  "op",      "backend", "counter"};
+inline std::string_view name_of(Measure measure) {
+  return kMeasureNames.at(static_cast<std::size_t>(measure));
+}
+
+struct Rule {
+  Measure measure = Measure::kLatency;
+  /// A statistic such as "p90" for latency and load, else a name.
+  std::string subject;
+  /// Of that statistic, as a fraction; null for the mean.
+  std::optional<double> percentile;
+  bool is_maximum = true;
+  Quantity limit;
+  std::string limit_text;
+  std::optional<std::string> method;
+  std::optional<std::string> phase;
+  /// Such as "budget.json: line 4", for messages.
+  std::string place;
+};
+
+using Budget = std::vector<Rule>;
+
+}  // namespace etinspect

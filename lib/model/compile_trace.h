@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "base/warnings.h"
+
+namespace etinspect {
+
+/// One of PyTorch 2's `chromium_event` records.
+struct CompileEvent {
+  enum class Phase { kBegin, kEnd, kInstant };
+  Phase phase = Phase::kInstant;
+  std::string name;
+  /// Wall-clock microseconds.
+  double time = 0;
+  /// A log has the rank beside the event, and tlparse's all-ranks file has it as the process id.
+  std::int64_t rank = 0;
+  std::int64_t thread = 0;
+  /// Older logs have it only beside the event.
+  std::optional<std::string> envelope_id;
+  Json args = Json::object();
+};
+
+struct CompileTrace {
+  std::string name;
+  /// In file order, which is not time order.
+  std::vector<CompileEvent> events;
+  Warnings warnings;
+};
+
+}  // namespace etinspect

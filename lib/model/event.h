@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "base/units.h"
+#include "model/tensor.h"
+
+namespace etinspect {
+
+using EventId = std::uint32_t;
+using InstructionId = std::int32_t;
+
+inline constexpr Ticks kCounterPeriod = Ticks{1} << 32;
+
+/// The ticks from `start` to `end`. Bare-metal counters have 32 bits and wrap; a wider clock that steps
+/// back gives null.
+inline std::optional<Ticks> ticks_between(Ticks start, Ticks end) {
+  if (end >= start) return end - start;
+  if (start < kCounterPeriod) return end + kCounterPeriod - start;
+  return std::nullopt;
+}
+
+/// The runtime logs by name. A backend logs by a text or a number of its own.
+enum class Naming : std::uint8_t { kName, kDelegateText, kDelegateNumber };
+
+/// The names to which the runtime gives a meaning.
+enum class Framework : std::uint8_t {
+  kNone,
+  kLoad,
+  kInit,
+  kExecute,
+  kStep,
+  kOtherMethod,
+  kOperatorCall,
+  kDelegateCall,
+  kJump,
+  kOtherControl,
+};
+
+/// What makes two occurrences the same event.
+struct Event {
+  /// A delegate's number is spelled in decimal.
+  std::string name;
+  Naming naming = Naming::kName;
+  std::optional<InstructionId> instruction;
+  Framework framework = Framework::kNone;
+};
+
+/// Stores each event once. Ids count from 0 in order of first appearance.
+class EventTable {
+ public:
+  EventId intern(std::string_view name, Naming naming, std::optional<InstructionId> instruction);
+  const Event& operator[](EventId id) const { return events_[id]; }
+  [[nodiscard]] std::size_t size() const { return events_.size(); }
+
+ private:
+  std::vector<Event> events_;
+  std::unordered_map<std::string, EventId> ids_;
+};
+
+struct Occurrence {
+  EventId event = 0;
+  Ticks start = 0;
+  Ticks end = 0;
+  /// The duration, which stamps that wrapped do not give by subtraction.
+  Ticks ticks = 0;
+  /// Points into the dump.
+  std::string_view metadata;
+};
+
+struct Allocation {
+  std::string_view allocator;
+  std::uint64_t bytes = 0;
+};
+
+/// A tensor or a scalar that a run logged. Each member of a list is one.
+struct LoggedValue {
+  /// Null for a result of the method.
+  std::optional<InstructionId> instruction;
+  /// Set when a backend logged it.
+  std::optional<std::string> delegate_id;
+  /// How many timed events had ended before it, which tells one loop iteration from the next.
+  std::size_t position = 0;
+  TensorLayout layout;
+  /// Into the debug buffer.
+  std::int64_t offset = 0;
+  /// A scalar is stored in the dump itself.
+  std::optional<Tensor> scalar;
+};
+
+/// Everything that one load or inference logged, in the order of the dump.
+struct RunLog {
+  std::string_view name;
+  std::optional<int> bundled_input;
+  std::vector<Occurrence> occurrences;
+  std::vector<Allocation> allocations;
+  std::vector<LoggedValue> values;
+  bool clock_stepped_back = false;
+};
+
+}  // namespace etinspect

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/tensor.h"
+
+namespace etinspect {
+
+using DebugHandle = std::int64_t;
+using NodeId = std::uint32_t;
+using ValueId = std::uint32_t;
+using SubgraphId = std::uint32_t;
+
+/// A size, or a symbolic one's text.
+using Dimension = std::variant<std::int64_t, std::string>;
+
+struct TensorType {
+  DType dtype = DType::kUnknown;
+  std::vector<Dimension> shape;
+
+  bool operator==(const TensorType&) const = default;
+  /// Whether a run could have logged `layout` for a value of this type.
+  [[nodiscard]] bool admits(const TensorLayout& layout) const;
+};
+
+struct Frame {
+  std::string file;
+  int line = 0;
+  std::string function;
+  std::string text;
+};
+
+struct StackTrace {
+  /// Outermost first.
+  std::vector<Frame> frames;
+  /// The innermost frame outside torch's own files.
+  std::optional<Frame> source;
+};
+
+struct Quantization {
+  double scale = 1;
+  double zero_point = 0;
+};
+
+struct Value {
+  std::string name;
+  std::optional<TensorType> type;
+  std::optional<NodeId> producer;
+  std::vector<NodeId> users;
+  /// A weight, or computed from weights alone.
+  bool is_constant = false;
+  bool is_graph_output = false;
+};
+
+struct Node {
+  std::string name;
+  /// Such as "aten.addmm.default".
+  std::string op;
+  std::optional<DebugHandle> handle;
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;
+  /// Of the first output.
+  std::optional<TensorType> type;
+  /// A dotted path; "" is the root.
+  std::optional<std::string> module;
+  std::string module_class;
+  std::shared_ptr<const StackTrace> stack;
+  /// The name of the ATen node that it came from; empty before ExecuTorch 1.0.
+  std::string origin;
+  /// Of a per-tensor quantize or dequantize node.
+  std::optional<Quantization> quantization;
+  /// The subgraph that holds it, and those that it runs: branches or a loop body.
+  SubgraphId subgraph = 0;
+  std::vector<SubgraphId> bodies;
+
+  [[nodiscard]] const Frame* source() const { return stack && stack->source ? &*stack->source : nullptr; }
+};
+
+/// One method's graph. Lowered modules are spliced in where they are called.
+struct Graph {
+  /// Producers come before their users.
+  std::vector<Node> nodes;
+  std::vector<Value> values;
+  /// The nodes of each subgraph; the first is the method's own.
+  std::vector<std::vector<NodeId>> subgraphs;
+  std::vector<ValueId> user_inputs;
+  /// One per result; null for a constant.
+  std::vector<std::optional<ValueId>> user_outputs;
+  std::map<std::string, std::string> module_classes;
+};
+
+/// "addmm" for "aten.addmm.default".
+std::string_view base_op(std::string_view op);
+
+/// Quantize and dequantize nodes, whose metadata is copied from wherever they were inserted.
+bool is_quantization(const Node& node);
+
+/// True for operators that only rename or reshape a value, and so may leave no instruction or kernel.
+bool may_vanish(const Node& node);
+
+/// True if every input is a weight, so that a backend computes it ahead of time.
+bool is_constant(const Graph& graph, const Node& node);
+
+/// Follows `value` back through quantize and dequantize nodes.
+ValueId before_quantization(const Graph& graph, ValueId value);
+
+/// Whether the dotted path `module` is `ancestor` or lies under it.
+bool is_within(std::string_view module, std::string_view ancestor);
+/// "" for a child of the root.
+std::string_view parent_module(std::string_view module);
+
+}  // namespace etinspect
