@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace etinspect {
+
+bool is_gzip(std::string_view bytes);
+std::string gunzip(std::string_view bytes);
+
+/// Fails if `compressed` bytes may not grow to `inflated` bytes.
+void check_inflation(std::uint64_t compressed, std::uint64_t inflated);
+
+bool is_base64_digit(char c);
+/// Ignores white space. Null if `text` holds anything else that is not base64.
+std::optional<std::string> decode_base64(std::string_view text);
+
+/// Text as editors and terminals save it (UTF-8 or UTF-16, with or without a byte-order mark) as UTF-8.
+Bytes decode_text(const Bytes& bytes);
+
+}  // namespace etinspect

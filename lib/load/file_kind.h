@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string_view>
+
+namespace etinspect {
+
+/// What a file is, told from its first bytes and never from its name.
+enum class FileKind {
+  kEmpty,
+  kDump,
+  kRecord,
+  kNpz,
+  kOtherZip,
+  kProgram,
+  kBundledProgram,
+  kLfsPointer,
+  kCompileTrace,
+  kJson,
+  kOther
+};
+
+FileKind kind_of(std::string_view bytes);
+
+/// Fails, saying what `bytes` are instead of `wanted` (such as "an ETDump") and what to do.
+[[noreturn]] void refuse_kind(std::string_view bytes, std::string_view wanted);
+
+inline bool is_zip(std::string_view bytes) {
+  return bytes.starts_with("PK\x03\x04") || bytes.starts_with("PK\x05\x06");
+}
+
+/// Whether a dump's identifier stands where it does with, or without, a size prefix.
+inline bool is_prefixed_dump(std::string_view bytes) {
+  return bytes.size() >= 12 && bytes.substr(8, 4) == "ED00";
+}
+inline bool is_bare_dump(std::string_view bytes) { return bytes.size() >= 8 && bytes.substr(4, 4) == "ED00"; }
+
+}  // namespace etinspect

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/graph.h"
+
+namespace etinspect {
+
+// The few fields of an exported program that are needed, as the JSON has them: by name, unresolved.
+
+struct SavedGraph;
+
+struct SavedArgument {
+  std::string name;
+  /// The names of the values that it refers to.
+  std::vector<std::string> values;
+  std::optional<double> number;
+  std::string text;
+  /// At most one.
+  std::vector<SavedGraph> graphs;
+};
+
+struct SavedNode {
+  std::string name;
+  std::string target;
+  std::vector<SavedArgument> inputs;
+  std::vector<SavedArgument> outputs;
+  std::string debug_handle;
+  std::string stack_trace;
+  std::string module_stack;
+  std::string origin;
+};
+
+struct SavedGraph {
+  std::vector<SavedArgument> inputs;
+  std::vector<SavedArgument> outputs;
+  std::vector<SavedNode> nodes;
+  std::vector<std::pair<std::string, TensorType>> types;
+};
+
+struct SavedProgram {
+  SavedGraph graph;
+  /// One per input and output of the graph, such as "parameter" or "user_output".
+  std::vector<std::string> input_kinds;
+  std::vector<std::string> output_kinds;
+  /// Null where the version is a bare number. Below 0 through ExecuTorch 0.3.
+  std::optional<std::int64_t> schema_major;
+};
+
+/// Parses a program, or a lowered module, of which it returns the original program.
+SavedProgram parse_program(std::string_view json);
+
+}  // namespace etinspect

@@ -1,0 +1,96 @@
+#include "load/zip_archive.h"
+
+#include <unzip.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "load/encodings.h"
+
+namespace etinspect {
+
+ZipArchive::ZipArchive(Bytes bytes) : cursor_(new Cursor{std::move(bytes)}), handle_(nullptr, unzClose) {
+  zlib_filefunc64_def io{};
+  io.opaque = cursor_.get();
+  io.zopen64_file = [](void* cursor, const void*, int) { return cursor; };
+  io.zread_file = [](void*, void* stream, void* into, uLong count) -> uLong {
+    auto& cursor = *static_cast<Cursor*>(stream);
+    const std::size_t copied = cursor.bytes.view().copy(static_cast<char*>(into), count, cursor.at);
+    cursor.at += copied;
+    return copied;
+  };
+  io.ztell64_file = [](void*, void* stream) -> ZPOS64_T { return static_cast<Cursor*>(stream)->at; };
+  io.zseek64_file = [](void*, void* stream, ZPOS64_T offset, int origin) -> long {
+    auto& cursor = *static_cast<Cursor*>(stream);
+    if (origin == ZLIB_FILEFUNC_SEEK_CUR) offset += cursor.at;
+    if (origin == ZLIB_FILEFUNC_SEEK_END) offset += cursor.bytes.size();
+    if (offset > cursor.bytes.size()) return -1;
+    cursor.at = offset;
+    return 0;
+  };
+  io.zclose_file = [](void*, void*) { return 0; };
+  io.zerror_file = [](void*, void*) { return 0; };
+  handle_.reset(unzOpen2_64("", &io));
+  if (!handle_) fail("truncated or damaged: the zip directory at its end is missing");
+
+  unz_global_info64 global{};
+  if (unzGetGlobalInfo64(handle_.get(), &global) != UNZ_OK || global.number_entry == 0) return;
+  std::string name(UINT16_MAX, '\0');
+  for (int status = unzGoToFirstFile(handle_.get()); status != UNZ_END_OF_LIST_OF_FILE;
+       status = unzGoToNextFile(handle_.get())) {
+    unz_file_info64 entry{};
+    unz64_file_pos position{};
+    if (status != UNZ_OK || unzGetFilePos64(handle_.get(), &position) != UNZ_OK ||
+        unzGetCurrentFileInfo64(handle_.get(), &entry, name.data(), name.size(), nullptr, 0, nullptr, 0) !=
+            UNZ_OK) {
+      fail("its zip directory is damaged, perhaps by a copy in text mode");
+    }
+    std::string key = name.substr(0, entry.size_filename);
+    if (!has(key)) names_.push_back(key);
+    positions_[std::move(key)] = {position.pos_in_zip_directory, position.num_of_file};
+    if (position.num_of_file + 1 == global.number_entry && global.number_entry != UINT16_MAX) break;
+  }
+}
+
+Bytes ZipArchive::read(const std::string& name) const {
+  if (!has(name)) fail("has no entry '{}'", name);
+  return within(name, [&] { return read_at(positions_.at(name)); });
+}
+
+Bytes ZipArchive::read_at(const Position& position) const {
+  const unz64_file_pos where{position.in_directory, position.number};
+  unz_file_info64 entry{};
+  if (unzGoToFilePos64(handle_.get(), &where) != UNZ_OK ||
+      unzGetCurrentFileInfo64(handle_.get(), &entry, nullptr, 0, nullptr, 0, nullptr, 0) != UNZ_OK) {
+    fail("its zip header is damaged");
+  }
+  if ((entry.flag & 1U) != 0) fail("is encrypted");
+  if (entry.compression_method != 0 && entry.compression_method != Z_DEFLATED) {
+    fail("uses zip method {}; only stored and deflated entries can be read", entry.compression_method);
+  }
+  if (unzOpenCurrentFile(handle_.get()) != UNZ_OK)
+    fail("its zip header is damaged, perhaps by a copy in text mode");
+  const std::unique_ptr<void, int (*)(void*)> closer(handle_.get(), unzCloseCurrentFile);
+  const std::uint64_t start = unzGetCurrentFileZStreamPos64(handle_.get());
+  const Bytes& archive = cursor_->bytes;
+  if (start > archive.size() || entry.compressed_size > archive.size() - start) fail("is truncated");
+
+  Bytes content = archive.slice(start, entry.compressed_size);
+  if (entry.compression_method == Z_DEFLATED) {
+    check_inflation(entry.compressed_size, entry.uncompressed_size);
+    std::string inflated(entry.uncompressed_size, '\0');
+    for (std::size_t done = 0; done < inflated.size();) {
+      const auto wanted = static_cast<unsigned>(std::min<std::size_t>(inflated.size() - done, 1U << 30U));
+      const int got = unzReadCurrentFile(handle_.get(), inflated.data() + done, wanted);
+      if (got <= 0) fail("its compressed data is damaged");
+      done += static_cast<std::size_t>(got);
+    }
+    content = Bytes(std::move(inflated));
+  }
+  if (crc32_z(0, reinterpret_cast<const Bytef*>(content.view().data()), content.size()) != entry.crc) {
+    fail("is damaged: its checksum is wrong");
+  }
+  return content;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace etinspect {
+
+/// Reads single entries of a zip, Zip64 too. Entries that are not asked for are never touched.
+class ZipArchive {
+ public:
+  explicit ZipArchive(Bytes bytes);
+
+  /// In the archive's order.
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  [[nodiscard]] bool has(const std::string& name) const { return positions_.contains(name); }
+
+  /// A stored entry is a slice of the archive, not a copy. Errors name the entry.
+  [[nodiscard]] Bytes read(const std::string& name) const;
+
+ private:
+  struct Position {
+    std::uint64_t in_directory = 0;
+    std::uint64_t number = 0;
+  };
+  struct Cursor {
+    Bytes bytes;
+    std::uint64_t at = 0;
+  };
+
+  [[nodiscard]] Bytes read_at(const Position& position) const;
+
+  std::unique_ptr<Cursor> cursor_;
+  std::unique_ptr<void, int (*)(void*)> handle_;
+  std::vector<std::string> names_;
+  std::map<std::string, Position> positions_;
+};
+
+}  // namespace etinspect
