@@ -1,0 +1,57 @@
+#include "backends/backend.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <unordered_map>
+
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+// Those that are recognised by a looser sign come later.
+constexpr std::array kBackends = {&kEthosU, &kVgf, &kVulkan, &kQnn, &kXnnpack, &kCoreMl, &kNeutron};
+
+}  // namespace
+
+const Backend* find_backend(const std::optional<std::string>& id, BackendEvents events) {
+  for (const Backend* backend : kBackends) {
+    if (id ? *id == backend->id : !events.empty() && backend->recognizes(events)) return backend;
+  }
+  return nullptr;
+}
+
+Json decode_metadata(const Backend* backend, std::string_view bytes) {
+  if (bytes.empty()) return nullptr;
+  if (backend != nullptr && backend->decode_metadata != nullptr) {
+    if (auto decoded = backend->decode_metadata(bytes)) return *decoded;
+  }
+  // A C string's terminator is allowed. A bare number is not: binary counters often look like one.
+  const std::string_view text = trim(bytes.ends_with('\0') ? bytes.substr(0, bytes.size() - 1) : bytes);
+  if (!text.empty() && contains("{[\"", text.substr(0, 1)) && text.find('\0') == std::string_view::npos) {
+    if (auto parsed = try_parse_json(text)) return *parsed;
+  }
+  std::string hex;
+  for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return {{"hex", hex}};
+}
+
+std::vector<Reading> nest_by_name(BackendEvents events,
+                                  std::vector<std::string_view> (*parents_of)(std::string_view)) {
+  std::unordered_map<std::string_view, std::size_t> positions;
+  for (std::size_t i = 0; i < events.size(); ++i) positions.emplace(events[i].name, i);
+  std::vector<Reading> readings(events.size());
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    for (const std::string_view name : parents_of(events[i].name)) {
+      if (name == events[i].name) continue;
+      if (const auto found = positions.find(name); found != positions.end()) {
+        readings[i].parent = found->second;
+        break;
+      }
+    }
+  }
+  return readings;
+}
+
+}  // namespace etinspect

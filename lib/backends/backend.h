@@ -1,0 +1,94 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.h"
+#include "base/units.h"
+#include "model/event.h"
+#include "model/graph.h"
+
+namespace etinspect {
+
+/// The first occurrence of an event inside one delegate call, or inside one load.
+struct BackendEvent {
+  std::string_view name;
+  Naming naming = Naming::kDelegateText;
+  std::string_view metadata;
+  Ticks start = 0;
+  Ticks ticks = 0;
+};
+
+/// In the order in which they were logged.
+using BackendEvents = std::span<const BackendEvent>;
+
+/// What a backend means by one event.
+struct Reading {
+  /// Set when the figure is not in the runtime's ticks.
+  std::optional<Unit> own_unit;
+  /// Another of the call's events; null for a child of the call itself.
+  std::optional<std::size_t> parent;
+  /// A readable name, where the id is not one.
+  std::string label;
+  /// The operator, where the id names it.
+  std::string op;
+  /// Its key in the ETRecord's delegate map, where that is not the id; empty if it has none.
+  std::optional<std::string> map_key;
+  /// Says that the time belongs to no node, and why: "inserted transpose".
+  std::string_view remark;
+  bool estimated = false;
+  /// A figure for the whole call, which overlaps the others.
+  bool is_total = false;
+};
+
+/// The nodes of one delegate call, in the order in which the backend got them.
+struct Partition {
+  const Graph& graph;
+  std::span<const NodeId> nodes;
+};
+
+struct Alignment {
+  struct Match {
+    /// The node that the event ran, then any that were fused into it.
+    std::vector<NodeId> nodes;
+    std::string_view remark;
+  };
+  /// One per event, or none at all.
+  std::vector<Match> matches;
+  /// Whether the events can have come from this partition; null if they do not tell.
+  std::optional<bool> fits;
+};
+
+/// What is known about one backend. Functions that it has no use for stay null.
+struct Backend {
+  /// Its name in an ETRecord.
+  std::string_view id;
+  /// For dumps that come without a record.
+  bool (*recognizes)(BackendEvents) = nullptr;
+  /// One reading per event.
+  std::vector<Reading> (*read)(BackendEvents) = nullptr;
+  /// Links that the record does not hold but that order or names give away.
+  Alignment (*align)(BackendEvents, const Partition&) = nullptr;
+  std::optional<Json> (*decode_metadata)(std::string_view bytes) = nullptr;
+  /// How to make it log events.
+  std::string_view profiling_hint;
+  /// True if it logs in no useful order, so that start stamps give the order.
+  bool logs_unordered = false;
+};
+
+extern const Backend kCoreMl, kEthosU, kNeutron, kQnn, kVgf, kVulkan, kXnnpack;
+
+/// The backend called `id`, or without one the backend that logs such events. Null for an unknown one.
+const Backend* find_backend(const std::optional<std::string>& id, BackendEvents events);
+
+/// JSON where the bytes are JSON or a layout that `backend` knows, else {"hex": ...}; null if empty.
+Json decode_metadata(const Backend* backend, std::string_view bytes);
+
+/// Nests events by name. `parents_of` lists the names that an event may lie in, innermost first.
+std::vector<Reading> nest_by_name(BackendEvents events,
+                                  std::vector<std::string_view> (*parents_of)(std::string_view));
+
+}  // namespace etinspect

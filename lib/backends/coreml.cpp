@@ -1,0 +1,36 @@
+// Core ML times a whole prediction and shares that out by its static cost estimates. Ids are
+// `<output>:<MIL operator>`, logged in dictionary order, in nanoseconds of the Mach clock.
+#include <algorithm>
+
+#include "backends/backend.h"
+#include "base/text.h"
+
+namespace etinspect {
+namespace coreml {
+namespace {
+
+bool recognizes(BackendEvents events) {
+  return std::ranges::all_of(events, [](const BackendEvent& event) {
+    return contains(event.name, ":") &&
+           (contains(event.metadata, "\"operatorName\"") || contains(event.metadata, "\"estimatedCost\""));
+  });
+}
+
+std::vector<Reading> read(BackendEvents events) {
+  // That is the clock of the runtime's ticks with another zero, so these durations are part of the call's.
+  return std::vector<Reading>(events.size(), Reading{.estimated = true});
+}
+
+}  // namespace
+}  // namespace coreml
+
+const Backend kCoreMl{
+    .id = "CoreMLBackend",
+    .recognizes = coreml::recognizes,
+    .read = coreml::read,
+    .profiling_hint =
+        "run on macOS 14.4 or iOS 17.4 or later, with the delegate built for the developer tools",
+    .logs_unordered = true,
+};
+
+}  // namespace etinspect

@@ -1,0 +1,42 @@
+// Ethos-U logs named events in CPU ticks. A name that starts with `+` is a step of the call that it
+// spells. The NPU's own counters go to the console log.
+#include <algorithm>
+
+#include "backends/backend.h"
+#include "base/text.h"
+
+namespace etinspect {
+namespace ethos_u {
+namespace {
+
+bool recognizes(BackendEvents events) {
+  return std::ranges::any_of(
+      events, [](const BackendEvent& event) { return contains(event.name, "EthosUBackend::"); });
+}
+
+std::vector<std::string_view> parents_of(std::string_view name) {
+  const std::size_t end = consume(name, "+") ? name.find("()") : std::string_view::npos;
+  if (end == std::string_view::npos) return {};
+  return {name.substr(0, end + 2)};
+}
+
+std::vector<Reading> read(BackendEvents events) {
+  std::vector<Reading> readings = nest_by_name(events, parents_of);
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    if (readings[i].parent)
+      readings[i].label = "Ethos-U " + std::string(events[i].name.substr(events[i].name.find("()") + 2));
+  }
+  return readings;
+}
+
+}  // namespace
+}  // namespace ethos_u
+
+const Backend kEthosU{
+    .id = "EthosUBackend",
+    .recognizes = ethos_u::recognizes,
+    .read = ethos_u::read,
+    .profiling_hint = "build the backend, too, with ET_EVENT_TRACER_ENABLED (ExecuTorch 0.6 or later)",
+};
+
+}  // namespace etinspect

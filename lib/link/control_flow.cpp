@@ -1,0 +1,105 @@
+// The emitter inlines branches and bodies, and every construct leaves its jumps in the run:
+//
+//   cond   jump, true branch, moves, jump, false branch, moves
+//   loop   set-up, slices, body, copies, counter, jump back
+//
+// Walking the graph beside the jumps says which nodes lie between two of them. There, kernels pair with
+// the nodes of their operator, in order, when they are as many.
+#include "link/control_flow.h"
+
+#include <algorithm>
+
+#include "link/kernel_names.h"
+
+namespace etinspect {
+namespace {
+
+class ControlFlowWalk {
+ public:
+  ControlFlowWalk(const Method& method, const Steps& steps)
+      : method_(method), graph_(method.graph), steps_(steps.by_instruction), next_(steps_.begin()) {}
+
+  std::map<InstructionId, std::vector<NodeId>> infer() {
+    walk(0);
+    // A jump too few or too many means that this is not the structure that ran.
+    const bool had_enough_jumps = !std::exchange(lost_, false);
+    pass_jump();
+    return had_enough_jumps && lost_ ? std::move(found_) : decltype(found_)();
+  }
+
+ private:
+  void walk(SubgraphId subgraph) {
+    for (const NodeId id : graph_.subgraphs[subgraph]) {
+      const Node& node = graph_.nodes[id];
+      if (node.bodies.empty()) {
+        if (subgraph != 0) pending_.push_back(id);
+      } else if (node.bodies.size() == 2) {
+        // A jump that is not taken falls through to the next instruction.
+        bool runs_false_branch = !pass_jump();
+        if (!runs_false_branch) {
+          walk(node.bodies[0]);
+          runs_false_branch = pass_jump();
+        }
+        if (runs_false_branch) walk(node.bodies[1]);
+      } else {
+        loops_opened_ = true;
+        walk(node.bodies[0]);
+        pass_jump();
+      }
+    }
+  }
+
+  /// Matches the instructions up to the next jump. Returns whether the one right after that jump ran.
+  bool pass_jump() {
+    std::map<std::string_view, std::vector<InstructionId>> kernels_by_op;
+    std::vector<InstructionId> delegates;
+    for (; next_ != steps_.end() && next_->second.call_kind != Framework::kJump; ++next_) {
+      const auto& [id, step] = *next_;
+      if (method_.instructions.contains(id)) continue;
+      if (step.kernel) kernels_by_op[kernel_op(step.kernel_name)].push_back(id);
+      if (step.is_delegate()) delegates.push_back(id);
+    }
+    for (const auto& [op, kernels] : kernels_by_op) pair(kernels);
+    if (delegates.size() == 1 && !pending_.empty()) found_[delegates.front()] = pending_;
+    pending_.clear();
+    loops_opened_ = false;
+    if (next_ == steps_.end()) {
+      lost_ = true;
+      return false;
+    }
+    const InstructionId jump = (next_++)->first;
+    return next_ != steps_.end() && next_->first - 1 == jump;
+  }
+
+  void pair(const std::vector<InstructionId>& kernels) {
+    const std::string_view name = steps_.at(kernels.front()).kernel_name;
+    const auto runs = [&](NodeId node) { return runs_op(name, graph_.nodes[node].op); };
+    std::vector<NodeId> nodes;
+    std::ranges::copy_if(pending_, std::back_inserter(nodes), runs);
+    // A loop slices its inputs with this kernel before its body runs.
+    const bool has_extras =
+        loops_opened_ && kernel_op(name) == "select_copy" && kernels.size() > nodes.size();
+    if (kernels.size() != nodes.size() && !has_extras) return;
+    for (std::size_t i = 0; i < nodes.size(); ++i)
+      found_[kernels[kernels.size() - nodes.size() + i]] = {nodes[i]};
+    std::erase_if(pending_, runs);
+  }
+
+  const Method& method_;
+  const Graph& graph_;
+  const std::map<InstructionId, Step>& steps_;
+  std::map<InstructionId, Step>::const_iterator next_;
+  std::vector<NodeId> pending_;
+  bool loops_opened_ = false;
+  bool lost_ = false;
+  std::map<InstructionId, std::vector<NodeId>> found_;
+};
+
+}  // namespace
+
+std::map<InstructionId, std::vector<NodeId>> infer_control_flow(const Method& method, const Steps& steps) {
+  if (method.graph.subgraphs.size() < 2) return {};
+  return ControlFlowWalk(method, steps).infer();
+}
+
+}  // namespace etinspect

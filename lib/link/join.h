@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "link/placement.h"
+#include "link/row.h"
+
+namespace etinspect {
+
+/// The second step of linking: the nodes under `handles` that can have run at `instruction`.
+std::vector<NodeId> join_nodes(const Placement& placement, const std::vector<DebugHandle>& handles,
+                               InstructionId instruction);
+
+/// The symbol of `nodes`, with what they agree on. Quantize and dequantize nodes have no say beside others.
+Symbol symbol_of(const Graph& graph, std::span<const NodeId> nodes, Link link);
+
+/// The symbol of a kernel whose first node absorbed the others.
+Symbol fused_symbol_of(const Graph& graph, std::span<const NodeId> nodes);
+
+/// Keeps in `symbol` only what another candidate method also says.
+void keep_agreed(Symbol& symbol, const Symbol& other);
+
+}  // namespace etinspect

@@ -1,0 +1,159 @@
+#include "link/method_linker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "link/control_flow.h"
+#include "link/handles.h"
+#include "link/join.h"
+#include "link/kernel_names.h"
+
+namespace etinspect {
+namespace {
+
+/// The checks that need only the maps: call kinds agree, and a complete run passed every instruction.
+std::string misfit_of_calls(const Steps& steps, const Method& method) {
+  const bool has_control_flow = method.graph.subgraphs.size() != 1;
+  for (const auto& [id, step] : steps.by_instruction) {
+    const auto mapped = method.instructions.find(id);
+    if (mapped == method.instructions.end()) {
+      if (has_control_flow) continue;
+      if (step.is_delegate())
+        return fmt::format("instruction {} ran a delegate that the record does not have", id);
+      if (step.call_kind == Framework::kJump)
+        return fmt::format("instruction {} is a jump, but the graph has no control flow", id);
+    } else if (step.is_delegate() != mapped->second.backend.has_value()) {
+      return fmt::format("instruction {} is a delegate call only in the {}", id,
+                         step.is_delegate() ? "dump" : "record");
+    }
+  }
+  if (!steps.execute || !steps.has_calls) return {};
+  for (const auto& [id, instruction] : method.instructions) {
+    if (!steps.by_instruction.contains(id)) return fmt::format("the record's instruction {} never ran", id);
+  }
+  return {};
+}
+
+class MethodLinker {
+ public:
+  MethodLinker(const Steps& steps, const Method& method, const NestOptions& options)
+      : steps_(steps),
+        method_(method),
+        graph_(method.graph),
+        placement_(place_nodes(method, &steps)),
+        inferred_(infer_control_flow(method, steps)),
+        link_{.rows = nest(steps, &method, options)} {}
+
+  MethodLink link() {
+    for (const auto& [id, step] : steps_.by_instruction) {
+      const bool mapped = method_.instructions.contains(id);
+      const auto& nodes_of = mapped ? placement_.nodes_of : inferred_;
+      const auto found = nodes_of.find(id);
+      const std::span<const NodeId> nodes =
+          found == nodes_of.end() ? std::span<const NodeId>() : found->second;
+      Symbol symbol = symbol_of(graph_, nodes, mapped ? Link::kExact : Link::kInferred);
+      if (step.kernel && !check_kernel(id, step.kernel_name, symbol)) symbol = {};
+      if (mapped) symbol.handles = resolve_handles(method_, id);
+      if (step.kernel) link_.rows[*step.kernel].symbol = symbol;
+      if (step.call) link_.rows[*step.call].symbol = std::move(symbol);
+      if (step.is_delegate() && !step.inner.empty()) link_backend_events(id, step, nodes);
+    }
+    // Passes rewrite a few kernels after the graph is saved. Another export disagrees all over.
+    const std::size_t kernels_against = link_.contradicted.size() - delegates_against_;
+    if (link_.misfit.empty() && (kernels_against * 4 > checks_ || link_.contradicted.size() * 2 > checks_))
+      link_.misfit = first_contradiction_;
+    return std::move(link_);
+  }
+
+ private:
+  void contradict(InstructionId id, std::string reason) {
+    if (link_.contradicted.empty()) first_contradiction_ = std::move(reason);
+    link_.contradicted.push_back(id);
+  }
+
+  /// Returns whether the kernel can be what the symbol says.
+  bool check_kernel(InstructionId id, std::string_view name, const Symbol& symbol) {
+    if (!method_.instructions.contains(id)) {
+      if (is_surplus(id, name))
+        link_.misfit = fmt::format("instruction {} ran {}, after the record's last", id, kernel_op(name));
+      return true;
+    }
+    if (symbol.nodes.empty()) return true;
+    const bool matches =
+        std::ranges::any_of(symbol.nodes, [&](const Node* node) { return may_replace_op(name, node->op); });
+    if (!matches && may_be_inserted(name)) return true;
+    ++checks_;
+    if (!matches)
+      contradict(id, fmt::format("instruction {} ran {}, where the record has {}", id, kernel_op(name),
+                                 symbol.nodes.front()->op));
+    return matches;
+  }
+
+  /// A kernel past the end of the map, for which the graph has no node to spare.
+  [[nodiscard]] bool is_surplus(InstructionId id, std::string_view name) const {
+    if (graph_.subgraphs.size() != 1 || may_be_inserted(name) || method_.instructions.empty() ||
+        id < method_.instructions.rbegin()->first) {
+      return false;
+    }
+    for (NodeId node = 0; node < graph_.nodes.size(); ++node) {
+      if (placement_.instructions_of[node].empty() && may_replace_op(name, graph_.nodes[node].op))
+        return false;
+    }
+    return true;
+  }
+
+  void link_backend_events(InstructionId id, const Step& step, std::span<const NodeId> partition) {
+    const Backend* rules = link_.rows[step.inner.front()].rules;
+    Alignment alignment;
+    if (rules != nullptr && rules->align != nullptr && !partition.empty()) {
+      alignment = rules->align(steps_.backend_events(step.inner), {graph_, partition});
+    }
+    const bool partition_is_certain = std::ranges::all_of(partition, [&](NodeId node) {
+      return placement_.instructions_of[node].size() == 1 || is_quantization(graph_.nodes[node]) ||
+             may_vanish(graph_.nodes[node]);
+    });
+    if (alignment.fits && partition_is_certain && method_.instructions.contains(id)) {
+      ++checks_;
+      if (!*alignment.fits) {
+        ++delegates_against_;
+        contradict(
+            id, fmt::format(
+                    "instruction {} ran other convolution and matrix kernels than the record's partition has",
+                    id));
+      }
+    }
+    for (std::size_t i = 0; i < step.inner.size(); ++i) {
+      Row& row = link_.rows[step.inner[i]];
+      std::vector<DebugHandle> handles;
+      if (row.event->naming != Naming::kName)
+        handles = resolve_handles(method_, id, row.reading.map_key.value_or(row.event->name));
+      if (!handles.empty()) {
+        row.symbol = symbol_of(graph_, join_nodes(placement_, handles, id), Link::kExact);
+        row.symbol.handles = std::move(handles);
+      } else if (!alignment.matches.empty()) {
+        row.symbol = fused_symbol_of(graph_, alignment.matches[i].nodes);
+        if (row.reading.remark.empty()) row.reading.remark = alignment.matches[i].remark;
+      }
+    }
+  }
+
+  const Steps& steps_;
+  const Method& method_;
+  const Graph& graph_;
+  Placement placement_;
+  std::map<InstructionId, std::vector<NodeId>> inferred_;
+  MethodLink link_;
+  std::size_t checks_ = 0;
+  std::size_t delegates_against_ = 0;
+  std::string first_contradiction_;
+};
+
+}  // namespace
+
+MethodLink link_method(const Steps& steps, const Method& method, const NestOptions& options) {
+  if (std::string misfit = misfit_of_calls(steps, method); !misfit.empty()) return {std::move(misfit)};
+  return MethodLinker(steps, method, options).link();
+}
+
+}  // namespace etinspect

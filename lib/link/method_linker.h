@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "link/nest.h"
+
+namespace etinspect {
+
+/// One layout, read as a run of one method.
+struct MethodLink {
+  /// Why the method cannot have run; empty if it fits.
+  std::string misfit;
+  /// One per column.
+  std::vector<Row> rows;
+  /// Instructions whose kernels contradict the record though the rest fits. They stay unlinked.
+  std::vector<InstructionId> contradicted;
+};
+
+MethodLink link_method(const Steps& steps, const Method& method, const NestOptions& options);
+
+}  // namespace etinspect

@@ -1,0 +1,199 @@
+// Chain, instruction and kind give a parent. Timestamps are only asked about events that no rule covers,
+// and then first to learn whether they are on the runtime's clock at all.
+#include "link/nest.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+/// Nests by containment. An event that lies outside `host` is on a clock of unknown rate.
+std::vector<Reading> read_by_time(BackendEvents events, const Column* host) {
+  std::vector<Reading> readings(events.size());
+  std::vector<Ticks> starts(events.size());
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    const auto start = host != nullptr ? ticks_between(host->first_start, events[i].start) : events[i].start;
+    if (start &&
+        (host == nullptr || (*start <= host->first_ticks && events[i].ticks <= host->first_ticks - *start))) {
+      starts[i] = *start;
+      order.push_back(i);
+    } else {
+      readings[i].own_unit = Unit::kTicks;
+    }
+  }
+  // Of two equal spans, the one that was logged later is the parent.
+  std::ranges::sort(order, [&](std::size_t a, std::size_t b) {
+    return std::tuple(starts[a], events[b].ticks, b) < std::tuple(starts[b], events[a].ticks, a);
+  });
+  std::vector<std::size_t> open;
+  for (const std::size_t i : order) {
+    const auto holds = [&](std::size_t outer) {
+      const Ticks into = starts[i] - starts[outer];
+      const bool is_boundary_mark = events[i].ticks == 0 && into == 0;
+      return !is_boundary_mark && into < events[outer].ticks && events[i].ticks <= events[outer].ticks - into;
+    };
+    const auto outer = std::find_if(open.rbegin(), open.rend(), holds);
+    if (outer != open.rend()) readings[i].parent = *outer;
+    if (events[i].ticks == 0) continue;
+    open.erase(outer.base(), open.end());
+    if (open.size() < limits::kNesting) open.push_back(i);
+  }
+  return readings;
+}
+
+class Nester {
+ public:
+  Nester(const Steps& steps, const NestOptions& options)
+      : steps_(steps), options_(options), rows_(steps.layout.columns.size()) {
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      rows_[i].event = &steps.event(i);
+      rows_[i].column = &steps.layout.columns[i];
+      const Framework framework = rows_[i].event->framework;
+      if (framework != Framework::kNone && framework <= Framework::kOtherMethod)
+        rows_[i].kind = Kind::kMethod;
+    }
+  }
+
+  std::vector<Row> nest(const Method* method) {
+    if (steps_.init) rows_[*steps_.init].parent = steps_.load;
+    for (const auto& [instruction, step] : steps_.by_instruction) {
+      std::optional<std::string> backend;
+      if (method != nullptr && method->instructions.contains(instruction))
+        backend = method->instructions.at(instruction).backend;
+      nest_step(step, backend);
+    }
+    nest_loose_events();
+    return std::move(rows_);
+  }
+
+ private:
+  [[nodiscard]] const Column* column_of(std::optional<std::size_t> row) const {
+    return row ? rows_[*row].column : nullptr;
+  }
+
+  void nest_step(const Step& step, const std::optional<std::string>& backend) {
+    std::optional<std::size_t> parent = steps_.execute;
+    const auto descend = [&](std::optional<std::size_t> row, Kind kind) {
+      if (!row) return;
+      rows_[*row].parent = std::exchange(parent, row);
+      rows_[*row].kind = kind;
+    };
+    descend(step.wrapper, Kind::kMethod);
+    descend(step.call, step.call_kind == Framework::kOperatorCall ? Kind::kOperator
+                       : step.is_delegate()                       ? Kind::kDelegate
+                                                                  : Kind::kControl);
+    descend(step.kernel, Kind::kKernel);
+    if (step.is_delegate()) {
+      nest_backend_events(step.inner, parent, backend, step.call);
+    } else if (!step.inner.empty()) {
+      adopt(step.inner, read_by_time(steps_.backend_events(step.inner), column_of(parent)), parent);
+    }
+  }
+
+  void nest_backend_events(const std::vector<std::size_t>& members, std::optional<std::size_t> parent,
+                           std::optional<std::string> backend, std::optional<std::size_t> call) {
+    const std::vector<BackendEvent> events = steps_.backend_events(members);
+    const Backend* rules = find_backend(backend, events);
+    if (rules != nullptr) backend = rules->id;
+    std::vector<Reading> readings =
+        rules != nullptr ? rules->read(events) : read_by_time(events, column_of(parent));
+    if (backend && options_.backend_units.contains(*backend))
+      override_units(events, readings, options_.backend_units.at(*backend));
+    adopt(members, std::move(readings), parent);
+    for (const std::size_t member : members) rows_[member].kind = Kind::kBackend;
+    const auto mark = [&](std::size_t row) {
+      rows_[row].backend = backend;
+      rows_[row].rules = rules;
+    };
+    std::ranges::for_each(members, mark);
+    if (call) mark(*call);
+  }
+
+  /// Where a backend mixes clocks, the option is about its own, and never about an id that states a unit.
+  void override_units(BackendEvents events, std::vector<Reading>& readings, Unit unit) const {
+    const bool has_own_clock =
+        std::ranges::any_of(readings, [](const Reading& reading) { return reading.own_unit.has_value(); });
+    for (std::size_t i = 0; i < readings.size(); ++i) {
+      std::optional<Unit>& own = readings[i].own_unit;
+      if (own && events[i].name.ends_with("(" + std::string(name_of(*own)) + ")")) continue;
+      if (unit == Unit::kTicks) {
+        own.reset();
+      } else if (own || (!has_own_clock && unit != options_.tick_unit)) {
+        own = unit;
+      }
+    }
+  }
+
+  void adopt(const std::vector<std::size_t>& members, std::vector<Reading> readings,
+             std::optional<std::size_t> parent) {
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      Row& row = rows_[members[i]];
+      row.reading = std::move(readings[i]);
+      row.parent = row.reading.parent ? members[*row.reading.parent] : parent;
+      row.summed = !row.reading.own_unit;
+    }
+  }
+
+  /// Backends' init events, and whatever the application logs.
+  void nest_loose_events() {
+    std::map<const Backend*, std::vector<std::size_t>> by_backend;
+    std::vector<std::size_t> others;
+    for (const std::size_t row : steps_.loose) {
+      const Backend* rules = find_backend(std::nullopt, steps_.backend_events({row}));
+      const bool is_backends = rules != nullptr || rows_[row].event->naming != Naming::kName;
+      (is_backends ? by_backend[rules] : others).push_back(row);
+    }
+    const std::optional<std::size_t> root = steps_.execute ? steps_.execute
+                                            : steps_.init  ? steps_.init
+                                                           : steps_.load;
+    for (const auto& [rules, members] : by_backend) {
+      nest_backend_events(members, root, rules != nullptr ? std::string(rules->id) : options_.only_backend,
+                          std::nullopt);
+    }
+    adopt(others, read_by_time(steps_.backend_events(others), column_of(root)), root);
+    for (const std::size_t other : others) {
+      // A span of the application's that reaches beyond the method is on the same clock, but no part of it.
+      if (std::exchange(rows_[other].reading.own_unit, std::nullopt)) rows_[other].parent.reset();
+    }
+  }
+
+  const Steps& steps_;
+  const NestOptions& options_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace
+
+std::vector<Row> nest(const Steps& steps, const Method* method, const NestOptions& options) {
+  return Nester(steps, options).nest(method);
+}
+
+std::vector<Row> in_execution_order(std::vector<Row> rows) {
+  std::vector<std::size_t> roots;
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    (rows[i].parent ? rows[*rows[i].parent].children : roots).push_back(i);
+  std::vector<Row> ordered;
+  ordered.reserve(rows.size());
+  std::vector<std::size_t> pending(roots.rbegin(), roots.rend());
+  while (!pending.empty()) {
+    Row& row = ordered.emplace_back(std::move(rows[pending.back()]));
+    pending.pop_back();
+    const std::size_t position = ordered.size() - 1;
+    if (row.parent) ordered[*row.parent].children.push_back(position);
+    std::vector<std::size_t> children = std::exchange(row.children, {});
+    if (row.rules != nullptr && row.rules->logs_unordered) {
+      std::ranges::stable_sort(children, {},
+                               [&](std::size_t child) { return rows[child].column->first_start; });
+    }
+    for (const std::size_t child : children) rows[child].parent = position;
+    pending.insert(pending.end(), children.rbegin(), children.rend());
+  }
+  return ordered;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "link/row.h"
+#include "link/steps.h"
+
+namespace etinspect {
+
+struct NestOptions {
+  Unit tick_unit = Unit::kNs;
+  /// From --backend-unit. `Unit::kTicks` stands for the runtime's own.
+  std::map<std::string, Unit, std::less<>> backend_units;
+  /// The backend of a load's events, when the record has only one.
+  std::optional<std::string> only_backend;
+};
+
+/// One row per column, with its kind, parent, backend and clock. `method`, if known, names the backends.
+std::vector<Row> nest(const Steps& steps, const Method* method, const NestOptions& options);
+
+/// Reorders rows as they ran, parents before children, and fills in `children`.
+std::vector<Row> in_execution_order(std::vector<Row> rows);
+
+}  // namespace etinspect

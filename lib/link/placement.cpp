@@ -1,0 +1,221 @@
+#include "link/placement.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "link/kernel_names.h"
+
+namespace etinspect {
+namespace {
+
+/// The instructions that list one handle, and how many times each does.
+using Listings = std::map<InstructionId, std::size_t>;
+
+template <typename Keep>
+bool narrow_if_any(std::vector<NodeId>& nodes, Keep keep) {
+  if (std::ranges::none_of(nodes, keep)) return false;
+  std::erase_if(nodes, [&](NodeId node) { return !keep(node); });
+  return true;
+}
+
+class Placer {
+ public:
+  Placer(const Method& method, const Steps* steps)
+      : method_(method), graph_(method.graph), steps_(steps), certain_(graph_.nodes.size()) {
+    placement_.instructions_of.resize(graph_.nodes.size());
+    for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
+      // Nothing inside control flow is in the maps, and its handles can repeat those outside.
+      const Node& node = graph_.nodes[id];
+      if (node.handle && node.subgraph == 0) placement_.nodes_with_handle[*node.handle].push_back(id);
+    }
+    for (const auto& [id, instruction] : method.instructions) {
+      for (const DebugHandle handle : instruction.handles) {
+        if (placement_.nodes_with_handle.contains(handle)) ++listings_[handle][id];
+      }
+    }
+  }
+
+  Placement place() {
+    std::size_t pairs = 0;
+    for (const auto& [handle, listings] : listings_) {
+      pairs += listings.size() * nodes_with(handle).size();
+      if (pairs > limits::kHandlePairs)
+        fail("the record's handles pair nodes and instructions beyond the limit of {}", limits::kHandlePairs);
+      seed(nodes_with(handle), listings);
+    }
+    // Each round carries a fact through the whole graph, so real ones settle in a few.
+    constexpr int kMostRounds = 32;
+    for (int round = 0; round < kMostRounds && std::exchange(changed_, false); ++round) {
+      for (const auto& [handle, listings] : listings_) count_places(nodes_with(handle), listings);
+      follow_data_flow(true);
+      follow_data_flow(false);
+    }
+    for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
+      for (const InstructionId instruction : options(id)) placement_.nodes_of[instruction].push_back(id);
+    }
+    for (auto& [instruction, nodes] : placement_.nodes_of)
+      order_as_listed(nodes, method_.instructions.at(instruction).handles);
+    return std::move(placement_);
+  }
+
+ private:
+  std::vector<InstructionId>& options(NodeId node) { return placement_.instructions_of[node]; }
+  const std::vector<NodeId>& nodes_with(DebugHandle handle) {
+    return placement_.nodes_with_handle.at(handle);
+  }
+  [[nodiscard]] bool is_kernel(InstructionId id) const { return !method_.instructions.at(id).backend; }
+
+  /// A weight's dequantize node is copied into every partition that uses it.
+  [[nodiscard]] bool may_be_copied(NodeId id) const {
+    return is_quantization(graph_.nodes[id]) && is_constant(graph_, graph_.nodes[id]);
+  }
+
+  /// A partition's list also has an entry for each `getitem` that reads a node with several outputs.
+  [[nodiscard]] std::size_t entries_of(NodeId id) const {
+    const std::vector<ValueId>& outputs = graph_.nodes[id].outputs;
+    if (outputs.size() < 2 || graph_.nodes[id].origin.empty()) return 1;
+    return 1 + std::ranges::count_if(outputs, [&](ValueId output) {
+             return graph_.values[output].name.starts_with("getitem");
+           });
+  }
+
+  [[nodiscard]] std::string_view kernel_name(InstructionId id) const {
+    if (steps_ == nullptr) return {};
+    const auto step = steps_->by_instruction.find(id);
+    return step == steps_->by_instruction.end() ? std::string_view() : step->second.kernel_name;
+  }
+
+  void seed(const std::vector<NodeId>& nodes, const Listings& listings) {
+    std::size_t entries = 0;
+    std::vector<InstructionId> delegates;
+    for (const auto& [id, count] : listings) entries += count;
+    const auto stays = [&](NodeId node) { return !may_vanish(graph_.nodes[node]); };
+    const bool views_left_no_trace = static_cast<std::size_t>(std::ranges::count_if(nodes, stays)) >= entries;
+    std::map<NodeId, std::size_t> rivals;
+    for (const auto& [id, count] : listings) {
+      if (!is_kernel(id)) {
+        delegates.push_back(id);
+        continue;
+      }
+      std::vector<NodeId> pool = nodes;
+      const std::string_view name = kernel_name(id);
+      const bool named =
+          narrow_if_any(pool, [&](NodeId node) { return runs_op(name, graph_.nodes[node].op); });
+      if (!named &&
+          !narrow_if_any(pool, [&](NodeId node) { return may_replace_op(name, graph_.nodes[node].op); }) &&
+          views_left_no_trace) {
+        narrow_if_any(pool, stays);
+      }
+      if (steps_ != nullptr && steps_->layout.first_values.contains(id)) {
+        const TensorLayout& logged = steps_->layout.first_values.at(id);
+        narrow_if_any(pool, [&](NodeId node) {
+          return graph_.nodes[node].type && graph_.nodes[node].type->admits(logged);
+        });
+      }
+      for (const NodeId node : pool) {
+        options(node).push_back(id);
+        rivals[node] = std::max(rivals[node], named ? pool.size() : nodes.size());
+      }
+    }
+    for (const NodeId node : nodes) {
+      // With as many kernels as nodes of their operator, none of those is left for a delegate.
+      if (rivals.contains(node) && options(node).size() >= rivals[node] && nodes.size() > 1) continue;
+      options(node).insert(options(node).end(), delegates.begin(), delegates.end());
+      std::ranges::sort(options(node));
+    }
+  }
+
+  /// Whether the node ran at one of its options, rather than perhaps nowhere.
+  bool ran(NodeId node) {
+    return !options(node).empty() && !may_be_copied(node) &&
+           (certain_[node] || !may_vanish(graph_.nodes[node]));
+  }
+
+  /// Facts that contradict each other, as after an unforeseen fusion, leave the options as they were.
+  template <typename Drop>
+  void rule_out(NodeId node, Drop drop) {
+    if (may_be_copied(node) || (ran(node) && std::ranges::all_of(options(node), drop))) return;
+    changed_ |= std::erase_if(options(node), drop) > 0;
+  }
+
+  /// An instruction has as many of a handle's nodes as it has entries for it.
+  void count_places(const std::vector<NodeId>& nodes, const Listings& listings) {
+    for (const auto& listing : listings) {
+      const InstructionId id = listing.first;
+      std::vector<NodeId> possible;
+      std::size_t wanted = 0;
+      std::size_t taken = 0;
+      const auto is_settled = [&](NodeId node) { return ran(node) && options(node).size() == 1; };
+      for (const NodeId node : nodes) {
+        if (!std::ranges::binary_search(options(node), id)) continue;
+        const std::size_t entries = is_kernel(id) ? 1 : entries_of(node);
+        wanted += entries;
+        taken += is_settled(node) ? entries : 0;
+        if (!is_settled(node)) possible.push_back(node);
+      }
+      for (const NodeId node : possible) {
+        if (wanted <= listing.second) {
+          certain_[node] = true;
+          rule_out(node, [&](InstructionId other) { return other != id; });
+        } else if (taken >= listing.second) {
+          rule_out(node, [&](InstructionId other) { return other == id; });
+        }
+      }
+    }
+  }
+
+  /// A producer runs no later than its users, and earlier unless they share a delegate call.
+  void follow_data_flow(bool forward) {
+    const std::int64_t sign = forward ? 1 : -1;
+    if (graph_.subgraphs.empty()) return;
+    const std::vector<NodeId>& nodes = graph_.subgraphs.front();
+    std::vector<std::int64_t> passes_on(graph_.nodes.size(), std::numeric_limits<std::int64_t>::min());
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      const NodeId id = nodes[forward ? i : nodes.size() - 1 - i];
+      std::int64_t bound = passes_on[id];
+      for (const ValueId value : forward ? graph_.nodes[id].inputs : graph_.nodes[id].outputs) {
+        const Value& edge = graph_.values[value];
+        if (forward && edge.producer) bound = std::max(bound, passes_on[*edge.producer]);
+        if (forward) continue;
+        for (const NodeId user : edge.users) bound = std::max(bound, passes_on[user]);
+      }
+      rule_out(id, [&](InstructionId option) { return sign * option < bound; });
+      if (ran(id)) {
+        const InstructionId nearest = forward ? options(id).front() : options(id).back();
+        bound = sign * nearest + (is_kernel(nearest) ? 1 : 0);
+      }
+      passes_on[id] = bound;
+    }
+  }
+
+  /// The partitioner sorts a partition anew, and the list of handles is the only trace of that order.
+  void order_as_listed(std::vector<NodeId>& nodes, const std::vector<DebugHandle>& handles) const {
+    if (nodes.size() < 2) return;
+    std::map<DebugHandle, std::vector<std::size_t>> positions;
+    for (std::size_t i = handles.size(); i-- > 0;) positions[handles[i]].push_back(i);
+    std::map<NodeId, std::size_t> position_of;
+    for (const NodeId node : nodes) {
+      std::vector<std::size_t>& left = positions.at(graph_.nodes[node].handle.value_or(0));
+      position_of[node] = left.back();
+      left.resize(left.size() - std::min(entries_of(node), left.size() - 1));
+    }
+    std::ranges::stable_sort(nodes, {}, [&](NodeId node) { return position_of.at(node); });
+  }
+
+  const Method& method_;
+  const Graph& graph_;
+  const Steps* steps_;
+  std::map<DebugHandle, Listings> listings_;
+  /// Set for a node that may vanish once it is known not to have.
+  std::vector<bool> certain_;
+  bool changed_ = true;
+  Placement placement_;
+};
+
+}  // namespace
+
+Placement place_nodes(const Method& method, const Steps* steps) { return Placer(method, steps).place(); }
+
+}  // namespace etinspect

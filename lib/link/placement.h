@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "link/steps.h"
+#include "model/record.h"
+
+namespace etinspect {
+
+/// Which nodes ran at which instruction. The maps only give a debug handle, which the pieces of a
+/// decomposed operator share; kernel names, logged shapes and data flow narrow that down.
+struct Placement {
+  /// What remains possible for each node, ascending.
+  std::vector<std::vector<InstructionId>> instructions_of;
+  /// The inverse. A delegate's nodes are in the order in which its backend got them.
+  std::map<InstructionId, std::vector<NodeId>> nodes_of;
+  std::map<DebugHandle, std::vector<NodeId>> nodes_with_handle;
+};
+
+/// `steps` is what a run showed, or null when there is only the record.
+Placement place_nodes(const Method& method, const Steps* steps);
+
+}  // namespace etinspect

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/backend.h"
+#include "model/profile.h"
+#include "model/record.h"
+
+namespace etinspect {
+
+enum class Kind { kMethod, kOperator, kKernel, kDelegate, kBackend, kControl, kOther };
+std::string_view name_of(Kind kind);
+
+enum class Link { kNone, kInferred, kExact };
+std::string_view name_of(Link link);
+
+/// Where in the model an event's time belongs. It points into a record.
+struct Symbol {
+  Link link = Link::kNone;
+  std::vector<DebugHandle> handles;
+  /// Null unless one method is known to have run.
+  const Graph* graph = nullptr;
+  std::vector<const Node*> nodes;
+  /// False when several methods fit and their shapes differ.
+  bool shapes_known = true;
+
+  // What the nodes agree on.
+  std::optional<std::string> op;
+  std::optional<std::string> module;
+  std::optional<std::string> module_class;
+  const Frame* source = nullptr;
+  const TensorType* type = nullptr;
+};
+
+/// One event of a block.
+struct Row {
+  const Event* event = nullptr;
+  const Column* column = nullptr;
+  Kind kind = Kind::kOther;
+  /// Positions among the block's rows.
+  std::optional<std::size_t> parent;
+  std::vector<std::size_t> children;
+  std::optional<std::string> backend;
+  /// Null for a backend that this program does not know.
+  const Backend* rules = nullptr;
+  Reading reading;
+  Symbol symbol;
+
+  /// Whether its time is a part of its parent's that no sibling also counts.
+  bool summed = true;
+  /// Over the block's runs. Doubles hold tick counts exactly up to 104 days of nanoseconds.
+  double total_ticks = 0;
+  double self_ticks = 0;
+  double total_calls = 0;
+
+  [[nodiscard]] const std::string& label() const {
+    return reading.label.empty() ? event->name : reading.label;
+  }
+  /// The nodes' operator, or else the one that the backend named.
+  [[nodiscard]] std::optional<std::string> op() const;
+  /// A delegate call that logged nothing about its inside.
+  [[nodiscard]] bool is_opaque() const { return kind == Kind::kDelegate && children.empty(); }
+};
+
+}  // namespace etinspect

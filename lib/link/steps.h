@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "backends/backend.h"
+#include "model/profile.h"
+
+namespace etinspect {
+
+/// The events of one instruction, as positions in a layout's columns.
+struct Step {
+  /// OPERATOR_CALL, DELEGATE_CALL or a control event. Missing at the method-only profiling level.
+  std::optional<std::size_t> call;
+  Framework call_kind = Framework::kNone;
+  /// Method::step, when the method was run an instruction at a time.
+  std::optional<std::size_t> wrapper;
+  std::optional<std::size_t> kernel;
+  std::string_view kernel_name;
+  /// Everything else, in the order logged.
+  std::vector<std::size_t> inner;
+
+  [[nodiscard]] bool is_delegate() const {
+    return call_kind == Framework::kDelegateCall || (!call && !inner.empty());
+  }
+};
+
+/// A layout's events sorted by instruction, which is all the structure that needs no record.
+struct Steps {
+  Steps(const EventTable& table, const Layout& of);
+
+  [[nodiscard]] const Event& event(std::size_t column) const { return events[layout.columns[column].event]; }
+  [[nodiscard]] std::vector<BackendEvent> backend_events(const std::vector<std::size_t>& columns) const;
+
+  const EventTable& events;
+  const Layout& layout;
+  std::map<InstructionId, Step> by_instruction;
+  std::optional<std::size_t> load;
+  std::optional<std::size_t> init;
+  std::optional<std::size_t> execute;
+  /// The other events outside any instruction.
+  std::vector<std::size_t> loose;
+  bool has_calls = false;
+};
+
+}  // namespace etinspect
