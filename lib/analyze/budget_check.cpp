@@ -1,0 +1,236 @@
+#include "analyze/budget_check.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "analyze/attribution.h"
+#include "analyze/statistics.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+By key_for(Measure measure) {
+  return measure == Measure::kModule ? By::kModule : measure == Measure::kOp ? By::kOp : By::kBackend;
+}
+
+double statistic(const Rule& rule, const std::vector<double>& values) {
+  return rule.percentile ? percentile(values, *rule.percentile) : mean(values);
+}
+
+void require_symbol(const Recording& recording, const Rule& rule) {
+  if (!recording.record) fail("a rule about a {} needs --etrecord", name_of(rule.measure));
+  std::set<std::string> known;
+  for (const Method& method : recording.record->methods) {
+    for (const Node& node : method.graph.nodes) {
+      if (belongs_to(node, key_for(rule.measure), rule.subject)) return;
+      if (rule.measure == Measure::kOp) known.insert(node.op);
+    }
+    for (const auto& [module, class_name] : method.graph.module_classes) {
+      if (rule.measure == Measure::kModule) known.insert(module);
+      if (rule.measure == Measure::kModule) known.emplace(parent_module(module));
+    }
+  }
+  fail("{} has no {} '{}'{}", recording.record->name, name_of(rule.measure), rule.subject,
+       suggestion(rule.subject, {known.begin(), known.end()}));
+}
+
+/// An unused backend takes no time, so a misspelt one would pass any maximum.
+void refuse_misspelt_backend(const Recording& recording, const std::string& name) {
+  if (find_backend(name, {}) != nullptr || name == kNotDelegatedKey || name == kRuntimeKey) return;
+  std::set<std::string> used;
+  for (const Block& block : recording.blocks) {
+    for (const Row& row : block.rows) {
+      if (row.backend) used.insert(*row.backend);
+    }
+  }
+  if (used.contains(name)) return;
+  const auto stem = [](const std::string& id) { return lower(before(id, "Backend")); };
+  for (const std::string& each : used) {
+    if (!suggestion(stem(name), {stem(each)}).empty() && stem(name).size() > 3)
+      fail("no backend '{}' ran; did you mean '{}'?", name, each);
+  }
+}
+
+class Checker {
+ public:
+  Checker(const Recording& recording, Unit unit)
+      : recording_(recording),
+        groups_(group_inferences(recording)),
+        scale_(scale_of(recording.timebase, unit)) {}
+
+  void check(const Rule& rule, std::vector<Finding>& findings) const {
+    const std::vector<const Group*> groups = groups_for(rule);
+    Finding finding{.rule = &rule, .unit = scale_.unit, .limit = rule.limit.value};
+    if (rule.limit.is_percentage) {
+      finding.unit.reset();
+    } else if (rule.measure != Measure::kCounter) {
+      finding.limit = within(fmt::format("the limit '{}'", rule.limit_text),
+                             [&] { return in_unit(rule.limit, recording_.timebase, scale_.unit); });
+    }
+    if (rule.measure == Measure::kCounter) return findings.push_back(check_counter(finding));
+    if (rule.measure == Measure::kLoad) return findings.push_back(check_load(finding));
+    if (rule.measure == Measure::kBackend) refuse_misspelt_backend(recording_, rule.subject);
+    if (rule.measure == Measure::kModule || rule.measure == Measure::kOp) require_symbol(recording_, rule);
+    for (const Group* group : groups) findings.push_back(check_group(finding, *group));
+    if (groups.empty()) {
+      finding.reason = "no inference ran to its end";
+      findings.push_back(finding);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::vector<const Group*> groups_for(const Rule& rule) const {
+    std::vector<const Group*> groups;
+    std::vector<std::string> titles;
+    for (const Group& group : groups_) {
+      titles.push_back(group.title());
+      if ((!rule.method || rule.method == group.method) && (!rule.phase || rule.phase == group.phase))
+        groups.push_back(&group);
+    }
+    if (groups.empty() && !groups_.empty()) {
+      fail("no inference ran as '{}', only as {}; see --method and --phase",
+           Group{rule.method, rule.phase}.title(), join(titles, ", "));
+    }
+    return groups;
+  }
+
+  static Finding judged(Finding finding, double actual) {
+    finding.actual = actual;
+    // A limit that went through a change of unit can be off in its last bit.
+    const double slack = std::abs(finding.limit) * 1e-12;
+    finding.passed =
+        finding.rule->is_maximum ? actual <= finding.limit + slack : actual >= finding.limit - slack;
+    return finding;
+  }
+
+  [[nodiscard]] Finding check_counter(Finding finding) const {
+    const Rule& rule = *finding.rule;
+    const auto counters = counter_samples(*recording_.profile);
+    std::vector<std::string> known;
+    known.reserve(counters.size());
+    for (const auto& [name, samples] : counters) known.push_back(name);
+    for (const Dump& dump : recording_.profile->dumps) {
+      if (dump.counters.contains(rule.subject)) continue;
+      fail("{} has no counter '{}'{}", dump.name, rule.subject,
+           known.empty() ? "; counters come from a console log" : suggestion(rule.subject, known));
+    }
+    finding.unit = rule.limit.unit.value_or(Unit::kCount);
+    if (is_time(*finding.unit)) fail("a counter cannot be given in {}", name_of(*finding.unit));
+    const double actual = mean(counters.at(rule.subject));
+    if (actual == 0 && contains(lower(rule.subject), "cycle"))
+      fail("the counter {} stands still", rule.subject);
+    return judged(finding, actual);
+  }
+
+  [[nodiscard]] Finding check_load(Finding finding) const {
+    const std::vector<double> loads = load_times(recording_);
+    if (!loads.empty()) return judged(finding, scale_(statistic(*finding.rule, loads)));
+    finding.reason = "the dump holds no load";
+    return finding;
+  }
+
+  [[nodiscard]] Finding check_group(Finding finding, const Group& group) const {
+    const Rule& rule = *finding.rule;
+    finding.method = group.method;
+    finding.phase = group.phase;
+    if (rule.measure == Measure::kLatency) return judged(finding, scale_(statistic(rule, group.latencies)));
+    const Attribution time = attribute(recording_, group, key_for(rule.measure), rule.subject);
+    Finding known = judged(finding, finding.unit ? scale_(time.ticks) : time.ticks / mean(group.latencies));
+    // What is known can already be too much.
+    if (time.hidden_by.empty() || (rule.is_maximum && known.passed == false)) return known;
+    finding.reason = time.hidden_by;
+    return finding;
+  }
+
+  const Recording& recording_;
+  std::vector<Group> groups_;
+  Scale scale_;
+};
+
+/// Rounded up to three digits, in a unit that suits it.
+std::string limit_text(double value, Unit unit) {
+  for (const Unit larger : {Unit::kUs, Unit::kMs, Unit::kS}) {
+    if (!is_time(unit) || value < 1000) break;
+    value /= 1000;
+    unit = larger;
+  }
+  if (!is_time(unit))
+    return fmt::format("{:.0f}{}", std::ceil(value), unit == Unit::kCycles ? " cycles" : "");
+  const double scale = value < 10 ? 100 : value < 100 ? 10 : 1;
+  return fmt::format("{}{}", std::ceil(value * scale) / scale, name_of(unit));
+}
+
+}  // namespace
+
+Outcome BudgetCheck::outcome() const {
+  Outcome outcome = has_failed_run ? Outcome::kFailed : Outcome::kPassed;
+  for (const Finding& finding : findings) {
+    if (finding.passed != true)
+      outcome = worse_of(outcome, finding.passed ? Outcome::kFailed : Outcome::kUndecided);
+  }
+  return outcome;
+}
+
+BudgetCheck check_budget(const Recording& recording, const Budget& budget, Unit unit) {
+  const auto counter_rules =
+      static_cast<std::size_t>(std::ranges::count(budget, Measure::kCounter, &Rule::measure));
+  require_measurable(recording, counter_rules < budget.size());
+  BudgetCheck result{.has_failed_run = has_failed_run(recording), .warnings = recording.warnings};
+  if (counter_rules == 0) warn_about_times(recording, result.warnings);
+  const Checker checker(recording, unit);
+  for (const Rule& rule : budget) within(rule.place, [&] { checker.check(rule, result.findings); });
+  return result;
+}
+
+Budget propose_budget(const Recording& recording, double headroom) {
+  const auto counters = counter_samples(*recording.profile);
+  require_measurable(recording, counters.empty());
+  const std::vector<Group> groups = group_inferences(recording);
+  if (groups.empty())
+    fail("{}: holds no complete inference to start a budget from", recording.profile->dumps.front().name);
+  const Scale scale =
+      scale_of(recording.timebase, recording.timebase.nanoseconds_per_tick() ? Unit::kNs : Unit::kCycles);
+  Budget budget;
+  const auto add_maximum = [&](Measure measure, std::string subject, double value, Unit unit) {
+    budget.push_back({.measure = measure,
+                      .subject = std::move(subject),
+                      .limit_text = limit_text(value * (1 + headroom), unit)});
+  };
+  for (const auto& [name, samples] : counters) {
+    if (contains(name, "cycle_cntr")) add_maximum(Measure::kCounter, name, mean(samples), Unit::kCycles);
+  }
+  if (recording.warnings.find(warning::kDeadClock) != nullptr) return budget;
+  for (const Group& group : groups) {
+    const std::size_t first = budget.size();
+    add_maximum(Measure::kLatency, "p50", scale(median(group.latencies)), scale.unit);
+    add_maximum(Measure::kLatency, "p90", scale(percentile(group.latencies, 0.9)), scale.unit);
+    for (const Bucket& backend : roll_up(group, {By::kBackend})) {
+      const double percent = std::floor(100 * backend.self / mean(group.latencies) / (1 + headroom));
+      if (!backend.is_symbol || !(percent >= 1)) continue;
+      budget.push_back({.measure = Measure::kBackend,
+                        .subject = backend.key,
+                        .is_maximum = false,
+                        .limit_text = fmt::format("{}%", percent)});
+    }
+    for (std::size_t i = first; i < budget.size() && groups.size() > 1; ++i) {
+      budget[i].method = group.method;
+      budget[i].phase = group.phase;
+    }
+    // A rule without a label would hold for the labelled inferences too.
+    const auto is_covered = [&](const Group& other) {
+      return &other != &group && (!group.method || group.method == other.method) &&
+             (!group.phase || group.phase == other.phase);
+    };
+    if (std::ranges::any_of(groups, is_covered))
+      fail("to write a budget, give every inference a --method or --phase, or none");
+  }
+  if (const std::vector<double> loads = load_times(recording); !loads.empty()) {
+    add_maximum(Measure::kLoad, "max", scale(percentile(loads, 1)), scale.unit);
+  }
+  return budget;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,40 @@
+#include "analyze/gate.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace etinspect {
+
+void require_measurable(const Recording& recording, bool needs_clock) {
+  for (const Warning& found : recording.warnings.all()) {
+    if (found.code == warning::kRecordMismatch || found.code == warning::kPartialRecord ||
+        (needs_clock && found.code == warning::kDeadClock)) {
+      fail("a gate cannot use this: {}", found.message);
+    }
+  }
+}
+
+bool logged_intermediates(const Recording& recording) {
+  return std::ranges::any_of(recording.runs,
+                             [](const SelectedRun& run) { return run.run->logged_intermediates; });
+}
+
+void warn_about_times(const Recording& recording, Warnings& warnings) {
+  if (logged_intermediates(recording)) {
+    warnings.add(warning::kLoggedValues, recording.profile->dumps.front().name +
+                                             " logged intermediate values, which inflates its times");
+  }
+  const auto uses_ethos_u = [](const Block& block) {
+    return std::ranges::any_of(block.rows, [](const Row& row) { return row.rules == &kEthosU; });
+  };
+  const auto has_npu_counters = [](const Dump& dump) { return !dump.counters.empty(); };
+  if (std::ranges::any_of(recording.blocks, uses_ethos_u) ||
+      std::ranges::any_of(recording.profile->dumps, has_npu_counters)) {
+    warnings.add(warning::kCpuTicksOnly,
+                 "Ethos-U events are CPU ticks, which a simulator does not model and which can miss an NPU "
+                 "regression; pass the console log and gate on the counter ethosu_pmu_cycle_cntr");
+  }
+}
+
+}  // namespace etinspect

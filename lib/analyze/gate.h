@@ -1,0 +1,28 @@
+#pragma once
+
+#include "link/recording.h"
+
+namespace etinspect {
+
+/// The values are the program's exit statuses.
+enum class Outcome { kPassed = 0, kFailed = 1, kUndecided = 3 };
+
+inline Outcome worse_of(Outcome a, Outcome b) {
+  if (a == Outcome::kFailed || b == Outcome::kFailed) return Outcome::kFailed;
+  return a == Outcome::kPassed ? b : a;
+}
+
+/// A gate never passes on what it could not measure: fails on a mismatched record and, if `needs_clock`,
+/// on a clock that stands still.
+void require_measurable(const Recording& recording, bool needs_clock);
+
+/// Adds the reasons why the recording's times may mislead a gate.
+void warn_about_times(const Recording& recording, Warnings& warnings);
+
+inline bool has_failed_run(const Recording& recording) {
+  return recording.warnings.find(warning::kIncompleteRun) != nullptr;
+}
+
+bool logged_intermediates(const Recording& recording);
+
+}  // namespace etinspect

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/graph.h"
+
+namespace etinspect {
+
+struct Tolerances {
+  /// If one of these two is given, the other is 0.
+  std::optional<double> absolute;
+  std::optional<double> relative;
+  /// In dB.
+  std::optional<double> least_snr;
+
+  [[nodiscard]] bool is_gate() const { return absolute || relative || least_snr; }
+};
+
+/// A tensor, and how to dequantize it if it is quantized.
+struct Operand {
+  Tensor tensor;
+  std::optional<Quantization> quantization;
+};
+
+/// How far a value is from the expected one, in double precision. NaN where a figure has no meaning.
+struct Metrics {
+  double mse = 0;
+  /// The sum of the errors' sizes.
+  double l1 = 0;
+  double max_abs = 0;
+  double snr = 0;
+  double cosine = 0;
+  /// Why no tolerance can be met: the shapes differ, or only one side has a NaN.
+  std::string problem;
+  bool within_tolerances = false;
+};
+
+/// Equal infinities, and NaNs in the same places, differ by 0.
+Metrics measure(const Operand& actual, const Operand& expected, const Tolerances& tolerances);
+
+}  // namespace etinspect
