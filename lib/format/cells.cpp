@@ -1,0 +1,76 @@
+#include "format/cells.h"
+
+#include <algorithm>
+#include <array>
+#include <clocale>
+#include <cwchar>
+
+#include "base/text.h"
+#include "report/display.h"
+
+namespace etinspect {
+namespace {
+
+std::size_t width_of(char32_t code) {
+  // Latin letters, arrows, box drawing and bars need no locale, which is slow to load.
+  if (code < 0x300 || (code >= 0x2010 && code < 0x2300 && (code < 0x20D0 || code > 0x20FF)) ||
+      (code >= 0x2500 && code < 0x25A0))
+    return 1;
+  // The output is UTF-8 whatever the user's locale says.
+  static const locale_t kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", locale_t{});
+  if (kUtf8 == locale_t{}) return code >= 0x2E80 ? 2 : 1;
+  const locale_t previous = uselocale(kUtf8);
+  const int width = wcwidth(static_cast<wchar_t>(code));
+  uselocale(previous);
+  return width < 0 ? 1 : width;
+}
+
+}  // namespace
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) width += width_of(take_code_point(text));
+  return width;
+}
+
+std::string cut_to_width(std::string_view text, std::size_t width, bool keep_end) {
+  const std::size_t whole = display_width(text);
+  if (whole <= width) return std::string(text);
+  if (width == 0) return {};
+  std::string_view rest = text;
+  for (std::size_t passed = 0;;) {
+    const std::size_t kept = text.size() - rest.size();
+    passed += width_of(take_code_point(rest));
+    if (keep_end && whole - passed < width) return "…" + std::string(rest);
+    if (!keep_end && passed >= width) return std::string(text.substr(0, kept)) + "…";
+  }
+}
+
+std::string draw_bar(double length, std::size_t width) {
+  constexpr std::array<std::string_view, 8> kEighths = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+  const auto eighths =
+      static_cast<std::size_t>(std::lround(std::clamp(length, 0.0, 1.0) * static_cast<double>(width * 8)));
+  std::string bar;
+  for (std::size_t i = 0; i < eighths / 8; ++i) bar += "█";
+  return bar + std::string(kEighths.at(eighths == 0 && length > 0 ? 1 : eighths % 8));
+}
+
+Grid evaluate(const Table& table) {
+  Grid grid;
+  if (table.rows.empty()) return grid;
+  grid.rest = text_in(member(table.rows.back(), kRestField));
+  for (const TableColumn& spec : table.columns) {
+    Grid::Column column{&spec};
+    bool has_content = false;
+    for (const Json& row : table.rows) {
+      Text& cell = column.cells.emplace_back(spec.cell(row));
+      cell.text = printable(cell.text);
+      column.is_bar |= cell.bar.has_value();
+      has_content |= cell.bar || !cell.text.empty();
+    }
+    if (has_content) grid.columns.push_back(std::move(column));
+  }
+  return grid;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <array>
+#include <iosfwd>
+#include <string_view>
+
+#include "format/terminal.h"
+#include "report/selection.h"
+
+namespace etinspect {
+
+enum class Format { kTable, kJson, kNdjson, kCsv, kTsv, kMarkdown, kTrace, kFolded, kHtml };
+inline constexpr std::array<std::string_view, 9> kFormatNames = {"table",    "json",  "ndjson", "csv", "tsv",
+                                                                 "markdown", "trace", "folded", "html"};
+
+/// Fails before it writes anything if the report has no such view or no such field.
+void write_report(std::ostream& out, const Report& report, Format format, const Selection& selection,
+                  const Terminal& terminal);
+
+}  // namespace etinspect

@@ -1,0 +1,94 @@
+#include "format/markdown.h"
+
+#include <cctype>
+#include <ostream>
+
+#include "base/text.h"
+#include "format/cells.h"
+
+namespace etinspect {
+namespace {
+
+/// `text` is printable already.
+std::string markdown_escaped(std::string_view text) {
+  const auto is_word = [&](std::size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  std::string result;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '<' || c == '>' || c == '&') {
+      result += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
+      continue;
+    }
+    // An underscore inside a word means nothing, and names are full of them.
+    const bool is_markup =
+        contains("\\`*[]|~#$@", {&c, 1}) || (c == '_' && !(is_word(i - 1) && is_word(i + 1)));
+    if (is_markup) result += '\\';
+    result += c;
+  }
+  return result;
+}
+
+std::string styled(const Text& text) {
+  const std::string safe = printable(text.text);
+  const std::string_view body = trim(safe);
+  const bool is_strong =
+      text.style == Style::kBold || text.style == Style::kGood || text.style == Style::kBad;
+  if (body.empty() || !is_strong) return markdown_escaped(safe);
+  return "**" + markdown_escaped(body) + "**";
+}
+
+void write_lines(std::ostream& out, const std::vector<Line>& lines) {
+  for (const Line& line : lines) {
+    std::string text;
+    for (const Text& part : line) {
+      const bool is_label = &part == line.data() && part.style == Style::kAccent && line.size() > 1;
+      text += is_label ? markdown_escaped(trim(printable(part.text))) + ": " : styled(part);
+    }
+    // Two spaces end a line without ending its paragraph.
+    out << text << (&line == &lines.back() ? "\n\n" : "  \n");
+  }
+}
+
+std::string cell_text(const Text& cell) {
+  constexpr std::size_t kBar = 8;
+  if (cell.bar) return draw_bar(*cell.bar, kBar);
+  std::string text = markdown_escaped(cell.text);
+  // A tree's indentation must survive.
+  for (std::size_t at = 0; (at = text.find("  ", at)) != std::string::npos;) text.replace(at, 2, "&emsp;");
+  return cell.style == Style::kBad && !text.empty() ? "**" + text + "**" : text;
+}
+
+void write_table(std::ostream& out, const Table& table) {
+  Grid grid = evaluate(table);
+  if (grid.columns.empty()) return;
+  const auto words = std::ranges::find_if(
+      grid.columns, [](const Grid::Column& column) { return column.spec->fit >= Fit::kCutEnd; });
+  if (!grid.rest.empty())
+    (words != grid.columns.end() ? *words : grid.columns.back()).cells.back() = {grid.rest};
+  for (const Grid::Column& column : grid.columns)
+    out << "| " << markdown_escaped(printable(column.spec->heading)) << ' ';
+  out << "|\n";
+  for (const Grid::Column& column : grid.columns) out << (column.spec->fit == Fit::kFigure ? "|--:" : "|---");
+  out << "|\n";
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    for (const Grid::Column& column : grid.columns) out << "| " << cell_text(column.cells[row]) << ' ';
+    out << "|\n";
+  }
+  out << '\n';
+}
+
+}  // namespace
+
+void write_markdown(std::ostream& out, const std::vector<Section>& sections, const Warnings& warnings) {
+  for (const Section& section : sections) {
+    write_lines(out, section.lead);
+    write_table(out, section.table);
+    write_lines(out, section.notes);
+  }
+  for (const Warning& warning : warnings.all())
+    out << "> Warning: " << markdown_escaped(printable(warning.message)) << "\n\n";
+}
+
+}  // namespace etinspect

@@ -1,0 +1,47 @@
+// The page of a comparison. Its data is the JSON report of `inspect diff`, with samples.
+
+/** @param {?number} p @returns {string} */
+function pText(p) {
+  return p === null ? "" : p < 0.001 ? "<0.001" : p.toFixed(3);
+}
+
+/** @param {?number} change @returns {string} */
+function changeText(change) {
+  return signed(change, percent(change));
+}
+
+/** @type {Column[]} */
+const DIFF_COLUMNS = [
+  {
+    title: "Delta",
+    text: (row) => signed(row.delta, figure(row.delta, row.unit)),
+    value: (row) => row.delta,
+    look: (row) => (row.p_value >= 0.05 || row.delta === 0 ? "quiet" : row.delta > 0 ? "slower" : "faster"),
+  },
+  { title: "Change", text: (row) => changeText(row.change) || row.status, value: (row) => (typeof row.change === "number" ? row.change : null) },
+  { title: "Base", text: (row) => figure(row.base, row.unit), value: (row) => row.base },
+  { title: "New", text: (row) => figure(row.new, row.unit), value: (row) => row.new },
+  { title: "p", text: (row) => pText(row.p_value), value: (row) => row.p_value, look: () => "quiet" },
+  { title: "Where", text: (row) => shortOp(row.key) || "(root)" },
+  { title: "Source", text: (row) => (row.source ? `${baseName(row.source.file)}:${row.source.line}` : ""), look: () => "quiet" },
+];
+
+/** @param {object} data @param {object} total @returns {HTMLElement[]} */
+function diffCards(data, total) {
+  const fromTo = (times) => (times.base ?? times.new) !== null && `${figure(times.base, times.unit) || "none"} → ${figure(times.new, times.unit) || "none"}`;
+  const summary = facts([
+    ["verdict", total.verdict, total.verdict],
+    ["change", changeText(total.change), total.verdict],
+    [data.counter ?? "median", fromTo(total)],
+    ["95% interval", total.interval?.map(changeText).join(" to ")],
+    ["p", pText(total.p_value)],
+    ["load", fromTo(data.load)],
+  ]);
+  const hint = `${total.base_count} and ${total.new_count} samples, each ${total.basis === "dumps" ? "a dump's median" : "one run"}; dashed lines are medians`;
+  const rows = data.rows.filter((row) => row.method === total.method && row.phase === total.phase);
+  return [
+    html("section", { class: "card", "aria-label": "Summary" }, [summary]),
+    total.base_count + total.new_count > 0 && card("Distributions", [distributionChart(total)], { hint }),
+    tableCard("What changed", DIFF_COLUMNS, rows, { hint: "median self times; they explain the total and decide nothing" }),
+  ].filter(Boolean);
+}

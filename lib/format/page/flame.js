@@ -1,0 +1,91 @@
+// The flame graph: modules from the top down, then operators.
+
+/** @typedef {{name: string, time: number, parent: ?Frame, children: Map<string, Frame>, row: ?object}} Frame */
+
+/** @param {string} title @param {object[]} rows @returns {Frame} */
+function frameTree(title, rows) {
+  const frame = (name, parent) => ({ name, time: 0, parent, children: new Map(), row: null });
+  const root = frame(title, null);
+  for (const row of rows.filter((each) => each.frames)) {
+    let at = root;
+    root.time += row.self;
+    for (const name of row.frames) {
+      if (!at.children.has(name)) at.children.set(name, frame(name, at));
+      at = at.children.get(name);
+      at.time += row.self;
+    }
+    if (!at.row || row.self > at.row.self) at.row = row;
+  }
+  return root;
+}
+
+/** @param {{title: string, rows: object[], unit: string}} group @param {(row: object) => void} choose @returns {HTMLElement} */
+function flameCard({ title, rows, unit }, choose) {
+  const NARROWEST = 0.0015;
+  const root = frameTree(title, rows);
+  const area = html("div", { id: "flame", class: "boxes", onkeydown: move });
+  /** @type {Map<Frame, HTMLElement>} */
+  const boxes = new Map();
+
+  /** @param {Frame} frame @param {number} depth @param {number} left @param {number} width @param {string} look */
+  function addBox(frame, depth, left, width, look) {
+    const isOp = frame.children.size === 0;
+    const name = isOp ? shortOp(frame.name) : frame.name;
+    const label = `${name}: ${figure(frame.time, unit)}, ${percent(frame.time / root.time)}`;
+    const background = isOp ? colorOf(name) : `hsl(216 ${35 + (depth % 3) * 15}% var(--tint))`;
+    const style = { left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * 22}px`, background };
+    const attributes = { class: `box ${look}`, type: "button", tabindex: -1, title: label, "aria-label": label, style, onclick: () => zoom(frame) };
+    boxes.set(frame, html("button", attributes, [width > 0.014 && name]));
+  }
+
+  /** @param {Frame} focus */
+  function draw(focus) {
+    boxes.clear();
+    const above = [];
+    for (let frame = focus.parent; frame; frame = frame.parent) above.unshift(frame);
+    above.forEach((frame, depth) => addBox(frame, depth, 0, 1, "above"));
+    let deepest = 0;
+    const descend = (frame, depth, left) => {
+      const width = frame === focus ? 1 : frame.time / focus.time;
+      if (!(width >= NARROWEST)) return;
+      deepest = Math.max(deepest, depth);
+      addBox(frame, depth, left, width, "");
+      for (const child of frame.children.values()) {
+        descend(child, depth + 1, left);
+        left += child.time / focus.time;
+      }
+    };
+    descend(focus, above.length, 0);
+    area.replaceChildren(...boxes.values());
+    area.style.height = `${22 * (deepest + 1)}px`;
+    boxes.get(focus).tabIndex = 0;
+  }
+
+  /** @param {Frame} frame */
+  function zoom(frame) {
+    draw(frame);
+    focusOnly(area, boxes.get(frame));
+    if (frame.row) choose(frame.row);
+  }
+
+  /** @param {KeyboardEvent} event */
+  function move(event) {
+    const frame = [...boxes.keys()].find((each) => boxes.get(each) === event.target);
+    const drawn = (parent) => [...(parent?.children.values() ?? [])].filter((child) => boxes.has(child));
+    const siblings = drawn(frame.parent);
+    const targets = {
+      ArrowUp: frame.parent,
+      ArrowDown: drawn(frame)[0],
+      ArrowLeft: siblings[siblings.indexOf(frame) - 1],
+      ArrowRight: siblings[siblings.indexOf(frame) + 1],
+    };
+    if (event.key === "Escape") zoom(root);
+    if (!(event.key in targets)) return;
+    event.preventDefault();
+    focusOnly(area, boxes.get(targets[event.key]));
+  }
+
+  draw(root);
+  const reset = html("button", { type: "button", onclick: () => zoom(root) }, ["Reset zoom"]);
+  return card("Flame graph", [area], { hint: "mean time by module; click or press Enter to zoom, arrows to move", tools: [reset] });
+}

@@ -1,0 +1,60 @@
+// The page of one recording. Its data comes from lib/report/page_data.cpp.
+
+/** @param {object} row @param {object[][]} stacks @returns {HTMLElement[]} */
+function rowDetails(row, stacks) {
+  const entries = [
+    ["op", row.what],
+    ["event", row.name],
+    ["module", row.module === "" ? "(root)" : row.module],
+    ["backend", row.backend],
+    ["shape", row.shape && `[${row.shape.join(", ")}]`],
+    ["link", row.link === "inferred" ? "inferred from order" : row.link],
+    ["time", `${figure(row.self, row.unit)}${row.estimated ? ", estimated" : ""}; p90 ${figure(row.p90, row.unit)}`],
+  ];
+  const terms = entries.filter(([, value]) => value).flatMap(([term, value]) => [html("dt", {}, [term]), html("dd", {}, [value])]);
+  const frames = (stacks[row.stack] ?? []).map((frame) => {
+    const place = `${frame.file}:${frame.line}`;
+    return html("li", { class: place === row.source ? "own" : "" }, [`${place} in ${frame.function}`, html("code", {}, [frame.text])]);
+  });
+  const stack = frames.length ? html("ol", { class: "stack" }, frames) : html("p", { class: "quiet" }, ["No stack trace: this time has no single line of the model."]);
+  return [html("dl", { class: "details" }, terms), stack];
+}
+
+/** @type {Column[]} */
+const WORK_COLUMNS = [
+  { title: "Share", text: (row) => percent(row.share), value: (row) => row.share, bar: true },
+  { title: "Mean", text: (row) => figure(row.self, row.unit), value: (row) => row.self },
+  { title: "p50", text: (row) => figure(row.p50, row.unit), value: (row) => row.p50 },
+  { title: "Op", text: (row) => (row.estimated ? "≈ " : "") + row.what, look: (row) => (row.what.startsWith("(") ? "quiet" : "") },
+  { title: "Module", text: (row) => (row.module === "" ? "(root)" : row.module ?? "") + (row.link === "inferred" ? " ~" : "") },
+  { title: "Source", text: (row) => baseName(row.source ?? ""), look: () => "quiet" },
+];
+
+/** @param {object} data @param {object} group @returns {HTMLElement[]} */
+function profileCards(data, group) {
+  const details = html("div", { id: "details", "aria-live": "polite" });
+  const choose = (row) => details.replaceChildren(...rowDetails(row, data.stacks));
+  const named = group.rows.filter((row) => row.stack !== null);
+  choose((named.length ? named : group.rows).reduce((a, b) => ((b.share ?? 0) > (a.share ?? 0) ? b : a)));
+  const time = (value) => figure(value, group.unit);
+  const counters = Object.entries(data.counters).filter(([name]) => name.includes("cycle_cntr"));
+  const summary = facts([
+    ["median", time(group.p50)],
+    ["p90", time(group.p90)],
+    ["mean", time(group.avg)],
+    ["first run", time(group.first)],
+    ["load", time(data.load)],
+    ["runs", group.runs.toLocaleString("en")],
+    ...counters.map(([, value]) => ["NPU", figure(value, "cycles")]),
+  ]);
+  const hint = group.rows.some((row) => row.link === "inferred") ? "~ inferred from the order of the kernels" : "";
+  return [
+    html("section", { class: "card", "aria-label": "Summary" }, [summary, notes([...group.notes, ...data.notes])]),
+    card("Latency by run", [latencyChart(group)], { size: "wide", hint: "the dashed line is the median; outliers are amber" }),
+    card("Backends", splitChart(group), { size: "narrow" }),
+    flameCard(group, choose),
+    timelineCard(group, choose),
+    tableCard("Where the time goes", WORK_COLUMNS, group.rows, { size: "wide", hint, choose }),
+    card("Selected row", [details], { size: "narrow" }),
+  ];
+}

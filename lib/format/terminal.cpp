@@ -1,0 +1,192 @@
+#include "format/terminal.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <ostream>
+
+#include "base/text.h"
+#include "format/cells.h"
+
+namespace etinspect {
+namespace {
+
+constexpr std::size_t kGap = 2;
+constexpr std::size_t kUnlimited = 100'000;
+
+/// Column widths that fit a terminal: bars shorten, then long text, then expendable columns go.
+class Fitter {
+ public:
+  Fitter(const Grid& grid, std::size_t room) : grid_(grid), room_(room) {
+    constexpr std::size_t kBar = 10;
+    for (const Grid::Column& column : grid.columns) {
+      std::size_t width = column.is_bar ? kBar : display_width(printable(column.spec->heading));
+      for (const Text& cell : column.cells) width = std::max(width, display_width(cell.text));
+      natural_.push_back(width);
+    }
+  }
+
+  /// 0 for a column that is left out.
+  std::vector<std::size_t> fit() {
+    constexpr std::size_t kReadable = 22;
+    constexpr std::size_t kLeast = 5;
+    for (;;) {
+      widths_ = natural_;
+      if (squeeze(kReadable)) break;
+      std::size_t victim = 0;
+      const auto rank = [&](std::size_t i) {
+        return natural_[i] > 0 ? grid_.columns[i].spec->expendable : 0;
+      };
+      for (std::size_t i = 0; i < natural_.size(); ++i) victim = rank(i) > rank(victim) ? i : victim;
+      // The least expendable columns are worth cutting the others' text for.
+      if (rank(victim) <= 1 && squeeze(rank(victim) == 0 ? kLeast : 2 * kReadable / 3)) break;
+      if (rank(victim) == 0) break;
+      natural_[victim] = 0;
+    }
+    return widths_;
+  }
+
+ private:
+  [[nodiscard]] std::size_t excess() const {
+    std::size_t total = 0;
+    for (const std::size_t width : widths_) total += width > 0 ? width + kGap : 0;
+    return total > room_ + kGap ? total - room_ - kGap : 0;
+  }
+
+  bool squeeze(std::size_t least) {
+    constexpr std::size_t kShortBar = 5;
+    for (std::size_t i = 0; i < widths_.size(); ++i) {
+      if (grid_.columns[i].is_bar && widths_[i] > kShortBar)
+        widths_[i] -= std::min(excess(), widths_[i] - kShortBar);
+      if (grid_.columns[i].spec->fit >= Fit::kCutEnd)
+        widths_[i] = std::min(widths_[i], std::max(room_, least));
+    }
+    while (excess() > 0) {
+      std::optional<std::size_t> widest;
+      for (std::size_t i = 0; i < widths_.size(); ++i) {
+        if (grid_.columns[i].spec->fit >= Fit::kCutEnd && widths_[i] > (widest ? widths_[*widest] : least))
+          widest = i;
+      }
+      if (!widest) return false;
+      --widths_[*widest];
+    }
+    return true;
+  }
+
+  const Grid& grid_;
+  std::size_t room_;
+  std::vector<std::size_t> natural_;
+  std::vector<std::size_t> widths_;
+};
+
+class Writer {
+ public:
+  Writer(std::ostream& out, const Terminal& terminal)
+      : out_(out), color_(terminal.color), room_(terminal.width.value_or(kUnlimited)) {}
+
+  void write(const Section& section) {
+    write_paragraph(section.lead);
+    write_table(section.table);
+    write_paragraph(section.notes);
+  }
+
+ private:
+  void start_block() {
+    if (std::exchange(started_, true)) out_ << '\n';
+  }
+
+  void put(std::string_view text, Style style) {
+    constexpr std::array<std::string_view, 7> kCodes = {"", "1", "2", "36", "1;32", "1;31", "33"};
+    if (text.empty()) return;
+    line_.append(std::exchange(pending_spaces_, 0), ' ');
+    line_ += color_ && style != Style::kPlain
+                 ? fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<std::size_t>(style)), text)
+                 : std::string(text);
+  }
+
+  void end_line() {
+    out_ << std::exchange(line_, "") << '\n';
+    pending_spaces_ = 0;
+  }
+
+  void write_paragraph(const std::vector<Line>& lines) {
+    if (!lines.empty()) start_block();
+    for (const Line& line : lines) write_wrapped(line);
+  }
+
+  /// A line that starts with a label wraps under its first fact.
+  void write_wrapped(const Line& line) {
+    const bool has_label = line.size() > 1 && line.front().style == Style::kAccent;
+    const std::size_t indent = has_label ? std::min(display_width(line.front().text), room_ / 3) : 2;
+    std::size_t at = 0;
+    for (const Text& text : line) {
+      const std::string safe = printable(text.text);
+      bool first = true;
+      for (const std::string_view word : split(safe, ' ')) {
+        if (!std::exchange(first, false)) {
+          ++pending_spaces_;
+          ++at;
+        }
+        if (word.empty()) continue;
+        const std::string shown = cut_to_width(word, room_ - std::min(indent, room_), false);
+        if (at + display_width(shown) > room_ && !line_.empty()) {
+          end_line();
+          at = pending_spaces_ = indent;
+        }
+        put(shown, text.style);
+        at += display_width(shown);
+      }
+    }
+    end_line();
+  }
+
+  void write_table(const Table& table) {
+    const Grid grid = evaluate(table);
+    if (grid.columns.empty()) return;
+    start_block();
+    const std::vector<std::size_t> widths = Fitter(grid, room_).fit();
+    for (std::size_t i = 0; i < widths.size(); ++i)
+      put_cell({printable(grid.columns[i].spec->heading), Style::kDim}, grid.columns[i], widths[i]);
+    end_line();
+    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+      const bool is_rest = row + 1 == table.rows.size() && !grid.rest.empty();
+      std::size_t at = 0;
+      for (std::size_t i = 0; i < widths.size(); ++i) {
+        if (is_rest && (grid.columns[i].spec->fit >= Fit::kCutEnd || table.summed_fields.empty())) break;
+        put_cell(grid.columns[i].cells[row], grid.columns[i], widths[i]);
+        at += widths[i] > 0 ? widths[i] + kGap : 0;
+      }
+      if (is_rest) put(cut_to_width(grid.rest, room_ - std::min(at, room_), false), Style::kDim);
+      end_line();
+    }
+  }
+
+  void put_cell(const Text& cell, const Grid::Column& column, std::size_t width) {
+    if (width == 0) return;
+    const std::string text = cell.bar ? draw_bar(*cell.bar, width)
+                                      : cut_to_width(cell.text, width, column.spec->fit == Fit::kCutStart);
+    const std::size_t padding = width - display_width(text);
+    const bool is_figure = column.spec->fit == Fit::kFigure;
+    pending_spaces_ += is_figure ? padding : 0;
+    put(text, cell.style);
+    pending_spaces_ += kGap + (is_figure ? 0 : padding);
+  }
+
+  std::ostream& out_;
+  bool color_;
+  std::size_t room_;
+  bool started_ = false;
+  std::string line_;
+  /// Held back, so that no line ends in spaces.
+  std::size_t pending_spaces_ = 0;
+};
+
+}  // namespace
+
+void write_for_terminal(std::ostream& out, const std::vector<Section>& sections, const Terminal& terminal) {
+  Writer writer(out, terminal);
+  for (const Section& section : sections) writer.write(section);
+}
+
+}  // namespace etinspect

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analyze/value_comparison.h"
+#include "report/report.h"
+
+namespace etinspect {
+
+/// One row per matched pair of values.
+Report compare_report(const ValueComparison& comparison, const ReportOptions& options);
+
+}  // namespace etinspect

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analyze/compile_spans.h"
+#include "report/report.h"
+
+namespace etinspect {
+
+/// One row per span, or per name if `by_name`.
+Report compile_report(const CompileProfile& profile, bool by_name, const ReportOptions& options);
+
+}  // namespace etinspect

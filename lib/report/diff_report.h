@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analyze/diff.h"
+#include "report/report.h"
+
+namespace etinspect {
+
+/// The totals, then one row per symbol or key.
+Report diff_report(const Diff& diff, const DiffOptions& asked, const ReportOptions& options);
+
+}  // namespace etinspect

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/overview.h"
+
+namespace etinspect {
+
+/// One row per event of each block.
+Report events_report(const Overview& overview, const ReportOptions& options);
+
+}  // namespace etinspect

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "analyze/buckets.h"
+#include "analyze/statistics.h"
+#include "report/fields.h"
+#include "report/overview.h"
+
+namespace etinspect {
+
+/// The default table: each method's summary, then its hottest pieces of work.
+std::vector<Section> hot_spot_sections(const Overview& overview);
+
+/// One row per bucket, in their order, named by its first part.
+Rows work_rows(const Overview& overview, const Group& group, const std::vector<Bucket>& buckets);
+
+/// The fields from `min` to `stddev`.
+void add_summary(Fields& fields, const Summary& times, const Scale& scale);
+
+}  // namespace etinspect

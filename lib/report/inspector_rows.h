@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/overview.h"
+
+namespace etinspect {
+
+/// The rows of the TSV file that ExecuTorch's Python Inspector writes, in its order and its spelling.
+Rows inspector_rows(const Overview& overview);
+
+}  // namespace etinspect

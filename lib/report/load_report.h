@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analyze/loads.h"
+#include "report/overview.h"
+
+namespace etinspect {
+
+/// One row per occurrence of an event in a load.
+Report load_report(const Overview& overview, const std::vector<Load>& loads, const ReportOptions& options);
+
+}  // namespace etinspect

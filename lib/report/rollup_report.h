@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analyze/rollup.h"
+#include "report/overview.h"
+
+namespace etinspect {
+
+/// One row per key, for each method and phase.
+Report rollup_report(const Overview& overview, const RollUp& rollup, const ReportOptions& options);
+
+}  // namespace etinspect

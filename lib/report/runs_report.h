@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/overview.h"
+
+namespace etinspect {
+
+/// One row per inference.
+Report runs_report(const Overview& overview);
+
+}  // namespace etinspect
