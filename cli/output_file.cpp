@@ -1,0 +1,55 @@
+#include "cli/output_file.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_to_write(const std::string& path, int cause) {
+  fail("{}: cannot be written: {}", path, lower(std::generic_category().message(cause == 0 ? EIO : cause)));
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_) {
+  std::error_code missing;
+  const fs::file_status status = fs::status(target_, missing);
+  const bool names_descriptor =
+      path_.starts_with("/dev/std") || path_.starts_with("/dev/fd/") || path_.starts_with("/proc/");
+  if (!names_descriptor && (!fs::exists(status) || fs::is_regular_file(status))) {
+    if (fs::exists(status)) {
+      if (::access(path_.c_str(), W_OK) != 0) fail_to_write(path_, errno);
+      // Renaming onto a symbolic link would replace the link.
+      target_ = fs::canonical(target_);
+    }
+    temporary_ = fmt::format("{}.{}.part", target_.string(), ::getpid());
+  }
+  stream_.open(temporary_.empty() ? path_ : temporary_,
+               std::ios::binary | (names_descriptor ? std::ios::app : std::ios::trunc));
+  if (!stream_) fail_to_write(path_, errno);
+  if (!temporary_.empty() && fs::exists(status)) fs::permissions(temporary_, status.permissions(), missing);
+}
+
+OutputFile::~OutputFile() {
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void OutputFile::close() {
+  if (stream_.is_open()) stream_.close();
+  if (!stream_) fail_to_write(path_, errno);
+}
+
+void OutputFile::commit() {
+  close();
+  if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail_to_write(path_, errno);
+  temporary_.clear();
+}
+
+}  // namespace etinspect

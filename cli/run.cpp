@@ -1,0 +1,80 @@
+#include "cli/run.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <ostream>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/help.h"
+#include "cli/parser.h"
+#include "cli/session.h"
+
+namespace etinspect {
+namespace {
+
+constexpr int kUnusable = 2;
+
+/// Takes the command's name off the front. Without one, the command is `events`.
+Command take_command(std::vector<std::string>& arguments) {
+  std::vector<std::string> names;
+  for (const CommandMaker make : kCommands) {
+    Command command = make();
+    if (arguments.front() == command.name) {
+      arguments.erase(arguments.begin());
+      return command;
+    }
+    names.emplace_back(command.name);
+    // Nothing else can be a command's name, and the default is the one to start fast.
+    if (arguments.front().find_first_of("./-") != std::string::npos) return kCommands.front()();
+  }
+  std::error_code ignored;
+  if (const std::string hint = suggestion(arguments.front(), names);
+      !hint.empty() && !std::filesystem::exists(arguments.front(), ignored)) {
+    fail("{}: no such file or command{}", arguments.front(), hint);
+  }
+  return kCommands.front()();
+}
+
+Outcome dispatch(std::vector<std::string> arguments, const Streams& streams) {
+  if (arguments.empty()) fail("which dump? Try `inspect etdump.bin --etrecord rec.bin`, or `inspect --help`");
+  if (arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
+  const std::size_t given = arguments.size();
+  const Command command = take_command(arguments);
+  const auto has = [&](std::string_view flag) {
+    return std::find(arguments.begin(), std::ranges::find(arguments, "--"), flag) !=
+           std::ranges::find(arguments, "--");
+  };
+  if (has("--help") || has("-h")) {
+    streams.out << help_text(command, arguments.size() == given, streams.terminal.width);
+  } else if (has("--version")) {
+    streams.out << "inspect " << kVersion << '\n';
+  } else {
+    const Options options = parse_options(command, std::move(arguments));
+    Session session(options, streams);
+    return command.run(options, session);
+  }
+  return Outcome::kPassed;
+}
+
+}  // namespace
+
+int run(std::vector<std::string> arguments, const Streams& streams) {
+  try {
+    const Outcome outcome = dispatch(std::move(arguments), streams);
+    if (!streams.out.flush()) fail("standard output: cannot be written; is the disk full?");
+    return static_cast<int>(outcome);
+  } catch (const Error& error) {
+    streams.err << "inspect: " << printable(error.what()) << '\n';
+  } catch (const std::bad_alloc&) {
+    streams.err << "inspect: out of memory\n";
+  } catch (const std::exception& unforeseen) {
+    streams.err << "inspect: internal error, please report it: " << printable(unforeseen.what()) << '\n';
+  }
+  return kUnusable;
+}
+
+}  // namespace etinspect
