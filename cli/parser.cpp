@@ -88,7 +88,8 @@ Options parse_options(const Command& command, std::vector<std::string> arguments
     for (const std::string& text : parsed->results()) apply(*option, text, options);
   }
   refuse_conflicts(app, options);
-  options.report.flat = options.selection.breaks_order();
+  options.report.flat = options.selection.sort || options.selection.filter;
+  options.report.is_cut = options.selection.top.value_or(0) > 0;
   return options;
 }
 

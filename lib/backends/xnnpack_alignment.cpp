@@ -93,6 +93,9 @@ class Aligner {
   Aligner(BackendEvents events, const Partition& partition)
       : graph_(partition.graph), inside_(partition.nodes.begin(), partition.nodes.end()) {
     for (const BackendEvent& event : events) types_.push_back(kernel_type(event.name));
+    const auto powers = std::ranges::count_if(
+        partition.nodes, [&](NodeId id) { return base_op(graph_.nodes[id].op) == "pow"; });
+    rewrites_squares_ = std::ranges::count(types_, "square") > powers;
     for (const NodeId id : partition.nodes) classify(id);
     alignment_.matches.resize(events.size());
   }
@@ -179,7 +182,9 @@ class Aligner {
       }
       return;
     }
-    const std::size_t family = find_family(&Family::ops, op);
+    const bool is_square =
+        rewrites_squares_ && op == "mul" && node.inputs.size() == 2 && node.inputs[0] == node.inputs[1];
+    const std::size_t family = find_family(&Family::ops, is_square ? "pow" : op);
     const bool constant = is_constant(graph_, node);
     if (family == kNoFamily || (constant && family == kTranspose)) return;
     const bool fusable_clamp =
@@ -273,6 +278,8 @@ class Aligner {
   std::vector<std::string> types_;
   std::vector<Step> steps_;
   std::unordered_set<NodeId> fused_;
+  /// Newer versions of XNNPACK run x * x as a square.
+  bool rewrites_squares_ = false;
   bool hides_matrix_kernels_ = false;
   bool inserts_reshapes_ = false;
   bool inserts_transposes_ = false;

@@ -55,6 +55,12 @@ std::string draw_bar(double length, std::size_t width) {
   return bar + std::string(kEighths.at(eighths == 0 && length > 0 ? 1 : eighths % 8));
 }
 
+bool Grid::may_spill(std::size_t column, std::size_t row) const {
+  if (columns[column].spec->fit != Fit::kCutEnd || column + 1 == columns.size()) return false;
+  const Column& next = columns[column + 1];
+  return next.spec->fit >= Fit::kCutEnd && next.spec->expendable == 0 && next.cells[row].text.empty();
+}
+
 Grid evaluate(const Table& table) {
   Grid grid;
   if (table.rows.empty()) return grid;

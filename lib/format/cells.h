@@ -27,6 +27,9 @@ struct Grid {
   std::vector<Column> columns;
   /// What the last row says, if it stands for the rows that are not shown.
   std::string rest;
+
+  /// Whether the cell is text that may run on into an empty cell to its right, which always stays.
+  [[nodiscard]] bool may_spill(std::size_t column, std::size_t row) const;
 };
 Grid evaluate(const Table& table);
 

@@ -17,7 +17,7 @@ void write_report(std::ostream& out, const Report& report, Format format, const 
                           : format == Format::kFolded ? report.stacks != nullptr
                                                       : report.page != nullptr;
     if (!has_view) fail("--format {} is not available for `inspect {}`", name, report.command);
-    if (selection.breaks_order() || !selection.columns.empty())
+    if (selection.chooses_anything())
       fail("--format {} shows everything; --sort, --top, --filter and --columns choose rows", name);
   }
   switch (format) {

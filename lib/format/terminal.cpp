@@ -22,25 +22,32 @@ class Fitter {
     constexpr std::size_t kBar = 10;
     for (const Grid::Column& column : grid.columns) {
       std::size_t width = column.is_bar ? kBar : display_width(printable(column.spec->heading));
-      for (const Text& cell : column.cells) width = std::max(width, display_width(cell.text));
+      std::size_t spilling = width;
+      for (std::size_t row = 0; row < column.cells.size(); ++row) {
+        const std::size_t cell = display_width(column.cells[row].text);
+        width = std::max(width, cell);
+        if (!grid.may_spill(natural_.size(), row)) spilling = std::max(spilling, cell);
+      }
       natural_.push_back(width);
+      constexpr std::size_t kShortBar = 5;
+      const std::size_t beside =
+          spilling < width ? display_width(grid.columns[natural_.size()].spec->heading) + kGap : 0;
+      compact_.push_back(column.is_bar ? kShortBar : std::max(spilling, width - std::min(beside, width)));
     }
   }
 
   /// 0 for a column that is left out.
   std::vector<std::size_t> fit() {
-    constexpr std::size_t kReadable = 22;
-    constexpr std::size_t kLeast = 5;
     for (;;) {
       widths_ = natural_;
-      if (squeeze(kReadable)) break;
+      if (squeeze(100)) break;
       std::size_t victim = 0;
       const auto rank = [&](std::size_t i) {
         return natural_[i] > 0 ? grid_.columns[i].spec->expendable : 0;
       };
       for (std::size_t i = 0; i < natural_.size(); ++i) victim = rank(i) > rank(victim) ? i : victim;
       // The least expendable columns are worth cutting the others' text for.
-      if (rank(victim) <= 1 && squeeze(rank(victim) == 0 ? kLeast : 2 * kReadable / 3)) break;
+      if (rank(victim) <= 1 && squeeze(rank(victim) == 0 ? 20 : 70)) break;
       if (rank(victim) == 0) break;
       natural_[victim] = 0;
     }
@@ -54,19 +61,20 @@ class Fitter {
     return total > room_ + kGap ? total - room_ - kGap : 0;
   }
 
-  bool squeeze(std::size_t least) {
-    constexpr std::size_t kShortBar = 5;
+  /// Cuts text columns to no less than `percent` of their readable widths. Returns whether that was enough.
+  bool squeeze(std::size_t percent) {
+    const auto may_shrink = [&](std::size_t i) {
+      const TableColumn& spec = *grid_.columns[i].spec;
+      return spec.fit >= Fit::kCutEnd && widths_[i] > spec.readable_width * percent / 100;
+    };
     for (std::size_t i = 0; i < widths_.size(); ++i) {
-      if (grid_.columns[i].is_bar && widths_[i] > kShortBar)
-        widths_[i] -= std::min(excess(), widths_[i] - kShortBar);
-      if (grid_.columns[i].spec->fit >= Fit::kCutEnd)
-        widths_[i] = std::min(widths_[i], std::max(room_, least));
+      if (widths_[i] > compact_[i]) widths_[i] -= std::min(excess(), widths_[i] - compact_[i]);
+      if (may_shrink(i)) widths_[i] = std::min(widths_[i], room_);
     }
     while (excess() > 0) {
       std::optional<std::size_t> widest;
       for (std::size_t i = 0; i < widths_.size(); ++i) {
-        if (grid_.columns[i].spec->fit >= Fit::kCutEnd && widths_[i] > (widest ? widths_[*widest] : least))
-          widest = i;
+        if (may_shrink(i) && (!widest || widths_[i] > widths_[*widest])) widest = i;
       }
       if (!widest) return false;
       --widths_[*widest];
@@ -77,6 +85,8 @@ class Fitter {
   const Grid& grid_;
   std::size_t room_;
   std::vector<std::size_t> natural_;
+  /// What each can shrink to at no loss.
+  std::vector<std::size_t> compact_;
   std::vector<std::size_t> widths_;
 };
 
@@ -154,7 +164,10 @@ class Writer {
       std::size_t at = 0;
       for (std::size_t i = 0; i < widths.size(); ++i) {
         if (is_rest && (grid.columns[i].spec->fit >= Fit::kCutEnd || table.summed_fields.empty())) break;
-        put_cell(grid.columns[i].cells[row], grid.columns[i], widths[i]);
+        const bool spills = widths[i] > 0 && grid.may_spill(i, row);
+        put_cell(grid.columns[i].cells[row], grid.columns[i],
+                 widths[i] + (spills ? kGap + widths[i + 1] : 0));
+        i += spills ? 1 : 0;
         at += widths[i] > 0 ? widths[i] + kGap : 0;
       }
       if (is_rest) put(cut_to_width(grid.rest, room_ - std::min(at, room_), false), Style::kDim);

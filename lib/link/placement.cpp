@@ -6,12 +6,13 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "link/kernel_names.h"
+#include "link/shared_handle.h"
 
 namespace etinspect {
 namespace {
 
-/// The instructions that list one handle, and how many times each does.
-using Listings = std::map<InstructionId, std::size_t>;
+/// The instructions that list one handle, ascending.
+using Listings = std::vector<Listing>;
 
 template <typename Keep>
 bool narrow_if_any(std::vector<NodeId>& nodes, Keep keep) {
@@ -32,7 +33,11 @@ class Placer {
     }
     for (const auto& [id, instruction] : method.instructions) {
       for (const DebugHandle handle : instruction.handles) {
-        if (placement_.nodes_with_handle.contains(handle)) ++listings_[handle][id];
+        if (!placement_.nodes_with_handle.contains(handle)) continue;
+        Listings& listings = listings_[handle];
+        if (listings.empty() || listings.back().instruction != id)
+          listings.push_back({id, 0, !instruction.backend});
+        ++listings.back().entries;
       }
     }
   }
@@ -51,6 +56,11 @@ class Placer {
       for (const auto& [handle, listings] : listings_) count_places(nodes_with(handle), listings);
       follow_data_flow(true);
       follow_data_flow(false);
+      // Searching is the last resort, since it costs most.
+      if (changed_) continue;
+      for (const auto& [handle, listings] : listings_) {
+        changed_ |= keep_feasible(graph_, nodes_with(handle), listings, placement_.instructions_of);
+      }
     }
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
       for (const InstructionId instruction : options(id)) placement_.nodes_of[instruction].push_back(id);
@@ -72,13 +82,11 @@ class Placer {
     return is_quantization(graph_.nodes[id]) && is_constant(graph_, graph_.nodes[id]);
   }
 
-  /// A partition's list also has an entry for each `getitem` that reads a node with several outputs.
-  [[nodiscard]] std::size_t entries_of(NodeId id) const {
-    const std::vector<ValueId>& outputs = graph_.nodes[id].outputs;
-    if (outputs.size() < 2 || graph_.nodes[id].origin.empty()) return 1;
-    return 1 + std::ranges::count_if(outputs, [&](ValueId output) {
-             return graph_.values[output].name.starts_with("getitem");
-           });
+  /// Outside a delegate a view needs no kernel, unless it is a result.
+  [[nodiscard]] bool may_be_kernel(NodeId id) const {
+    const Node& node = graph_.nodes[id];
+    return base_op(node.op) != "view_copy" || node.outputs.empty() ||
+           graph_.values[node.outputs.front()].is_graph_output;
   }
 
   [[nodiscard]] std::string_view kernel_name(InstructionId id) const {
@@ -88,14 +96,11 @@ class Placer {
   }
 
   void seed(const std::vector<NodeId>& nodes, const Listings& listings) {
-    std::size_t entries = 0;
     std::vector<InstructionId> delegates;
-    for (const auto& [id, count] : listings) entries += count;
-    const auto stays = [&](NodeId node) { return !may_vanish(graph_.nodes[node]); };
-    const bool views_left_no_trace = static_cast<std::size_t>(std::ranges::count_if(nodes, stays)) >= entries;
     std::map<NodeId, std::size_t> rivals;
-    for (const auto& [id, count] : listings) {
-      if (!is_kernel(id)) {
+    for (const Listing& listing : listings) {
+      const InstructionId id = listing.instruction;
+      if (!listing.is_kernel) {
         delegates.push_back(id);
         continue;
       }
@@ -104,9 +109,8 @@ class Placer {
       const bool named =
           narrow_if_any(pool, [&](NodeId node) { return runs_op(name, graph_.nodes[node].op); });
       if (!named &&
-          !narrow_if_any(pool, [&](NodeId node) { return may_replace_op(name, graph_.nodes[node].op); }) &&
-          views_left_no_trace) {
-        narrow_if_any(pool, stays);
+          !narrow_if_any(pool, [&](NodeId node) { return may_replace_op(name, graph_.nodes[node].op); })) {
+        narrow_if_any(pool, [&](NodeId node) { return may_be_kernel(node); });
       }
       if (steps_ != nullptr && steps_->layout.first_values.contains(id)) {
         const TensorLayout& logged = steps_->layout.first_values.at(id);
@@ -142,24 +146,24 @@ class Placer {
 
   /// An instruction has as many of a handle's nodes as it has entries for it.
   void count_places(const std::vector<NodeId>& nodes, const Listings& listings) {
-    for (const auto& listing : listings) {
-      const InstructionId id = listing.first;
+    for (const Listing& listing : listings) {
+      const InstructionId id = listing.instruction;
       std::vector<NodeId> possible;
       std::size_t wanted = 0;
       std::size_t taken = 0;
       const auto is_settled = [&](NodeId node) { return ran(node) && options(node).size() == 1; };
       for (const NodeId node : nodes) {
         if (!std::ranges::binary_search(options(node), id)) continue;
-        const std::size_t entries = is_kernel(id) ? 1 : entries_of(node);
+        const std::size_t entries = listing.is_kernel ? 1 : entries_of(graph_, node);
         wanted += entries;
         taken += is_settled(node) ? entries : 0;
         if (!is_settled(node)) possible.push_back(node);
       }
       for (const NodeId node : possible) {
-        if (wanted <= listing.second) {
+        if (wanted <= listing.entries) {
           certain_[node] = true;
           rule_out(node, [&](InstructionId other) { return other != id; });
-        } else if (taken >= listing.second) {
+        } else if (taken >= listing.entries) {
           rule_out(node, [&](InstructionId other) { return other == id; });
         }
       }
@@ -199,7 +203,7 @@ class Placer {
     for (const NodeId node : nodes) {
       std::vector<std::size_t>& left = positions.at(graph_.nodes[node].handle.value_or(0));
       position_of[node] = left.back();
-      left.resize(left.size() - std::min(entries_of(node), left.size() - 1));
+      left.resize(left.size() - std::min(entries_of(graph_, node), left.size() - 1));
     }
     std::ranges::stable_sort(nodes, {}, [&](NodeId node) { return position_of.at(node); });
   }

@@ -127,7 +127,8 @@ Table explanation(const DiffTotal& total, const Diff& diff, const DiffOptions& a
   }
   const auto delta = [figures, unit = diff.unit](const Json& row) -> Text {
     const double value = number_in(member(row, "delta"));
-    const bool is_noise = number_in(member(row, "p_value")) >= kSignificance || value == 0;
+    const bool is_noise =
+        number_in(member(row, "p_value")) >= kSignificance || value == 0 || row.contains(kRestField);
     return {figures.change(value, unit), is_noise ? Style::kDim : value > 0 ? Style::kBad : Style::kGood};
   };
   const auto change = [](const Json& row) -> Text {
@@ -145,13 +146,14 @@ Table explanation(const DiffTotal& total, const Diff& diff, const DiffOptions& a
       text.replace(at, op.size(), short_op(op));
     return {row.contains(kRestField) ? "" : text.empty() ? "(root)" : text};
   };
-  table.columns = {{"delta", Fit::kFigure, delta},
-                   {"change", Fit::kFigure, change},
-                   figures.column("base", "base", 2),
-                   figures.column("new", "new", 2),
-                   {"p", Fit::kFigure, p, 3},
-                   {asked.rollup ? std::string(name_of(asked.rollup->by)) : "where", Fit::kCutStart, key},
-                   source_column(1)};
+  table.columns = {
+      {"delta", Fit::kFigure, delta},
+      {"change", Fit::kFigure, change},
+      figures.column("base", "base", 2),
+      figures.column("new", "new", 2),
+      {"p", Fit::kFigure, p, 3},
+      {asked.rollup ? std::string(name_of(asked.rollup->by)) : "where", Fit::kCutStart, key, 0, 36},
+      source_column(1)};
   return table;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyze/rollup.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -15,10 +16,8 @@ constexpr std::size_t kHottest = 20;
 /// What the row is, in a few words.
 std::string description(const Row& row) {
   if (is_runtime(row)) return "(runtime)";
-  if (row.kind == Kind::kDelegate) {
-    const std::string backend = row.backend.value_or("delegate");
-    return fmt::format("({} {})", row.is_opaque() ? "opaque" : "unattributed", before(backend, "Backend"));
-  }
+  if (row.is_opaque()) return fmt::format("(opaque {})", before(row.backend.value_or("delegate"), "Backend"));
+  if (row.kind == Kind::kDelegate) return "(unattributed)";
   if (row.reading.remark.starts_with("inserted")) return fmt::format("({})", row.reading.remark);
   if (row.op()) return short_op(*row.op());
   if (row.kind == Kind::kOperator) return "(primitive op)";
@@ -36,13 +35,14 @@ Json work_row(const Overview& overview, const Group& group, const Bucket& bucket
   Fields fields(28);
   fields.add("what", description(row))
       .add("name", row.event->name)
-      .add("label", row.kind == Kind::kBackend ? Json(row.label()) : Json())
+      .add("label", row.kind == Kind::kBackend ? Json(row.label()) : or_null(row.backend))
       .add("kind", name_of(row.kind))
       .maybe("instruction", is_runtime(row) ? std::nullopt : row.event->instruction)
       .maybe("backend", row.backend)
       .add("link", name_of(row.symbol.link))
       .maybe("op", row.op())
-      .maybe("module", row.symbol.module)
+      .maybe("module",
+             key_of(bucket.parts.front(), {By::kModule}).is_symbol ? row.symbol.module : std::nullopt)
       .add("source", source_json(row.symbol.source))
       .add("shape", shape_json(row.kind == Kind::kDelegate ? nullptr : row.symbol.type))
       .add("estimated", row.reading.estimated)
@@ -55,11 +55,12 @@ Json work_row(const Overview& overview, const Group& group, const Bucket& bucket
   return fields.done();
 }
 
-bool any_has(const Rows& rows, std::string_view field, const Json& value) {
-  return std::ranges::any_of(rows, [&](const Json& row) { return member(row, field) == value; });
-}
-
 void add_naming_columns(Table& table, bool linked) {
+  table.footnotes = {
+      {"link", "inferred", "~ inferred from the order in which the kernels ran."},
+      {"what", "(unattributed)",
+       "(unattributed): in a delegate call, but in none of the events that it logged."},
+      {"unit", "ticks", "The rate of these ticks is unknown; --backend-unit NAME=UNIT says what they are."}};
   table.columns.push_back({linked ? "op" : "event", Fit::kCutEnd, [](const Json& row) {
                              const std::string what = text_in(member(row, "what"));
                              const std::string mark = member(row, "estimated") == true ? "≈ " : "";
@@ -78,10 +79,8 @@ void add_naming_columns(Table& table, bool linked) {
          return Text{contains(text_in(member(row, "what")), label) ? "" : label, Style::kDim};
        },
        5});
-  if (!linked) {
+  if (!linked)
     table.columns.push_back(field_column("instruction", "instruction", Fit::kFigure, 2, Style::kDim));
-    table.columns.push_back(field_column("backend", "backend", Fit::kCutEnd, 6, Style::kDim));
-  }
 }
 
 Section hottest(const Overview& overview, const Group& group) {
@@ -93,12 +92,7 @@ Section hottest(const Overview& overview, const Group& group) {
                    overview.figures().column("mean", "self")};
   if (group.runs.size() > 1) table.columns.push_back(overview.figures().column("p50", "self_p50", 4));
   add_naming_columns(table, overview.recording().record != nullptr);
-  if (any_has(table.rows, "link", "inferred"))
-    section.notes.push_back(note("~ inferred from the order in which the kernels ran."));
-  if (any_has(table.rows, "what", "(unattributed Xnnpack)")) {
-    section.notes.push_back(note("Unattributed: XNNPACK logs whole microseconds, and not its set-up."));
-  }
-  for (Line& line : overview.notes(group)) section.notes.push_back(std::move(line));
+  section.notes = overview.notes(group);
   return section;
 }
 
@@ -115,10 +109,6 @@ Section own_clocks(const Overview& overview, const Group& group) {
       {{overview.figures().column("mean", "self")}, work_rows(overview, group, events), kHottest}};
   if (group.runs.size() > 1) section.table.columns.push_back(overview.figures().column("p50", "self_p50", 4));
   add_naming_columns(section.table, overview.recording().record != nullptr);
-  if (any_has(section.table.rows, "link", "inferred"))
-    section.notes.push_back(note("~ inferred from names and order."));
-  if (any_has(section.table.rows, "unit", "ticks"))
-    section.notes.push_back(note("Ticks of an unknown rate; --backend-unit NAME=UNIT says what they are."));
   return section;
 }
 

@@ -135,9 +135,9 @@ std::vector<Line> Overview::lead(const Group& group) const {
 std::vector<Line> Overview::notes(const Group& group) const {
   std::vector<Line> lines;
   if (const auto first = first_run(recording_, group); first && first->skews_mean) {
-    lines.push_back(caution(fmt::format(
-        "The first run was cold ({:.1f}× the median) and skews the means; --warmup {} leaves it out.",
-        first->latency / first->typical, group.runs.front().number + 1)));
+    lines.push_back(
+        caution(fmt::format("A cold first run ({:.1f}× the median) skews the means; --warmup {} skips it.",
+                            first->latency / first->typical, group.runs.front().number + 1)));
   }
   add_delegate_notes(group, lines);
   return lines;

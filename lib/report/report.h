@@ -37,6 +37,15 @@ struct TableColumn {
   std::function<Text(const Json& row)> cell;
   /// The highest goes first when there is no room; 0 always stays.
   int expendable = 0;
+  /// Other columns go before this one is cut to less.
+  std::size_t readable_width = 22;
+};
+
+/// Explains a mark or a term under a table, if a row that is shown has `value` in `field`.
+struct Footnote {
+  std::string field;
+  Json value;
+  std::string text;
 };
 
 struct Table {
@@ -46,6 +55,7 @@ struct Table {
   std::size_t default_top = 0;
   /// Fields that the last row adds up over the rows that are not shown.
   std::vector<std::string> summed_fields;
+  std::vector<Footnote> footnotes;
 };
 
 struct Section {
@@ -110,8 +120,10 @@ struct ReportOptions {
   std::optional<Unit> unit;
   bool samples = false;
   bool stacks = false;
-  /// Set when rows will be sorted or left out, which would make nonsense of a tree's indentation.
+  /// Set when rows will be sorted or filtered, which would make nonsense of a tree's indentation.
   bool flat = false;
+  /// Set when only the first rows will be kept.
+  bool is_cut = false;
 };
 
 }  // namespace etinspect

@@ -78,6 +78,7 @@ class RollUpRows {
       const Bucket& bucket = *next.bucket;
       Json& added = rows.emplace_back(row(bucket));
       added["total_share"] = json_number(bucket.total / latency_);
+      if (bucket.parts.empty()) added["self"] = added["calls"] = nullptr;
       if (!bucket.is_symbol) continue;
       if (!bucket.key.empty()) added["key"] = next.branch + std::string(after_last(bucket.key, "."));
       const std::vector<const Bucket*>& below = children[bucket.key];
@@ -109,9 +110,12 @@ void add_key_columns(Table& table, By by, bool is_tree) {
     return {(member(row, "estimated") == true ? "≈ " : "") + text, is_missing ? Style::kDim : Style::kPlain};
   };
   const bool ends_matter = (by == By::kModule && !is_tree) || by == By::kSource || by == By::kClass;
+  table.footnotes = {
+      {"inferred", true, "~ holds kernels whose nodes were inferred from the order in which they ran."}};
   table.columns.push_back(number_column("calls", "calls", 2));
   table.columns.push_back({std::string(name_of(by)), ends_matter ? Fit::kCutStart : Fit::kCutEnd, key});
   table.columns.push_back(field_column("line", "text", Fit::kCutEnd, 0, Style::kDim));
+  table.columns.back().readable_width = 32;
 }
 
 Table flat_table(const Overview& overview, Rows rows, By by, std::size_t shown) {
@@ -138,10 +142,6 @@ Section main_section(const Overview& overview, const Group& group, const RollUp&
     Rows rows;
     maker.add_to(rows, roll_up(group, rollup));
     table = flat_table(overview, std::move(rows), rollup.by, kKeysShown);
-  }
-  if (std::ranges::any_of(table.rows, [](const Json& row) { return member(row, "inferred") == true; })) {
-    section.notes.push_back(
-        note("~ holds kernels whose nodes were inferred from the order in which they ran."));
   }
   for (Line& line : overview.notes(group)) section.notes.push_back(std::move(line));
   return section;
@@ -202,7 +202,8 @@ Report rollup_report(const Overview& overview, const RollUp& rollup, const Repor
       .rows = [&overview, rollup,
                options] { return rows_of_groups(overview, rollup, options.samples, roll_up); },
       .fields_when_empty = {"method", "phase", "key", "unit", "self", "share", "calls"},
-      .sections = [&overview, rollup, options] { return rollup_sections(overview, rollup, options.flat); },
+      .sections = [&overview, rollup,
+                   options] { return rollup_sections(overview, rollup, options.flat || options.is_cut); },
   };
 }
 

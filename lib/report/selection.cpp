@@ -166,6 +166,12 @@ std::vector<Section> select_sections(const Report& report, const Selection& sele
       section.notes.insert(section.notes.begin(), caution("No row matches the filter."));
     if (selection.sort) sort_rows(table.rows, *selection.sort);
     cut(table, selection.top.value_or(table.default_top), !selection.top);
+    auto place = section.notes.begin();
+    for (const Footnote& footnote : table.footnotes) {
+      const auto needs_it = [&](const Json& row) { return member(row, footnote.field) == footnote.value; };
+      if (std::ranges::any_of(table.rows, needs_it))
+        place = section.notes.insert(place, note(footnote.text)) + 1;
+    }
   }
   std::vector<std::string> tags;
   tags.reserve(selection.tags.size());

@@ -29,7 +29,9 @@ struct Selection {
   std::vector<std::string> columns;
   std::vector<std::pair<std::string, std::string>> tags;
 
-  [[nodiscard]] bool breaks_order() const { return sort || filter || top.value_or(0) > 0; }
+  [[nodiscard]] bool chooses_anything() const {
+    return sort || filter || top.value_or(0) > 0 || !columns.empty();
+  }
 };
 
 struct SelectedRows {

@@ -71,9 +71,11 @@ std::vector<Line> blame_lines(const std::vector<const Node*>& suspects) {
     return lines;
   }
   constexpr std::size_t kListed = 12;
-  std::vector<Line> lines = {
-      fact_line("where", {{{fmt::format("somewhere in these {} nodes", named.size()), Style::kBold},
-                           {", with no compared value between them"}}})};
+  std::vector<Line> lines = {fact_line(
+      "where", {{{fmt::format("somewhere in these {} nodes", suspects.size()), Style::kBold},
+                 {named.size() < suspects.size() ? fmt::format(" ({} of them only quantize or dequantize)",
+                                                               suspects.size() - named.size())
+                                                 : ""}}})};
   for (std::size_t i = 0; i < named.size(); ++i) {
     if (named.size() > kListed && i == kListed / 2) {
       lines.push_back(fact_line("", {note(fmt::format("… {} more", named.size() - kListed))}));
