@@ -5,6 +5,10 @@
 #include <cstdlib>
 #include <iostream>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "base/text.h"
 #include "cli/run.h"
 
@@ -35,6 +39,11 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_DFL);
   // A file size limit is then a failed write, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+#ifdef __GLIBC__
+  // The process is short-lived, so the heap may grow in large steps and need never shrink.
+  ::mallopt(M_TOP_PAD, 16 << 20);
+  ::mallopt(M_MXFAST, 0);
+#endif
   std::ios::sync_with_stdio(false);
   const bool shows_progress = ::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
   return etinspect::run({argv + 1, argv + argc},

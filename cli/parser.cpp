@@ -89,7 +89,7 @@ Options parse_options(const Command& command, std::vector<std::string> arguments
   }
   refuse_conflicts(app, options);
   options.report.flat = options.selection.sort || options.selection.filter;
-  options.report.is_cut = options.selection.top.value_or(0) > 0;
+  options.report.top = options.selection.top;
   return options;
 }
 

@@ -91,10 +91,14 @@ std::vector<LabelledRun> select_runs(const Profile& profile, const std::vector<S
 
 void settle_times(Block& block, Warnings& warnings) {
   for (Row& row : block.rows) {
+    Ticks ticks = 0;
+    std::uint64_t calls = 0;
     for (const Run* run : block.runs) {
-      row.total_ticks += static_cast<double>(row.column->ticks[run->row]);
-      row.total_calls += row.column->calls_in(run->row);
+      ticks += row.column->ticks[run->row];
+      calls += row.column->calls_in(run->row);
     }
+    row.total_ticks = static_cast<double>(ticks);
+    row.total_calls = static_cast<double>(calls);
   }
   for (Row& row : block.rows) {
     row.summed &= row.parent ? block.rows[*row.parent].summed : block.kind != BlockKind::kFailedInference;

@@ -52,12 +52,13 @@ class Placer {
     }
     // Each round carries a fact through the whole graph, so real ones settle in a few.
     constexpr int kMostRounds = 32;
+    bool has_searched = false;
     for (int round = 0; round < kMostRounds && std::exchange(changed_, false); ++round) {
       for (const auto& [handle, listings] : listings_) count_places(nodes_with(handle), listings);
       follow_data_flow(true);
       follow_data_flow(false);
       // Searching is the last resort, since it costs most.
-      if (changed_) continue;
+      if (changed_ || std::exchange(has_searched, true)) continue;
       for (const auto& [handle, listings] : listings_) {
         changed_ |= keep_feasible(graph_, nodes_with(handle), listings, placement_.instructions_of);
       }

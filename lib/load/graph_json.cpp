@@ -4,9 +4,12 @@
 // Ignoring nulls reads both.
 #include "load/graph_json.h"
 
+#include <unordered_map>
+
 #include "base/error.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "load/node_metadata.h"
 
 namespace etinspect {
@@ -48,8 +51,51 @@ struct Place {
   std::vector<std::string>* kinds = nullptr;
 };
 
+/// Most of a graph's bytes are in long strings: stack traces that repeat, provenance of which one name
+/// is needed, and the weights of lowered modules. They are set aside before parsing, which is slow for
+/// each byte, and only those that are asked for are decoded.
+class LongStrings {
+ public:
+  /// `json` with each long string replaced by a mark and its number.
+  std::string set_aside(std::string_view json) {
+    constexpr std::size_t kLong = 120;
+    std::string rest;
+    std::size_t copied = 0;
+    for (std::size_t at = 0; (at = json.find('"', at)) != std::string_view::npos;) {
+      const std::size_t start = std::exchange(at, skip_json_string(json, at));
+      if (at - start < kLong) continue;
+      rest.append(json.substr(copied, start - copied))
+          .append(R"("\u0000)")
+          .append(std::to_string(quoted_.size()))
+          .append("\"");
+      quoted_.push_back(json.substr(start, at - start));
+      copied = at;
+    }
+    return rest.append(json.substr(copied));
+  }
+
+  /// The string that `text` stands for, still quoted and escaped; empty if `text` is no mark.
+  [[nodiscard]] std::string_view quoted(std::string_view text) const {
+    const auto number = text.starts_with('\0') ? parse_number<std::size_t>(text.substr(1)) : std::nullopt;
+    return number && *number < quoted_.size() ? quoted_[*number] : std::string_view();
+  }
+
+  const std::string& decoded(const std::string& text) {
+    const std::string_view source = quoted(text);
+    if (source.empty()) return text;
+    const auto [entry, is_new] = decoded_.try_emplace(source);
+    if (is_new) entry->second = text_in(parse_json(source));
+    return entry->second;
+  }
+
+ private:
+  std::vector<std::string_view> quoted_;
+  std::unordered_map<std::string_view, std::string> decoded_;
+};
+
 class ProgramHandler {
  public:
+  explicit ProgramHandler(LongStrings& long_strings) : long_strings_(long_strings) {}
   SavedProgram take() {
     if (!found_graph_) fail("holds no graph");
     return std::move(program_);
@@ -66,7 +112,7 @@ class ProgramHandler {
   bool end_array() { return leave(); }
 
   bool key(std::string& name) {
-    if (places_.back().scope != Scope::kIgnored) key_ = name;
+    if (places_.back().scope != Scope::kIgnored) key_ = long_strings_.decoded(name);
     return true;
   }
 
@@ -85,30 +131,33 @@ class ProgramHandler {
     return true;
   }
 
-  bool string(std::string& text) {
+  bool string(std::string& found) {
     const Place& place = places_.back();
+    const auto text = [&]() -> const std::string& { return long_strings_.decoded(found); };
     switch (place.scope) {
       case Scope::kNode:
-        if (at("name")) place.node->name = text;
-        if (at("target")) place.node->target = text;
+        if (at("name")) place.node->name = text();
+        if (at("target")) place.node->target = text();
         break;
       case Scope::kMetadata:
-        if (at("debug_handle")) place.node->debug_handle = text;
-        if (at("stack_trace")) place.node->stack_trace = text;
-        if (at("nn_module_stack")) place.node->module_stack = text;
-        if (at("from_node")) place.node->origin = original_node_name(text);
+        if (at("debug_handle")) place.node->debug_handle = text();
+        if (at("stack_trace")) place.node->stack_trace = text();
+        if (at("nn_module_stack")) place.node->module_stack = text();
+        if (at("from_node"))
+          place.node->origin =
+              original_node_name(long_strings_.quoted(found).empty() ? found : long_strings_.quoted(found));
         break;
       case Scope::kNamedArgument:
-        if (at("name")) place.argument->name = text;
+        if (at("name")) place.argument->name = text();
         break;
       case Scope::kArgument:
-        if (at("as_string")) place.argument->text = text;
+        if (at("as_string")) place.argument->text = text();
         [[fallthrough]];
       case Scope::kReference:
-        if (at("name") || at("as_name") || at("as_tensor")) place.argument->values.push_back(text);
+        if (at("name") || at("as_name") || at("as_tensor")) place.argument->values.push_back(text());
         break;
       case Scope::kSize:
-        if (at("expr_str")) type().shape.back() = text;
+        if (at("expr_str")) type().shape.back() = text();
         break;
       default: break;
     }
@@ -116,7 +165,8 @@ class ProgramHandler {
   }
 
   static bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const std::exception& problem) {
-    fail("{}", json_problem(problem));
+    // The position is in the text without its long strings, and would mislead.
+    fail("bad JSON: {}", after_last(json_problem(problem), ": "));
   }
 
  private:
@@ -198,6 +248,7 @@ class ProgramHandler {
     }
   }
 
+  LongStrings& long_strings_;
   SavedProgram program_;
   bool found_graph_ = false;
   std::vector<Place> places_{{Scope::kDocument}};
@@ -207,10 +258,11 @@ class ProgramHandler {
 }  // namespace
 
 SavedProgram parse_program(std::string_view json) {
-  const std::optional<std::string> respelled = respell_non_finite(json);
-  if (respelled) json = *respelled;
-  ProgramHandler handler;
-  Json::sax_parse(json.data(), json.data() + json.size(), &handler);
+  LongStrings long_strings;
+  std::string rest = long_strings.set_aside(json);
+  if (auto respelled = respell_non_finite(rest)) rest = std::move(*respelled);
+  ProgramHandler handler(long_strings);
+  Json::sax_parse(rest.data(), rest.data() + rest.size(), &handler);
   return handler.take();
 }
 

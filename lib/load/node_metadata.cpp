@@ -86,11 +86,16 @@ std::vector<ModuleFrame> parse_module_stack(std::string_view text) {
 std::string original_node_name(std::string_view from_node) {
   // The chain follows the last item at each level, and an item's name comes before its own list. So the
   // last name in the text is the one at the end of the chain, and nothing needs parsing.
-  constexpr std::string_view kKey = "\"name\":";
-  const std::size_t at = from_node.rfind(kKey);
-  if (at == std::string_view::npos) return {};
-  std::string_view rest = trim(from_node.substr(at + kKey.size()));
-  return std::string(consume(rest, "\"") ? before(rest, "\"") : "");
+  constexpr std::string_view kKey = "\"name";
+  constexpr std::string_view kPunctuation = "\\\": ";
+  for (std::size_t at = from_node.size();
+       at > 0 && (at = from_node.rfind(kKey, at - 1)) != std::string_view::npos;) {
+    std::string_view rest = from_node.substr(at + kKey.size());
+    const std::string_view gap = rest.substr(0, rest.find_first_not_of(kPunctuation));
+    rest.remove_prefix(gap.size());
+    if (contains(gap, ":")) return std::string(rest.substr(0, rest.find_first_of(kPunctuation)));
+  }
+  return {};
 }
 
 std::string op_of_target(std::string_view target) {

@@ -21,7 +21,8 @@ struct ModuleFrame {
 /// From `nn_module_stack`; outermost first.
 std::vector<ModuleFrame> parse_module_stack(std::string_view text);
 
-/// From `from_node`: the name of the ATen node at the end of the chain, or nothing.
+/// From `from_node`, with its quotes escaped or not: the name of the ATen node at the end of the chain, or
+/// nothing.
 std::string original_node_name(std::string_view from_node);
 
 /// "aten.addmm.default" for "executorch.exir.dialects.edge.ops.aten.addmm.default".

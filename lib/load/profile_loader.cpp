@@ -41,6 +41,9 @@ class LayoutIndex {
 
 class ProfileBuilder {
  public:
+  /// It will be given at most `most_runs`, its own and those appended.
+  explicit ProfileBuilder(std::size_t most_runs) : most_runs_(most_runs) {}
+
   Profile& profile() { return profile_; }
 
   void add(Run run, const RunLog& log) {
@@ -51,6 +54,12 @@ class ProfileBuilder {
     Layout& layout = profile_.layouts[layout_];
     run.layout = layout_;
     run.row = layout.rows++;
+    // Growing thousands of columns step by step is slow. A layout that starts out as most of the runs will
+    // likely stay so, and only one can.
+    constexpr std::size_t kRunsToJudgeBy = 8;
+    if (profile_.runs.size() == kRunsToJudgeBy && layout.rows > kRunsToJudgeBy / 2) {
+      for (Column& column : layout.columns) column.ticks.reserve(most_runs_);
+    }
     for (const Occurrence& occurrence : log.occurrences) {
       add_to(layout.columns[index_.column_of(occurrence.event)], run.row, occurrence);
     }
@@ -127,6 +136,7 @@ class ProfileBuilder {
     extend(column.ticks, later.ticks, Ticks{0});
   }
 
+  std::size_t most_runs_;
   Profile profile_;
   LayoutIndex index_;
   std::uint32_t layout_ = 0;
@@ -147,7 +157,9 @@ Profile load_profile(std::vector<Dump> dumps, const LoadProgress& progress, std:
   }
 
   constexpr std::size_t kBytesWorthAThread = 8 << 20;
-  std::vector<ProfileBuilder> parts(workers > 0 ? workers : worker_count(bytes, kBytesWorthAThread));
+  if (workers == 0) workers = worker_count(bytes, kBytesWorthAThread);
+  std::vector<ProfileBuilder> parts(workers, ProfileBuilder(runs.size() / workers + 1));
+  parts.front() = ProfileBuilder(runs.size());
   std::atomic<std::size_t> done = 0;
   parallel_for(parts.size(), parts.size(), [&](std::size_t part) {
     RunReader reader(parts[part].profile().events);

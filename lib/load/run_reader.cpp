@@ -42,6 +42,15 @@ flatbuffers::Verifier make_verifier(const Dump& dump) {
       part, limits::kBytesPerTable);
 }
 
+[[noreturn, gnu::noinline]] void fail_repetitive() {
+  fail("repeats its own data beyond the limit of {} reads per byte", limits::kReadsPerByte);
+}
+
+/// Inlining the library's many small checks makes the whole walk twice as fast.
+[[gnu::flatten]] bool verify_run(const wire::Run& run, flatbuffers::Verifier& verifier) {
+  return run.Verify(verifier);
+}
+
 const WireRuns* verified_runs(const Dump& dump, flatbuffers::Verifier& verifier) {
   if (dump.bytes.size() < 12 ||
       load_unaligned<std::uint32_t>(dump.bytes.view().data()) >= dump.bytes.size()) {
@@ -92,7 +101,7 @@ class RunReader::Walk {
   const RunLog& read(const Dump& dump, std::size_t index) {
     if (&dump != dump_) open(dump);
     const wire::Run* run = runs_->Get(static_cast<flatbuffers::uoffset_t>(index));
-    if (!run->Verify(*verifier_)) fail_damaged(fmt::format("run {}", index));
+    if (!verify_run(*run, *verifier_)) fail_damaged(fmt::format("run {}", index));
     log_.name = view_of(run->name());
     spend(log_.name.size());
     log_.bundled_input = run->bundled_input() < 0 ? std::nullopt : std::optional(run->bundled_input());
@@ -133,8 +142,7 @@ class RunReader::Walk {
   }
 
   void spend(std::size_t bytes) {
-    if (bytes > allowance_)
-      fail("repeats its own data beyond the limit of {} reads per byte", limits::kReadsPerByte);
+    if (bytes > allowance_) fail_repetitive();
     allowance_ -= bytes;
   }
 
@@ -158,9 +166,12 @@ class RunReader::Walk {
           guess.number == seen.number && guess.text == seen.text) {
         return guess;
       }
-    } else {
-      previous_.emplace_back();
     }
+    return learn(seen, position);
+  }
+
+  [[gnu::noinline]] const Known& learn(Known seen, std::size_t position) {
+    if (position == previous_.size()) previous_.emplace_back();
     const std::string number = seen.naming == Naming::kDelegateNumber ? std::to_string(seen.number) : "";
     seen.id = events_.intern(number.empty() ? seen.text : number, seen.naming,
                              seen.instruction < 0 ? std::nullopt : std::optional(seen.instruction));
@@ -170,7 +181,7 @@ class RunReader::Walk {
     return previous_[position] = seen;
   }
 
-  void add_occurrence(const wire::TimedEvent& timed) {
+  [[gnu::flatten]] void add_occurrence(const wire::TimedEvent& timed) {
     const Known& known = identify(timed);
     const Ticks start = timed.start();
     const Ticks end = timed.end();

@@ -103,7 +103,7 @@ Report events_report(const Overview& overview, const ReportOptions& options) {
             return head;
           },
       .rows = [&overview, options] { return event_rows(overview, options); },
-      .sections = [&overview] { return hot_spot_sections(overview); },
+      .sections = [&overview, options] { return hot_spot_sections(overview, options); },
   };
 }
 

@@ -68,7 +68,9 @@ void add_naming_columns(Table& table, bool linked) {
                            }});
   table.columns.push_back(module_column());
   table.columns.push_back(source_column(1));
-  if (std::ranges::any_of(table.rows, [](const Json& row) { return number_in(member(row, "calls")) != 1; })) {
+  if (std::ranges::any_of(table.rows, [](const Json& row) {
+        return member(row, "calls").is_number() && member(row, "calls") != 1;
+      })) {
     table.columns.push_back(number_column("calls", "calls", 3));
   }
   table.columns.push_back(field_column("shape", "shape", Fit::kWhole, 6, Style::kDim));
@@ -83,10 +85,28 @@ void add_naming_columns(Table& table, bool linked) {
     table.columns.push_back(field_column("instruction", "instruction", Fit::kFigure, 2, Style::kDim));
 }
 
-Section hottest(const Overview& overview, const Group& group) {
+/// A row that will only be added to the rest needs no statistics, which are most of the table's cost.
+Rows hottest_rows(const Overview& overview, const Group& group, const ReportOptions& options) {
   std::vector<Bucket> work = pieces_of_work(group);
   std::ranges::stable_sort(work, std::greater(), &Bucket::self);
-  Section section{overview.lead(group), {{}, work_rows(overview, group, work), kHottest, {"share", "self"}}};
+  const std::size_t shown = options.flat || options.top == 0U
+                                ? work.size()
+                                : std::min(work.size(), options.top.value_or(kHottest + 1));
+  Rows rows = work_rows(overview, group, std::span(work).first(shown));
+  const double latency = mean(group.latencies);
+  for (const Bucket& rest : std::span(work).subspan(shown)) {
+    rows.push_back(Fields(3)
+                       .unit(overview.scale().unit)
+                       .number("self", overview.scale()(rest.self))
+                       .number("share", rest.self / latency)
+                       .done());
+  }
+  return rows;
+}
+
+Section hottest(const Overview& overview, const Group& group, const ReportOptions& options) {
+  Section section{overview.lead(group),
+                  {{}, hottest_rows(overview, group, options), kHottest, {"share", "self"}}};
   Table& table = section.table;
   table.columns = {percent_column("share", "share"), bar_column(table.rows, "share"),
                    overview.figures().column("mean", "self")};
@@ -125,7 +145,7 @@ void add_summary(Fields& fields, const Summary& times, const Scale& scale) {
       .number("stddev", times.stddev ? std::optional(scale(*times.stddev)) : std::nullopt);
 }
 
-Rows work_rows(const Overview& overview, const Group& group, const std::vector<Bucket>& buckets) {
+Rows work_rows(const Overview& overview, const Group& group, std::span<const Bucket> buckets) {
   const double latency = mean(group.latencies);
   Rows rows(buckets.size());
   parallel_for(rows.size(), worker_count(rows.size() * group.runs.size(), kSamplesWorthAThread),
@@ -133,10 +153,10 @@ Rows work_rows(const Overview& overview, const Group& group, const std::vector<B
   return rows;
 }
 
-std::vector<Section> hot_spot_sections(const Overview& overview) {
+std::vector<Section> hot_spot_sections(const Overview& overview, const ReportOptions& options) {
   std::vector<Section> sections;
   for (const Group& group : overview.groups()) {
-    sections.push_back(hottest(overview, group));
+    sections.push_back(hottest(overview, group, options));
     sections.push_back(own_clocks(overview, group));
   }
   sections.push_back(overview.closing());

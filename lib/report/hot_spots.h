@@ -10,10 +10,10 @@
 namespace etinspect {
 
 /// The default table: each method's summary, then its hottest pieces of work.
-std::vector<Section> hot_spot_sections(const Overview& overview);
+std::vector<Section> hot_spot_sections(const Overview& overview, const ReportOptions& options);
 
 /// One row per bucket, in their order, named by its first part.
-Rows work_rows(const Overview& overview, const Group& group, const std::vector<Bucket>& buckets);
+Rows work_rows(const Overview& overview, const Group& group, std::span<const Bucket> buckets);
 
 /// The fields from `min` to `stddev`.
 void add_summary(Fields& fields, const Summary& times, const Scale& scale);

@@ -122,8 +122,8 @@ struct ReportOptions {
   bool stacks = false;
   /// Set when rows will be sorted or filtered, which would make nonsense of a tree's indentation.
   bool flat = false;
-  /// Set when only the first rows will be kept.
-  bool is_cut = false;
+  /// From --top: how many rows will be kept, or 0 for all.
+  std::optional<std::size_t> top;
 };
 
 }  // namespace etinspect

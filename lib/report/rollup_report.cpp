@@ -203,7 +203,7 @@ Report rollup_report(const Overview& overview, const RollUp& rollup, const Repor
                options] { return rows_of_groups(overview, rollup, options.samples, roll_up); },
       .fields_when_empty = {"method", "phase", "key", "unit", "self", "share", "calls"},
       .sections = [&overview, rollup,
-                   options] { return rollup_sections(overview, rollup, options.flat || options.is_cut); },
+                   options] { return rollup_sections(overview, rollup, options.flat || options.top > 0U); },
   };
 }
 
