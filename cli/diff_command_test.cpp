@@ -1,0 +1,92 @@
+#include <fmt/format.h>
+
+#include "testing/support.h"
+
+namespace etinspect::testing {
+namespace {
+
+Arguments repeats(const std::string& name, const std::vector<int>& numbers) {
+  Arguments paths;
+  for (const int number : numbers) paths.push_back(data(fmt::format("{}/repeats/{:02}.etdp", name, number)));
+  return paths;
+}
+
+Arguments regression() {
+  return Arguments{"diff", "--base"} + repeats("cnn", {1, 2, 3, 4, 5}) + Arguments{"--new"} +
+         repeats("cnn_slower", {1, 2, 3, 4, 5}) +
+         Arguments{"--base-etrecord", data("cnn/model.etrecord"), "--new-etrecord",
+                   data("cnn_slower/model.etrecord")};
+}
+
+std::string steady_dump(Ticks ticks) { return make_dump(std::vector(3, kernel_run({{"mm", ticks}}))); }
+
+}  // namespace
+
+TEST_CASE("a regression fails the gate and is named", "[cli]") {
+  const std::string junit = scratch("");
+  const Json document = report(regression() + Arguments{"--fail-above", "5%", "--junit", junit}, 1);
+  CHECK(document["total"]["basis"] == "dumps");
+  CHECK(document["total"]["p_value"].get<double>() == close_to(2.0 / 252));
+  CHECK(document["total"]["interval"][0] > 0.05);
+  CHECK(document["rows"][0]["key"] == "blocks.1.conv aten.convolution.default");
+  CHECK(only(document["rows"], {{"status", "added"}})["op"] == "aten.tanh.default");
+  CHECK(where(document["rows"], {{"status", "removed"}}).empty());
+  CHECK_THAT(content_of(junit), says("failures=\"1\"") && says("blocks.1.conv"));
+  CHECK(inspect(regression()).status == 0);
+  CHECK(inspect(regression() + Arguments{"--fail-above", "5%", "--allow", "5ms"}).status == 0);
+}
+
+TEST_CASE("noise passes, and too little data says how much is enough", "[cli]") {
+  CHECK(report(Arguments{"diff", "--fail-above", "5%", "--base"} + repeats("cnn", {1, 3, 5, 7, 9}) +
+               Arguments{"--new"} + repeats("cnn", {2, 4, 6, 8, 10}))["pass"] == true);
+  const Arguments thin = {"diff", scratch(steady_dump(100)), scratch(steady_dump(200)), "--fail-above", "5%"};
+  CHECK(warns(report(thin, 3), "few-dumps"));
+  CHECK_THAT(inspect(thin).out, says("at least 4 dumps"));
+  CHECK(report(thin + Arguments{"--exact"}, 1)["warnings"].empty());
+}
+
+TEST_CASE("two lowerings compare layer by layer", "[cli]") {
+  const Json rows = report({"diff", data("cnn/run.etdp"), data("cnn_xnnpack/run.etdp"), "--base-etrecord",
+                            data("cnn/model.etrecord"), "--new-etrecord", data("cnn_xnnpack/model.etrecord"),
+                            "--by", "module"})["rows"];
+  CHECK(only(rows, {{"key", "blocks.1.conv"}})["change"] < -0.9);
+}
+
+TEST_CASE("each phase is compared with itself, and the worst decides", "[cli]") {
+  const auto dump = [](Ticks prefill, Ticks decode) {
+    return scratch(make_dump({kernel_run({{"mm", prefill}}), kernel_run({{"mm", decode}})}));
+  };
+  const Json document = report({"diff", dump(9000, 100), dump(5000, 200), "--phase", "prefill=:1", "--phase",
+                                "decode=1:", "--exact", "--fail-above", "5%"},
+                               1);
+  CHECK(column(document["totals"], "verdict") == Json{"faster", "slower"});
+  CHECK(document["total"]["phase"] == "decode");
+}
+
+TEST_CASE("an NPU is gated on its own counter", "[cli]") {
+  const auto log = [](int cycles) {
+    return scratch(console_log(steady_dump(100), fmt::format("ethosu_pmu_cycle_cntr : {}\n", cycles)));
+  };
+  const Arguments gate = {"diff", log(3000), log(6000), "--exact", "--fail-above", "5%"};
+  CHECK(warns(report(gate), "cpu-ticks-only"));
+  CHECK(report(gate + Arguments{"--counter", "ethosu_pmu_cycle_cntr"}, 1)["total"]["new"] == 2000);
+  CHECK_THAT(refusal(gate + Arguments{"--counter", "other"}), says("no counter 'other'"));
+}
+
+TEST_CASE("a diff never passes on what it could not measure", "[cli]") {
+  const Arguments gate = {"--exact", "--fail-above", "500%"};
+  const std::string dead = scratch(make_dump({{{Timed{"Method::execute", kOutside, 11223344, 11223344}}}}));
+  CHECK_THAT(refusal(Arguments{"diff", dead, dead} + gate), says("stands still"));
+  CHECK_THAT(refusal(Arguments{"diff", data("cnn/run.etdp")} + linked("cnn_slower") + gate),
+             says("another model"));
+  CHECK_THAT(refusal(Arguments{"diff", scratch(steady_dump(5)), scratch(console_log(steady_dump(5)))} + gate),
+             says("different units"));
+  CHECK(inspect(Arguments{"diff", data("fails_midway/run.etdp")} + linked("fails_midway") + gate).status ==
+        1);
+  CHECK(warns(report(Arguments{"diff", data("unlike_methods/run.etdp")} + linked("unlike_methods") +
+                         Arguments{"--new-runs", "0::2"} + gate,
+                     3),
+              "unpaired-method"));
+}
+
+}  // namespace etinspect::testing

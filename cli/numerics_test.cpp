@@ -1,0 +1,135 @@
+#include "testing/support.h"
+
+namespace etinspect::testing {
+namespace {
+
+std::string floats(const std::vector<float>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};
+}
+
+Logged pair_at(InstructionId instruction, std::int64_t offset) {
+  return {instruction, {{{DType::kFloat32, {2}, {1}}, offset}}};
+}
+
+Arguments against(const std::string& name) {
+  return {"--against",
+          data(name + "/debug.etdp"),
+          "--against-etrecord",
+          data(name + "/model.etrecord"),
+          "--against-debug-buffer",
+          data(name + "/debug.bin")};
+}
+
+}  // namespace
+
+TEST_CASE("a delegate's inputs are told from its outputs", "[cli]") {
+  const Json rows = report(Arguments{"tensors"} + with_values("cnn_xnnpack"))["rows"];
+  CHECK(column(rows, "role") == Json{"input", "output", "output", "input", "output", "result"});
+  CHECK(column(rows, "name") == Json{"x", "aten_relu_default_3", "aten_mean_dim", "aten_mean_dim",
+                                     "aten_linear_default", "output_0"});
+  const Json bare = report({"tensors", data("cnn_xnnpack/debug.etdp")})["rows"];
+  CHECK(column(bare, "shape") == column(rows, "shape"));
+  CHECK(bare[0]["nan_count"].is_null());
+}
+
+TEST_CASE("lists, scalars, empty tensors and a backend's own values are listed", "[cli]") {
+  MadeRun run = delegate_run({});
+  Logged inner = pair_at(0, 0);
+  inner.delegate_id = "first";
+  run.events.insert(run.events.begin(), inner);
+  run.events.emplace_back(
+      Logged{kOutside, {{{DType::kFloat32, {0, 3}, {3, 1}}, -1}, {{DType::kFloat16, {}, {}}, 2}}});
+  run.events.emplace_back(Logged{.scalar = 7});
+  const std::string record =
+      make_delegated_record({{"aten.mm.default", "a"}, {"aten.relu.default", "b"}}, "B", R"({"first": [1]})");
+  // The buffer comes in the same log as the dump.
+  const std::string log = console_log(
+      make_dump({run}), "echo \"" + encode_base64(floats({1, 3})) + "\" | base64 -d >debug_buffer.bin\n");
+  const Json rows = report({"tensors", scratch(log), "--etrecord", scratch(record)})["rows"];
+  CHECK(column(rows, "name") == Json{"n1", "output_0", "output_1", "output_2"});
+  CHECK(column(rows, "mean") == Json{2, nullptr, 1.875, 7});
+  CHECK(report({"tensors", scratch(log), "--etrecord", scratch(record), "--debug-buffer",
+                scratch(log)})["rows"] == rows);
+}
+
+TEST_CASE("the first NaN is traced to its line, or to a delegate's nodes", "[cli]") {
+  CHECK(report(Arguments{"tensors"} + with_values("nan") + Arguments{"--fail-on-nan"},
+               1)["first_nan"]["source"]["line"] == 113);
+  CHECK(report(Arguments{"tensors"} + with_values("transformer_xnnpack") +
+               Arguments{"--fail-on-nan"})["first_nan"]
+            .is_null());
+  MadeRun run = delegate_run({});
+  run.events.insert(run.events.begin(), {pair_at(0, 0), pair_at(0, 8)});
+  const Arguments recording =
+      made({run}, make_delegated_record({{"aten.log.default", "a"}, {"aten.relu.default", "b"}}, "B"));
+  CHECK_THAT(inspect(Arguments{"tensors"} + recording +
+                     Arguments{"--debug-buffer", scratch(floats({-1, 1, NAN, 0}))})
+                 .out,
+             says("somewhere in these 2 nodes"));
+}
+
+TEST_CASE("values that are missing are an error, never a pass", "[cli]") {
+  CHECK_THAT(refusal({"tensors", data("cnn/debug.etdp"), "--debug-buffer", data("nan/debug.bin")}),
+             says("past the end of") && says("nan/debug.bin"));
+  CHECK_THAT(refusal({"tensors", data("nan/debug.etdp"), "--fail-on-nan"}), says("--debug-buffer"));
+  CHECK_THAT(refusal({"tensors", data("mlp/run.etdp")}), says("no values were logged"));
+  CHECK_THAT(refusal(Arguments{"compare"} + with_values("cnn_xnnpack_int8")), says("no reference outputs"));
+  CHECK_THAT(refusal({"compare", data("nan/debug.etdp"), "--debug-buffer", data("nan/debug.bin"), "--against",
+                      data("cnn/eager.npz")}),
+             says("no value matches"));
+}
+
+TEST_CASE("results equal the reference outputs of every era", "[cli]") {
+  for (const std::string name : {"mlp", "types", "channels_last", "v0_4_cnn_xnnpack", "v1_0_cnn_xnnpack"}) {
+    CHECK(report(Arguments{"compare"} + with_values(name) + Arguments{"--atol", "1e-4"})["pass"] == true);
+  }
+}
+
+TEST_CASE("the reference outputs are those of the run's test case", "[cli]") {
+  Entries entries = entries_of_zip(Bytes(make_record({{"aten.relu.default", "a"}}, R"({"0":1})")));
+  entries.emplace_back("reference_outputs",
+                       "\x80\x02}\x8c\x07"
+                       "forward](K\x05\x85K\x09\x85"
+                       "es.");
+  std::vector<MadeRun> runs(3, kernel_run({{"relu", 5}}));
+  for (int i = 0; i < 3; ++i) {
+    runs[i].bundled_input = i;
+    runs[i].events.emplace_back(Logged{.scalar = 9});
+  }
+  const Json document = report(Arguments{"compare"} + made(runs, make_zip(entries)));
+  CHECK(column(document["rows"], "max_abs") == Json{4, 0});
+  CHECK_THAT(text_in(document["unmatched"][0]["reason"]), says("test case 2"));
+}
+
+TEST_CASE("every layer matches eager PyTorch", "[cli]") {
+  const Json document =
+      report(Arguments{"compare"} + with_values("transformer_xnnpack") +
+             Arguments{"--against", data("transformer_xnnpack/eager.npz"), "--atol", "1e-4"});
+  CHECK(document["rows"].size() > 50);
+  CHECK(document["first_divergence"].is_null());
+}
+
+TEST_CASE("two builds are matched by origin, and a delegate's error is not pinned on one line", "[cli]") {
+  CHECK(report(Arguments{"compare"} + with_values("cnn_xnnpack") + against("cnn") +
+               Arguments{"--atol", "1e-5"})["rows"]
+            .size() == 4);
+  const Arguments quantized = Arguments{"compare"} + with_values("cnn_xnnpack_int8") + against("cnn");
+  const Json first = report(quantized)["first_divergence"];
+  CHECK(first["module"] == "blocks.2.act");
+  CHECK(first["pass"].is_null());
+  CHECK_THAT(inspect(quantized).out,
+             says("somewhere in these " + std::to_string(first["covers"].size()) + " nodes"));
+  CHECK(inspect(quantized + Arguments{"--min-snr", "30"}).status == 0);
+  CHECK(inspect(quantized + Arguments{"--min-snr", "50dB"}).status == 1);
+}
+
+TEST_CASE("different inputs draw a warning", "[cli]") {
+  std::string buffer = content_of(data("cnn_xnnpack/debug.bin"));
+  buffer[200] ^= 1;
+  Arguments other = against("cnn_xnnpack");
+  CHECK(!warns(report(Arguments{"compare"} + with_values("cnn_xnnpack") + other), "different-inputs"));
+  other.back() = scratch(buffer);
+  CHECK(warns(report(Arguments{"compare"} + with_values("cnn_xnnpack") + other), "different-inputs"));
+}
+
+}  // namespace etinspect::testing

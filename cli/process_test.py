@@ -1,0 +1,55 @@
+"""What only the real process shows: terminals, pipes and a full disk."""
+
+import os
+import pty
+import re
+import subprocess
+import unittest
+
+INSPECT = os.environ["INSPECT"]
+DUMP = "testdata/mlp/run.etdp"
+
+
+def on_terminal(arguments, feed=lambda process, terminal: None, **variables):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([INSPECT, *arguments], stdin=subprocess.PIPE, stdout=theirs, stderr=theirs, env={"TERM": "xterm", **variables}) as process:
+        os.close(theirs)
+        screen = feed(process, ours) or b""
+        try:
+            while piece := os.read(ours, 4096):
+                screen += piece
+        except OSError:
+            pass  # How Linux says that the other end has closed.
+    os.close(ours)
+    return screen.decode()
+
+
+class ProcessTest(unittest.TestCase):
+    def test_colour_is_only_for_a_terminal(self):
+        self.assertIn("\x1b[1m", on_terminal([DUMP]))
+        self.assertNotIn("\x1b", on_terminal([DUMP], NO_COLOR="1"))
+        self.assertNotIn(b"\x1b", subprocess.check_output([INSPECT, DUMP]))
+
+    def test_slow_work_shows_progress_and_erases_it(self):
+        def feed_once_progress_shows(process, terminal):
+            shown = os.read(terminal, 4096)
+            with open(DUMP, "rb") as dump, process.stdin:
+                process.stdin.write(dump.read())
+            return shown
+
+        screen = on_terminal(["-"], feed_once_progress_shows, NO_COLOR="1")
+        self.assertTrue(re.search(r"inspect: reading.*\r\x1b\[Kinference", screen, re.S), screen)
+
+    def test_a_closed_pipe_ends_it_quietly(self):
+        done = subprocess.run(f'trap "" PIPE; "{INSPECT}" testdata/deep_transformer/run.etdp.gz --json | head -c 1', shell=True, capture_output=True)
+        self.assertEqual((done.stdout, done.stderr), (b"{", b""))
+
+    def test_a_full_disk_is_status_2(self):
+        for form in ("table", "json", "trace"):
+            with open("/dev/full", "wb") as full:
+                done = subprocess.run([INSPECT, DUMP, "--format", form], stdout=full, stderr=subprocess.PIPE)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(b"disk full", done.stderr)
+
+
+unittest.main()

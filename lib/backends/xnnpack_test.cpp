@@ -1,0 +1,72 @@
+#include "testing/support.h"
+
+namespace etinspect::testing {
+namespace {
+
+Json aligned(const std::vector<MadeNode>& nodes, const std::vector<std::string>& kernels) {
+  std::vector<Timed> events;
+  events.reserve(kernels.size());
+  for (const std::string& kernel : kernels)
+    events.push_back(delegate_event(kernel + " (NC) #" + std::to_string(events.size()), 2000, 2100));
+  return where(report(made({delegate_run(events)}, make_delegated_record(nodes, "XnnpackBackend")))["rows"],
+               {{"kind", "backend"}});
+}
+
+}  // namespace
+
+TEST_CASE("matrix kernels get the nodes that the .pte names", "[backends]") {
+  for (const std::string name :
+       {"cnn_xnnpack", "cnn_xnnpack_int8", "transformer_xnnpack", "mobilenet_v2_xnnpack"}) {
+    const Json rows = report(linked(name))["rows"];
+    for (const Json& truth : Json::parse(content_of(data(name + "/run.xnnpack.json")))) {
+      const Json row = only(rows, {{"name", truth["name"]}, {"instruction", truth["instruction"]}});
+      CHECK(row["debug_handles"][0] == truth["debug_handle"]);
+      CHECK(row["module"] == truth["module"]);
+      CHECK(row["link"] == "inferred");
+    }
+  }
+}
+
+TEST_CASE("other kernels follow the .pte too, even where it is not in graph order", "[backends]") {
+  for (const std::string name : {"se_small", "unet", "shufflenet_v2_x0_5"}) {
+    const Json rows = where(report(linked(name))["rows"], {{"link", "inferred"}});
+    const Json truth = Json::parse(content_of(data(name + "/pte_handles.json")));
+    for (const auto& call : truth.items()) {
+      auto next = call.value().begin();
+      for (const Json& row : where(rows, {{"instruction", std::stoi(call.key())}})) {
+        next = std::find_first_of(next, call.value().end(), row["debug_handles"].begin(),
+                                  row["debug_handles"].end());
+        REQUIRE(next++ != call.value().end());
+      }
+    }
+  }
+}
+
+TEST_CASE("nearly all kernel time lands on a node", "[backends]") {
+  for (const std::string name : {"mobilenet_v2_xnnpack", "se_small", "se_small_int8", "unet"}) {
+    const Json kernels = where(report(linked(name))["rows"], {{"kind", "backend"}});
+    CHECK(sum(where(kernels, {{"link", "inferred"}}), "avg") > 0.9 * sum(kernels, "avg"));
+    check_times_add_up(linked(name));
+  }
+}
+
+TEST_CASE("a fused kernel lists what it absorbed, and is its main node", "[backends]") {
+  const Json rows = aligned({{"aten.convolution.default", "conv"},
+                             {"aten._native_batch_norm_legit_no_training.default", "norm"},
+                             {"aten.relu.default", "act"}},
+                            {"Transpose", "Convolution", "Convert"});
+  CHECK(column(rows[1]["nodes"], "module") == Json{"conv", "norm", "act"});
+  CHECK(rows[1]["module"] == "conv");
+  CHECK(column(rows, "remark") == Json{"inserted transpose", nullptr, "inserted conversion"});
+}
+
+TEST_CASE("kernels stay unlinked where counts or kinds disagree", "[backends]") {
+  const MadeNode add{"aten.add.Tensor", "add"};
+  const MadeNode linear{"aten.linear.default", "fc"};
+  CHECK(column(aligned({add, add, linear, add}, {"Add", "Fully Connected", "Add"}), "module") ==
+        Json{nullptr, "fc", "add"});
+  CHECK(column(aligned({linear, linear}, {"Fully Connected"}), "link") == Json{"none"});
+  CHECK(column(aligned({linear}, {"Convolution"}), "link") == Json{"none"});
+}
+
+}  // namespace etinspect::testing

@@ -1,0 +1,4 @@
+add_executable(etinspect_bench EXCLUDE_FROM_ALL)
+add_unity_sources(etinspect_bench bench inputs.cpp process.cpp main.cpp)
+target_link_libraries(etinspect_bench PRIVATE etinspect_builders)
+add_custom_target(bench DEPENDS etinspect_bench inspect)

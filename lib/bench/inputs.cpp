@@ -1,0 +1,130 @@
+#include "bench/inputs.h"
+
+#include <fstream>
+#include <random>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "etdump_generated.h"
+#include "load/encodings.h"
+#include "testing/builders.h"
+
+namespace etinspect::bench {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace testing;
+
+std::ofstream create(const fs::path& path) {
+  std::ofstream out;
+  out.exceptions(std::ios::failbit | std::ios::badbit);
+  out.open(path, std::ios::binary);
+  return out;
+}
+
+/// Whole copies of a real dump, end to end, behind a new root that lists the runs of them all.
+void write_repeated(std::string dump, std::uint32_t times, const fs::path& path) {
+  dump.resize((dump.size() + 7) / 8 * 8);
+  std::vector<std::uint32_t> runs;
+  for (const wire::Run* run : *wire::GetSizePrefixedDump(dump.data())->runs())
+    runs.push_back(static_cast<std::uint32_t>(reinterpret_cast<const char*>(run) - dump.data()));
+  const auto count = static_cast<std::uint32_t>(runs.size()) * times;
+  const auto size = static_cast<std::uint32_t>(dump.size());
+  const std::uint32_t start = 32 + 4 * (count + count % 2);
+  // The size prefix, the root's offset, "ED00", a vtable with only the second field, the root, the count.
+  std::vector<std::uint32_t> words = {
+      start + times * size - 4, 16, 0x30304445, 0x00080008, 0x00040000, 8, 4, count};
+  for (std::uint32_t copy = 0; copy < times; ++copy) {
+    for (const std::uint32_t run : runs)
+      words.push_back(start + copy * size + run - 4 * static_cast<std::uint32_t>(words.size()));
+  }
+  words.resize(start / 4);
+  std::ofstream out = create(path);
+  out.write(reinterpret_cast<const char*>(words.data()), start);
+  for (std::uint32_t copy = 0; copy < times; ++copy) out << dump;
+}
+
+/// Stored, as ExecuTorch writes it, with `extra_mebibytes` more of weights.
+void write_record(const fs::path& from, int extra_mebibytes, const fs::path& path) {
+  std::ofstream out = create(path);
+  ZipWriter zip(out);
+  const std::string mebibyte(1 << 20, '\0');
+  for (const auto& [name, content] : entries_of_zip(Bytes::of_file(from))) {
+    zip.begin_entry(name, {});
+    zip.write(content);
+    for (int i = 0; name.ends_with("_state_dict") && i < extra_mebibytes; ++i) zip.write(mebibyte);
+  }
+  zip.finish();
+}
+
+/// A chain of `nodes` kernels in nested modules, each of which logs a value of two floats.
+void write_chain(int nodes, int runs, const fs::path& stem) {
+  std::vector<MadeNode> graph;
+  std::vector<std::string> handles;
+  for (int i = 0; i < nodes; ++i) {
+    graph.push_back({"aten.relu.default", fmt::format("layers.{}.part{}", i / 10, i % 10)});
+    handles.push_back(fmt::format(R"("{}":{})", i, i + 1));
+  }
+  std::mt19937 dice(1);
+  std::vector<MadeRun> made;
+  for (int run = 0; run < runs; ++run) {
+    std::vector<std::pair<std::string, Ticks>> kernels(nodes, {"relu", 0});
+    for (auto& kernel : kernels) kernel.second = 1000 + dice() % 500;
+    made.push_back(kernel_run(kernels));
+    for (int i = 0; i < nodes; ++i)
+      made.back().events.emplace_back(Logged{i, {{{DType::kFloat32, {2}, {1}}, 0}}});
+  }
+  create(stem.string() + ".etdp") << make_dump(made);
+  create(stem.string() + ".etrecord") << make_record(graph, "{" + join(handles, ",") + "}");
+}
+
+void write_values(const fs::path& folder) {
+  constexpr std::int64_t kElements = 1 << 20;
+  constexpr int kTensors = 239;
+  std::mt19937 dice(1);
+  std::vector<float> values(kElements);
+  for (float& value : values) value = std::normal_distribution<float>()(dice);
+  std::ofstream buffer = create(folder / "values.bin");
+  MadeRun run = kernel_run(std::vector<std::pair<std::string, Ticks>>(kTensors, {"relu", 1000}));
+  for (int i = 0; i < kTensors; ++i) {
+    buffer.write(reinterpret_cast<const char*>(values.data()), kElements * sizeof(float));
+    run.events.emplace_back(
+        Logged{i, {{{DType::kFloat32, {kElements}, {1}}, i * kElements * sizeof(float)}}});
+  }
+  create(folder / "values.etdp") << make_dump({run});
+}
+
+void write_compile_trace(int compiles, const fs::path& path) {
+  std::ofstream out = create(path);
+  for (int i = 0; i < compiles * 4; ++i) {
+    out << (i == 0 ? '[' : ',')
+        << fmt::format(R"({{"name":"{}","ph":"{}","ts":{},"args":{{"compile_id":"{}/0"}}}})",
+                       i % 4 % 3 == 0 ? "dynamo" : "backend", i % 4 < 2 ? 'B' : 'E', i, i / 4);
+  }
+  out << ']';
+}
+
+}  // namespace
+
+void make_inputs(const fs::path& testdata, const fs::path& folder) {
+  fs::create_directories(folder);
+  const std::string deep = gunzip(Bytes::of_file(testdata / "deep_transformer/run.etdp.gz").view());
+  write_repeated(deep, 10, folder / "deep_250.etdp");
+  write_repeated(deep, 100, folder / "deep_2500.etdp");
+  write_record(testdata / "deep_transformer/model.etrecord", 0, folder / "deep.etrecord");
+  write_record(testdata / "mlp/model.etrecord", 1024, folder / "heavy.etrecord");
+  write_chain(1000, 10, folder / "chain");
+  write_chain(1000, 100, folder / "chain_runs");
+  write_chain(10'000, 10, folder / "chain_nodes");
+  for (int i = 0; i < 1000; ++i) {
+    fs::copy_file(testdata / "transformer_xnnpack/run.etdp", folder / fmt::format("pooled_{}.etdp", i),
+                  fs::copy_options::overwrite_existing);
+  }
+  write_values(folder);
+  write_compile_trace(1000, folder / "compile.json");
+  write_compile_trace(10'000, folder / "compile_more.json");
+  create(folder / "budget.json")
+      << R"({"rules": [{"latency": "p90", "max": "9s"}, {"module": "layers.1", "max": "9s"}]})";
+}
+
+}  // namespace etinspect::bench

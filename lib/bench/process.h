@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace etinspect::bench {
+
+using CommandLine = std::vector<std::string>;
+
+struct Cost {
+  double seconds = 0;
+  double megabytes = 0;
+};
+
+/// Runs the commands in turn, `rounds` times over, so that each sees the same machine. Gives each one's
+/// median wall time and peak memory. Fails if one ends with a status other than 0.
+std::vector<Cost> side_by_side(const std::vector<CommandLine>& commands, int rounds);
+
+}  // namespace etinspect::bench

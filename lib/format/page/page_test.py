@@ -1,0 +1,99 @@
+"""Uses the HTML report in headless Chromium, as a person would."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from glob import glob
+
+from selenium import webdriver
+from selenium.webdriver import Keys
+from selenium.webdriver.chrome.service import Service
+
+DRIVER = shutil.which("chromedriver")
+
+
+def linked(case):
+    return [f"testdata/{case}/run.etdp", "--etrecord", f"testdata/{case}/model.etrecord"]
+
+
+class PageTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        options = webdriver.ChromeOptions()
+        # Chromium's sandbox refuses to start as root, which is who CI is.
+        for flag in ("--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1300,1500"):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        cls.browser = webdriver.Chrome(service=Service(DRIVER), options=options)
+        cls.addClassCleanup(cls.browser.quit)
+
+    def tearDown(self):
+        self.assertEqual(self.browser.get_log("browser"), [])
+
+    def open(self, *arguments):
+        with tempfile.TemporaryDirectory() as folder:
+            path = f"{folder}/page.html"
+            subprocess.run([os.environ["INSPECT"], *arguments, "--format", "html", "-o", path], check=True)
+            self.browser.get(f"file://{path}")
+            return os.path.getsize(path)
+
+    def find(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def texts(self, selector):
+        return self.browser.execute_script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
+
+    def test_the_flame_graph_zooms_by_click_and_by_keyboard(self):
+        self.assertLess(self.open(*linked("mobilenet_v2_xnnpack")), 1_000_000)
+        block = '#flame [title^="18:"]'
+        narrow = self.find(block).size["width"]
+        self.find(block).click()
+        self.assertGreater(self.find(block).size["width"], 5 * narrow)
+        self.browser.switch_to.active_element.send_keys(Keys.ARROW_DOWN, Keys.ARROW_DOWN, Keys.ENTER)
+        self.assertIn("features.18.0", self.find("#details").text)
+        self.browser.switch_to.active_element.send_keys(Keys.ESCAPE)
+        self.assertEqual(self.find(block).size["width"], narrow)
+
+    def test_the_table_sorts_filters_and_shows_a_stack(self):
+        self.open(*linked("mlp"))
+        self.find("#rows th:nth-child(4) button").click()
+        self.assertEqual(self.texts("#rows td:nth-child(4)")[-1], "relu")
+        self.find("#rows th:nth-child(4) button").click()
+        self.assertEqual(self.texts("#rows td:nth-child(4)")[0], "relu")
+        self.find("#filter").send_keys("FC2")
+        self.assertEqual(self.texts("#rows td:nth-child(5)"), ["fc2", "fc2"])
+        self.find("#rows tbody tr").click()
+        self.assertIn("models.py:16", self.find("#details .own").text)
+
+    def test_methods_and_themes_switch(self):
+        self.open(*linked("unlike_methods"))
+        self.find("#groups button:nth-child(2)").click()
+        self.assertEqual(self.find("h1").text, "Profile of image")
+        before = self.find("body").value_of_css_property("background-color")
+        self.find("#theme").click()
+        self.assertNotEqual(self.find("body").value_of_css_property("background-color"), before)
+
+    def test_names_stay_text(self):
+        self.open(*linked("odd_names"))
+        self.assertIn("names.<b>bold</b>", self.texts("#rows td"))
+        self.assertIn("</script>", self.find("#details").text)
+
+    def test_a_large_model_draws_one_page_of_rows(self):
+        self.open("testdata/deep_transformer/run.etdp.gz", *linked("deep_transformer")[1:])
+        self.assertEqual(len(self.texts("#rows tbody tr")), 200)
+        self.find(".more").click()
+        self.assertEqual(len(self.texts("#rows tbody tr")), 1200)
+
+    def test_a_comparison_shows_both_distributions(self):
+        self.open("diff", "--base", *glob("testdata/cnn/repeats/*"), "--new", *glob("testdata/cnn_slower/repeats/*"))
+        self.assertEqual(self.find("dd.slower").text, "slower")
+        self.assertEqual((len(self.texts("circle.base")), len(self.texts("circle.new"))), (10, 5))
+
+
+if not DRIVER:
+    print("skipped: chromedriver is not installed")
+    sys.exit(77)
+unittest.main()

@@ -1,0 +1,35 @@
+add_library(etinspect_builders STATIC EXCLUDE_FROM_ALL builders.cpp)
+target_link_libraries(etinspect_builders PUBLIC etinspect_lib)
+
+if(NOT ETINSPECT_TESTS)
+  return()
+endif()
+
+find_package(Catch2 REQUIRED)
+add_executable(etinspect_tests)
+file(GLOB cli_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/*_test.cpp)
+file(GLOB lib_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*/*_test.cpp)
+add_unity_sources(etinspect_tests lib ${lib_tests})
+add_unity_sources(etinspect_tests cli ${cli_tests} support.cpp)
+target_compile_definitions(etinspect_tests PRIVATE ETINSPECT_TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
+# Optimizing the tests takes far longer than running them.
+target_compile_options(etinspect_tests PRIVATE -O0)
+target_link_libraries(etinspect_tests PRIVATE etinspect_cli etinspect_builders)
+if(Catch2_VERSION VERSION_LESS 3)
+  target_sources(etinspect_tests PRIVATE catch_main.cpp)
+  target_link_libraries(etinspect_tests PRIVATE Catch2::Catch2)
+else()
+  target_link_libraries(etinspect_tests PRIVATE Catch2::Catch2WithMain)
+endif()
+
+foreach(stage base model load link backends analyze report format cli property)
+  add_test(NAME ${stage} COMMAND etinspect_tests "[${stage}]")
+endforeach()
+
+# Tests of the built program with other people's tools. The distribution's Python has their packages.
+find_program(ETINSPECT_PYTHON python3 HINTS /usr/bin REQUIRED)
+foreach(script schemas/schemas docs/docs lib/format/npz lib/format/page/page cli/process)
+  get_filename_component(name ${script} NAME)
+  add_test(NAME ${name} COMMAND ${ETINSPECT_PYTHON} -B ${script}_test.py WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "INSPECT=$<TARGET_FILE:inspect>" SKIP_RETURN_CODE 77)
+endforeach()

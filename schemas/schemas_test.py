@@ -1,0 +1,82 @@
+"""Real output fits the JSON Schemas, and holds no field that they do not describe."""
+
+import json
+import os
+import re
+import subprocess
+import unittest
+from glob import glob
+from pathlib import Path
+
+import jsonschema
+
+
+def linked(case, dump="run"):
+    return [f"testdata/{case}/{dump}.etdp", "--etrecord", f"testdata/{case}/model.etrecord"]
+
+
+def values(case):
+    return [*linked(case, "debug"), "--debug-buffer", f"testdata/{case}/debug.bin"]
+
+
+def closed(schema):
+    """The published schemas allow fields that later releases add. Today's output must need none."""
+    if isinstance(schema, list):
+        return [closed(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    result = {key: closed(value) for key, value in schema.items()}
+    return {"additionalProperties": False, **result} if "required" in schema and "properties" in schema and "type" in schema else result
+
+
+def validator(name):
+    schema = json.loads(Path(f"schemas/{name}.schema.json").read_text())
+    jsonschema.Draft7Validator.check_schema(schema)
+    return jsonschema.Draft7Validator(closed(schema))
+
+
+SIDES = ["--base", *glob("testdata/cnn/repeats/*"), "--new", *glob("testdata/cnn_slower/repeats/*")]
+TRACE = "testdata/compile/chromium_events.json"
+REPORTS = {
+    "events": [
+        *(linked(case) for case in ("npu", "cnn_xnnpack", "dynamic", "fails_midway", "two_methods")),
+        [*linked("npu"), "--samples", "--stacks"],
+        ["testdata/mlp/cycles.etdp", "--tick-unit", "cycles"],
+    ],
+    "rollup": [
+        *([*linked("cnn_xnnpack"), "--by", key] for key in ("op", "module", "source", "backend")),
+        [*linked("npu"), "--by", "module", "--samples", "--backend-unit", "DemoNpuBackend=cycles"],
+    ],
+    "runs": [["runs", *linked("fails_midway")]],
+    "load": [["load", *linked("npu")]],
+    "memory": [["memory", "testdata/mlp/allocations.etdp"]],
+    "graph": [["graph", f"testdata/{case}/model.etrecord", "--stacks"] for case in ("transformer_xnnpack", "loop")],
+    "diff": [["diff", *SIDES, "--samples"], ["diff", "testdata/cnn/run.etdp", *linked("cnn"), "--exact", "--fail-above", "5%"]],
+    "check": [["check", *linked("cnn_xnnpack"), "--budget", "docs/budget.json"]],
+    "tensors": [["tensors", *values("nan"), "--stacks"], ["tensors", "testdata/types/debug.etdp"]],
+    "compare": [["compare", *values("types"), "--atol", "0"], ["compare", *values("cnn_xnnpack_int8"), "--against", "testdata/cnn/eager.npz"]],
+    "compile": [["compile", TRACE]],
+    "compile-by-name": [["compile", TRACE, "--by", "name"]],
+}
+
+
+class SchemasTest(unittest.TestCase):
+    def test_every_report_fits_its_schema(self):
+        self.assertEqual({Path(path).name.split(".")[0] for path in glob("schemas/*.json")}, {*REPORTS, "budget"})
+        for name, commands in REPORTS.items():
+            for arguments in commands:
+                with self.subTest(arguments=arguments):
+                    document = json.loads(subprocess.run([os.environ["INSPECT"], *arguments, "--json"], capture_output=True).stdout)
+                    self.assertTrue(document["rows"])
+                    validator(name).validate(document)
+
+    def test_budgets_fit_their_schema_and_typos_do_not(self):
+        budget = validator("budget")
+        budget.validate(json.loads(re.sub(r"//.*", "", Path("docs/budget.json").read_text())))
+        written = subprocess.check_output([os.environ["INSPECT"], "check", *linked("unlike_methods"), "--write-budget", "/dev/stdout", "-o", "/dev/null"])
+        budget.validate(json.loads(written))
+        self.assertFalse(budget.is_valid({"rules": [{"latency": "p50", "maximum": "1ms"}]}))
+        self.assertFalse(budget.is_valid({"rules": [{"latency": "p50", "op": "x", "max": "1ms"}]}))
+
+
+unittest.main()
