@@ -60,6 +60,13 @@ TEST_CASE("ranks are paired apart, and a span that never ended is kept", "[cli]"
   CHECK(document["cache"]["hit"] == 1);
 }
 
+TEST_CASE("a span that begins after an abandoned one is no part of it", "[cli]") {
+  const Json rows = compiled({compile_event("B", "outer", 0), compile_event("B", "abandoned", 1),
+                              compile_event("E", "outer", 4), compile_event("B", "last", 9)})["rows"];
+  CHECK(column(rows, "time") == Json{4, 3, 0});
+  CHECK(column(rows, "depth") == Json{0, 1, 0});
+}
+
 TEST_CASE("a compile trace has pictures, and other files are refused", "[cli]") {
   const std::string trace = data("compile/chromium_events.json");
   CHECK_THAT(inspect({"compile", trace, "--format", "folded"}).out,

@@ -1,7 +1,7 @@
 #include "cli/session.h"
 
 #include <algorithm>
-#include <ostream>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -121,11 +121,16 @@ void Session::emit(Report report) {
   if (!options_.junit.empty())
     write_file(options_.junit, [&](std::ostream& out) { write_junit(out, report); });
   if (to_file) write_file(options_.output, write);
-  if (streams_.terminal.width || !report.warnings.all().empty()) progress_.stop();
+  // All but a trace is made whole first, so that a failure prints its one line and nothing else.
+  const bool streams = !to_file && options_.format == Format::kTrace && report.timeline;
+  std::ostringstream whole;
+  if (!to_file && !streams) write(whole);
+  if (!streams || streams_.terminal.width || !report.warnings.all().empty()) progress_.stop();
   // Warnings go first, so that they are seen even if a reader such as `head` ends the program early.
   for (const Warning& warning : report.warnings.all())
     streams_.err << "inspect: warning: " << printable(warning.message) << " [" << warning.code << "]\n";
-  if (!to_file) write(streams_.out);
+  if (streams) write(streams_.out);
+  streams_.out << whole.view();
   progress_.stop();
   for (OutputFile& file : files_) file.commit();
   files_.clear();

@@ -85,7 +85,9 @@ void nest_spans(std::vector<CompileSpan>& spans) {
     CompileSpan& span = spans[i];
     std::vector<std::size_t>& open = open_by_track[span.track];
     std::erase_if(open, [&](std::size_t outer) {
-      return end_of(spans[outer]) <= span.start && (spans[outer].finished || span.time > 0);
+      // A span that never ended also holds what begins at the very last moment.
+      const bool holds_its_end = !spans[outer].finished && span.time == 0;
+      return holds_its_end ? end_of(spans[outer]) < span.start : end_of(spans[outer]) <= span.start;
     });
     if (open.size() > limits::kNesting * 10)
       fail("more spans are open at once than the limit of {}", limits::kNesting * 10);

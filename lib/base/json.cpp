@@ -10,21 +10,25 @@ namespace etinspect {
 namespace {
 
 /// The library parses without recursion but copies and prints with it.
-void check_nesting(std::string_view text) {
-  std::size_t depth = 0;
+void check_extent(std::string_view text, std::size_t most_keys) {
+  std::vector<std::size_t> keys_by_level;
   for (std::size_t at = 0; at < text.size();) {
     const char c = text[at];
     at = c == '"' ? skip_json_string(text, at) : at + 1;
-    if ((c == '[' || c == '{') && ++depth > limits::kNesting) {
+    if (c == '[' || c == '{') keys_by_level.push_back(0);
+    if (keys_by_level.empty()) continue;
+    if (c == ':' && ++keys_by_level.back() > most_keys)
+      fail("a JSON object has more keys than the limit of {}", most_keys);
+    if (keys_by_level.size() > limits::kNesting) {
       fail("JSON nested deeper than the limit of {} levels", limits::kNesting);
     }
-    if ((c == ']' || c == '}') && depth > 0) --depth;
+    if (c == ']' || c == '}') keys_by_level.pop_back();
   }
 }
 
 template <typename Tree>
-Tree parse_as(std::string_view text) {
-  check_nesting(text);
+Tree parse_as(std::string_view text, std::size_t most_keys) {
+  check_extent(text, most_keys);
   const std::optional<std::string> respelled = respell_non_finite(text);
   try {
     return Tree::parse(respelled ? std::string_view(*respelled) : text);
@@ -88,8 +92,8 @@ std::optional<std::string> respell_non_finite(std::string_view text) {
   return result;
 }
 
-Json parse_json(std::string_view text) { return parse_as<Json>(text); }
-SortedJson parse_sorted_json(std::string_view text) { return parse_as<SortedJson>(text); }
+Json parse_json(std::string_view text) { return parse_as<Json>(text, limits::kObjectKeys); }
+SortedJson parse_sorted_json(std::string_view text) { return parse_as<SortedJson>(text, text.size()); }
 
 std::optional<Json> try_parse_json(std::string_view text) {
   try {

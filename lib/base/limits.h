@@ -6,8 +6,11 @@
 // Bounds on what a file can make the program do, each far above real files. docs/formats.md lists them.
 namespace etinspect::limits {
 
-/// Levels of JSON, of pickled containers, of subgraphs and of nested spans.
+/// Levels of JSON, of pickled containers, of subgraphs, of modules and of nested spans.
 inline constexpr std::size_t kNesting = 200;
+
+/// In one object of JSON whose order is kept, where adding a key searches all the others.
+inline constexpr std::size_t kObjectKeys = 10'000;
 
 /// Encodings around one dump, such as base64 inside gzip.
 inline constexpr int kWrappers = 4;

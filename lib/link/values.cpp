@@ -138,6 +138,9 @@ class Namer {
 
   /// By shape and dtype, then by order where that is known to hold.
   void pair(std::span<LinkedValue> values, const std::vector<ValueId>& candidates, bool ordered) const {
+    // The work is quadratic, and no real call has so many arguments.
+    constexpr std::size_t kMostArguments = 2000;
+    if (values.size() > kMostArguments) return;
     for (LinkedValue& logged : values) {
       std::vector<ValueId> possible;
       std::ranges::copy_if(candidates, std::back_inserter(possible),

@@ -206,6 +206,8 @@ class GraphBuilder {
     }
     const std::vector<ModuleFrame> frames = parse_module_stack(saved.module_stack);
     if (!frames.empty()) {
+      if (split(frames.back().path, '.').size() > limits::kNesting)
+        fail("modules nested deeper than the limit of {} levels", limits::kNesting);
       node.module = frames.back().path;
       node.module_class = frames.back().class_name;
     }

@@ -43,7 +43,9 @@ TEST_CASE("a trace unwraps a counter that wrapped", "[report]") {
   check_spans_nest(spans);
   const Json starts = column(spans, "ts");
   CHECK(std::is_sorted(starts.begin(), starts.end()));
-  CHECK(starts.back() < 1e5);
+  // The counter wraps during the fourth run, which starts 11,925 cycles before the fifth.
+  const Json runs = column(where(spans, {{"name", "Method::execute"}}), "ts");
+  CHECK(runs[4].get<double>() - runs[3].get<double>() == Approx(11'925 / 250.0));
 }
 
 TEST_CASE("a GPU's events get a track of their own, at their call", "[report]") {

@@ -5,11 +5,12 @@ function largest(values) {
   return values.reduce((a, b) => Math.max(a, b), 0);
 }
 
-/** @param {{latencies: number[], outliers: boolean[], p50: number, unit: string}} group @returns {SVGElement} */
-function latencyChart({ latencies, outliers, p50, unit }) {
-  const [left, right, top, bottom] = [62, 780, 8, 122];
+/** @param {{latencies: number[], numbers: number[], outliers: boolean[], p50: number, unit: string}} group @returns {SVGElement} */
+function latencyChart({ latencies, numbers, outliers, p50, unit }) {
+  const [left, right, top, bottom] = [62, 780, 16, 122];
   // A cold first run would flatten the rest, so outliers are cut off at the top.
-  const ceiling = Math.min(largest(latencies), 1.6 * largest(latencies.filter((_, run) => !outliers[run]))) || 1;
+  const highest = largest(latencies);
+  const ceiling = Math.min(highest, 1.6 * largest(latencies.filter((_, run) => !outliers[run]))) || 1;
   const y = (value) => bottom - Math.min(value / ceiling, 1) * (bottom - top);
   const perBar = Math.ceil(latencies.length / 360);
   const step = (right - left) / Math.ceil(latencies.length / perBar);
@@ -21,12 +22,13 @@ function latencyChart({ latencies, outliers, p50, unit }) {
     const slowest = largest(latencies.slice(first, first + perBar));
     const run = latencies.indexOf(slowest, first);
     const shape = { x: left + (first / perBar) * step, y: y(slowest), width: Math.min(step * 0.8, 40), height: bottom - y(slowest) };
-    parts.push(svg("rect", { ...shape, class: outliers[run] ? "outlier" : "run" }, [svg("title", {}, [`run ${run}: ${figure(slowest, unit)}`])]));
+    parts.push(svg("rect", { ...shape, class: outliers[run] ? "outlier" : "run" }, [svg("title", {}, [`run ${numbers[run]}: ${figure(slowest, unit)}`])]));
+    if (slowest > ceiling && slowest === highest) parts.push(svg("text", { x: Math.min(shape.x, right - 70), y: top - 5 }, [`↑ ${figure(slowest, unit)}`]));
   }
   parts.push(
     svg("line", { class: "median", x1: left, x2: right, y1: y(p50), y2: y(p50) }),
-    svg("text", { x: left, y: bottom + 15 }, ["run 0"]),
-    svg("text", { x: right, y: bottom + 15, "text-anchor": "end" }, [`${latencies.length - 1}`]),
+    svg("text", { x: left, y: bottom + 15 }, [`run ${numbers[0]}`]),
+    svg("text", { x: right, y: bottom + 15, "text-anchor": "end" }, [`${numbers.at(-1)}`]),
   );
   return svg("svg", { viewBox: "0 0 784 140", role: "img", "aria-label": `Latency by run; the median is ${figure(p50, unit)}` }, parts);
 }
@@ -61,7 +63,7 @@ function timelineCard({ timeline, rows, unit }, choose) {
     const name = isCall ? row.backend ?? "delegate" : row.what;
     const place = { left: `${(100 * start) / length}%`, width: `max(1px, ${(100 * time) / length}%)`, top: `${lane * 22}px` };
     const title = `${name}${row.module ? ` in ${row.module}` : ""}: ${row.unit === unit ? figure(time, unit) : "on the backend's own clock"}`;
-    return html("div", { class: "box", title, style: { ...place, background: colorOf(name) }, onclick: () => choose(row) }, [name]);
+    return html("div", { class: "box", title, style: { ...place, background: colorOf(name) }, onclick: () => choose(row) }, [html("span", {}, [name])]);
   });
   const lanes = html("div", { class: "boxes", style: { height: `${22 * (largest(timeline.spans.map(([, lane]) => lane)) + 1) + 2}px` } }, boxes);
   const axis = html("div", { class: "axis" }, [0, 0.25, 0.5, 0.75, 1].map((part) => html("span", {}, [part ? figure(part * length, unit) : "0"])));
