@@ -12,7 +12,13 @@ DUMP = "testdata/mlp/run.etdp"
 
 def on_terminal(arguments, feed=lambda process, terminal: None, **variables):
     ours, theirs = pty.openpty()
-    with subprocess.Popen([INSPECT, *arguments], stdin=subprocess.PIPE, stdout=theirs, stderr=theirs, env={"TERM": "xterm", **variables}) as process:
+    with subprocess.Popen(
+        [INSPECT, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=theirs,
+        stderr=theirs,
+        env={"TERM": "xterm", **variables},
+    ) as process:
         os.close(theirs)
         screen = feed(process, ours) or b""
         try:
@@ -41,7 +47,11 @@ class ProcessTest(unittest.TestCase):
         self.assertTrue(re.search(r"inspect: reading.*\r\x1b\[Kinference", screen, re.S), screen)
 
     def test_a_closed_pipe_ends_it_quietly(self):
-        done = subprocess.run(f'trap "" PIPE; "{INSPECT}" testdata/deep_transformer/run.etdp.gz --json | head -c 1', shell=True, capture_output=True)
+        done = subprocess.run(
+            f'trap "" PIPE; "{INSPECT}" testdata/deep_transformer/run.etdp.gz --json | head -c 1',
+            shell=True,
+            capture_output=True,
+        )
         self.assertEqual((done.stdout, done.stderr), (b"{", b""))
 
     def test_a_full_disk_is_status_2(self):

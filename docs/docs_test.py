@@ -37,7 +37,10 @@ class DocsTest(unittest.TestCase):
         path = f"{Path(os.environ['INSPECT']).parent}:{os.environ['PATH']}"
         return subprocess.run(
             ["bash", "-o", "pipefail", "-c", command.replace("./dev run", "inspect")],
-            cwd=self.folder, env={"PATH": path, "COLUMNS": "80"}, capture_output=True, encoding="utf-8",
+            cwd=self.folder,
+            env={"PATH": path, "COLUMNS": "80"},
+            capture_output=True,
+            encoding="utf-8",
         )
 
     def test_commands_print_what_the_docs_show(self):
@@ -58,8 +61,13 @@ class DocsTest(unittest.TestCase):
 
     def test_the_ci_script_passes_noise_and_fails_a_regression(self):
         self.assertIn((ROOT / "docs/gate.sh").read_text(), (ROOT / "docs/ci.md").read_text())
-        for side, case, numbers in (("base", "cnn", "0[13579]"), ("same", "cnn", "?[02468]"), ("slow", "cnn_slower", "*")):
-            self.shell(f"mkdir {side} && cp testdata/{case}/repeats/{numbers}.etdp testdata/{case}/model.etrecord {side}").check_returncode()
+        for side, case, numbers in (
+            ("base", "cnn", "0[13579]"),
+            ("same", "cnn", "?[02468]"),
+            ("slow", "cnn_slower", "*"),
+        ):
+            files = f"testdata/{case}/repeats/{numbers}.etdp testdata/{case}/model.etrecord"
+            self.shell(f"mkdir {side} && cp {files} {side}").check_returncode()
         self.assertEqual(self.shell("docs/gate.sh base same").returncode, 0)
         self.assertEqual(self.shell("docs/gate.sh base slow").returncode, 1)
         self.assertIn("blocks.1.conv", (self.folder / "latency.md").read_text())

@@ -21,7 +21,9 @@ def eager_values(record_path: str, inputs_path: str | None) -> dict[str, Any]:
         sys.exit(f"{record_path} holds no inputs; save them with torch.save and name that file")
     weights = {**program.state_dict, **program.constants}
     given = iter(inputs)
-    arguments = [weights[spec.target] if spec.target else next(given) for spec in program.graph_signature.input_specs]
+    arguments = [
+        weights[spec.target] if spec.target else next(given) for spec in program.graph_signature.input_specs
+    ]
     # Without garbage collection, the interpreter keeps each node's value.
     interpreter = torch.fx.Interpreter(program.graph_module, garbage_collect_values=False)
     with torch.no_grad():
@@ -29,7 +31,8 @@ def eager_values(record_path: str, inputs_path: str | None) -> dict[str, Any]:
     return {
         node.name: (value.float() if value.dtype == torch.bfloat16 else value).detach().numpy()
         for node, value in interpreter.env.items()
-        if isinstance(value, torch.Tensor) and (node.op != "placeholder" or node.name in program.graph_signature.user_inputs)
+        if isinstance(value, torch.Tensor)
+        and (node.op != "placeholder" or node.name in program.graph_signature.user_inputs)
     }
 
 

@@ -26,7 +26,11 @@ def closed(schema):
     if not isinstance(schema, dict):
         return schema
     result = {key: closed(value) for key, value in schema.items()}
-    return {"additionalProperties": False, **result} if "required" in schema and "properties" in schema and "type" in schema else result
+    return (
+        {"additionalProperties": False, **result}
+        if "required" in schema and "properties" in schema and "type" in schema
+        else result
+    )
 
 
 def validator(name):
@@ -50,11 +54,19 @@ REPORTS = {
     "runs": [["runs", *linked("fails_midway")]],
     "load": [["load", *linked("npu")]],
     "memory": [["memory", "testdata/mlp/allocations.etdp"]],
-    "graph": [["graph", f"testdata/{case}/model.etrecord", "--stacks"] for case in ("transformer_xnnpack", "loop")],
-    "diff": [["diff", *SIDES, "--samples"], ["diff", "testdata/cnn/run.etdp", *linked("cnn"), "--exact", "--fail-above", "5%"]],
+    "graph": [
+        ["graph", f"testdata/{case}/model.etrecord", "--stacks"] for case in ("transformer_xnnpack", "loop")
+    ],
+    "diff": [
+        ["diff", *SIDES, "--samples"],
+        ["diff", "testdata/cnn/run.etdp", *linked("cnn"), "--exact", "--fail-above", "5%"],
+    ],
     "check": [["check", *linked("cnn_xnnpack"), "--budget", "docs/budget.json"]],
     "tensors": [["tensors", *values("nan"), "--stacks"], ["tensors", "testdata/types/debug.etdp"]],
-    "compare": [["compare", *values("types"), "--atol", "0"], ["compare", *values("cnn_xnnpack_int8"), "--against", "testdata/cnn/eager.npz"]],
+    "compare": [
+        ["compare", *values("types"), "--atol", "0"],
+        ["compare", *values("cnn_xnnpack_int8"), "--against", "testdata/cnn/eager.npz"],
+    ],
     "compile": [["compile", TRACE]],
     "compile-by-name": [["compile", TRACE, "--by", "name"]],
 }
@@ -62,18 +74,34 @@ REPORTS = {
 
 class SchemasTest(unittest.TestCase):
     def test_every_report_fits_its_schema(self):
-        self.assertEqual({Path(path).name.split(".")[0] for path in glob("schemas/*.json")}, {*REPORTS, "budget"})
+        self.assertEqual(
+            {Path(path).name.split(".")[0] for path in glob("schemas/*.json")}, {*REPORTS, "budget"}
+        )
         for name, commands in REPORTS.items():
             for arguments in commands:
                 with self.subTest(arguments=arguments):
-                    document = json.loads(subprocess.run([os.environ["INSPECT"], *arguments, "--json"], capture_output=True).stdout)
+                    document = json.loads(
+                        subprocess.run(
+                            [os.environ["INSPECT"], *arguments, "--json"], capture_output=True
+                        ).stdout
+                    )
                     self.assertTrue(document["rows"])
                     validator(name).validate(document)
 
     def test_budgets_fit_their_schema_and_typos_do_not(self):
         budget = validator("budget")
         budget.validate(json.loads(re.sub(r"//.*", "", Path("docs/budget.json").read_text())))
-        written = subprocess.check_output([os.environ["INSPECT"], "check", *linked("unlike_methods"), "--write-budget", "/dev/stdout", "-o", "/dev/null"])
+        written = subprocess.check_output(
+            [
+                os.environ["INSPECT"],
+                "check",
+                *linked("unlike_methods"),
+                "--write-budget",
+                "/dev/stdout",
+                "-o",
+                "/dev/null",
+            ]
+        )
         budget.validate(json.loads(written))
         self.assertFalse(budget.is_valid({"rules": [{"latency": "p50", "maximum": "1ms"}]}))
         self.assertFalse(budget.is_valid({"rules": [{"latency": "p50", "op": "x", "max": "1ms"}]}))

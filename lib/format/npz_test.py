@@ -11,7 +11,13 @@ import numpy
 
 def inspect(command, case, *more):
     folder = f"testdata/{case}"
-    files = [f"{folder}/debug.etdp", "--etrecord", f"{folder}/model.etrecord", "--debug-buffer", f"{folder}/debug.bin"]
+    files = [
+        f"{folder}/debug.etdp",
+        "--etrecord",
+        f"{folder}/model.etrecord",
+        "--debug-buffer",
+        f"{folder}/debug.bin",
+    ]
     return json.loads(subprocess.check_output([os.environ["INSPECT"], command, *files, "--json", *more]))
 
 
@@ -32,7 +38,10 @@ class NpzTest(unittest.TestCase):
         with numpy.load(self.path) as saved:
             for row in rows:
                 array = saved[row["name"]]
-                self.assertEqual((str(array.dtype), list(array.shape), array.max()), (row["dtype"], row["shape"], row["max"]))
+                self.assertEqual(
+                    (str(array.dtype), list(array.shape), array.max()),
+                    (row["dtype"], row["shape"], row["max"]),
+                )
 
     def test_compressed_and_column_major_archives_are_read(self):
         with numpy.load("testdata/cnn/eager.npz") as eager:

@@ -44,7 +44,9 @@ class PageTest(unittest.TestCase):
         return self.browser.find_element("css selector", selector)
 
     def texts(self, selector):
-        return self.browser.execute_script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
+        return self.browser.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector
+        )
 
     def test_the_flame_graph_zooms_by_click_and_by_keyboard(self):
         self.assertLess(self.open(*linked("mobilenet_v2_xnnpack")), 1_000_000)
@@ -88,7 +90,9 @@ class PageTest(unittest.TestCase):
         self.assertEqual(len(self.texts("#rows tbody tr")), 1200)
 
     def test_a_comparison_shows_both_distributions(self):
-        self.open("diff", "--base", *glob("testdata/cnn/repeats/*"), "--new", *glob("testdata/cnn_slower/repeats/*"))
+        self.open(
+            "diff", "--base", *glob("testdata/cnn/repeats/*"), "--new", *glob("testdata/cnn_slower/repeats/*")
+        )
         self.assertEqual(self.find("dd.slower").text, "slower")
         self.assertEqual((len(self.texts("circle.base")), len(self.texts("circle.new"))), (10, 5))
 
