@@ -44,6 +44,7 @@ TEST_CASE("a typo in a rule never passes", "[cli]") {
   CHECK_THAT(cause(R"({"module": "blokcs", "max": "1s"})"), says("line 1") && says("did you mean 'blocks'"));
   CHECK_THAT(cause(R"({"op": "convolution", "max": "1s"})"), says("aten.convolution.default"));
   CHECK_THAT(cause(R"({"backend": "XnnpakBackend", "max": "1%"})"), says("XnnpackBackend"));
+  CHECK_THAT(cause(R"({"backend": "portable", "max": "1%"})"), says("'(not delegated)'"));
   CHECK_THAT(cause(R"({"latency": "p50", "max": "1s", "phase": "decode"})"), says("decode"));
   CHECK_THAT(cause(R"({"latency": "p50", "max": "6M cycles"})"), says("cycles"));
   CHECK_THAT(cause(R"({"counter": "npu", "max": 5})"), says("no counter"));
@@ -56,6 +57,9 @@ TEST_CASE("a counter is checked per inference, and a failed run fails", "[cli]")
       make_dump({delegate_run({})}), "ethosu_pmu_cycle_cntr : 14000000 (7000000.00 per inference)\n"));
   CHECK(report(check({log}, R"({"counter": "ethosu_pmu_cycle_cntr", "max": "6M cycles"})"),
                1)["rows"][0]["actual"] == 7e6);
+  const std::string dead = scratch(console_log(make_dump({delegate_run({})}), "ethosu_pmu_cycle_cntr : 0\n"));
+  CHECK_THAT(refusal(check({log, dead}, R"({"counter": "ethosu_pmu_cycle_cntr", "max": "6M cycles"})")),
+             says("stands still"));
   CHECK(inspect(check(linked("fails_midway"), R"({"latency": "max", "max": "9s"})")).status == 1);
 }
 

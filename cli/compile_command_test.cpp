@@ -58,6 +58,8 @@ TEST_CASE("ranks are paired apart, and a span that never ended is kept", "[cli]"
   CHECK(column(document["rows"], "finished") == Json{true, false});
   CHECK(column(document["rows"], "depth") == Json{0, 0});
   CHECK(document["cache"]["hit"] == 1);
+  CHECK(document["total"] == 12);
+  CHECK(document["elapsed"] == 9);
 }
 
 TEST_CASE("a span that begins after an abandoned one is no part of it", "[cli]") {

@@ -50,6 +50,9 @@ TEST_CASE("two lowerings compare layer by layer", "[cli]") {
                             data("cnn/model.etrecord"), "--new-etrecord", data("cnn_xnnpack/model.etrecord"),
                             "--by", "module"})["rows"];
   CHECK(only(rows, {{"key", "blocks.1.conv"}})["change"] < -0.9);
+  CHECK_THAT(refusal({"diff", data("cnn/run.etdp"), data("cnn_xnnpack/run.etdp"), "--base-etrecord",
+                      data("cnn/model.etrecord"), "--by", "module"}),
+             says("--new-etrecord"));
 }
 
 TEST_CASE("each phase is compared with itself, and the worst decides", "[cli]") {

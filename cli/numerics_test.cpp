@@ -99,6 +99,9 @@ TEST_CASE("the reference outputs are those of the run's test case", "[cli]") {
   const Json document = report(Arguments{"compare"} + made(runs, make_zip(entries)));
   CHECK(column(document["rows"], "max_abs") == Json{4, 0});
   CHECK_THAT(text_in(document["unmatched"][0]["reason"]), says("test case 2"));
+  const Arguments gate = Arguments{"compare", "--atol", "5"} + made(runs, make_zip(entries));
+  CHECK(report(gate, 3)["pass"].is_null());
+  CHECK(report(gate + Arguments{"--runs", ":2"})["pass"] == true);
 }
 
 TEST_CASE("every layer matches eager PyTorch", "[cli]") {
@@ -121,6 +124,12 @@ TEST_CASE("two builds are matched by origin, and a delegate's error is not pinne
              says("somewhere in these " + std::to_string(first["covers"].size()) + " nodes"));
   CHECK(inspect(quantized + Arguments{"--min-snr", "30"}).status == 0);
   CHECK(inspect(quantized + Arguments{"--min-snr", "50dB"}).status == 1);
+}
+
+TEST_CASE("two recordings of one graph match piece by piece", "[cli]") {
+  const Json document = report(Arguments{"compare"} + with_values("mlp") + against("mlp"));
+  CHECK(document["unmatched"].empty());
+  CHECK(only(document["rows"], {{"name", "aten_permute_copy_default"}})["max_abs"] == 0);
 }
 
 TEST_CASE("different inputs draw a warning", "[cli]") {

@@ -19,9 +19,7 @@ std::string find_hidden(const Recording& recording, const Block& block, By by, c
   const auto is_missing = [&](const Node& node) {
     return belongs_to(node, by, subject) && !measured.contains(&node);
   };
-  const bool saw_instructions = std::ranges::any_of(
-      block.rows, [](const Row& row) { return row.kind == Kind::kOperator || row.kind == Kind::kDelegate; });
-  if (!saw_instructions) return "the dump has no operator events";
+
   std::set<std::string_view> unlinked_kernels;
   for (const Row& row : block.rows) {
     if (row.kind == Kind::kKernel && row.symbol.link == Link::kNone) unlinked_kernels.insert(row.event->name);
@@ -69,7 +67,7 @@ Attribution attribute(const Recording& recording, const Group& group, By by, con
       result.ticks += row.self_ticks / static_cast<double>(group.runs.size());
       measured.insert(row.symbol.nodes.begin(), row.symbol.nodes.end());
     }
-    if (by == By::kBackend && block->rows.size() == 1) result.hidden_by = "the dump has no operator events";
+    if (std::ranges::any_of(block->rows, is_unprofiled)) result.hidden_by = "the dump has no operator events";
     if (by != By::kBackend && result.hidden_by.empty())
       result.hidden_by = find_hidden(recording, *block, by, subject, measured);
   }

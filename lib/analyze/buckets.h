@@ -40,7 +40,12 @@ std::vector<Bucket> own_clock_events(const Group& group);
 /// The symbol that stands for `part`: its own, or that of the delegate call around a backend's event.
 const Symbol& nearest_symbol(const Part& part);
 
-inline bool is_runtime(const Row& row) { return row.kind == Kind::kMethod || row.kind == Kind::kControl; }
+/// An inference without operator events, whose own time is its kernels' as well as the runtime's.
+inline bool is_unprofiled(const Row& row) { return row.kind == Kind::kMethod && !row.reading.remark.empty(); }
+
+inline bool is_runtime(const Row& row) {
+  return (row.kind == Kind::kMethod && !is_unprofiled(row)) || row.kind == Kind::kControl;
+}
 
 /// An event's name without what only numbers or wraps it: "addmm.out", "Convolution (NHWC, F32) IGEMM".
 std::string plain_name(const Row& row);

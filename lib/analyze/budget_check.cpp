@@ -52,6 +52,11 @@ void refuse_misspelt_backend(const Recording& recording, const std::string& name
     if (!suggestion(stem(name), {stem(each)}).empty() && stem(name).size() > 3)
       fail("no backend '{}' ran; did you mean '{}'?", name, each);
   }
+  // A backend's id is the name of its class.
+  if (contains(name, "Backend")) return;
+  used.emplace(kNotDelegatedKey);
+  fail("'{}' is not the id of a backend; this recording has '{}'", name,
+       join({used.begin(), used.end()}, "', '"));
 }
 
 class Checker {
@@ -119,10 +124,8 @@ class Checker {
     }
     finding.unit = rule.limit.unit.value_or(Unit::kCount);
     if (is_time(*finding.unit)) fail("a counter cannot be given in {}", name_of(*finding.unit));
-    const double actual = mean(counters.at(rule.subject));
-    if (actual == 0 && contains(lower(rule.subject), "cycle"))
-      fail("the counter {} stands still", rule.subject);
-    return judged(finding, actual);
+    require_running_counter(*recording_.profile, rule.subject);
+    return judged(finding, mean(counters.at(rule.subject)));
   }
 
   [[nodiscard]] Finding check_load(Finding finding) const {
@@ -200,7 +203,9 @@ Budget propose_budget(const Recording& recording, double headroom) {
                       .limit_text = limit_text(value * (1 + headroom), unit)});
   };
   for (const auto& [name, samples] : counters) {
-    if (contains(name, "cycle_cntr")) add_maximum(Measure::kCounter, name, mean(samples), Unit::kCycles);
+    if (!contains(name, "cycle_cntr")) continue;
+    require_running_counter(*recording.profile, name);
+    add_maximum(Measure::kCounter, name, mean(samples), Unit::kCycles);
   }
   if (recording.warnings.find(warning::kDeadClock) != nullptr) return budget;
   for (const Group& group : groups) {

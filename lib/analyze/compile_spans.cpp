@@ -127,8 +127,11 @@ bool has_ancestor(const std::vector<CompileSpan>& spans, const CompileSpan& span
 void summarize_spans(CompileProfile& profile) {
   std::map<std::string_view, CompilePhase> phases;
   std::set<std::pair<std::size_t, std::string>> compiled;
+  double covered_until = 0;
   for (std::size_t i = 0; i < profile.spans.size(); ++i) {
     const CompileSpan& span = profile.spans[i];
+    profile.elapsed += std::max(end_of(span) - std::max(span.start, covered_until), 0.0);
+    covered_until = std::max(covered_until, end_of(span));
     CompilePhase& phase = phases.try_emplace(span.name, CompilePhase{span.name}).first->second;
     ++phase.calls;
     phase.self += span.self;

@@ -43,6 +43,8 @@ struct CompileProfile {
   std::vector<CompilePhase> phases;
   /// What the self times add up to.
   double total = 0;
+  /// How long any span was open, which is less where threads or ranks work in parallel.
+  double elapsed = 0;
   /// Outermost spans with a compile id, and those of them that compile a frame again.
   std::vector<std::size_t> compiles;
   std::vector<std::size_t> recompiles;

@@ -77,9 +77,15 @@ class Differ {
       result_.warnings.add_all(side->recording.warnings);
       result_.has_failed_run |= has_failed_run(side->recording);
       if (options.is_gate) require_measurable(side->recording, !options.counter);
+      if (options.is_gate && options.counter)
+        require_running_counter(*side->recording.profile, *options.counter);
       if (options.is_gate && !options.counter) warn_about_times(side->recording, result_.warnings);
       if (side->groups.empty() && !has_failed_run(side->recording))
         fail("{}: holds no inference to compare", side->name());
+    }
+    if (options.rollup && needs_symbols(options.rollup->by) && !base.record != !changed.record) {
+      fail("--by {} needs symbols on both sides, and no ETRecord fits {}; pass its own as --{}-etrecord",
+           name_of(options.rollup->by), (base.record ? new_ : base_).name(), base.record ? "new" : "base");
     }
   }
 
@@ -128,11 +134,6 @@ class Differ {
       total.by_dump = true;
       total.unit = contains(lower(*options_.counter), "cycle") ? Unit::kCycles : Unit::kCount;
       total.times = compare(base_.counter(*options_.counter), new_.counter(*options_.counter));
-      if (options_.is_gate && (total.times.base == 0 || total.times.changed == 0) &&
-          total.unit == Unit::kCycles) {
-        fail("a gate cannot use this: the counter {} stands still in {}", *options_.counter,
-             total.times.base == 0 ? base_.name() : new_.name());
-      }
     }
     if (dumps < kEnoughDumps && !options_.exact) {
       result_.warnings.add(

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace etinspect {
 
@@ -12,6 +13,14 @@ void require_measurable(const Recording& recording, bool needs_clock) {
         (needs_clock && found.code == warning::kDeadClock)) {
       fail("a gate cannot use this: {}", found.message);
     }
+  }
+}
+
+void require_running_counter(const Profile& profile, const std::string& name) {
+  if (!contains(lower(name), "cycle")) return;
+  for (const Dump& dump : profile.dumps) {
+    if (dump.counters.contains(name) && dump.counters.at(name).total == 0)
+      fail("a gate cannot use this: the counter {} stands still in {}", name, dump.name);
   }
 }
 

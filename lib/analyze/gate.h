@@ -16,6 +16,9 @@ inline Outcome worse_of(Outcome a, Outcome b) {
 /// on a clock that stands still.
 void require_measurable(const Recording& recording, bool needs_clock);
 
+/// Fails if a counter of cycles is 0 in any dump, where it would pull the others down.
+void require_running_counter(const Profile& profile, const std::string& name);
+
 /// Adds the reasons why the recording's times may mislead a gate.
 void warn_about_times(const Recording& recording, Warnings& warnings);
 

@@ -47,8 +47,7 @@ std::vector<double> load_times(const Recording& recording) {
 
 std::map<std::string, std::vector<double>> counter_samples(const Profile& profile) {
   std::vector<double> inferences(profile.dumps.size());
-  for (const Run& run : profile.runs)
-    inferences[run.dump] += profile.layouts[run.layout].name == kInferenceBlock ? 1 : 0;
+  for (const Run& run : profile.runs) inferences[run.dump] += profile.is_execute_call(run) ? 1 : 0;
   std::map<std::string, std::vector<double>> samples;
   for (std::size_t i = 0; i < profile.dumps.size(); ++i) {
     for (const auto& [name, counter] : profile.dumps[i].counters) {

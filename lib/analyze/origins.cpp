@@ -30,6 +30,13 @@ bool has_origin_names(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [](const Node& node) { return !node.origin.empty(); });
 }
 
+bool is_same_graph(const Graph& a, const Graph& b) {
+  return std::ranges::equal(a.nodes, b.nodes, [](const Node& x, const Node& y) {
+    return std::tie(x.name, x.op, x.module, x.inputs, x.outputs) ==
+           std::tie(y.name, y.op, y.module, y.inputs, y.outputs);
+  });
+}
+
 std::vector<std::string> origin_keys(const Graph& graph, bool by_name) {
   std::vector<std::string> operators(graph.nodes.size());
   std::vector<bool> is_inner_piece(graph.nodes.size());

@@ -14,6 +14,9 @@ std::vector<std::string> origin_keys(const Graph& graph, bool by_name);
 
 bool has_origin_names(const Graph& graph);
 
+/// True if both were exported alike, so that every value of one is in the other under its own id.
+bool is_same_graph(const Graph& a, const Graph& b);
+
 /// How to dequantize `value`, if a quantize node made it or a dequantize node reads it with fixed parameters.
 std::optional<Quantization> quantization_of(const Graph& graph, ValueId value);
 

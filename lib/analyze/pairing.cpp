@@ -42,7 +42,8 @@ class Pairer {
   void pair(const RunValues& run, const LinkedValue& value, const std::optional<Operand>& expected) {
     const std::optional<Operand> actual = operand(run, value);
     if (!actual || !expected)
-      return leave(value, "its quantization parameters are tensors, which the graph does not hold");
+      return leave(value, "its quantization parameters are tensors, which the graph does not hold",
+                   value.role == Role::kResult);
     pairing_.pairs.push_back({&run, &value, *actual, *expected});
   }
 
@@ -54,13 +55,13 @@ class Pairer {
     pairing_.pairs.push_back({&run, &value, {*value.tensor, quantization}, {expected, quantization}});
   }
 
-  void leave(const LinkedValue& value, std::string reason) {
+  void leave(const LinkedValue& value, std::string reason, bool is_needed = false) {
     pairing_.unmatched.push_back(
         {&value, value.name.value_or(fmt::format("instruction {}", value.instruction.value_or(0))),
-         std::move(reason)});
+         std::move(reason), is_needed});
   }
-  void leave_theirs(std::string name, std::string reason) {
-    pairing_.unmatched.push_back({nullptr, std::move(name), std::move(reason)});
+  void leave_theirs(std::string name, std::string reason, bool is_needed = false) {
+    pairing_.unmatched.push_back({nullptr, std::move(name), std::move(reason), is_needed});
   }
 
   void warn_of_inputs(std::string_view sign) {
@@ -151,14 +152,15 @@ class RecordingPairer {
   void pair_runs(const RunValues& run, const RunValues& other) {
     pairer_.compare_inputs(known_inputs(run, own_inputs_), known_inputs(other, other_inputs_));
     const bool linked = run.graph() != nullptr && other.graph() != nullptr;
-    const bool by_name = linked && has_origin_names(*run.graph()) && has_origin_names(*other.graph());
-    const KeyedRun ours(run, linked ? &origins(*run.graph(), by_name) : nullptr);
-    const KeyedRun theirs(other, linked ? &origins(*other.graph(), by_name) : nullptr);
+    const KeyedRun ours(run, linked ? &keys_of(*run.graph(), *other.graph()) : nullptr);
+    const KeyedRun theirs(other, linked ? &keys_of(*other.graph(), *run.graph()) : nullptr);
     for (std::size_t i = 0; i < run.values.size(); ++i) {
       const LinkedValue& value = run.values[i];
       if (value.role == Role::kInput) continue;
       if (const auto found = theirs.first.find(ours.keys[i]); found != theirs.first.end()) {
         pairer_.pair(run, value, Pairer::operand(other, *found->second));
+      } else if (value.role == Role::kResult) {
+        pairer_.leave(value, "the other side has no such result", true);
       } else if (!ours.keys[i].empty()) {
         pairer_.leave(value, "the other side did not log it; it is inside a delegate or fused there");
       } else {
@@ -169,23 +171,30 @@ class RecordingPairer {
     }
     for (const auto& [key, value] : theirs.first) {
       if (!ours.first.contains(key))
-        pairer_.leave_theirs(value->name.value_or(key), "only the other side logged it");
+        pairer_.leave_theirs(value->name.value_or(key), "only the other side logged it",
+                             value->role == Role::kResult);
     }
   }
 
   Pairer& pairer() { return pairer_; }
 
  private:
-  const std::vector<std::string>& origins(const Graph& graph, bool by_name) {
-    const auto [entry, is_new] = origins_.try_emplace({&graph, by_name});
-    if (is_new) entry->second = origin_keys(graph, by_name);
-    return entry->second;
+  const std::vector<std::string>& keys_of(const Graph& graph, const Graph& other) {
+    const auto [entry, is_new] = keys_.try_emplace({&graph, &other});
+    std::vector<std::string>& keys = entry->second;
+    if (!is_new) return keys;
+    keys = origin_keys(graph, has_origin_names(graph) && has_origin_names(other));
+    if (!is_same_graph(graph, other)) return keys;
+    for (ValueId value = 0; value < keys.size(); ++value) {
+      if (keys[value].empty()) keys[value] = fmt::format("piece {}", before_quantization(graph, value));
+    }
+    return keys;
   }
 
   Pairer pairer_;
   TensorList own_inputs_;
   TensorList other_inputs_;
-  std::map<std::pair<const Graph*, bool>, std::vector<std::string>> origins_;
+  std::map<std::pair<const Graph*, const Graph*>, std::vector<std::string>> keys_;
 };
 
 const std::vector<TensorList>* cases_for(const ReferenceOutputs& outputs, const RunValues& run,
@@ -212,15 +221,17 @@ Pairing pair_with_reference(const ValueSide& side) {
     }
     if (cases == nullptr || cases->empty()) {
       for (const LinkedValue* result : results)
-        pairer.leave(*result, "the record has no reference outputs for its method; see --method");
+        pairer.leave(*result, "the record has no reference outputs for its method; see --method", true);
       continue;
     }
     TensorList expected = index < cases->size() || cases->size() == 1
                               ? (*cases)[std::min(index, cases->size() - 1)]
                               : TensorList();
     // A flat list of tensors, for a method of one result, is a list of cases.
+    const bool has_one_result =
+        run.graph() != nullptr ? run.graph()->user_outputs.size() == 1 : results.size() == 1;
     const bool is_list_of_cases =
-        cases->size() == 1 && results.size() == 1 && expected.size() > 1 && index < expected.size();
+        cases->size() == 1 && has_one_result && expected.size() > 1 && index < expected.size();
     if (is_list_of_cases) expected = {expected[index]};
     if (index >= cases->size() && cases->size() == 1 && !is_list_of_cases)
       pairer.warn_of_inputs(
@@ -233,11 +244,13 @@ Pairing pair_with_reference(const ValueSide& side) {
                                     : 0;
     for (std::size_t i = 0; i < std::max(results.size(), expected.size() + skipped); ++i) {
       if (i >= results.size()) {
-        pairer.leave_theirs(fmt::format("output_{}", i), "the run did not log it");
+        pairer.leave_theirs(fmt::format("output_{}", i), "the run did not log it",
+                            expected[i - skipped].has_value());
       } else if (i >= skipped && i - skipped < expected.size() && expected[i - skipped]) {
         pairer.pair_plain(run, *results[i], *expected[i - skipped]);
       } else {
-        pairer.leave(*results[i], fmt::format("test case {} has no such reference output", index));
+        pairer.leave(*results[i], fmt::format("test case {} has no such reference output", index),
+                     i >= skipped && i - skipped >= expected.size());
       }
     }
   }
@@ -271,7 +284,9 @@ Pairing pair_with_archive(const ValueSide& side, const NpzReader& archive) {
     if (expected) {
       pairer.pair_plain(run, value, *expected);
     } else {
-      pairer.leave(value, value.name ? "the archive does not have it" : why_unnamed(run));
+      // An archive may hold only some layers, but that excuses no NaN in a result.
+      pairer.leave(value, value.name ? "the archive does not have it" : why_unnamed(run),
+                   value.role == Role::kResult && stats_of(*value.tensor).nan_count > 0);
     }
   }
   for (const std::string& key : archive.keys()) {

@@ -27,6 +27,8 @@ struct Pairing {
     const LinkedValue* value = nullptr;
     std::string name;
     std::string reason;
+    /// A result that should have been compared, so that a gate cannot pass without it.
+    bool is_needed = false;
   };
 
   /// What the values are compared with, for messages.

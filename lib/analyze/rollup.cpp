@@ -89,6 +89,7 @@ Key key_of(const Part& part, const RollUp& rollup) {
   const Row& row = *part.row;
   if (rollup.by == By::kKind) return {std::string(name_of(row.kind))};
   if (rollup.by == By::kName) return {row.event->name};
+  if (is_unprofiled(row)) return missing(row.reading.remark);
   if (is_runtime(row) || (row.kind == Kind::kOther && !row.event->instruction))
     return {std::string(kRuntimeKey), false};
   const bool is_delegated = row.kind == Kind::kDelegate || row.kind == Kind::kBackend;
@@ -117,7 +118,7 @@ std::vector<Bucket> roll_up(const Group& group, const RollUp& rollup) {
 
 std::vector<Bucket> roll_up_own_clocks(const Group& group, const RollUp& rollup) {
   return collect(group, rollup, [](const Row& row) {
-    return row.reading.own_unit && !row.reading.is_total && row.children.empty();
+    return row.reading.own_unit && !row.reading.overlaps && row.children.empty();
   });
 }
 

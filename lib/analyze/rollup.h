@@ -14,6 +14,8 @@ inline constexpr std::array<std::string_view, 8> kByNames = {"op",      "module"
                                                              "backend", "kind",   "name",  "shape"};
 inline std::string_view name_of(By by) { return kByNames.at(static_cast<std::size_t>(by)); }
 
+inline bool needs_symbols(By by) { return by != By::kBackend && by != By::kKind && by != By::kName; }
+
 inline constexpr std::string_view kRuntimeKey = "(runtime)";
 inline constexpr std::string_view kNotDelegatedKey = "(not delegated)";
 inline constexpr std::string_view kUnknownBackendKey = "(unknown backend)";

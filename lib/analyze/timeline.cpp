@@ -99,7 +99,7 @@ class SpanPlacer {
     for (const std::size_t i : members) {
       const Reading& reading = block.rows[rows_[i]].reading;
       // Values without stamps are laid end to end, and their totals over them.
-      if (most == 0) spans_[i].start = reading.is_total ? 0 : std::exchange(next, next + spans_[i].ticks);
+      if (most == 0) spans_[i].start = reading.overlaps ? 0 : std::exchange(next, next + spans_[i].ticks);
       if (most > 0) spans_[i].start = static_cast<double>(ticks_between(first, stamp_of(i)).value_or(0));
       extent = std::max(extent, spans_[i].start + spans_[i].ticks);
     }

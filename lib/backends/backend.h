@@ -40,8 +40,8 @@ struct Reading {
   /// Says that the time belongs to no node, and why: "inserted transpose".
   std::string_view remark;
   bool estimated = false;
-  /// A figure for the whole call, which overlaps the others.
-  bool is_total = false;
+  /// Its siblings count some of the same time, as with a figure for the whole call.
+  bool overlaps = false;
 };
 
 /// The nodes of one delegate call, in the order in which the backend got them.

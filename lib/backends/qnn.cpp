@@ -36,7 +36,7 @@ std::vector<Reading> read(BackendEvents events) {
     if (contains(events[i].name, kNodeMark)) {
       if (readings[i].own_unit == Unit::kCycles) readings[i].parent = cycle_total;
     } else {
-      readings[i].is_total = true;
+      readings[i].overlaps = true;
       cycle_total = readings[i].own_unit == Unit::kCycles ? std::optional(i) : std::nullopt;
     }
   }

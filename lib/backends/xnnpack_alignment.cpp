@@ -92,7 +92,10 @@ class Aligner {
  public:
   Aligner(BackendEvents events, const Partition& partition)
       : graph_(partition.graph), inside_(partition.nodes.begin(), partition.nodes.end()) {
-    for (const BackendEvent& event : events) types_.push_back(kernel_type(event.name));
+    for (const BackendEvent& event : events) {
+      types_.push_back(kernel_type(event.name));
+      details_.push_back(after_last(event.name, " ("));
+    }
     const auto powers = std::ranges::count_if(
         partition.nodes, [&](NodeId id) { return base_op(graph_.nodes[id].op) == "pow"; });
     rewrites_squares_ = std::ranges::count(types_, "square") > powers;
@@ -110,7 +113,8 @@ class Aligner {
       if (steps_[i].family == kMatrix) steps.push_back(i);
     }
     const bool agree = std::ranges::equal(kernels, steps, [&](std::size_t kernel, std::size_t step) {
-      return can_run(types_[kernel], graph_.nodes[steps_[step].node]);
+      const Node& node = graph_.nodes[steps_[step].node];
+      return can_run(types_[kernel], node) && has_precision_of(details_[kernel], node);
     });
     if (!agree) return {.fits = hides_matrix_kernels_ ? std::nullopt : std::optional(false)};
 
@@ -169,6 +173,7 @@ class Aligner {
     const Node& node = graph_.nodes[id];
     const std::string_view op = base_op(node.op);
     const std::size_t rank = node.type ? node.type->shape.size() : 0;
+
     hides_matrix_kernels_ |= contains(op, "attention") || op == "matmul";
     inserts_reshapes_ |= op == "convolution" && rank == 3;
     inserts_transposes_ |= op == "convolution" || op == "mean" || op == "prelu" || is_batch_norm(node) ||
@@ -205,6 +210,16 @@ class Aligner {
     const std::vector<Dimension>& weight = graph_.values[node.inputs[1]].type->shape;
     return weight.size() < 2 || std::all_of(weight.begin() + 2, weight.end(),
                                             [](const Dimension& size) { return size == Dimension(1); });
+  }
+
+  /// A float build and a quantized one run the same kernels, but for their types: "NHWC, F32", "NC, QS8".
+  [[nodiscard]] bool has_precision_of(std::string_view details, const Node& node) const {
+    if (contains(details, ", Q")) return std::ranges::any_of(graph_.nodes, is_quantization);
+    const std::string_view op = base_op(node.op);
+    if (!contains(details, ", F") || (op != "convolution" && op != "linear") || node.inputs.size() < 2)
+      return true;
+    const auto maker = graph_.values[node.inputs[1]].producer;
+    return !maker || !inside_.contains(*maker) || !is_quantization(graph_.nodes[*maker]);
   }
 
   void pair(std::size_t kernel, std::size_t step) { alignment_.matches[kernel].nodes = {steps_[step].node}; }
@@ -276,10 +291,12 @@ class Aligner {
   const Graph& graph_;
   std::unordered_set<NodeId> inside_;
   std::vector<std::string> types_;
+  std::vector<std::string_view> details_;
   std::vector<Step> steps_;
   std::unordered_set<NodeId> fused_;
   /// Newer versions of XNNPACK run x * x as a square.
   bool rewrites_squares_ = false;
+
   bool hides_matrix_kernels_ = false;
   bool inserts_reshapes_ = false;
   bool inserts_transposes_ = false;

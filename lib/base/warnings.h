@@ -13,6 +13,9 @@ inline constexpr std::string_view kRecordMismatch = "record-mismatch";
 inline constexpr std::string_view kPartialRecord = "partial-record";
 inline constexpr std::string_view kKernelMismatch = "kernel-mismatch";
 inline constexpr std::string_view kAmbiguousMethod = "ambiguous-method";
+inline constexpr std::string_view kMixedMethods = "mixed-methods";
+inline constexpr std::string_view kSteppedRun = "stepped-run";
+inline constexpr std::string_view kCutLog = "cut-log";
 inline constexpr std::string_view kLateGraph = "late-graph";
 inline constexpr std::string_view kOldRecord = "old-record";
 inline constexpr std::string_view kDeadClock = "dead-clock";
@@ -33,7 +36,8 @@ inline constexpr std::array kAll = {kRecordMismatch,  kPartialRecord,  kKernelMi
                                     kLateGraph,       kOldRecord,      kDeadClock,        kBackwardClock,
                                     kIncompleteRun,   kEmptyRuns,      kNoOperatorEvents, kOverlappingEvents,
                                     kFewDumps,        kUnpairedMethod, kCpuTicksOnly,     kLoggedValues,
-                                    kDifferentInputs, kUnpairedSpan,   kDamagedTrace};
+                                    kDifferentInputs, kUnpairedSpan,   kDamagedTrace,     kMixedMethods,
+                                    kSteppedRun,      kCutLog};
 }  // namespace warning
 
 struct Warning {

@@ -8,7 +8,8 @@
 namespace etinspect {
 namespace {
 
-BlockKind kind_of(const Steps& steps, bool dump_has_calls) {
+BlockKind kind_of(const Run& run, const Steps& steps, bool dump_has_calls) {
+  if (run.part == Run::Part::kSteps) return BlockKind::kOther;
   if (steps.layout.name == kLoadBlock) return BlockKind::kLoad;
   if (steps.layout.name != kInferenceBlock) return BlockKind::kOther;
   if (!steps.execute) return BlockKind::kFailedInference;
@@ -37,11 +38,11 @@ void select_from_dump(std::span<const Run> runs, const std::vector<Steps>& steps
   const bool has_calls =
       std::ranges::any_of(runs, [&](const Run& run) { return steps[run.layout].has_calls; });
   const auto inferences = static_cast<std::size_t>(std::ranges::count_if(
-      runs, [&](const Run& run) { return is_inference(kind_of(steps[run.layout], has_calls)); }));
+      runs, [&](const Run& run) { return is_inference(kind_of(run, steps[run.layout], has_calls)); }));
   std::size_t next_inference = 0;
   std::size_t next_load = 0;
   for (const Run& run : runs) {
-    LabelledRun labelled{&run, kind_of(steps[run.layout], has_calls)};
+    LabelledRun labelled{&run, kind_of(run, steps[run.layout], has_calls)};
     if (labelled.kind == BlockKind::kLoad) labelled.number = next_load++;
     if (is_inference(labelled.kind)) {
       labelled.number = next_inference++;
@@ -67,7 +68,13 @@ std::vector<LabelledRun> select_runs(const Profile& profile, const std::vector<S
   std::size_t constant_getters = 0;
   for (const LabelledRun& run : selected) {
     const Steps& ran = steps[run.run->layout];
-    if (run.kind == BlockKind::kOther && ran.layout.name == kInferenceBlock) ++constant_getters;
+    if (run.run->part == Run::Part::kSteps) {
+      warnings.add(warning::kSteppedRun, profile.dumps[run.run->dump].name +
+                                             " ran instructions through Method::step, which marks no "
+                                             "inference; they are in no latency, and --json lists them");
+    } else if (run.kind == BlockKind::kOther && ran.layout.name == kInferenceBlock) {
+      ++constant_getters;
+    }
     if (run.kind != BlockKind::kFailedInference) continue;
     const std::string place = ran.by_instruction.empty()
                                   ? ""
@@ -81,7 +88,7 @@ std::vector<LabelledRun> select_runs(const Profile& profile, const std::vector<S
                  fmt::format("{} ran no instruction, as a constant getter does; not counted as inferences",
                              counted(constant_getters, "call")));
   }
-  const auto executes = [&](const Run& run) { return profile.layouts[run.layout].name == kInferenceBlock; };
+  const auto executes = [&](const Run& run) { return profile.is_execute_call(run); };
   if (std::ranges::none_of(selected, is_inference, &LabelledRun::kind) &&
       std::ranges::any_of(profile.runs, executes)) {
     fail("{}: --runs or --warmup leaves no inference", profile.dumps.front().name);

@@ -19,12 +19,12 @@ class ControlFlowWalk {
   ControlFlowWalk(const Method& method, const Steps& steps)
       : method_(method), graph_(method.graph), steps_(steps.by_instruction), next_(steps_.begin()) {}
 
-  std::map<InstructionId, std::vector<NodeId>> infer() {
+  std::optional<NodesByInstruction> infer() {
     walk(0);
     // A jump too few or too many means that this is not the structure that ran.
     const bool had_enough_jumps = !std::exchange(lost_, false);
     pass_jump();
-    return had_enough_jumps && lost_ ? std::move(found_) : decltype(found_)();
+    return had_enough_jumps && lost_ ? std::optional(std::move(found_)) : std::nullopt;
   }
 
  private:
@@ -92,13 +92,13 @@ class ControlFlowWalk {
   std::vector<NodeId> pending_;
   bool loops_opened_ = false;
   bool lost_ = false;
-  std::map<InstructionId, std::vector<NodeId>> found_;
+  NodesByInstruction found_;
 };
 
 }  // namespace
 
-std::map<InstructionId, std::vector<NodeId>> infer_control_flow(const Method& method, const Steps& steps) {
-  if (method.graph.subgraphs.size() < 2) return {};
+std::optional<NodesByInstruction> infer_control_flow(const Method& method, const Steps& steps) {
+  if (method.graph.subgraphs.size() < 2) return NodesByInstruction();
   return ControlFlowWalk(method, steps).infer();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "link/steps.h"
@@ -8,7 +9,10 @@
 
 namespace etinspect {
 
+using NodesByInstruction = std::map<InstructionId, std::vector<NodeId>>;
+
 /// The nodes of the instructions inside `cond`, `map` and `scan`, none of which is in the record's maps.
-std::map<InstructionId, std::vector<NodeId>> infer_control_flow(const Method& method, const Steps& steps);
+/// Null if the jumps that ran are not the graph's.
+std::optional<NodesByInstruction> infer_control_flow(const Method& method, const Steps& steps);
 
 }  // namespace etinspect

@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "link/checks.h"
 #include "link/join.h"
 #include "link/method_linker.h"
-#include "load/profile_loader.h"
 
 namespace etinspect {
 namespace {
@@ -87,11 +87,23 @@ class Linker {
       for (const Method& method : recording_.record->methods) {
         if (!run.method || method.name == run.method) consider(steps, method, choice);
       }
+      if (run.method && choice.methods.empty()) refuse_wrong_label(run, steps);
       report(steps, run.kind, choice);
     }
     choice.rows =
         in_execution_order(choice.methods.empty() ? nest(steps, nullptr, options_) : std::move(choice.rows));
     return choice;
+  }
+
+  /// Pooling another method's runs under the label would make its latency wrong.
+  void refuse_wrong_label(const LabelledRun& run, const Steps& steps) const {
+    for (const Method& method : recording_.record->methods) {
+      if (!link_method(steps, method, options_).misfit.empty()) continue;
+      fail(
+          "--method: inference {} of {} ran '{}', not '{}'; give each method its slice, or leave --method "
+          "out",
+          run.number, recording_.profile->dumps[run.run->dump].name, method.name, *run.method);
+    }
   }
 
   void consider(const Steps& steps, const Method& method, Choice& choice) {
@@ -175,56 +187,6 @@ void add_blocks(Recording& recording, const std::vector<Steps>& steps, const std
   add_blocks(recording, steps, runs, options);
 }
 
-void check_events(Recording& recording, const std::vector<Steps>& steps) {
-  const Profile& profile = *recording.profile;
-  const std::string& name = profile.dumps.front().name;
-  if (profile.events.size() > 0 && std::ranges::none_of(steps, &Steps::has_calls)) {
-    const bool ran = std::ranges::any_of(steps, [](const Steps& each) { return each.execute.has_value(); });
-    recording.warnings.add(
-        warning::kNoOperatorEvents,
-        fmt::format("{} has no operator events: {}{}, and profile all events, not only methods", name,
-                    ran ? "" : "it holds no inference. If one ran, ", kTracerAdvice));
-  }
-  std::vector<bool> has_events(profile.dumps.size());
-  std::vector<bool> moves(profile.dumps.size());
-  for (const Run& run : profile.runs) {
-    if (run.clock_stepped_back) {
-      recording.warnings.add(
-          warning::kBackwardClock,
-          profile.dumps[run.dump].name + " has events that end before they start; they count as 0");
-    }
-    const Steps& ran = steps[run.layout];
-    for (std::size_t i = 0; !moves[run.dump] && i < ran.layout.columns.size(); ++i) {
-      // A backend's own clock may run while the runtime's does not.
-      if (ran.event(i).naming != Naming::kName) continue;
-      has_events[run.dump] = true;
-      moves[run.dump] = ran.layout.columns[i].ticks[run.row] > 0;
-    }
-  }
-  for (std::size_t i = 0; i < moves.size(); ++i) {
-    if (!has_events[i] || moves[i]) continue;
-    recording.warnings.add(warning::kDeadClock,
-                           "every duration in " + profile.dumps[i].name +
-                               " is 0: the platform's clock stands still (implement et_pal_current_ticks)");
-  }
-}
-
-void check_backend_names(const Recording& recording, const LinkOptions& options) {
-  if (options.backend_units.empty()) return;
-  std::set<std::string> seen;
-  for (const Block& block : recording.blocks) {
-    for (const Row& row : block.rows) {
-      if (row.backend) seen.insert(*row.backend);
-    }
-  }
-  for (const auto& [name, unit] : options.backend_units) {
-    if (seen.contains(name)) continue;
-    fail("--backend-unit: no backend '{}' is known to have run{}", name,
-         seen.empty() ? "; an unknown backend gets its name from --etrecord"
-                      : ", only " + join({seen.begin(), seen.end()}, ", "));
-  }
-}
-
 }  // namespace
 
 void check_method_names(const Record& record, const std::vector<LabelledSlice>& methods) {
@@ -245,11 +207,13 @@ Recording link(std::shared_ptr<const Profile> profile, std::shared_ptr<const Rec
   for (const Layout& layout : recording.profile->layouts)
     steps.emplace_back(recording.profile->events, layout);
   check_events(recording, steps);
+  if (!options.hertz && !options.tick_unit) check_logs(recording);
   const std::vector<LabelledRun> runs =
       select_runs(*recording.profile, steps, options.selection, recording.warnings);
   add_blocks(recording, steps, runs, {recording.timebase.tick, options.backend_units});
   for (Block& block : recording.blocks) settle_times(block, recording.warnings);
-  check_backend_names(recording, options);
+  check_backend_names(recording, options.backend_units);
+  if (!recording.record) check_one_method(recording, steps);
   return recording;
 }
 

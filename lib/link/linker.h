@@ -6,6 +6,7 @@
 #include <string>
 
 #include "link/blocks.h"
+#include "link/nest.h"
 #include "link/recording.h"
 
 namespace etinspect {
@@ -15,7 +16,7 @@ struct LinkOptions {
   /// Null takes what a console log said, else nanoseconds.
   std::optional<Unit> tick_unit;
   std::optional<double> hertz;
-  std::map<std::string, Unit, std::less<>> backend_units;
+  BackendUnits backend_units;
 };
 
 /// Fails if a label is no method of the record.

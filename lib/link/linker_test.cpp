@@ -37,6 +37,10 @@ TEST_CASE("another export's record gives no symbols", "[link]") {
                                      {"cnn_slower", "cnn"},
                                      {"cnn", "cnn_slower"},
                                      {"cnn", "cnn_xnnpack"},
+                                     {"cnn_xnnpack_int8", "cnn_xnnpack"},
+                                     {"cnn_xnnpack", "cnn_xnnpack_int8"},
+                                     {"scan", "loop"},
+                                     {"two_conds", "nested_cond"},
                                      {"mobilenet_v2_xnnpack", "se_small"}}) {
     const Json document = report({linked(dump)[0], "--etrecord", linked(record)[2]});
     CHECK(warns(document, "record-mismatch"));
@@ -45,6 +49,45 @@ TEST_CASE("another export's record gives no symbols", "[link]") {
   const std::string record = make_record({{"aten.relu.default", "a"}}, R"({"0":1})");
   CHECK(warns(report(made({kernel_run({{"relu", 5}, {"tanh", 5}})}, record)), "record-mismatch"));
   CHECK(report(made({kernel_run({{"quantized_relu", 5}, {"copy_", 5}})}, record))["warnings"].empty());
+}
+
+TEST_CASE("a record for another backend gives no symbols", "[link]") {
+  const MadeRun run = delegate_run({delegate_event("Add (ND, F32) #1", 2000, 3000)});
+  const auto mismatches = [&](const std::string& backend) {
+    return warns(report(made({run}, make_delegated_record({{"aten.add.Tensor", "a"}}, backend))),
+                 "record-mismatch");
+  };
+  CHECK(mismatches("QnnBackend"));
+  CHECK(!mismatches("XnnpackBackend"));
+  CHECK(!mismatches("WrapperBackend"));
+}
+
+TEST_CASE("unlike methods are never pooled silently", "[link]") {
+  CHECK_THAT(refusal(linked("unlike_methods") + Arguments{"--method", "text"}),
+             says("ran 'image', not 'text'"));
+  const std::string dump = data("unlike_methods/run.etdp");
+  CHECK(warns(report({dump}), "mixed-methods"));
+  CHECK(report({dump, "--method", "a=0::2", "--method", "b=1::2"})["warnings"].empty());
+  CHECK(report({data("nested_cond/run.etdp")})["warnings"].empty());
+}
+
+TEST_CASE("without operator events, an inference's time is not the runtime's", "[link]") {
+  const MadeRun run{{Timed{"Method::execute", kOutside, 1, 900}}};
+  CHECK(report(made({run}))["summary"][0]["split"] == Json{{"(not profiled)", 1}});
+}
+
+TEST_CASE("an unknown backend's events nest by all their occurrences", "[link]") {
+  const auto parent_of_inner = [](std::vector<Timed> events) {
+    events.push_back(delegate_event("inner", 6000, 9000));
+    events.push_back(delegate_event("outer", 5000, 10000));
+    const Arguments recording = made({delegate_run(events)});
+    check_times_add_up(recording);
+    const Json document = report(recording);
+    CHECK(document["warnings"].empty());
+    return document["rows"][only(document["rows"], {{"name", "inner"}})["parent"].get<std::size_t>()]["name"];
+  };
+  CHECK(parent_of_inner({delegate_event("outer", 1000, 5000)}) == "outer");
+  CHECK(parent_of_inner({delegate_event("inner", 1000, 5000)}) == "DELEGATE_CALL");
 }
 
 TEST_CASE("one kernel that contradicts the record stays unlinked", "[link]") {
@@ -120,6 +163,20 @@ TEST_CASE("a method that is stepped nests under its steps", "[link]") {
   CHECK(column(rows, "kind") == Json{"method", "operator", "kernel"});
   CHECK(column(rows, "share") == Json{0.3, 0.2, 0.5});
   CHECK(rows[2]["module"] == "a");
+}
+
+TEST_CASE("steps are no part of the load or the inference that they trail", "[link]") {
+  std::vector<MadeRun> runs = {{{Timed{"Program::load_method", kOutside, 0, 50}}, "Default"},
+                               kernel_run({{"relu", 88}})};
+  for (MadeRun& run : runs) {
+    run.events.emplace_back(Timed{"OPERATOR_CALL", 0, 5001, 5800});
+    run.events.emplace_back(Timed{"Method::step", 0, 5000, 5900});
+  }
+  const Json document = report(made(runs) + Arguments{"--unit", "ns"});
+  CHECK(column(document["warnings"], "code") == Json{"stepped-run"});
+  CHECK(column(where(document["rows"], {{"kind", "operator"}}), "avg") == Json{799, 90, 799});
+  CHECK(column(report(Arguments{"load"} + made(runs))["rows"], "share") == Json{1});
+  CHECK(inspect(made(runs) + Arguments{"--format", "trace"}).status == 0);
 }
 
 }  // namespace etinspect::testing

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "link/control_flow.h"
 #include "link/handles.h"
@@ -11,6 +12,14 @@
 
 namespace etinspect {
 namespace {
+
+/// The known backend whose events a call logged, if the record names another known one.
+const Backend* other_backend(const Steps& steps, const Step& step, const Instruction& instruction) {
+  if (!instruction.backend || step.inner.empty()) return nullptr;
+  const std::vector<BackendEvent> events = steps.backend_events(step.inner);
+  const Backend* named = find_backend(instruction.backend, events);
+  return named == nullptr || named->recognizes(events) ? nullptr : find_backend(std::nullopt, events);
+}
 
 /// The checks that need only the maps: call kinds agree, and a complete run passed every instruction.
 std::string misfit_of_calls(const Steps& steps, const Method& method) {
@@ -26,6 +35,11 @@ std::string misfit_of_calls(const Steps& steps, const Method& method) {
     } else if (step.is_delegate() != mapped->second.backend.has_value()) {
       return fmt::format("instruction {} is a delegate call only in the {}", id,
                          step.is_delegate() ? "dump" : "record");
+    } else if (step.call_kind == Framework::kJump || step.call_kind == Framework::kOtherControl) {
+      return fmt::format("instruction {} is a {} only in the dump", id, steps.event(*step.call).name);
+    } else if (const Backend* other = other_backend(steps, step, mapped->second)) {
+      return fmt::format("instruction {} logged the events of {}, where the record has {}", id, other->id,
+                         *mapped->second.backend);
     }
   }
   if (!steps.execute || !steps.has_calls) return {};
@@ -42,10 +56,17 @@ class MethodLinker {
         method_(method),
         graph_(method.graph),
         placement_(place_nodes(method, &steps)),
-        inferred_(infer_control_flow(method, steps)),
-        link_{.rows = nest(steps, &method, options)} {}
+
+        link_{.rows = nest(steps, &method, options)} {
+    for (const Node& node : graph_.nodes) ops_.insert(node.op);
+  }
 
   MethodLink link() {
+    if (auto inferred = infer_control_flow(method_, steps_)) {
+      inferred_ = std::move(*inferred);
+    } else if (steps_.execute && steps_.has_calls && !may_delegate_control_flow()) {
+      return {"its jumps are not those of the record's branches and loops"};
+    }
     for (const auto& [id, step] : steps_.by_instruction) {
       const bool mapped = method_.instructions.contains(id);
       const auto& nodes_of = mapped ? placement_.nodes_of : inferred_;
@@ -67,6 +88,24 @@ class MethodLinker {
   }
 
  private:
+  /// A backend that takes a whole branch or loop leaves no jump of it.
+  [[nodiscard]] bool may_delegate_control_flow() const {
+    for (NodeId node = 0; node < graph_.nodes.size(); ++node) {
+      if (graph_.nodes[node].bodies.empty()) continue;
+      for (const InstructionId id : placement_.instructions_of[node]) {
+        if (method_.instructions.at(id).backend) return true;
+      }
+    }
+    return false;
+  }
+
+  /// A kernel inside control flow that no node of the graph could have become.
+  [[nodiscard]] bool is_foreign(std::string_view name) const {
+    if (graph_.subgraphs.size() < 2 || may_be_inserted(name) || kernel_op(name) == "select_copy")
+      return false;
+    return std::ranges::none_of(ops_, [&](std::string_view op) { return may_replace_op(name, op); });
+  }
+
   void contradict(InstructionId id, std::string reason) {
     if (link_.contradicted.empty()) first_contradiction_ = std::move(reason);
     link_.contradicted.push_back(id);
@@ -77,7 +116,13 @@ class MethodLinker {
     if (!method_.instructions.contains(id)) {
       if (is_surplus(id, name))
         link_.misfit = fmt::format("instruction {} ran {}, after the record's last", id, kernel_op(name));
-      return true;
+      if (!is_foreign(name)) {
+        checks_ += symbol.nodes.empty() ? 0 : 1;
+        return true;
+      }
+      ++checks_;
+      contradict(id, fmt::format("instruction {} ran {}, which is not in the record", id, kernel_op(name)));
+      return false;
     }
     if (symbol.nodes.empty()) return true;
     const bool matches =
@@ -142,7 +187,8 @@ class MethodLinker {
   const Method& method_;
   const Graph& graph_;
   Placement placement_;
-  std::map<InstructionId, std::vector<NodeId>> inferred_;
+  NodesByInstruction inferred_;
+  std::set<std::string_view> ops_;
   MethodLink link_;
   std::size_t checks_ = 0;
   std::size_t delegates_against_ = 0;

@@ -3,48 +3,11 @@
 #include "link/nest.h"
 
 #include <algorithm>
-#include <numeric>
-
-#include "base/limits.h"
 #include "base/text.h"
+#include "link/time_nesting.h"
 
 namespace etinspect {
 namespace {
-
-/// Nests by containment. An event that lies outside `host` is on a clock of unknown rate.
-std::vector<Reading> read_by_time(BackendEvents events, const Column* host) {
-  std::vector<Reading> readings(events.size());
-  std::vector<Ticks> starts(events.size());
-  std::vector<std::size_t> order;
-  for (std::size_t i = 0; i < events.size(); ++i) {
-    const auto start = host != nullptr ? ticks_between(host->first_start, events[i].start) : events[i].start;
-    if (start &&
-        (host == nullptr || (*start <= host->first_ticks && events[i].ticks <= host->first_ticks - *start))) {
-      starts[i] = *start;
-      order.push_back(i);
-    } else {
-      readings[i].own_unit = Unit::kTicks;
-    }
-  }
-  // Of two equal spans, the one that was logged later is the parent.
-  std::ranges::sort(order, [&](std::size_t a, std::size_t b) {
-    return std::tuple(starts[a], events[b].ticks, b) < std::tuple(starts[b], events[a].ticks, a);
-  });
-  std::vector<std::size_t> open;
-  for (const std::size_t i : order) {
-    const auto holds = [&](std::size_t outer) {
-      const Ticks into = starts[i] - starts[outer];
-      const bool is_boundary_mark = events[i].ticks == 0 && into == 0;
-      return !is_boundary_mark && into < events[outer].ticks && events[i].ticks <= events[outer].ticks - into;
-    };
-    const auto outer = std::find_if(open.rbegin(), open.rend(), holds);
-    if (outer != open.rend()) readings[i].parent = *outer;
-    if (events[i].ticks == 0) continue;
-    open.erase(outer.base(), open.end());
-    if (open.size() < limits::kNesting) open.push_back(i);
-  }
-  return readings;
-}
 
 class Nester {
  public:
@@ -61,6 +24,7 @@ class Nester {
 
   std::vector<Row> nest(const Method* method) {
     if (steps_.init) rows_[*steps_.init].parent = steps_.load;
+    if (steps_.execute && !steps_.has_calls) rows_[*steps_.execute].reading.remark = "not profiled";
     for (const auto& [instruction, step] : steps_.by_instruction) {
       std::optional<std::string> backend;
       if (method != nullptr && method->instructions.contains(instruction))
@@ -72,8 +36,12 @@ class Nester {
   }
 
  private:
-  [[nodiscard]] const Column* column_of(std::optional<std::size_t> row) const {
-    return row ? rows_[*row].column : nullptr;
+  [[nodiscard]] std::vector<Reading> by_time(const std::vector<std::size_t>& members,
+                                             std::optional<std::size_t> host) const {
+    std::vector<const Column*> columns;
+    columns.reserve(members.size());
+    for (const std::size_t member : members) columns.push_back(rows_[member].column);
+    return read_by_time(columns, host ? rows_[*host].column : nullptr);
   }
 
   void nest_step(const Step& step, const std::optional<std::string>& backend) {
@@ -91,7 +59,7 @@ class Nester {
     if (step.is_delegate()) {
       nest_backend_events(step.inner, parent, backend, step.call);
     } else if (!step.inner.empty()) {
-      adopt(step.inner, read_by_time(steps_.backend_events(step.inner), column_of(parent)), parent);
+      adopt(step.inner, by_time(step.inner, parent), parent);
     }
   }
 
@@ -100,8 +68,7 @@ class Nester {
     const std::vector<BackendEvent> events = steps_.backend_events(members);
     const Backend* rules = find_backend(backend, events);
     if (rules != nullptr) backend = rules->id;
-    std::vector<Reading> readings =
-        rules != nullptr ? rules->read(events) : read_by_time(events, column_of(parent));
+    std::vector<Reading> readings = rules != nullptr ? rules->read(events) : by_time(members, parent);
     if (backend && options_.backend_units.contains(*backend))
       override_units(events, readings, options_.backend_units.at(*backend));
     adopt(members, std::move(readings), parent);
@@ -135,7 +102,7 @@ class Nester {
       Row& row = rows_[members[i]];
       row.reading = std::move(readings[i]);
       row.parent = row.reading.parent ? members[*row.reading.parent] : parent;
-      row.summed = !row.reading.own_unit;
+      row.summed = !row.reading.own_unit && !row.reading.overlaps;
     }
   }
 
@@ -155,7 +122,7 @@ class Nester {
       nest_backend_events(members, root, rules != nullptr ? std::string(rules->id) : options_.only_backend,
                           std::nullopt);
     }
-    adopt(others, read_by_time(steps_.backend_events(others), column_of(root)), root);
+    adopt(others, by_time(others, root), root);
     for (const std::size_t other : others) {
       // A span of the application's that reaches beyond the method is on the same clock, but no part of it.
       if (std::exchange(rows_[other].reading.own_unit, std::nullopt)) rows_[other].parent.reset();

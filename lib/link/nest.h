@@ -9,10 +9,12 @@
 
 namespace etinspect {
 
+/// From --backend-unit. `Unit::kTicks` stands for the runtime's own.
+using BackendUnits = std::map<std::string, Unit, std::less<>>;
+
 struct NestOptions {
   Unit tick_unit = Unit::kNs;
-  /// From --backend-unit. `Unit::kTicks` stands for the runtime's own.
-  std::map<std::string, Unit, std::less<>> backend_units;
+  BackendUnits backend_units;
   /// The backend of a load's events, when the record has only one.
   std::optional<std::string> only_backend;
 };

@@ -15,36 +15,12 @@
 #include "base/text.h"
 #include "load/encodings.h"
 #include "load/file_kind.h"
+#include "load/log_lines.h"
 
 namespace etinspect {
 namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
-
-std::string without_terminal_codes(std::string_view text) {
-  std::string plain;
-  plain.reserve(text.size());
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\x1b' && text.substr(at + 1).starts_with('[')) {
-      at += 2;
-      while (at < text.size() && text[at] >= ' ' && text[at] < '@') ++at;
-    } else if (text[at] != '\0') {
-      plain += text[at];
-    }
-  }
-  return plain;
-}
-
-/// Takes off a start that has the form of `stamp`, whatever its digits.
-std::string_view without_stamp(std::string_view line, std::string_view stamp) {
-  const auto alike = [](char a, char b) {
-    return a == b || ((is_digit(a) || a == ' ') && (is_digit(b) || b == ' '));
-  };
-  stamp = stamp.substr(0, stamp.find_last_not_of(' ') + 1);
-  if (line.size() < stamp.size() || !std::ranges::equal(stamp, line.substr(0, stamp.size()), alike))
-    return line;
-  return line.substr(stamp.size());
-}
 
 /// The base64 at the end of a continuation line, which is after any stamp of another form.
 std::string_view trailing_base64(std::string_view line) {
@@ -55,14 +31,28 @@ std::string_view trailing_base64(std::string_view line) {
   return line.substr(start);
 }
 
+std::size_t find_opener(std::string_view line) {
+  const std::size_t echo = line.find("echo \"");
+  return echo != kNone ? echo : line.find("base64 -i -d <<<\"");
+}
+
 class LogReader {
  public:
-  explicit LogReader(std::string_view text) : lines_(split_lines(text)) {}
+  explicit LogReader(std::string_view text) : lines_(text) {
+    // The runner prints its payloads with no prefix, so what stands before one is the terminal's.
+    for (std::size_t i = lines_.size(); i-- > 0;) {
+      if (const std::size_t opener = find_opener(lines_[i]); opener != kNone) {
+        stamp_ = lines_[i].substr(0, opener);
+        break;
+      }
+    }
+  }
 
   std::vector<Dump> read() {
     for (; at_ < lines_.size(); ++at_) {
-      read_counter(lines_[at_]);
-      read_counter_names(lines_[at_]);
+      if (contains(lines_[at_], "#[RUN THIS]")) next_.lost_tick_unit = true;
+      read_counter();
+      read_counter_names();
       read_payload();
     }
     if (!dumps_.empty()) dumps_.back().counters.merge(next_.counters);
@@ -72,18 +62,17 @@ class LogReader {
  private:
   void read_payload() {
     const std::string_view line = lines_[at_];
-    const std::size_t echo = line.find("echo \"");
-    const std::size_t opener = echo != kNone ? echo : line.find("base64 -i -d <<<\"");
+    const std::size_t opener = find_opener(line);
     if (opener == kNone) return;
-    stamp_ = line.substr(0, opener);
     std::string_view piece = line.substr(line.find('"', opener) + 1);
     // Some other `echo`, in a log that also holds a build's output.
     if (!trim(before(piece, "\"")).starts_with(trailing_base64(before(piece, "\"")))) return;
 
+    stamp_ = line.substr(0, opener);
     const std::size_t first_line = at_ + 1;
     std::string encoded(trailing_base64(before(piece, "\"")));
     while (!contains(piece, "\"") && at_ + 1 < lines_.size() && !contains(lines_[at_ + 1], "echo \"")) {
-      piece = without_stamp(lines_[++at_], stamp_);
+      piece = lines_.without_stamp(++at_, stamp_);
       encoded += trailing_base64(before(piece, "\""));
     }
     Bytes payload(decode_base64(encoded).value_or(""));
@@ -93,6 +82,7 @@ class LogReader {
     } else if (kind_of(payload.view()) == FileKind::kDump || is_gzip(payload.view())) {
       next_.bytes = std::move(payload);
       next_.tick_unit = tick_unit_in(tail);
+      next_.lost_tick_unit &= !next_.tick_unit && !contains(tail, "#[END]");
       dumps_.push_back(std::exchange(next_, {}));
     } else if (contains(tail.substr(0, 24), ">etdump.bin")) {
       fail("line {}: the text printed as etdump.bin is not an ETDump; the log lost its start", first_line);
@@ -105,7 +95,7 @@ class LogReader {
     std::string text(start.substr(0, kLongestTail));
     const std::size_t end = std::min(lines_.size(), at_ + kLongestTail);
     for (std::size_t i = at_ + 1; i < end && text.size() < kLongestTail && !contains(lines_[i], "\""); ++i) {
-      text += without_stamp(lines_[i], stamp_).substr(0, kLongestTail);
+      text += lines_.without_stamp(i, stamp_).substr(0, kLongestTail);
     }
     std::erase(text, ' ');
     return text;
@@ -123,35 +113,44 @@ class LogReader {
     return std::nullopt;
   }
 
+  /// The current line from `mark` on, with what was wrapped off it; empty if the mark does not start in it.
+  [[nodiscard]] std::string text_from(std::string_view mark) const {
+    const std::string whole = std::string(lines_[at_]) + lines_.wrapped_rest(at_, stamp_);
+    const std::size_t start = whole.find(mark);
+    return start < lines_[at_].size() ? whole.substr(start) : "";
+  }
+
   /// "ethosu_pmu_cycle_cntr : 6000 (600.00 per inference)"
-  void read_counter(std::string_view line) {
-    const std::size_t start = line.find("ethosu_pmu_");
-    const std::size_t colon = line.find(':', start);
-    if (start == kNone || colon == kNone) return;
-    const std::string_view name = trim(line.substr(start, colon - start));
-    const std::string_view figures = trim(line.substr(colon + 1));
-    const auto total = parse_number<std::uint64_t>(before(figures, " "));
-    if (!total || contains(name, " ")) return;
+  void read_counter() {
+    const std::string text = text_from("ethosu_pmu_");
+    const std::size_t colon = text.find(':');
+    if (colon == kNone) return;
+    const std::string_view name = trim(std::string_view(text).substr(0, colon));
+    std::string_view figures = trim(std::string_view(text).substr(colon + 1));
+    const std::string_view digits = figures.substr(0, figures.find_first_not_of("0123456789"));
+    const auto total = parse_number<std::uint64_t>(digits);
+    figures = trim(figures.substr(digits.size()));
+    if (!total || contains(name, " ") || figures.starts_with('x') || figures.starts_with('.')) return;
     Counter counter{static_cast<double>(*total)};
-    if (contains(figures, "per inference")) {
-      const auto mean = parse_number<double>(before(after_last(figures, "("), " "));
+    if (consume(figures, "(") && contains(figures, "inference")) {
+      const auto mean = parse_number<double>(trim(before(figures, "per")));
       if (mean && std::isfinite(*mean)) counter.per_inference = mean;
     }
     next_.counters[std::string(name)] = counter;
   }
 
   /// "Ethos-U PMU Events:[A, B]" says what ethosu_pmu_cntr0 and ethosu_pmu_cntr1 counted.
-  void read_counter_names(std::string_view line) {
-    constexpr std::string_view kMark = "Ethos-U PMU Events:";
-    if (!contains(line, kMark)) return;
+  void read_counter_names() {
+    const std::string text = text_from("Events:");
+    if (!contains(text, "ETHOSU_") || !contains(text, "]")) return;
     int index = 0;
-    for (const std::string_view name : split(before(after_last(after_last(line, kMark), "["), "]"), ',')) {
+    for (const std::string_view name : split(after_last(before(text, "]"), "["), ',')) {
       const auto numbered = next_.counters.find(fmt::format("ethosu_pmu_cntr{}", index++));
       if (numbered != next_.counters.end()) next_.counters[std::string(trim(name))] = numbered->second;
     }
   }
 
-  std::vector<std::string_view> lines_;
+  LogLines lines_;
   std::size_t at_ = 0;
   std::string_view stamp_;
   /// Collects what is printed before a dump.
@@ -163,8 +162,7 @@ class LogReader {
 
 std::vector<Dump> read_console_log(std::string_view text) {
   if (!contains(text, "base64") && !contains(text, "echo \"")) return {};
-  const std::string plain = without_terminal_codes(text);
-  return LogReader(plain).read();
+  return LogReader(text).read();
 }
 
 }  // namespace etinspect

@@ -86,6 +86,39 @@ TEST_CASE("each dump in a log keeps its own buffer and counters", "[load]") {
   CHECK(dumps[1].counters.at("ethosu_pmu_cycle_cntr").total == 7);
 }
 
+TEST_CASE("counters survive wrapping at any width", "[load]") {
+  const std::string log = console_log(
+      make_dump({kernel_run({{"add", 5}, {"mul", 5}, {"sub", 5}})}),
+      "I [executorch:arm_perf_monitor.cpp:188] ethosu_pmu_cycle_cntr : 60000000 (6000000.00 per inference)\n"
+      "I [executorch:arm_perf_monitor.cpp:193] ethosu_pmu_cntr0 : 87654321\n"
+      "I [executorch:arm_perf_monitor.cpp:199] Ethos-U PMU Events:[ETHOSU_PMU_NPU_ACTIVE, "
+      "ETHOSU_PMU_NPU_IDLE]\n");
+  const auto stamped_unevenly = [](const std::string& text) {
+    return each_line(text, [](std::size_t number, std::string_view line) {
+      return fmt::format("{}:00.5 {}\n", number, trim(line));
+    });
+  };
+  for (std::size_t width = 32; width <= 120; ++width) {
+    for (const std::string& form :
+         {wrapped_at(log, width), stamped(wrapped_at(log, width)), wrapped_at(stamped_unevenly(log), width),
+          stamped_unevenly(wrapped_at(log, width))}) {
+      INFO(form);
+      const Dump dump = unwrap_dumps("uart", Bytes(form)).at(0);
+      CHECK(dump.counters.at("ethosu_pmu_cycle_cntr").total == 60'000'000);
+      CHECK(dump.counters.at("ethosu_pmu_cycle_cntr").per_inference == 6'000'000);
+      CHECK(dump.counters.at("ETHOSU_PMU_NPU_ACTIVE").total == 87'654'321);
+    }
+  }
+}
+
+TEST_CASE("a log that is cut before its tick unit says so", "[load]") {
+  const std::string log = console_log(make_dump({kernel_run({{"add", 5}})}));
+  const std::string cut = scratch(log.substr(0, log.find("python3")));
+  CHECK(warns(report({cut}), "cut-log"));
+  CHECK(report({cut, "--tick-unit", "cycles"})["warnings"].empty());
+  CHECK(report({scratch(log)})["warnings"].empty());
+}
+
 TEST_CASE("a file that is no whole dump is refused with the cause", "[load]") {
   const std::string dump = content_of(data("mlp/run.etdp"));
   const auto cause = [](const std::string& content) { return refusal({scratch(content)}); };

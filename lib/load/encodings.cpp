@@ -50,24 +50,13 @@ bool has_zeros_at(std::string_view bytes, std::size_t parity) {
   return start.size() >= 4;
 }
 
-}  // namespace
-
-bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b\x08"); }
-
-void check_inflation(std::uint64_t compressed, std::uint64_t inflated) {
-  if (inflated > limits::kInflatedFloor && inflated / limits::kInflationRatio > compressed) {
-    fail("decompressed size is over the limit of {} MiB or {} times the compressed size; unpack it first",
-         limits::kInflatedFloor >> 20U, limits::kInflationRatio);
-  }
-}
-
-std::string gunzip(std::string_view bytes) {
-  constexpr int kGzipWindow = MAX_WBITS + 16;
-  constexpr std::size_t kStep = 1 << 18;
+std::string inflate_all(std::string_view bytes, bool gzip, std::size_t expected_size) {
+  constexpr std::size_t kStep = 1 << 16;
   z_stream stream{};
-  if (inflateInit2(&stream, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  if (inflateInit2(&stream, gzip ? MAX_WBITS + 16 : -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
   std::string out;
+  out.reserve(expected_size + kStep);
   for (std::string_view rest = bytes;;) {
     const std::size_t offered = std::min(rest.size(), kStep);
     out.resize(out.size() + kStep);
@@ -80,12 +69,31 @@ std::string gunzip(std::string_view bytes) {
     out.resize(out.size() - stream.avail_out);
     check_inflation(bytes.size(), out.size());
     if (status == Z_STREAM_END) {
-      if (!is_gzip(rest)) return out;
+      if (!gzip || !is_gzip(rest)) return out;
       inflateReset(&stream);
     } else if (status != Z_OK) {
-      fail("the gzip data is {}", status == Z_BUF_ERROR ? "truncated" : "damaged");
+      fail("{} data is {}", gzip ? "the gzip" : "its compressed",
+           status == Z_BUF_ERROR ? "truncated" : "damaged");
     }
   }
+}
+
+}  // namespace
+
+bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b\x08"); }
+
+void check_inflation(std::uint64_t compressed, std::uint64_t inflated) {
+  if (inflated > limits::kInflatedFloor && inflated / limits::kInflationRatio > compressed) {
+    fail("decompressed size is over the limit of {} MiB or {} times the compressed size; unpack it first",
+         limits::kInflatedFloor >> 20U, limits::kInflationRatio);
+  }
+}
+
+std::string gunzip(std::string_view bytes) { return inflate_all(bytes, true, 0); }
+
+std::string inflate_entry(std::string_view bytes, std::uint64_t size) {
+  check_inflation(bytes.size(), size);
+  return inflate_all(bytes, false, size);
 }
 
 bool is_base64_digit(char c) { return kBase64Values.at(static_cast<unsigned char>(c)) >= 0; }

@@ -11,6 +11,8 @@ namespace etinspect {
 
 bool is_gzip(std::string_view bytes);
 std::string gunzip(std::string_view bytes);
+/// A zip's deflated entry, which is said to grow to `size`.
+std::string inflate_entry(std::string_view bytes, std::uint64_t size);
 
 /// Fails if `compressed` bytes may not grow to `inflated` bytes.
 void check_inflation(std::uint64_t compressed, std::uint64_t inflated);

@@ -229,10 +229,11 @@ class GraphBuilder {
     };
     const Node root{.module = "",
                     .module_class = graph_.module_classes.contains("") ? graph_.module_classes.at("") : ""};
-    for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
-      if (!is_quantization(*node) || !is_constant(graph_, *node) || node->outputs.empty()) continue;
-      const std::vector<NodeId>& users = graph_.values[node->outputs.front()].users;
-      adopt(*node, users.empty() ? root : graph_.nodes[users.front()]);
+    for (std::size_t id = graph_.nodes.size(); id-- > 0;) {
+      Node& node = graph_.nodes[id];
+      if (!is_quantization(node) || !is_constant(graph_, node) || node.outputs.empty()) continue;
+      const std::vector<NodeId>& users = graph_.values[node.outputs.front()].users;
+      adopt(node, users.empty() ? root : graph_.nodes[users.front()]);
     }
     for (Node& node : graph_.nodes) {
       if (!is_quantization(node) || is_constant(graph_, node) || node.inputs.empty()) continue;

@@ -34,6 +34,9 @@ std::optional<Frame> parse_frame(std::string_view line) {
 /// Early exporters spell a path as Python source: `getattr(L['self'].blocks, '0').conv`.
 std::string dotted_path(std::string_view path) {
   constexpr std::string_view kRoot = "L['self']";
+  // Inside control flow, a path starts at the wrapper that the exporter put around the model.
+  if (path == "_export_root") return {};
+  consume(path, "_export_root.");
   const std::size_t root = path.find(kRoot);
   if (root == std::string_view::npos) return std::string(path);
   std::string dotted;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "load/run_reader.h"
+#include "load/stepped_runs.h"
 
 namespace etinspect {
 namespace {
@@ -23,7 +24,8 @@ class LayoutIndex {
     if (is_new) {
       Layout& layout = profile.layouts.emplace_back(Layout{.name = std::string(name)});
       for (const Column& column : columns)
-        layout.columns.push_back({column.event, column.first_start, column.first_ticks});
+        layout.columns.push_back(
+            {column.event, column.first_start, column.first_ticks, column.first_repeats});
     }
     const Layout& layout = profile.layouts[entry->second];
     column_of_.resize(profile.events.size());
@@ -47,6 +49,7 @@ class ProfileBuilder {
   Profile& profile() { return profile_; }
 
   void add(Run run, const RunLog& log) {
+    if (log.has_steps) return add_stepped(run, split_off_steps(log, profile_.events));
     if (profile_.runs.empty() || log.name != profile_.layouts[layout_].name ||
         !std::ranges::equal(log.occurrences, sequence_, {}, &Occurrence::event)) {
       choose_layout(log);
@@ -83,8 +86,8 @@ class ProfileBuilder {
       }
       const std::uint32_t found = index_.find(profile_, from.name, from.columns);
       Layout& layout = profile_.layouts[found];
-      for (Column& column : from.columns)
-        append_to(layout.columns[index_.column_of(column.event)], std::move(column));
+      for (const Column& column : from.columns)
+        append_to(layout.columns[index_.column_of(column.event)], column);
       if (layout.first_values.empty()) layout.first_values = std::move(from.first_values);
       layout_and_first_row.emplace_back(found, layout.rows);
       layout.rows += from.rows;
@@ -97,6 +100,13 @@ class ProfileBuilder {
   }
 
  private:
+  void add_stepped(Run run, const SteppedRun& parts) {
+    run.part = Run::Part::kBeforeSteps;
+    if (!parts.before.occurrences.empty()) add(run, parts.before);
+    run.part = Run::Part::kSteps;
+    if (!parts.steps.occurrences.empty()) add(run, parts.steps);
+  }
+
   void choose_layout(const RunLog& log) {
     sequence_.clear();
     last_seen_in_.resize(profile_.events.size());
@@ -116,6 +126,7 @@ class ProfileBuilder {
       column.ticks[row] += occurrence.ticks;
       column.calls.resize(row + 1, 1);
       ++column.calls[row];
+      if (row == 0) column.first_repeats.emplace_back(occurrence.start, occurrence.ticks);
       return;
     }
     column.ticks.push_back(occurrence.ticks);
@@ -125,7 +136,7 @@ class ProfileBuilder {
     }
   }
 
-  static void append_to(Column& column, Column later) {
+  static void append_to(Column& column, const Column& later) {
     const auto extend = [rows = column.ticks.size()](auto& values, const auto& more, auto filler) {
       if (more.empty()) return;
       values.resize(rows, filler);
@@ -181,8 +192,15 @@ void revisit_runs(const Profile& profile, const std::vector<const Run*>& runs,
                   const std::function<void(std::size_t, const RunLog&)>& visit) {
   EventTable events = profile.events;
   RunReader reader(events);
-  for (std::size_t i = 0; i < runs.size(); ++i)
-    visit(i, reader.read(profile.dumps[runs[i]->dump], runs[i]->index));
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const RunLog& log = reader.read(profile.dumps[runs[i]->dump], runs[i]->index);
+    if (runs[i]->part == Run::Part::kWhole) {
+      visit(i, log);
+    } else {
+      const SteppedRun parts = split_off_steps(log, events);
+      visit(i, runs[i]->part == Run::Part::kSteps ? parts.steps : parts.before);
+    }
+  }
 }
 
 }  // namespace etinspect

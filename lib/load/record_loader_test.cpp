@@ -12,6 +12,20 @@ TEST_CASE("a record reads the same stored, deflated and as Zip64", "[load]") {
   CHECK(report({"graph", scratch(make_zip(entries, {.zip64 = true}))})["rows"] == expected);
 }
 
+TEST_CASE("sizes and offsets are taken from the Zip64 field", "[load]") {
+  std::string zip = make_zip({{"entry", "content"}}, {.deflated = true});
+  const std::size_t record = zip.find("PK\1\2");
+  const std::size_t end = zip.find("PK\5\6");
+  std::string field("\1\0\x18\0", 4);
+  for (const std::size_t at : {24, 20, 42}) {
+    field += zip.substr(record + at, 4) + std::string(4, '\0');
+    zip.replace(record + at, 4, 4, '\xff');
+  }
+  zip[record + 30] = static_cast<char>(field.size());
+  zip[end + 12] = static_cast<char>(end - record + field.size());
+  CHECK(entries_of_zip(Bytes(zip.insert(end, field))) == Entries{{"entry", "content"}});
+}
+
 TEST_CASE("weights are never read, and a damaged graph is noticed", "[load]") {
   std::string record = content_of(data("mlp/model.etrecord"));
   record[record.find("forward_state_dict") + 5000] ^= 1;
@@ -83,6 +97,7 @@ TEST_CASE("module paths may hold the separators, or be Python source", "[load]")
   CHECK(parse_module_stack("L__self__,,Net;L__self__a,b,a,b,Leaf").back().path == "a,b");
   CHECK(parse_module_stack("L__self__,,Net;L__self__a;b,a;b,Leaf").back().path == "a;b");
   CHECK(parse_module_stack("key,getattr(L['self'].blocks, '0').conv,Conv2d").back().path == "blocks.0.conv");
+  CHECK(parse_module_stack("key,_export_root.left,Linear").back().path == "left");
 }
 
 }  // namespace etinspect::testing

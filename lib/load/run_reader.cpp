@@ -109,6 +109,7 @@ class RunReader::Walk {
     log_.allocations.clear();
     log_.values.clear();
     log_.clock_stepped_back = false;
+    log_.has_steps = false;
     ticks_in_calls_ = 0;
     if (run->events() == nullptr) return log_;
     for (const wire::Event* event : *run->events()) {
@@ -135,6 +136,7 @@ class RunReader::Walk {
   };
 
   void open(const Dump& dump) {
+    // NOLINTNEXTLINE(modernize-make-unique): some versions' verifier cannot be moved.
     verifier_ = std::unique_ptr<flatbuffers::Verifier>(new flatbuffers::Verifier(make_verifier(dump)));
     runs_ = verified_runs(dump, *verifier_);
     allowance_ = dump.bytes.size() * limits::kReadsPerByte;
@@ -190,6 +192,8 @@ class RunReader::Walk {
     Ticks ticks = measured.value_or(0);
     if (known.framework == Framework::kOperatorCall || known.framework == Framework::kDelegateCall) {
       ticks_in_calls_ += std::min(ticks, kCounterPeriod);
+    } else if (known.framework == Framework::kStep) {
+      log_.has_steps = true;
     } else if (known.framework == Framework::kExecute && std::max(start, end) < kCounterPeriod) {
       // An inference can outlast a 32-bit counter. Its calls say how many whole periods the stamps lost.
       if (ticks_in_calls_ > ticks)

@@ -2,12 +2,54 @@
 
 #include <unzip.h>
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "load/encodings.h"
 
 namespace etinspect {
+namespace {
+
+struct Extent {
+  std::uint64_t size = 0;
+  std::uint64_t stored_size = 0;
+  std::uint64_t header_offset = 0;
+};
+
+/// Read here because minizip 1.1, which Debian ships, overlooks the Zip64 field on 64-bit systems.
+Extent extent_of(const Bytes& directory_record, const unz_file_info64& entry) {
+  constexpr std::size_t kSizesAt = 20;
+  constexpr std::size_t kSizesToOffset = 14;
+  constexpr std::uint16_t kZip64Field = 1;
+  ByteReader record(directory_record);
+  if (!record.take(kSizesAt).starts_with("PK\1\2"))
+    fail("its zip header is damaged, perhaps by a copy in text mode");
+  Extent extent;
+  extent.stored_size = record.take_number<std::uint32_t>();
+  extent.size = record.take_number<std::uint32_t>();
+  record.take(kSizesToOffset);
+  extent.header_offset = record.take_number<std::uint32_t>();
+  record.take(entry.size_filename);
+  for (ByteReader fields(record.take_bytes(entry.size_file_extra)); fields.remaining() >= 4;) {
+    const auto id = fields.take_number<std::uint16_t>();
+    ByteReader field(fields.take_bytes(fields.take_number<std::uint16_t>()));
+    for (std::uint64_t* number : {&extent.size, &extent.stored_size, &extent.header_offset}) {
+      if (id == kZip64Field && *number == UINT32_MAX) *number = field.take_number<std::uint64_t>();
+    }
+  }
+  return extent;
+}
+
+Bytes stored_bytes(const Bytes& archive, const Extent& extent) {
+  constexpr std::size_t kLengthsAt = 26;
+  ByteReader reader(archive);
+  reader.take(extent.header_offset);
+  if (!reader.take(kLengthsAt).starts_with("PK\3\4"))
+    fail("its zip header is damaged, perhaps by a copy in text mode");
+  const std::size_t name_length = reader.take_number<std::uint16_t>();
+  reader.take(name_length + reader.take_number<std::uint16_t>());
+  return reader.take_bytes(extent.stored_size);
+}
+
+}  // namespace
 
 ZipArchive::ZipArchive(Bytes bytes) : cursor_(new Cursor{std::move(bytes)}), handle_(nullptr, unzClose) {
   zlib_filefunc64_def io{};
@@ -68,25 +110,9 @@ Bytes ZipArchive::read_at(const Position& position) const {
   if (entry.compression_method != 0 && entry.compression_method != Z_DEFLATED) {
     fail("uses zip method {}; only stored and deflated entries can be read", entry.compression_method);
   }
-  if (unzOpenCurrentFile(handle_.get()) != UNZ_OK)
-    fail("its zip header is damaged, perhaps by a copy in text mode");
-  const std::unique_ptr<void, int (*)(void*)> closer(handle_.get(), unzCloseCurrentFile);
-  const std::uint64_t start = unzGetCurrentFileZStreamPos64(handle_.get());
-  const Bytes& archive = cursor_->bytes;
-  if (start > archive.size() || entry.compressed_size > archive.size() - start) fail("is truncated");
-
-  Bytes content = archive.slice(start, entry.compressed_size);
-  if (entry.compression_method == Z_DEFLATED) {
-    check_inflation(entry.compressed_size, entry.uncompressed_size);
-    std::string inflated(entry.uncompressed_size, '\0');
-    for (std::size_t done = 0; done < inflated.size();) {
-      const auto wanted = static_cast<unsigned>(std::min<std::size_t>(inflated.size() - done, 1U << 30U));
-      const int got = unzReadCurrentFile(handle_.get(), inflated.data() + done, wanted);
-      if (got <= 0) fail("its compressed data is damaged");
-      done += static_cast<std::size_t>(got);
-    }
-    content = Bytes(std::move(inflated));
-  }
+  const Extent extent = extent_of(cursor_->bytes.slice(position.in_directory), entry);
+  Bytes content = stored_bytes(cursor_->bytes, extent);
+  if (entry.compression_method == Z_DEFLATED) content = Bytes(inflate_entry(content.view(), extent.size));
   if (crc32_z(0, reinterpret_cast<const Bytef*>(content.view().data()), content.size()) != entry.crc) {
     fail("is damaged: its checksum is wrong");
   }

@@ -101,6 +101,7 @@ struct RunLog {
   std::vector<Allocation> allocations;
   std::vector<LoggedValue> values;
   bool clock_stepped_back = false;
+  bool has_steps = false;
 };
 
 }  // namespace etinspect

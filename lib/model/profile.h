@@ -26,6 +26,8 @@ struct Dump {
   Bytes bytes;
   std::optional<Bytes> debug_buffer;
   std::optional<Unit> tick_unit;
+  /// Its console log is cut off before the line that gives that unit.
+  bool lost_tick_unit = false;
   std::map<std::string, Counter> counters;
 };
 
@@ -35,6 +37,8 @@ struct Column {
   /// The first occurrence, which shows whether a backend logs on the runtime's clock.
   Ticks first_start = 0;
   Ticks first_ticks = 0;
+  /// The start and the ticks of that run's other occurrences.
+  std::vector<std::pair<Ticks, Ticks>> first_repeats;
   /// Per run, summed over the occurrences.
   std::vector<Ticks> ticks;
   /// Per run. Both stop early: a run past the end had one call, or no metadata.
@@ -64,9 +68,14 @@ struct Run {
   std::uint32_t layout = 0;
   /// Its position in the layout's columns.
   std::uint32_t row = 0;
+  /// Set for the two parts of a run that `Method::step` added to.
+  enum class Part : std::uint8_t { kWhole, kBeforeSteps, kSteps } part = Part::kWhole;
   bool logged_intermediates = false;
   bool clock_stepped_back = false;
 };
+
+inline constexpr std::string_view kLoadBlock = "Default";
+inline constexpr std::string_view kInferenceBlock = "Execute";
 
 /// The times of one or more dumps.
 struct Profile {
@@ -75,9 +84,10 @@ struct Profile {
   std::vector<Layout> layouts;
   /// In the order of the dumps.
   std::vector<Run> runs;
-};
 
-inline constexpr std::string_view kLoadBlock = "Default";
-inline constexpr std::string_view kInferenceBlock = "Execute";
+  [[nodiscard]] bool is_execute_call(const Run& run) const {
+    return layouts[run.layout].name == kInferenceBlock && run.part != Run::Part::kSteps;
+  }
+};
 
 }  // namespace etinspect

@@ -48,7 +48,9 @@ Json compare_head(const ValueComparison& comparison, bool with_stacks) {
   }
   const std::optional<std::size_t> first = comparison.first_divergence;
   return Fields()
-      .add("pass", comparison.is_gate ? Json(comparison.outcome() == Outcome::kPassed) : Json())
+      .add("pass", comparison.is_gate && comparison.outcome() != Outcome::kUndecided
+                       ? Json(comparison.outcome() == Outcome::kPassed)
+                       : Json())
       .add("first_divergence", first ? compared_row(comparison.values[*first], with_stacks) : Json())
       .add("unmatched", std::move(unmatched))
       .done();
@@ -59,6 +61,8 @@ std::string snr_text(double snr) {
 }
 
 std::vector<Line> divergence_lines(const ValueComparison& comparison) {
+  if (comparison.outcome() == Outcome::kUndecided)
+    return {fact_line("diverges", {{{"undecided", Style::kCaution}, {": a result stayed unmatched"}}})};
   if (!comparison.first_divergence) {
     const std::string bound = comparison.is_gate ? "every value is within the tolerances"
                                                  : fmt::format("no value is under {:g} dB", kDivergedBelow);

@@ -65,10 +65,14 @@ std::size_t cache_count(const CompileProfile& profile, std::string_view state) {
 std::vector<Line> compile_lead(const CompileProfile& profile, const Scale& scale, const Figures& figures) {
   constexpr std::size_t kListed = 5;
   std::vector<Line> lines = {
-      fact_line("compile", {{{figures(scale(profile.total), scale.unit), Style::kBold}},
+      fact_line("compile", {{{figures(scale(profile.elapsed), scale.unit), Style::kBold}},
                             {{counted(profile.compiles.size(), "compile")}},
                             {{counted(profile.recompiles.size(), "recompile"),
                               profile.recompiles.empty() ? Style::kPlain : Style::kCaution}}})};
+  if (profile.total > 1.005 * profile.elapsed) {
+    lines.push_back(fact_line("work", {{{figures(scale(profile.total), scale.unit) +
+                                         " in spans that overlap; shares are of this"}}}));
+  }
   lines.push_back(fact_line("cache", {{{counted(cache_count(profile, "hit"), "hit")}},
                                       {{fmt::format("{} missed", cache_count(profile, "miss"))}},
                                       {{fmt::format("{} bypassed", cache_count(profile, "bypass"))}}}));
@@ -174,6 +178,7 @@ Report compile_report(const CompileProfile& profile, bool by_name, const ReportO
     return Fields()
         .unit(scale.unit)
         .number("total", scale(profile.total))
+        .number("elapsed", scale(profile.elapsed))
         .add("compiles", profile.compiles.size())
         .add("recompiles", profile.recompiles.size())
         .add("cache", std::move(cache))

@@ -18,7 +18,8 @@ std::string description(const Row& row) {
   if (is_runtime(row)) return "(runtime)";
   if (row.is_opaque()) return fmt::format("(opaque {})", before(row.backend.value_or("delegate"), "Backend"));
   if (row.kind == Kind::kDelegate) return "(unattributed)";
-  if (row.reading.remark.starts_with("inserted")) return fmt::format("({})", row.reading.remark);
+  if (row.reading.remark.starts_with("inserted") || is_unprofiled(row))
+    return fmt::format("({})", row.reading.remark);
   if (row.op()) return short_op(*row.op());
   if (row.kind == Kind::kOperator) return "(primitive op)";
   std::string_view name = row.label();
@@ -30,6 +31,7 @@ std::string description(const Row& row) {
 
 Json work_row(const Overview& overview, const Group& group, const Bucket& bucket, double latency) {
   const Row& row = *bucket.parts.front().row;
+  const Symbol& place = nearest_symbol(bucket.parts.front());
   const Scale scale = scale_of(row, overview.scale());
   const Summary times = summarize(ticks_per_run(bucket, group));
   Fields fields(28);
@@ -41,9 +43,8 @@ Json work_row(const Overview& overview, const Group& group, const Bucket& bucket
       .maybe("backend", row.backend)
       .add("link", name_of(row.symbol.link))
       .maybe("op", row.op())
-      .maybe("module",
-             key_of(bucket.parts.front(), {By::kModule}).is_symbol ? row.symbol.module : std::nullopt)
-      .add("source", source_json(row.symbol.source))
+      .maybe("module", key_of(bucket.parts.front(), {By::kModule}).is_symbol ? place.module : std::nullopt)
+      .add("source", source_json(place.source))
       .add("shape", shape_json(row.kind == Kind::kDelegate ? nullptr : row.symbol.type))
       .add("estimated", row.reading.estimated)
       .unit(scale.unit)
@@ -57,7 +58,7 @@ Json work_row(const Overview& overview, const Group& group, const Bucket& bucket
 
 void add_naming_columns(Table& table, bool linked) {
   table.footnotes = {
-      {"link", "inferred", "~ inferred from the order in which the kernels ran."},
+      {"link", "inferred", "~ inferred from the order or the names of the kernels."},
       {"what", "(unattributed)",
        "(unattributed): in a delegate call, but in none of the events that it logged."},
       {"unit", "ticks", "The rate of these ticks is unknown; --backend-unit NAME=UNIT says what they are."}};
@@ -81,7 +82,12 @@ void add_naming_columns(Table& table, bool linked) {
          return Text{contains(text_in(member(row, "what")), label) ? "" : label, Style::kDim};
        },
        5});
-  if (!linked)
+  // Only that tells one partition's phases from another's.
+  const auto is_unlinked_phase = [](const Json& row) {
+    return member(row, "kind") == "backend" && member(row, "link") == "none" &&
+           member(row, "backend") != kXnnpack.id;
+  };
+  if (!linked || std::ranges::any_of(table.rows, is_unlinked_phase))
     table.columns.push_back(field_column("instruction", "instruction", Fit::kFigure, 2, Style::kDim));
 }
 
@@ -121,7 +127,7 @@ Section own_clocks(const Overview& overview, const Group& group) {
   if (events.empty()) return {};
   std::ranges::stable_sort(events, {}, [](const Bucket& bucket) {
     const Reading& reading = bucket.parts.front().row->reading;
-    return std::tuple(!reading.is_total, reading.own_unit, -bucket.self);
+    return std::tuple(!reading.overlaps, reading.own_unit, -bucket.self);
   });
   Section section{
       {{{"As the backend measured them", Style::kAccent},

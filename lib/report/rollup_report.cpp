@@ -38,7 +38,7 @@ class RollUpRows {
       fields.add("text",
                  bucket.is_symbol && first != nullptr ? Json(nearest_symbol(*first).source->text) : Json());
     const auto is_inferred = [](const Part& part) { return part.row->symbol.link == Link::kInferred; };
-    const bool by_symbol = bucket.is_symbol && by_ != By::kBackend && by_ != By::kKind && by_ != By::kName;
+    const bool by_symbol = bucket.is_symbol && needs_symbols(by_);
     fields.add("inferred", by_symbol && std::ranges::any_of(bucket.parts, is_inferred))
         .add("estimated",
              std::ranges::any_of(bucket.parts, [](const Part& part) { return part.row->reading.estimated; }));
@@ -107,11 +107,12 @@ void add_key_columns(Table& table, By by, bool is_tree) {
     if (by == By::kModule && text.empty()) text = "(root)";
     if (by == By::kSource && !is_missing) text = short_source(text);
     if (member(row, "inferred") == true) text += " ~";
-    return {(member(row, "estimated") == true ? "≈ " : "") + text, is_missing ? Style::kDim : Style::kPlain};
+    if (member(row, "estimated") == true) text += " ≈";
+    return {text, is_missing ? Style::kDim : Style::kPlain};
   };
   const bool ends_matter = (by == By::kModule && !is_tree) || by == By::kSource || by == By::kClass;
   table.footnotes = {
-      {"inferred", true, "~ holds kernels whose nodes were inferred from the order in which they ran."}};
+      {"inferred", true, "~ holds kernels whose nodes were inferred from their order or names."}};
   table.columns.push_back(number_column("calls", "calls", 2));
   table.columns.push_back({std::string(name_of(by)), ends_matter ? Fit::kCutStart : Fit::kCutEnd, key});
   table.columns.push_back(field_column("line", "text", Fit::kCutEnd, 0, Style::kDim));

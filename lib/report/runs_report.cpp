@@ -65,8 +65,13 @@ Line sparkline(const Group& group) {
 std::optional<Line> phase_advice(const Overview& overview, const Group& group) {
   const std::optional<TwoLevels> levels = find_two_levels(group);
   if (!levels) return std::nullopt;
-  const std::string seen = fmt::format("Latency has two levels, about {} and {}.",
+  const bool is_alone = overview.groups().size() == 1;
+  const std::string seen = fmt::format("{} has two levels, about {} and {}.",
+                                       is_alone ? "Latency" : "The latency of " + group.title(),
                                        overview.time(levels->slow), overview.time(levels->fast));
+  // Slices count the other methods' inferences too, so none can be suggested for this one alone.
+  if (!is_alone)
+    return caution(seen + " --warmup skips a cold start; --phase NAME=SLICE reports phases apart.");
   if (!levels->leading_slow_runs)
     return caution(
         seen +
