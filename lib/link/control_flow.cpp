@@ -24,7 +24,8 @@ class ControlFlowWalk {
     // A jump too few or too many means that this is not the structure that ran.
     const bool had_enough_jumps = !std::exchange(lost_, false);
     pass_jump();
-    return had_enough_jumps && lost_ ? std::optional(std::move(found_)) : std::nullopt;
+    return had_enough_jumps && lost_ && !has_stray_delegate_ ? std::optional(std::move(found_))
+                                                             : std::nullopt;
   }
 
  private:
@@ -59,6 +60,8 @@ class ControlFlowWalk {
       if (step.kernel) kernels_by_op[kernel_op(step.kernel_name)].push_back(id);
       if (step.is_delegate()) delegates.push_back(id);
     }
+    // Outside control flow, every delegate call is in the maps.
+    has_stray_delegate_ |= !delegates.empty() && pending_.empty();
     for (const auto& [op, kernels] : kernels_by_op) pair(kernels);
     if (delegates.size() == 1 && !pending_.empty()) found_[delegates.front()] = pending_;
     pending_.clear();
@@ -92,6 +95,7 @@ class ControlFlowWalk {
   std::vector<NodeId> pending_;
   bool loops_opened_ = false;
   bool lost_ = false;
+  bool has_stray_delegate_ = false;
   NodesByInstruction found_;
 };
 

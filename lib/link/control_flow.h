@@ -12,7 +12,7 @@ namespace etinspect {
 using NodesByInstruction = std::map<InstructionId, std::vector<NodeId>>;
 
 /// The nodes of the instructions inside `cond`, `map` and `scan`, none of which is in the record's maps.
-/// Null if the jumps that ran are not the graph's.
+/// Null if what ran does not have the graph's structure.
 std::optional<NodesByInstruction> infer_control_flow(const Method& method, const Steps& steps);
 
 }  // namespace etinspect

@@ -40,6 +40,7 @@ TEST_CASE("another export's record gives no symbols", "[link]") {
                                      {"cnn_xnnpack_int8", "cnn_xnnpack"},
                                      {"cnn_xnnpack", "cnn_xnnpack_int8"},
                                      {"scan", "loop"},
+                                     {"cond_xnnpack_branches", "two_conds"},
                                      {"two_conds", "nested_cond"},
                                      {"mobilenet_v2_xnnpack", "se_small"}}) {
     const Json document = report({linked(dump)[0], "--etrecord", linked(record)[2]});

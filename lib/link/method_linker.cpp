@@ -65,7 +65,7 @@ class MethodLinker {
     if (auto inferred = infer_control_flow(method_, steps_)) {
       inferred_ = std::move(*inferred);
     } else if (steps_.execute && steps_.has_calls && !may_delegate_control_flow()) {
-      return {"its jumps are not those of the record's branches and loops"};
+      return {"its branches and loops are not the record's"};
     }
     for (const auto& [id, step] : steps_.by_instruction) {
       const bool mapped = method_.instructions.contains(id);
@@ -154,6 +154,8 @@ class MethodLinker {
     if (rules != nullptr && rules->align != nullptr && !partition.empty()) {
       alignment = rules->align(steps_.backend_events(step.inner), {graph_, partition});
     }
+    if (alignment.fits == false && step.call && !method_.instructions.contains(id))
+      link_.rows[*step.call].symbol = {};
     const bool partition_is_certain = std::ranges::all_of(partition, [&](NodeId node) {
       return placement_.instructions_of[node].size() == 1 || is_quantization(graph_.nodes[node]) ||
              may_vanish(graph_.nodes[node]);
