@@ -45,6 +45,16 @@ TEST_CASE("noise passes, and too little data says how much is enough", "[cli]") 
   CHECK(report(thin + Arguments{"--exact"}, 1)["warnings"].empty());
 }
 
+TEST_CASE("a change that noise may hide is pointed out", "[cli]") {
+  Arguments noisy = {"diff", "--fail-above", "5%", "--base"};
+  for (const Ticks ticks : {100, 101, 102, 900}) noisy.push_back(scratch(steady_dump(ticks)));
+  noisy.emplace_back("--new");
+  for (const Ticks ticks : {130, 131, 132, 133}) noisy.push_back(scratch(steady_dump(ticks)));
+  const Result result = inspect(noisy);
+  CHECK(result.status == 0);
+  CHECK_THAT(result.out, says("vary too much"));
+}
+
 TEST_CASE("two lowerings compare layer by layer", "[cli]") {
   const Json rows = report({"diff", data("cnn/run.etdp"), data("cnn_xnnpack/run.etdp"), "--base-etrecord",
                             data("cnn/model.etrecord"), "--new-etrecord", data("cnn_xnnpack/model.etrecord"),

@@ -1,4 +1,8 @@
 add_executable(etinspect_bench EXCLUDE_FROM_ALL)
 add_unity_sources(etinspect_bench bench inputs.cpp process.cpp main.cpp)
 target_link_libraries(etinspect_bench PRIVATE etinspect_builders)
+# Built beside the tests, so that CI compiles it.
+if(ETINSPECT_TESTS)
+  add_dependencies(etinspect_tests etinspect_bench)
+endif()
 add_custom_target(bench DEPENDS etinspect_bench inspect)

@@ -89,7 +89,7 @@ void write_values(const fs::path& folder) {
   for (int i = 0; i < kTensors; ++i) {
     buffer.write(reinterpret_cast<const char*>(values.data()), kElements * sizeof(float));
     run.events.emplace_back(
-        Logged{i, {{{DType::kFloat32, {kElements}, {1}}, i * kElements * sizeof(float)}}});
+        Logged{i, {{{DType::kFloat32, {kElements}, {1}}, i * kElements * std::int64_t{sizeof(float)}}}});
   }
   create(folder / "values.etdp") << make_dump({run});
 }

@@ -86,7 +86,7 @@ class Benchmark {
   }
 
   [[nodiscard]] static std::string growth(const CommandLine& small, const CommandLine& large) {
-    const std::vector<Cost> costs = side_by_side({small, large}, 3);
+    const std::vector<Cost> costs = side_by_side({small, large}, 7);
     return fmt::format("{:.1f}", costs[1].seconds / costs[0].seconds);
   }
 

@@ -95,9 +95,7 @@ void add_naming_columns(Table& table, bool linked) {
 Rows hottest_rows(const Overview& overview, const Group& group, const ReportOptions& options) {
   std::vector<Bucket> work = pieces_of_work(group);
   std::ranges::stable_sort(work, std::greater(), &Bucket::self);
-  const std::size_t shown = options.flat || options.top == 0U
-                                ? work.size()
-                                : std::min(work.size(), options.top.value_or(kHottest + 1));
+  const std::size_t shown = std::min(work.size(), options.rows_shown(kHottest));
   Rows rows = work_rows(overview, group, std::span(work).first(shown));
   const double latency = mean(group.latencies);
   for (const Bucket& rest : std::span(work).subspan(shown)) {

@@ -124,6 +124,11 @@ struct ReportOptions {
   bool flat = false;
   /// From --top: how many rows will be kept, or 0 for all.
   std::optional<std::size_t> top;
+
+  /// The most rows that a table of `default_top` can show, so that the rest need not be worked out.
+  [[nodiscard]] std::size_t rows_shown(std::size_t default_top) const {
+    return flat || top == 0U ? SIZE_MAX : top.value_or(default_top + 1);
+  }
 };
 
 }  // namespace etinspect

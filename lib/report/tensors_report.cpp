@@ -23,10 +23,10 @@ Json tensor_row(const TensorSurvey::Entry& entry, bool with_stack) {
       .done();
 }
 
-Rows tensor_rows(const TensorSurvey& survey, bool with_stacks) {
-  Rows rows;
-  rows.reserve(survey.entries.size());
-  for (const TensorSurvey::Entry& entry : survey.entries) rows.push_back(tensor_row(entry, with_stacks));
+/// Rows past `filled` are left empty, for a table that will only count them.
+Rows tensor_rows(const TensorSurvey& survey, bool with_stacks, std::size_t filled = SIZE_MAX) {
+  Rows rows(survey.entries.size());
+  for (std::size_t i = 0; i < std::min(rows.size(), filled); ++i) rows[i] = tensor_row(survey.entries[i], with_stacks);
   return rows;
 }
 
@@ -66,7 +66,7 @@ TableColumn count_column(const char* heading, const char* field, Style style) {
           }};
 }
 
-std::vector<Section> tensor_sections(const Recording& recording, const TensorSurvey& survey) {
+std::vector<Section> tensor_sections(const Recording& recording, const TensorSurvey& survey, const ReportOptions& options) {
   constexpr std::size_t kShown = 60;
   const bool has_data = std::ranges::all_of(
       survey.entries, [](const TensorSurvey::Entry& entry) { return entry.stats.has_value(); });
@@ -75,7 +75,7 @@ std::vector<Section> tensor_sections(const Recording& recording, const TensorSur
       {fact_line("values",
                  {{{fmt::format("{} in {}", with_thousands(static_cast<double>(survey.entries.size())),
                                 counted(runs, "run"))}}})},
-      {{}, tensor_rows(survey, false), kShown}};
+      {{}, tensor_rows(survey, false, options.rows_shown(kShown)), kShown}};
   if (has_data) {
     for (Line& line : nan_lines(survey)) section.lead.push_back(std::move(line));
   } else {
@@ -113,7 +113,7 @@ Report tensors_report(const Recording& recording, const TensorSurvey& survey, co
       .warnings = recording.warnings,
       .head = head,
       .rows = [&survey, options] { return tensor_rows(survey, options.stacks); },
-      .sections = [&recording, &survey] { return tensor_sections(recording, survey); },
+      .sections = [&recording, &survey, options] { return tensor_sections(recording, survey, options); },
   };
 }
 
