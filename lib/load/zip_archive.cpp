@@ -89,7 +89,8 @@ ZipArchive::ZipArchive(Bytes bytes) : cursor_(new Cursor{std::move(bytes)}), han
     }
     std::string key = name.substr(0, entry.size_filename);
     if (!has(key)) names_.push_back(key);
-    positions_[std::move(key)] = {position.pos_in_zip_directory, position.num_of_file};
+    positions_[std::move(key)] = {static_cast<std::uint64_t>(position.pos_in_zip_directory),
+                                  position.num_of_file};
     if (position.num_of_file + 1 == global.number_entry && global.number_entry != UINT16_MAX) break;
   }
 }
@@ -100,7 +101,8 @@ Bytes ZipArchive::read(const std::string& name) const {
 }
 
 Bytes ZipArchive::read_at(const Position& position) const {
-  const unz64_file_pos where{position.in_directory, position.number};
+  const unz64_file_pos where{static_cast<decltype(where.pos_in_zip_directory)>(position.in_directory),
+                             position.number};
   unz_file_info64 entry{};
   if (unzGoToFilePos64(handle_.get(), &where) != UNZ_OK ||
       unzGetCurrentFileInfo64(handle_.get(), &entry, nullptr, 0, nullptr, 0, nullptr, 0) != UNZ_OK) {
