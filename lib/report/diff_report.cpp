@@ -174,8 +174,12 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
   for (const DiffTotal& total : diff.totals) {
     for (Line& line : verdict_lines(total, asked, figures)) sections[0].lead.push_back(std::move(line));
     if (total.verdict == Verdict::kInconclusive) sections[0].notes.push_back(caution(what_is_missing(total)));
-    if (total.verdict == Verdict::kSame && total.times.p_value >= kSignificance && total.times.change() > asked.threshold) {
-      sections[0].notes.push_back(caution(fmt::format("The samples of {} vary too much to tell that change from noise; record more dumps, or on a quieter machine.", total.title)));
+    if (total.verdict == Verdict::kSame && total.times.p_value >= kSignificance &&
+        total.times.change() > asked.threshold) {
+      sections[0].notes.push_back(
+          caution(fmt::format("The samples of {} vary too much to tell that change from noise; record more "
+                              "dumps, or on a quieter machine.",
+                              total.title)));
     }
     if (total.rows.empty()) continue;
     Section section{{}, explanation(total, diff, asked, figures)};

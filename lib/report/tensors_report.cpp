@@ -26,7 +26,8 @@ Json tensor_row(const TensorSurvey::Entry& entry, bool with_stack) {
 /// Rows past `filled` are left empty, for a table that will only count them.
 Rows tensor_rows(const TensorSurvey& survey, bool with_stacks, std::size_t filled = SIZE_MAX) {
   Rows rows(survey.entries.size());
-  for (std::size_t i = 0; i < std::min(rows.size(), filled); ++i) rows[i] = tensor_row(survey.entries[i], with_stacks);
+  for (std::size_t i = 0; i < std::min(rows.size(), filled); ++i)
+    rows[i] = tensor_row(survey.entries[i], with_stacks);
   return rows;
 }
 
@@ -66,7 +67,8 @@ TableColumn count_column(const char* heading, const char* field, Style style) {
           }};
 }
 
-std::vector<Section> tensor_sections(const Recording& recording, const TensorSurvey& survey, const ReportOptions& options) {
+std::vector<Section> tensor_sections(const Recording& recording, const TensorSurvey& survey,
+                                     const ReportOptions& options) {
   constexpr std::size_t kShown = 60;
   const bool has_data = std::ranges::all_of(
       survey.entries, [](const TensorSurvey::Entry& entry) { return entry.stats.has_value(); });
