@@ -39,6 +39,17 @@ TEST_CASE("time that cannot be attributed leaves a rule undecided", "[cli]") {
   CHECK(inspect(check(linked("cnn_xnnpack"), R"({"module": "stem", "max": "1s"})")).status == 0);
 }
 
+TEST_CASE("time that may be a module's does not pass as another's", "[cli]") {
+  CHECK_THAT(text_in(report(check(linked("shared_cell"), R"({"module": "cell", "max": "10%"})"),
+                            3)["rows"][0]["reason"]),
+             says("strict=True"));
+  CHECK(inspect(check(linked("shared_cell"), R"({"module": "cell", "max": "1s"})")).status == 0);
+  const Arguments renamed =
+      made({kernel_run({{"fused_thing", 50}, {"relu", 5}})},
+           make_record({{"aten.gelu.default", "a"}, {"aten.relu.default", "b"}}, R"({"1":2})"));
+  CHECK(inspect(check(renamed, R"({"module": "a", "max": "1ns"})")).status == 3);
+}
+
 TEST_CASE("a typo in a rule never passes", "[cli]") {
   const auto cause = [](const std::string& rule) { return refusal(check(linked("cnn_xnnpack"), rule)); };
   CHECK_THAT(cause(R"({"module": "blokcs", "max": "1s"})"), says("line 1") && says("did you mean 'blocks'"));

@@ -130,6 +130,8 @@ TEST_CASE("two recordings of one graph match piece by piece", "[cli]") {
   const Json document = report(Arguments{"compare"} + with_values("mlp") + against("mlp"));
   CHECK(document["unmatched"].empty());
   CHECK(only(document["rows"], {{"name", "aten_permute_copy_default"}})["max_abs"] == 0);
+  CHECK(report(Arguments{"compare", "--atol", "0"} + with_values("int8_portable") +
+               against("int8_portable"))["pass"] == true);
 }
 
 TEST_CASE("different inputs draw a warning", "[cli]") {

@@ -36,7 +36,9 @@ std::string find_hidden(const Recording& recording, const Block& block, By by, c
   for (const Method& method : recording.record->methods) {
     if (block.symbols != nullptr && block.symbols != &method) continue;
     for (const Node& node : method.graph.nodes) {
-      const auto may_be_it = [&](std::string_view kernel) { return runs_op(kernel, node.op); };
+      // Outside control flow a node that does work ran somewhere, whatever a pass renamed it to.
+      const bool ran = node.subgraph == 0 && node.bodies.empty() && !is_free(node, &method.graph);
+      const auto may_be_it = [&](std::string_view kernel) { return ran || may_replace_op(kernel, node.op); };
       if (is_missing(node) && std::ranges::any_of(unlinked_kernels, may_be_it))
         return "an unlinked kernel may be " + node.name;
     }
@@ -62,8 +64,12 @@ Attribution attribute(const Recording& recording, const Group& group, By by, con
         result.hidden_by = "a delegate's backend is unknown; --etrecord names it";
       }
       if (!is_whole_model &&
-          (by == By::kModule ? !key.is_symbol || !is_within(key.text, subject) : key.text != subject))
+          (by == By::kModule ? !key.is_symbol || !is_within(key.text, subject) : key.text != subject)) {
+        const Symbol& symbol = nearest_symbol({block, &row});
+        if (by == By::kModule && symbol.has_outer_module() && is_within(subject, symbol.module.value_or("")))
+          result.doubtful_ticks += row.self_ticks / static_cast<double>(group.runs.size());
         continue;
+      }
       result.ticks += row.self_ticks / static_cast<double>(group.runs.size());
       measured.insert(row.symbol.nodes.begin(), row.symbol.nodes.end());
     }

@@ -11,9 +11,14 @@ namespace etinspect {
 struct Attribution {
   /// What is known to be its own.
   double ticks = 0;
-  /// Why it may have taken more; empty if that is all.
+  /// What ran in a branch or loop around the module, and so may be its own too.
+  double doubtful_ticks = 0;
+  /// Why it may have taken more still; empty if that is all.
   std::string hidden_by;
 };
+
+inline constexpr std::string_view kOuterModuleAdvice =
+    "the export recorded no modules inside its branches and loops; torch.export's strict=True does";
 
 Attribution attribute(const Recording& recording, const Group& group, By by, const std::string& subject);
 

@@ -23,7 +23,10 @@ double statistic(const Rule& rule, const std::vector<double>& values) {
 void require_symbol(const Recording& recording, const Rule& rule) {
   if (!recording.record) fail("a rule about a {} needs --etrecord", name_of(rule.measure));
   std::set<std::string> known;
+  bool lacks_modules = false;
   for (const Method& method : recording.record->methods) {
+    lacks_modules |=
+        rule.measure == Measure::kModule && std::ranges::any_of(method.graph.nodes, &Node::module_is_outer);
     for (const Node& node : method.graph.nodes) {
       if (belongs_to(node, key_for(rule.measure), rule.subject)) return;
       if (rule.measure == Measure::kOp) known.insert(node.op);
@@ -34,7 +37,8 @@ void require_symbol(const Recording& recording, const Rule& rule) {
     }
   }
   fail("{} has no {} '{}'{}", recording.record->name, name_of(rule.measure), rule.subject,
-       suggestion(rule.subject, {known.begin(), known.end()}));
+       lacks_modules ? fmt::format("; {}", kOuterModuleAdvice)
+                     : suggestion(rule.subject, {known.begin(), known.end()}));
 }
 
 /// An unused backend takes no time, so a misspelt one would pass any maximum.
@@ -120,7 +124,9 @@ class Checker {
     for (const Dump& dump : recording_.profile->dumps) {
       if (dump.counters.contains(rule.subject)) continue;
       fail("{} has no counter '{}'{}", dump.name, rule.subject,
-           known.empty() ? "; counters come from a console log" : suggestion(rule.subject, known));
+           known.empty()                     ? "; counters come from a console log"
+           : counters.contains(rule.subject) ? ", though other dumps do"
+                                             : suggestion(rule.subject, known));
     }
     finding.unit = rule.limit.unit.value_or(Unit::kCount);
     if (is_time(*finding.unit)) fail("a counter cannot be given in {}", name_of(*finding.unit));
@@ -141,10 +147,15 @@ class Checker {
     finding.phase = group.phase;
     if (rule.measure == Measure::kLatency) return judged(finding, scale_(statistic(rule, group.latencies)));
     const Attribution time = attribute(recording_, group, key_for(rule.measure), rule.subject);
-    Finding known = judged(finding, finding.unit ? scale_(time.ticks) : time.ticks / mean(group.latencies));
+    const auto judged_at = [&](double ticks) {
+      return judged(finding, finding.unit ? scale_(ticks) : ticks / mean(group.latencies));
+    };
+    Finding known = judged_at(time.ticks);
+    const bool doubt_matters = judged_at(time.ticks + time.doubtful_ticks).passed != known.passed;
     // What is known can already be too much.
-    if (time.hidden_by.empty() || (rule.is_maximum && known.passed == false)) return known;
-    finding.reason = time.hidden_by;
+    if ((time.hidden_by.empty() && !doubt_matters) || (rule.is_maximum && known.passed == false))
+      return known;
+    finding.reason = time.hidden_by.empty() ? kOuterModuleAdvice : time.hidden_by;
     return finding;
   }
 

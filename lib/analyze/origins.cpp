@@ -66,6 +66,16 @@ std::vector<std::string> origin_keys(const Graph& graph, bool by_name) {
   return keys;
 }
 
+std::string quantization_steps(const Graph& graph, ValueId value) {
+  std::string steps;
+  for (const ValueId origin = before_quantization(graph, value); value != origin;) {
+    const Node& node = graph.nodes[graph.values[value].producer.value_or(0)];
+    steps += fmt::format(" {} {}", base_op(node.op), node.quantization.value_or(Quantization{}).scale);
+    value = node.inputs.front();
+  }
+  return steps;
+}
+
 std::optional<Quantization> quantization_of(const Graph& graph, ValueId value) {
   const Node* node = quantizer_of(graph, value);
   return node == nullptr ? std::nullopt : node->quantization;

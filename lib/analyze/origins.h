@@ -12,6 +12,9 @@ namespace etinspect {
 /// `by_name` false, as for records before release 1.0, the operator and its occurrence stand in for the node.
 std::vector<std::string> origin_keys(const Graph& graph, bool by_name);
 
+/// The quantize and dequantize steps that led to `value`, which tell it from the other values with its key.
+std::string quantization_steps(const Graph& graph, ValueId value);
+
 bool has_origin_names(const Graph& graph);
 
 /// True if both were exported alike, so that every value of one is in the other under its own id.

@@ -130,14 +130,26 @@ class KeyedRun {
       std::string key = value.role == Role::kResult ? *value.name : "";
       if (value.role == Role::kOutput && value.value && origins != nullptr) key = (*origins)[*value.value];
       if (!key.empty()) key += fmt::format(" {}", iterations[{key, value.value}]++);
-      // A value and its quantized forms share a key. The first is the one that lost nothing.
+      const bool has_origin = !key.empty() && value.role == Role::kOutput;
+      forms.push_back(has_origin ? key + quantization_steps(*run.graph(), *value.value) : key);
       if (!key.empty()) first.try_emplace(key, &value);
+      if (!key.empty()) by_form.try_emplace(forms.back(), &value);
       keys.push_back(std::move(key));
     }
   }
 
+  /// The value in the same form as `other`'s, or else the first with its key, which lost nothing.
+  [[nodiscard]] const LinkedValue* counterpart(const KeyedRun& other, std::size_t position) const {
+    if (const auto twin = by_form.find(other.forms[position]); twin != by_form.end()) return twin->second;
+    const auto found = first.find(other.keys[position]);
+    return found == first.end() ? nullptr : found->second;
+  }
+
+  /// A value and its quantized forms share a key.
   std::vector<std::string> keys;
+  std::vector<std::string> forms;
   std::map<std::string, const LinkedValue*> first;
+  std::map<std::string, const LinkedValue*> by_form;
 };
 
 class RecordingPairer {
@@ -157,8 +169,8 @@ class RecordingPairer {
     for (std::size_t i = 0; i < run.values.size(); ++i) {
       const LinkedValue& value = run.values[i];
       if (value.role == Role::kInput) continue;
-      if (const auto found = theirs.first.find(ours.keys[i]); found != theirs.first.end()) {
-        pairer_.pair(run, value, Pairer::operand(other, *found->second));
+      if (const LinkedValue* found = theirs.counterpart(ours, i)) {
+        pairer_.pair(run, value, Pairer::operand(other, *found));
       } else if (value.role == Role::kResult) {
         pairer_.leave(value, "the other side has no such result", true);
       } else if (!ours.keys[i].empty()) {

@@ -60,6 +60,9 @@ struct Alignment {
   std::vector<Match> matches;
   /// Whether the events can have come from this partition; null if they do not tell.
   std::optional<bool> fits;
+  /// Events of an operator that the partition lacks. The backend may have made them from another, so they
+  /// only tell methods apart.
+  std::size_t foreign_kernels = 0;
 };
 
 /// What is known about one backend. Functions that it has no use for stay null.

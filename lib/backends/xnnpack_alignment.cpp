@@ -125,6 +125,7 @@ class Aligner {
     }
     for (Alignment::Match& match : alignment_.matches) absorb_fused(match.nodes);
     if (!kernels.empty()) alignment_.fits = true;
+    count_foreign_kernels();
     return std::move(alignment_);
   }
 
@@ -220,6 +221,15 @@ class Aligner {
       return true;
     const auto maker = graph_.values[node.inputs[1]].producer;
     return !maker || !inside_.contains(*maker) || !is_quantization(graph_.nodes[*maker]);
+  }
+
+  void count_foreign_kernels() {
+    std::array<bool, kNoFamily + 1> has_node{};
+    for (const Step& step : steps_) has_node.at(step.family) = true;
+    for (std::size_t kernel = 0; kernel < types_.size(); ++kernel) {
+      const std::size_t family = kernel_family(kernel);
+      if (family > kPad && family != kNoFamily && !has_node.at(family)) ++alignment_.foreign_kernels;
+    }
   }
 
   void pair(std::size_t kernel, std::size_t step) { alignment_.matches[kernel].nodes = {steps_[step].node}; }

@@ -78,9 +78,14 @@ void check_backend_names(const Recording& recording, const BackendUnits& units) 
   }
 }
 
-void check_logs(Recording& recording) {
+void check_logs(Recording& recording, bool tick_unit_given) {
   for (const Dump& dump : recording.profile->dumps) {
-    if (!dump.lost_tick_unit) continue;
+    if (dump.lost_later_dump) {
+      recording.warnings.add(warning::kCutLog, dump.name +
+                                                   " is followed by a session that ends before its dump; "
+                                                   "that session and its counters are left out");
+    }
+    if (!dump.lost_tick_unit || tick_unit_given) continue;
     recording.warnings.add(warning::kCutLog,
                            dump.name +
                                " ends before it says what a tick is, so ticks are read as ns; Arm's runner "

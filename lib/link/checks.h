@@ -12,8 +12,8 @@ namespace etinspect {
 /// Warns of missing operator events, and of a clock that stands still or steps back.
 void check_events(Recording& recording, const std::vector<Steps>& steps);
 
-/// Warns of a console log that lost its tick unit.
-void check_logs(Recording& recording);
+/// Warns of a console log that is cut short.
+void check_logs(Recording& recording, bool tick_unit_given);
 
 /// Warns if inferences that are pooled cannot be runs of one method.
 void check_one_method(Recording& recording, const std::vector<Steps>& steps);

@@ -4,10 +4,12 @@
 //   loop   set-up, slices, body, copies, counter, jump back
 //
 // Walking the graph beside the jumps says which nodes lie between two of them. There, kernels pair with
-// the nodes of their operator, in order, when they are as many.
+// the nodes of their operator, in order, when they are as many. A partitioner sorts a graph anew, so beside a
+// delegate that order counts only where each node needs the one before it.
 #include "link/control_flow.h"
 
 #include <algorithm>
+#include <set>
 
 #include "link/kernel_names.h"
 
@@ -17,7 +19,10 @@ namespace {
 class ControlFlowWalk {
  public:
   ControlFlowWalk(const Method& method, const Steps& steps)
-      : method_(method), graph_(method.graph), steps_(steps.by_instruction), next_(steps_.begin()) {}
+      : method_(method), graph_(method.graph), steps_(steps.by_instruction), next_(steps_.begin()) {
+    for (const auto& [id, step] : steps_)
+      is_partitioned_ |= step.is_delegate() && !method.instructions.contains(id);
+  }
 
   std::optional<NodesByInstruction> infer() {
     walk(0);
@@ -83,9 +88,25 @@ class ControlFlowWalk {
     const bool has_extras =
         loops_opened_ && kernel_op(name) == "select_copy" && kernels.size() > nodes.size();
     if (kernels.size() != nodes.size() && !has_extras) return;
+    const auto is_independent = [&](NodeId earlier, NodeId later) { return !depends_on(later, earlier); };
+    if (is_partitioned_ && std::ranges::adjacent_find(nodes, is_independent) != nodes.end()) return;
     for (std::size_t i = 0; i < nodes.size(); ++i)
       found_[kernels[kernels.size() - nodes.size() + i]] = {nodes[i]};
     std::erase_if(pending_, runs);
+  }
+
+  [[nodiscard]] bool depends_on(NodeId later, NodeId earlier) const {
+    std::set<NodeId> seen;
+    for (std::vector<NodeId> pending = {later}; !pending.empty();) {
+      const Node& node = graph_.nodes[pending.back()];
+      pending.pop_back();
+      for (const ValueId input : node.inputs) {
+        const std::optional<NodeId> producer = graph_.values[input].producer;
+        if (producer == earlier) return true;
+        if (producer > earlier && seen.insert(*producer).second) pending.push_back(*producer);
+      }
+    }
+    return false;
   }
 
   const Method& method_;
@@ -94,6 +115,7 @@ class ControlFlowWalk {
   std::map<InstructionId, Step>::const_iterator next_;
   std::vector<NodeId> pending_;
   bool loops_opened_ = false;
+  bool is_partitioned_ = false;
   bool lost_ = false;
   bool has_stray_delegate_ = false;
   NodesByInstruction found_;

@@ -39,6 +39,8 @@ std::optional<std::string> only_backend(const Record& record) {
 struct Choice {
   std::vector<const Method*> methods;
   std::vector<Row> rows;
+  /// Contradicted instructions, then kernels that no node explains.
+  std::pair<std::size_t, std::size_t> doubts;
   std::string misfit;
 };
 
@@ -84,10 +86,8 @@ class Linker {
     if (!is_new) return choice;
     const Steps& steps = steps_[run.run->layout];
     if (recording_.record && (run.kind != BlockKind::kOther || !steps.by_instruction.empty())) {
-      for (const Method& method : recording_.record->methods) {
-        if (!run.method || method.name == run.method) consider(steps, method, choice);
-      }
-      if (run.method && choice.methods.empty()) refuse_wrong_label(run, steps);
+      for (const Method& method : recording_.record->methods) consider(steps, method, choice);
+      if (run.method && !choice.methods.empty()) settle_by_label(run, steps, choice);
       report(steps, run.kind, choice);
     }
     choice.rows =
@@ -96,14 +96,22 @@ class Linker {
   }
 
   /// Pooling another method's runs under the label would make its latency wrong.
-  void refuse_wrong_label(const LabelledRun& run, const Steps& steps) const {
-    for (const Method& method : recording_.record->methods) {
-      if (!link_method(steps, method, options_).misfit.empty()) continue;
+  void settle_by_label(const LabelledRun& run, const Steps& steps, Choice& choice) {
+    const Choice best = std::exchange(choice, {});
+    consider(steps, *std::ranges::find(recording_.record->methods, run.method, &Method::name), choice);
+    if (choice.methods.empty() || (has_all_graphs() && best.doubts < choice.doubts)) {
       fail(
           "--method: inference {} of {} ran '{}', not '{}'; give each method its slice, or leave --method "
           "out",
-          run.number, recording_.profile->dumps[run.run->dump].name, method.name, *run.method);
+          run.number, recording_.profile->dumps[run.run->dump].name, best.methods.front()->name, *run.method);
     }
+  }
+
+  /// A method without a graph raises no doubts, which is no sign that it ran.
+  [[nodiscard]] bool has_all_graphs() const {
+    return std::ranges::none_of(recording_.record->methods, [](const Method& method) {
+      return method.graph.nodes.empty() && !method.instructions.empty();
+    });
   }
 
   void consider(const Steps& steps, const Method& method, Choice& choice) {
@@ -114,10 +122,11 @@ class Linker {
       return;
     }
     // A method that fits without contradiction beats one that only nearly does.
-    if (choice.methods.empty() || link.contradicted.size() < contradicted_.size()) {
-      choice = {{&method}, std::move(link.rows)};
+    const std::pair doubts(link.contradicted.size(), has_all_graphs() ? link.foreign_kernels : 0);
+    if (choice.methods.empty() || doubts < choice.doubts) {
+      choice = {{&method}, std::move(link.rows), doubts};
       contradicted_ = std::move(link.contradicted);
-    } else if (link.contradicted.size() == contradicted_.size()) {
+    } else if (doubts == choice.doubts) {
       choice.methods.push_back(&method);
       for (std::size_t i = 0; i < link.rows.size(); ++i) {
         keep_agreed(choice.rows[i].symbol, link.rows[i].symbol);
@@ -207,7 +216,7 @@ Recording link(std::shared_ptr<const Profile> profile, std::shared_ptr<const Rec
   for (const Layout& layout : recording.profile->layouts)
     steps.emplace_back(recording.profile->events, layout);
   check_events(recording, steps);
-  if (!options.hertz && !options.tick_unit) check_logs(recording);
+  check_logs(recording, options.hertz || options.tick_unit);
   const std::vector<LabelledRun> runs =
       select_runs(*recording.profile, steps, options.selection, recording.warnings);
   add_blocks(recording, steps, runs, {recording.timebase.tick, options.backend_units});

@@ -141,6 +141,33 @@ TEST_CASE("instructions inside control flow are inferred", "[link]") {
   for (const Json& row : two) CHECK(row["source"]["line"] == (row["instruction"] < 10 ? 164 : 165));
 }
 
+TEST_CASE("independent kernels beside a delegate in a branch are not linked by order", "[link]") {
+  const Json rows = report(linked("reordered_branch"))["rows"];
+  CHECK(column(where(rows, {{"name", "native_call_cumsum.out"}}), "link") == Json{"none", "none"});
+}
+
+TEST_CASE("a kernel that lost its handle gets the only node that it can be", "[link]") {
+  const Json kernel = only(report(linked("fused_embedding"))["rows"], {{"kind", "kernel"}});
+  CHECK(kernel["link"] == "inferred");
+  CHECK(kernel["op"] == "aten.embedding.default");
+  const MadeNode put{"aten.index_put.default", "cache"};
+  const Json twice = report(made({kernel_run({{"index_put_", 5}, {"index_put_", 5}, {"relu", 5}})},
+                                 make_record({put, put, {"aten.relu.default", "a"}}, R"({"2":3})")))["rows"];
+  CHECK(column(where(twice, {{"kind", "kernel"}}), "link") == Json{"none", "none", "exact"});
+}
+
+TEST_CASE("the pieces of attention are found in their partitions", "[link]") {
+  const Json rows = report(linked("attention_cache"))["rows"];
+  CHECK(column(where(rows, {{"name", "Softmax (NC, F32) #1"}}), "op") ==
+        Json{"aten._softmax.default", "aten._softmax.default"});
+  for (const Json& row : rows) CHECK(!contains(text_in(row["module"]), "_empty_nn_module_stack"));
+}
+
+TEST_CASE("a delegate's kernels tell methods apart", "[link]") {
+  CHECK(column(report(linked("unlike_delegates"))["summary"], "method") == Json{"enc", "dec", "c"});
+  CHECK_THAT(refusal(linked("unlike_delegates") + Arguments{"--method", "dec=:1"}), says("ran 'enc'"));
+}
+
 TEST_CASE("a run that failed is reported and kept out of the latency", "[link]") {
   const Json document = report(linked("fails_midway"));
   CHECK(warns(document, "incomplete-run"));

@@ -5,49 +5,15 @@
 #include <algorithm>
 #include <set>
 
+#include "link/call_fit.h"
 #include "link/control_flow.h"
 #include "link/handles.h"
 #include "link/join.h"
 #include "link/kernel_names.h"
+#include "link/rewritten_kernels.h"
 
 namespace etinspect {
 namespace {
-
-/// The known backend whose events a call logged, if the record names another known one.
-const Backend* other_backend(const Steps& steps, const Step& step, const Instruction& instruction) {
-  if (!instruction.backend || step.inner.empty()) return nullptr;
-  const std::vector<BackendEvent> events = steps.backend_events(step.inner);
-  const Backend* named = find_backend(instruction.backend, events);
-  return named == nullptr || named->recognizes(events) ? nullptr : find_backend(std::nullopt, events);
-}
-
-/// The checks that need only the maps: call kinds agree, and a complete run passed every instruction.
-std::string misfit_of_calls(const Steps& steps, const Method& method) {
-  const bool has_control_flow = method.graph.subgraphs.size() != 1;
-  for (const auto& [id, step] : steps.by_instruction) {
-    const auto mapped = method.instructions.find(id);
-    if (mapped == method.instructions.end()) {
-      if (has_control_flow) continue;
-      if (step.is_delegate())
-        return fmt::format("instruction {} ran a delegate that the record does not have", id);
-      if (step.call_kind == Framework::kJump)
-        return fmt::format("instruction {} is a jump, but the graph has no control flow", id);
-    } else if (step.is_delegate() != mapped->second.backend.has_value()) {
-      return fmt::format("instruction {} is a delegate call only in the {}", id,
-                         step.is_delegate() ? "dump" : "record");
-    } else if (step.call_kind == Framework::kJump || step.call_kind == Framework::kOtherControl) {
-      return fmt::format("instruction {} is a {} only in the dump", id, steps.event(*step.call).name);
-    } else if (const Backend* other = other_backend(steps, step, mapped->second)) {
-      return fmt::format("instruction {} logged the events of {}, where the record has {}", id, other->id,
-                         *mapped->second.backend);
-    }
-  }
-  if (!steps.execute || !steps.has_calls) return {};
-  for (const auto& [id, instruction] : method.instructions) {
-    if (!steps.by_instruction.contains(id)) return fmt::format("the record's instruction {} never ran", id);
-  }
-  return {};
-}
 
 class MethodLinker {
  public:
@@ -67,6 +33,7 @@ class MethodLinker {
     } else if (steps_.execute && steps_.has_calls && !may_delegate_control_flow()) {
       return {"its branches and loops are not the record's"};
     }
+    if (graph_.subgraphs.size() == 1) inferred_ = infer_rewritten_kernels(method_, steps_, placement_);
     for (const auto& [id, step] : steps_.by_instruction) {
       const bool mapped = method_.instructions.contains(id);
       const auto& nodes_of = mapped ? placement_.nodes_of : inferred_;
@@ -154,6 +121,7 @@ class MethodLinker {
     if (rules != nullptr && rules->align != nullptr && !partition.empty()) {
       alignment = rules->align(steps_.backend_events(step.inner), {graph_, partition});
     }
+    link_.foreign_kernels += alignment.foreign_kernels;
     if (alignment.fits == false && step.call && !method_.instructions.contains(id))
       link_.rows[*step.call].symbol = {};
     const bool partition_is_certain = std::ranges::all_of(partition, [&](NodeId node) {

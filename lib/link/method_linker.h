@@ -15,6 +15,8 @@ struct MethodLink {
   std::vector<Row> rows;
   /// Instructions whose kernels contradict the record though the rest fits. They stay unlinked.
   std::vector<InstructionId> contradicted;
+  /// Backend events of an operator that their partition lacks.
+  std::size_t foreign_kernels = 0;
 };
 
 MethodLink link_method(const Steps& steps, const Method& method, const NestOptions& options);

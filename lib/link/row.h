@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ struct Symbol {
   std::optional<std::string> module_class;
   const Frame* source = nullptr;
   const TensorType* type = nullptr;
+
+  /// True if `module` only bounds where some of the nodes are.
+  [[nodiscard]] bool has_outer_module() const { return std::ranges::any_of(nodes, &Node::module_is_outer); }
 };
 
 /// One event of a block.

@@ -36,15 +36,23 @@ std::size_t find_opener(std::string_view line) {
   return echo != kNone ? echo : line.find("base64 -i -d <<<\"");
 }
 
+/// What follows the opening quote of a payload; null for any other line, such as an `echo` of a build's.
+std::optional<std::string_view> opened_payload(std::string_view line) {
+  const std::size_t opener = find_opener(line);
+  if (opener == kNone) return std::nullopt;
+  const std::string_view piece = line.substr(line.find('"', opener) + 1);
+  const std::string_view quoted = before(piece, "\"");
+  return trim(quoted).starts_with(trailing_base64(quoted)) ? std::optional(piece) : std::nullopt;
+}
+
 class LogReader {
  public:
   explicit LogReader(std::string_view text) : lines_(text) {
-    // The runner prints its payloads with no prefix, so what stands before one is the terminal's.
-    for (std::size_t i = lines_.size(); i-- > 0;) {
-      if (const std::size_t opener = find_opener(lines_[i]); opener != kNone) {
-        stamp_ = lines_[i].substr(0, opener);
-        break;
-      }
+    // The runner prints a payload as one long line with no prefix, so it shows what the terminal does.
+    for (std::size_t i = 0; i < lines_.size(); ++i) {
+      if (!opened_payload(lines_[i])) continue;
+      stamp_ = lines_[i].substr(0, find_opener(lines_[i]));
+      wrapping_ = std::max(wrapping_, wrapping_of_payload(i));
     }
   }
 
@@ -55,20 +63,34 @@ class LogReader {
       read_counter_names();
       read_payload();
     }
-    if (!dumps_.empty()) dumps_.back().counters.merge(next_.counters);
+    if (dumps_.empty()) return {};
+    Dump& last = dumps_.back();
+    // Counters that the last dump already has are those of a later session.
+    last.counters.merge(next_.counters);
+    last.lost_later_dump = !next_.counters.empty() || next_.lost_tick_unit;
     return std::move(dumps_);
   }
 
  private:
-  void read_payload() {
-    const std::string_view line = lines_[at_];
-    const std::size_t opener = find_opener(line);
-    if (opener == kNone) return;
-    std::string_view piece = line.substr(line.find('"', opener) + 1);
-    // Some other `echo`, in a log that also holds a build's output.
-    if (!trim(before(piece, "\"")).starts_with(trailing_base64(before(piece, "\"")))) return;
+  [[nodiscard]] Wrapping wrapping_of_payload(std::size_t opening) const {
+    std::string_view piece = trim(opened_payload(lines_[opening]).value_or(""));
+    std::size_t next = opening;
+    const auto advance = [&] {
+      while (++next < lines_.size() && trim(lines_[next]).empty()) {
+      }
+      return next < lines_.size();
+    };
+    if (piece == "\\" && advance()) piece = trim(lines_[next]);
+    if (contains(piece, "\"") || piece.ends_with('\\') || !advance()) return Wrapping::kNone;
+    const bool is_stamped = lines_.without_stamp(next, stamp_).size() < lines_[next].size();
+    return is_stamped ? Wrapping::kBeforeStamping : Wrapping::kAfterStamping;
+  }
 
-    stamp_ = line.substr(0, opener);
+  void read_payload() {
+    const std::optional<std::string_view> opened = opened_payload(lines_[at_]);
+    if (!opened) return;
+    std::string_view piece = *opened;
+    stamp_ = lines_[at_].substr(0, find_opener(lines_[at_]));
     const std::size_t first_line = at_ + 1;
     std::string encoded(trailing_base64(before(piece, "\"")));
     while (!contains(piece, "\"") && at_ + 1 < lines_.size() && !contains(lines_[at_ + 1], "echo \"")) {
@@ -115,9 +137,10 @@ class LogReader {
 
   /// The current line from `mark` on, with what was wrapped off it; empty if the mark does not start in it.
   [[nodiscard]] std::string text_from(std::string_view mark) const {
-    const std::string whole = std::string(lines_[at_]) + lines_.wrapped_rest(at_, stamp_);
+    const std::string_view line = trim(lines_[at_]);
+    const std::string whole = std::string(line) + lines_.continuation(at_, stamp_, wrapping_);
     const std::size_t start = whole.find(mark);
-    return start < lines_[at_].size() ? whole.substr(start) : "";
+    return start < line.size() ? whole.substr(start) : "";
   }
 
   /// "ethosu_pmu_cycle_cntr : 6000 (600.00 per inference)"
@@ -130,7 +153,8 @@ class LogReader {
     const std::string_view digits = figures.substr(0, figures.find_first_not_of("0123456789"));
     const auto total = parse_number<std::uint64_t>(digits);
     figures = trim(figures.substr(digits.size()));
-    if (!total || contains(name, " ") || figures.starts_with('x') || figures.starts_with('.')) return;
+    const bool is_name = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == kNone;
+    if (!total || !is_name || figures.starts_with('x') || figures.starts_with('.')) return;
     Counter counter{static_cast<double>(*total)};
     if (consume(figures, "(") && contains(figures, "inference")) {
       const auto mean = parse_number<double>(trim(before(figures, "per")));
@@ -142,7 +166,7 @@ class LogReader {
   /// "Ethos-U PMU Events:[A, B]" says what ethosu_pmu_cntr0 and ethosu_pmu_cntr1 counted.
   void read_counter_names() {
     const std::string text = text_from("Events:");
-    if (!contains(text, "ETHOSU_") || !contains(text, "]")) return;
+    if (!trim(after_last(before(text, "["), "Events:")).empty() || !contains(text, "]")) return;
     int index = 0;
     for (const std::string_view name : split(after_last(before(text, "]"), "["), ',')) {
       const auto numbered = next_.counters.find(fmt::format("ethosu_pmu_cntr{}", index++));
@@ -153,6 +177,7 @@ class LogReader {
   LogLines lines_;
   std::size_t at_ = 0;
   std::string_view stamp_;
+  Wrapping wrapping_ = Wrapping::kNone;
   /// Collects what is printed before a dump.
   Dump next_;
   std::vector<Dump> dumps_;

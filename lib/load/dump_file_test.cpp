@@ -98,10 +98,13 @@ TEST_CASE("counters survive wrapping at any width", "[load]") {
       return fmt::format("{}:00.5 {}\n", number, trim(line));
     });
   };
+  const std::string coloured = each_line(
+      log, [](std::size_t, std::string_view line) { return fmt::format("\x1b[0;32m{}\x1b[0m\n", line); });
   for (std::size_t width = 32; width <= 120; ++width) {
     for (const std::string& form :
-         {wrapped_at(log, width), stamped(wrapped_at(log, width)), wrapped_at(stamped_unevenly(log), width),
-          stamped_unevenly(wrapped_at(log, width))}) {
+         {wrapped_at(log, width), wrapped_at(coloured, width),
+          replaced(wrapped_at(log, width), "\n", " \n\r"), stamped(wrapped_at(log, width)),
+          wrapped_at(stamped_unevenly(log), width), stamped_unevenly(wrapped_at(log, width))}) {
       INFO(form);
       const Dump dump = unwrap_dumps("uart", Bytes(form)).at(0);
       CHECK(dump.counters.at("ethosu_pmu_cycle_cntr").total == 60'000'000);
@@ -111,12 +114,14 @@ TEST_CASE("counters survive wrapping at any width", "[load]") {
   }
 }
 
-TEST_CASE("a log that is cut before its tick unit says so", "[load]") {
+TEST_CASE("a log that is cut short says so", "[load]") {
   const std::string log = console_log(make_dump({kernel_run({{"add", 5}})}));
   const std::string cut = scratch(log.substr(0, log.find("python3")));
   CHECK(warns(report({cut}), "cut-log"));
   CHECK(report({cut, "--tick-unit", "cycles"})["warnings"].empty());
   CHECK(report({scratch(log)})["warnings"].empty());
+  const std::string counter = "ethosu_pmu_cycle_cntr : 7\n";
+  CHECK(warns(report({scratch(counter + log + counter)}), "cut-log"));
 }
 
 TEST_CASE("a file that is no whole dump is refused with the cause", "[load]") {

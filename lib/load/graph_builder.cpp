@@ -215,6 +215,7 @@ class GraphBuilder {
       for (const ModuleFrame& frame : frames) graph_.module_classes.try_emplace(frame.path, frame.class_name);
     }
     if (scope.owner && node.module.value_or("").empty()) {
+      node.module_is_outer = !node.module;
       node.module = graph_.nodes[*scope.owner].module;
       node.module_class = graph_.nodes[*scope.owner].module_class;
     }

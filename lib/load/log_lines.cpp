@@ -1,40 +1,31 @@
 #include "load/log_lines.h"
 
 #include <algorithm>
-#include <map>
-
 #include "base/text.h"
-#include "load/encodings.h"
 
 namespace etinspect {
 namespace {
 
+/// A tool that wraps by bytes can break a line inside a code, so breaks are kept wherever they are.
 std::string without_terminal_codes(std::string_view text) {
+  enum class In { kText, kEscape, kCode } state = In::kText;
   std::string plain;
   plain.reserve(text.size());
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\x1b' && text.substr(at + 1).starts_with('[')) {
-      at += 2;
-      while (at < text.size() && text[at] >= ' ' && text[at] < '@') ++at;
-    } else if (text[at] != '\0') {
-      plain += text[at];
+  for (const char c : text) {
+    if (c == '\x1b') {
+      state = In::kEscape;
+    } else if (c == '\n' || c == '\r') {
+      plain += c;
+    } else if (state == In::kEscape && c == '[') {
+      state = In::kCode;
+    } else if (state == In::kCode) {
+      state = c >= ' ' && c < '@' ? In::kCode : In::kText;
+    } else if (c != '\0') {
+      state = In::kText;
+      plain += c;
     }
   }
   return plain;
-}
-
-/// A wrapped payload leaves many lines of one length that end in base64. One that is whole leaves none.
-std::size_t wrap_width(const std::vector<std::string_view>& lines) {
-  constexpr std::size_t kSample = 16;
-  constexpr std::size_t kBeyondChance = 3;
-  std::map<std::size_t, std::size_t> lines_of_length;
-  for (const std::string_view line : lines) {
-    if (line.size() >= kSample && std::ranges::all_of(line.substr(line.size() - kSample), is_base64_digit))
-      ++lines_of_length[line.size()];
-  }
-  const auto most =
-      std::ranges::max_element(lines_of_length, {}, [](const auto& each) { return each.second; });
-  return most != lines_of_length.end() && most->second >= kBeyondChance ? most->first : 0;
 }
 
 /// Takes up to `most` of the `characters` off the start of `text`, and returns how many.
@@ -46,12 +37,7 @@ std::size_t skip_any(std::string_view& text, std::string_view characters, std::s
 
 }  // namespace
 
-LogLines::LogLines(std::string_view text)
-    : text_(without_terminal_codes(text)), lines_(split_lines(text_)), width_(wrap_width(lines_)) {
-  has_bare_pieces_ = width_ > 0 && std::ranges::any_of(lines_, [&](std::string_view line) {
-                       return line.size() == width_ && std::ranges::all_of(line, is_base64_digit);
-                     });
-}
+LogLines::LogLines(std::string_view text) : text_(without_terminal_codes(text)), lines_(split_lines(text_)) {}
 
 std::string_view LogLines::without_stamp(std::size_t index, std::string_view stamp) const {
   constexpr std::string_view kDigits = "0123456789";
@@ -74,19 +60,15 @@ std::string_view LogLines::without_stamp(std::size_t index, std::string_view sta
   return consume(rest, stamp) || rest.empty() ? rest : line;
 }
 
-std::string LogLines::wrapped_rest(std::size_t index, std::string_view stamp) const {
-  constexpr std::size_t kLongestRest = 600;
-  // Stamps vary a little in width, and spaces at a line's end may be trimmed.
-  constexpr std::size_t kSlack = 4;
-  const auto is_full = [&](std::string_view line) {
-    return line.size() + kSlack >= width_ && line.size() <= width_ + kSlack;
-  };
+std::string LogLines::continuation(std::size_t index, std::string_view stamp, Wrapping wrapping) const {
+  constexpr std::size_t kLongest = 600;
   std::string rest;
-  const std::size_t end = width_ == 0 ? 0 : std::min(lines_.size(), index + kLongestRest);
-  for (; index + 1 < end && is_full(lines_[index]) && rest.size() < kLongestRest; ++index) {
-    const std::string_view piece = without_stamp(index + 1, stamp);
-    if (has_bare_pieces_ && piece.size() < lines_[index + 1].size()) break;
-    rest += piece.substr(0, kLongestRest);
+  const std::size_t end = wrapping == Wrapping::kNone ? 0 : std::min(lines_.size(), index + kLongest);
+  while (++index < end && rest.size() < kLongest) {
+    const std::string_view line = trim(lines_[index]);
+    const std::string_view piece = trim(without_stamp(index, stamp));
+    if (wrapping == Wrapping::kAfterStamping && !piece.empty() && piece != line) break;
+    rest += (wrapping == Wrapping::kAfterStamping ? line : piece).substr(0, kLongest);
   }
   return rest;
 }

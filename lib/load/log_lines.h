@@ -6,6 +6,9 @@
 
 namespace etinspect {
 
+/// Of a line that was wrapped after stamping, only the first piece has a stamp.
+enum class Wrapping { kNone, kAfterStamping, kBeforeStamping };
+
 /// The lines of a captured console. A terminal may have coloured, stamped and wrapped any of them.
 class LogLines {
  public:
@@ -19,16 +22,13 @@ class LogLines {
   /// The line less a start that has the form of `stamp`, whatever its numbers.
   [[nodiscard]] std::string_view without_stamp(std::size_t index, std::string_view stamp) const;
 
-  /// The pieces that were wrapped off the line's end, up to a few hundred characters.
-  [[nodiscard]] std::string wrapped_rest(std::size_t index, std::string_view stamp) const;
+  /// What may have been wrapped off the line's end, up to a few hundred characters. Colours and stamps blur
+  /// the width, so it can run on into the next lines.
+  [[nodiscard]] std::string continuation(std::size_t index, std::string_view stamp, Wrapping wrapping) const;
 
  private:
   std::string text_;
   std::vector<std::string_view> lines_;
-  /// Where lines were wrapped; 0 if they were not.
-  std::size_t width_ = 0;
-  /// True if lines were stamped before they were wrapped, so that their pieces have no stamp.
-  bool has_bare_pieces_ = false;
 };
 
 }  // namespace etinspect

@@ -83,6 +83,9 @@ std::vector<ModuleFrame> parse_module_stack(std::string_view text) {
     start = at + 1;
     commas.clear();
   }
+  // What the exporter puts on a node that one of its passes made.
+  std::erase_if(frames,
+                [](const ModuleFrame& frame) { return frame.path.starts_with("_empty_nn_module_stack"); });
   return frames;
 }
 

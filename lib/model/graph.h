@@ -70,6 +70,9 @@ struct Node {
   /// A dotted path; "" is the root.
   std::optional<std::string> module;
   std::string module_class;
+  /// Set if the exporter recorded none inside control flow. `module` is then that of the branch or loop, and
+  /// the node may be in any module under it.
+  bool module_is_outer = false;
   std::shared_ptr<const StackTrace> stack;
   /// The name of the ATen node that it came from; empty before ExecuTorch 1.0.
   std::string origin;

@@ -28,6 +28,8 @@ struct Dump {
   std::optional<Unit> tick_unit;
   /// Its console log is cut off before the line that gives that unit.
   bool lost_tick_unit = false;
+  /// The log goes on with a session that ends before its dump.
+  bool lost_later_dump = false;
   std::map<std::string, Counter> counters;
 };
 

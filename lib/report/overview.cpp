@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyze/attribution.h"
 #include "analyze/gate.h"
 #include "analyze/latency.h"
 #include "analyze/rollup.h"
@@ -140,6 +141,11 @@ std::vector<Line> Overview::notes(const Group& group) const {
                             first->latency / first->typical, group.runs.front().number + 1)));
   }
   add_delegate_notes(group, lines);
+  const auto has_outer_module = [](const Block* block) {
+    return std::ranges::any_of(block->rows, [](const Row& row) { return row.symbol.has_outer_module(); });
+  };
+  if (std::ranges::any_of(group.blocks, has_outer_module))
+    lines.push_back(note(fmt::format("Some rows may be in a deeper module: {}.", kOuterModuleAdvice)));
   return lines;
 }
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "link/steps.h"
+#include "model/record.h"
+
+namespace etinspect {
+
+/// The checks that need only the maps: call kinds and backends agree, and a complete run passed every
+/// instruction. Returns why `method` cannot have run, or nothing.
+std::string misfit_of_calls(const Steps& steps, const Method& method);
+
+}  // namespace etinspect
