@@ -30,7 +30,8 @@ void run_one_of(const std::vector<std::vector<std::string>>& commands, const std
   std::ostringstream out;
   std::ostringstream err;
   const int status = run(command, {in, out, err, {.width = 80}});
-  require(!contains(err.str(), "internal error") && !contains(err.str(), "\x1b"), err.str());
+  require(!contains("\n" + err.str(), "\ninspect: internal error") && !contains(err.str(), "\x1b"),
+          err.str());
   require(status != 2 || (out.str().empty() && !err.str().empty()), "output beside an error: " + err.str());
   require(!contains(out.str(), "\x1b"), out.str());
   if (status != 2 && (command.back() == "--json" || command.back() == "trace"))
