@@ -16,8 +16,8 @@ Outcome run_tensors(const Options& options, Session& session) {
   if (!options.save.empty())
     session.write_file(options.save, [&](std::ostream& out) { write_npz(out, named_tensors(runs.back())); });
   session.emit(tensors_report(recording, survey, options.report));
-  return options.fail_on_nan && (survey.first_nan || has_failed_run(recording)) ? Outcome::kFailed
-                                                                                : Outcome::kPassed;
+  return options.fail_on_nan && (survey.first_nan || has_failed_run(recording.warnings)) ? Outcome::kFailed
+                                                                                         : Outcome::kPassed;
 }
 
 }  // namespace

@@ -44,12 +44,7 @@ void require_symbol(const Recording& recording, const Rule& rule) {
 /// An unused backend takes no time, so a misspelt one would pass any maximum.
 void refuse_misspelt_backend(const Recording& recording, const std::string& name) {
   if (find_backend(name, {}) != nullptr || name == kNotDelegatedKey || name == kRuntimeKey) return;
-  std::set<std::string> used;
-  for (const Block& block : recording.blocks) {
-    for (const Row& row : block.rows) {
-      if (row.backend) used.insert(*row.backend);
-    }
-  }
+  std::set<std::string> used = recording.backends();
   if (used.contains(name)) return;
   const auto stem = [](const std::string& id) { return lower(before(id, "Backend")); };
   for (const std::string& each : used) {
@@ -180,7 +175,7 @@ std::string limit_text(double value, Unit unit) {
 }  // namespace
 
 Outcome BudgetCheck::outcome() const {
-  Outcome outcome = has_failed_run ? Outcome::kFailed : Outcome::kPassed;
+  Outcome outcome = has_failed_run(warnings) ? Outcome::kFailed : Outcome::kPassed;
   for (const Finding& finding : findings) {
     if (finding.passed != true)
       outcome = worse_of(outcome, finding.passed ? Outcome::kFailed : Outcome::kUndecided);
@@ -192,7 +187,7 @@ BudgetCheck check_budget(const Recording& recording, const Budget& budget, Unit 
   const auto counter_rules =
       static_cast<std::size_t>(std::ranges::count(budget, Measure::kCounter, &Rule::measure));
   require_measurable(recording, counter_rules < budget.size());
-  BudgetCheck result{.has_failed_run = has_failed_run(recording), .warnings = recording.warnings};
+  BudgetCheck result{.warnings = recording.warnings};
   if (counter_rules == 0) warn_about_times(recording, result.warnings);
   const Checker checker(recording, unit);
   for (const Rule& rule : budget) within(rule.place, [&] { checker.check(rule, result.findings); });

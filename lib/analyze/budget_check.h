@@ -25,7 +25,6 @@ struct Finding {
 
 struct BudgetCheck {
   std::vector<Finding> findings;
-  bool has_failed_run = false;
   Warnings warnings;
 
   [[nodiscard]] Outcome outcome() const;

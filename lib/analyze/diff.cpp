@@ -22,8 +22,7 @@ struct Side {
   [[nodiscard]] std::vector<double> samples(const Group& group, std::vector<double> per_run,
                                             bool by_dump) const {
     if (by_dump) per_run = group.dump_medians(per_run);
-    for (double& sample : per_run) sample = scale(sample);
-    return per_run;
+    return scale.all(std::move(per_run));
   }
 
   [[nodiscard]] std::vector<double> loads_per_dump() const {
@@ -75,12 +74,11 @@ class Differ {
       result_.unit = side->recording.timebase.output_unit(options.unit);
       side->scale = scale_of(side->recording.timebase, result_.unit);
       result_.warnings.add_all(side->recording.warnings);
-      result_.has_failed_run |= has_failed_run(side->recording);
       if (options.is_gate) require_measurable(side->recording, !options.counter);
       if (options.is_gate && options.counter)
         require_running_counter(*side->recording.profile, *options.counter);
       if (options.is_gate && !options.counter) warn_about_times(side->recording, result_.warnings);
-      if (side->groups.empty() && !has_failed_run(side->recording))
+      if (side->groups.empty() && !has_failed_run(side->recording.warnings))
         fail("{}: holds no inference to compare", side->name());
     }
     if (options.rollup && needs_symbols(options.rollup->by) && !base.record != !changed.record) {
@@ -214,7 +212,7 @@ const DiffTotal& Diff::worst() const {
 }
 
 Outcome Diff::outcome() const {
-  if (has_failed_run || worst().verdict == Verdict::kSlower) return Outcome::kFailed;
+  if (has_failed_run(warnings) || worst().verdict == Verdict::kSlower) return Outcome::kFailed;
   return worst().verdict == Verdict::kInconclusive ? Outcome::kUndecided : Outcome::kPassed;
 }
 

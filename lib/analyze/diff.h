@@ -67,7 +67,6 @@ struct Diff {
   std::vector<DiffTotal> totals;
   /// Each dump's loads, summed. It never gates.
   Comparison load;
-  bool has_failed_run = false;
   Warnings warnings;
 
   [[nodiscard]] const DiffTotal& worst() const;

@@ -22,8 +22,8 @@ void require_running_counter(const Profile& profile, const std::string& name);
 /// Adds the reasons why the recording's times may mislead a gate.
 void warn_about_times(const Recording& recording, Warnings& warnings);
 
-inline bool has_failed_run(const Recording& recording) {
-  return recording.warnings.find(warning::kIncompleteRun) != nullptr;
+inline bool has_failed_run(const Warnings& warnings) {
+  return warnings.find(warning::kIncompleteRun) != nullptr;
 }
 
 bool logged_intermediates(const Recording& recording);

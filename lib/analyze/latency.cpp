@@ -11,9 +11,8 @@ std::optional<FirstRun> first_run(const Recording& recording, const Group& group
   // A later method's first run is cold too, but only a selection without gaps shows which run that is.
   std::vector<std::size_t> unbroken(recording.profile->dumps.size());
   for (const SelectedRun& run : recording.runs) {
-    const BlockKind kind = recording.blocks[run.block].kind;
-    const bool is_inference = kind == BlockKind::kInference || kind == BlockKind::kFailedInference;
-    if (is_inference && run.number == unbroken[run.run->dump]) ++unbroken[run.run->dump];
+    if (is_inference(recording.blocks[run.block].kind) && run.number == unbroken[run.run->dump])
+      ++unbroken[run.run->dump];
   }
   std::vector<double> firsts;
   std::vector<double> others;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "load/profile_loader.h"
-
 namespace etinspect {
 namespace {
 
@@ -62,13 +60,9 @@ std::vector<std::optional<std::size_t>> enclosing_occurrences(const Block& block
 
 std::vector<Load> analyze_loads(const Recording& recording) {
   std::vector<Load> loads;
-  std::vector<const Run*> runs;
-  for (const SelectedRun& run : recording.runs_of(BlockKind::kLoad)) {
-    loads.push_back({run});
-    runs.push_back(run.run);
-  }
-  revisit_runs(*recording.profile, runs, [&](std::size_t i, const RunLog& log) {
-    loads[i].steps = steps_of(recording.blocks[loads[i].run.block], log);
+  const std::vector<SelectedRun> runs = recording.runs_of(BlockKind::kLoad);
+  recording.revisit(runs, [&](std::size_t i, const RunLog& log) {
+    loads.push_back({runs[i], steps_of(recording.blocks[runs[i].block], log)});
   });
   return loads;
 }

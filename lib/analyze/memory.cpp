@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
-#include "load/profile_loader.h"
-
 namespace etinspect {
 
 std::vector<AllocatorUse> analyze_memory(const Recording& recording) {
-  std::vector<const Run*> runs;
-  for (const SelectedRun& run : recording.runs) runs.push_back(run.run);
   std::vector<AllocatorUse> uses;
   std::map<std::string_view, std::size_t> positions;
-  revisit_runs(*recording.profile, runs, [&](std::size_t /*index*/, const RunLog& log) {
+  recording.revisit(recording.runs, [&](std::size_t /*index*/, const RunLog& log) {
     std::map<std::size_t, std::uint64_t> in_this_run;
     for (const Allocation& allocation : log.allocations) {
       const auto [entry, is_new] = positions.try_emplace(allocation.allocator, uses.size());

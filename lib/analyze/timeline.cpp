@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analyze/loads.h"
-#include "load/profile_loader.h"
 
 namespace etinspect {
 namespace {
@@ -126,12 +125,9 @@ class SpanPlacer {
 
 void walk_timeline(const Recording& recording, const std::vector<SelectedRun>& runs,
                    const std::function<void(const SelectedRun&, std::span<const PlacedSpan>)>& visit) {
-  std::vector<const Run*> logged;
-  logged.reserve(runs.size());
-  for (const SelectedRun& run : runs) logged.push_back(run.run);
   SpanPlacer placer(recording);
-  revisit_runs(*recording.profile, logged,
-               [&](std::size_t i, const RunLog& log) { visit(runs[i], placer.place(runs[i], log)); });
+  recording.revisit(runs,
+                    [&](std::size_t i, const RunLog& log) { visit(runs[i], placer.place(runs[i], log)); });
 }
 
 }  // namespace etinspect

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace etinspect {
 
@@ -37,6 +38,10 @@ struct Scale {
   double divisor = 1;
 
   double operator()(double logged) const { return logged * multiplier / divisor; }
+  [[nodiscard]] std::vector<double> all(std::vector<double> logged) const {
+    for (double& figure : logged) figure = (*this)(figure);
+    return logged;
+  }
 };
 
 /// For the runtime's ticks. `output` comes from `Timebase::output_unit`.

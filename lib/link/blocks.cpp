@@ -17,10 +17,6 @@ BlockKind kind_of(const Run& run, const Steps& steps, bool dump_has_calls) {
   return dump_has_calls && steps.by_instruction.empty() ? BlockKind::kOther : BlockKind::kInference;
 }
 
-bool is_inference(BlockKind kind) {
-  return kind == BlockKind::kInference || kind == BlockKind::kFailedInference;
-}
-
 std::optional<std::string> label_of(const std::vector<LabelledSlice>& labels, std::size_t number,
                                     std::size_t count, std::string_view option) {
   std::optional<std::string> found;

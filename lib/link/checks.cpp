@@ -64,12 +64,7 @@ void check_events(Recording& recording, const std::vector<Steps>& steps) {
 
 void check_backend_names(const Recording& recording, const BackendUnits& units) {
   if (units.empty()) return;
-  std::set<std::string> seen;
-  for (const Block& block : recording.blocks) {
-    for (const Row& row : block.rows) {
-      if (row.backend) seen.insert(*row.backend);
-    }
-  }
+  const std::set<std::string> seen = recording.backends();
   for (const auto& [name, unit] : units) {
     if (seen.contains(name)) continue;
     fail("--backend-unit: no backend '{}' is known to have run{}", name,

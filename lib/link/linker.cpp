@@ -35,12 +35,16 @@ std::optional<std::string> only_backend(const Record& record) {
   return backends.size() == 1 ? std::optional(*backends.begin()) : std::nullopt;
 }
 
+/// Contradicted instructions, then kernels that no node explains.
+using Doubts = std::pair<std::size_t, std::size_t>;
+
 /// What the record says about one layout.
 struct Choice {
   std::vector<const Method*> methods;
   std::vector<Row> rows;
-  /// Contradicted instructions, then kernels that no node explains.
-  std::pair<std::size_t, std::size_t> doubts;
+  Doubts doubts;
+  /// Those of the first method.
+  std::vector<InstructionId> contradicted;
   std::string misfit;
 };
 
@@ -86,8 +90,7 @@ class Linker {
     if (!is_new) return choice;
     const Steps& steps = steps_[run.run->layout];
     if (recording_.record && (run.kind != BlockKind::kOther || !steps.by_instruction.empty())) {
-      for (const Method& method : recording_.record->methods) consider(steps, method, choice);
-      if (run.method && !choice.methods.empty()) settle_by_label(run, steps, choice);
+      choice = run.method ? labelled_fit(run, steps) : best_fit(steps, methods());
       report(steps, run.kind, choice);
     }
     choice.rows =
@@ -96,25 +99,36 @@ class Linker {
   }
 
   /// Pooling another method's runs under the label would make its latency wrong.
-  void settle_by_label(const LabelledRun& run, const Steps& steps, Choice& choice) {
-    const Choice best = std::exchange(choice, {});
-    consider(steps, *std::ranges::find(recording_.record->methods, run.method, &Method::name), choice);
-    if (choice.methods.empty() || (has_all_graphs() && best.doubts < choice.doubts)) {
+  [[nodiscard]] Choice labelled_fit(const LabelledRun& run, const Steps& steps) const {
+    Choice labelled = best_fit(steps, {&*std::ranges::find(methods(), run.method, &Method::name), 1});
+    if (!labelled.methods.empty() && labelled.doubts == Doubts()) return labelled;
+    Choice best = best_fit(steps, methods());
+    if (best.methods.empty()) return best;
+    if (labelled.methods.empty() || (has_all_graphs() && best.doubts < labelled.doubts)) {
       fail(
           "--method: inference {} of {} ran '{}', not '{}'; give each method its slice, or leave --method "
           "out",
           run.number, recording_.profile->dumps[run.run->dump].name, best.methods.front()->name, *run.method);
     }
+    return labelled;
   }
+
+  [[nodiscard]] Choice best_fit(const Steps& steps, std::span<const Method> candidates) const {
+    Choice choice;
+    for (const Method& method : candidates) consider(steps, method, choice);
+    return choice;
+  }
+
+  [[nodiscard]] const std::vector<Method>& methods() const { return recording_.record->methods; }
 
   /// A method without a graph raises no doubts, which is no sign that it ran.
   [[nodiscard]] bool has_all_graphs() const {
-    return std::ranges::none_of(recording_.record->methods, [](const Method& method) {
+    return std::ranges::none_of(methods(), [](const Method& method) {
       return method.graph.nodes.empty() && !method.instructions.empty();
     });
   }
 
-  void consider(const Steps& steps, const Method& method, Choice& choice) {
+  void consider(const Steps& steps, const Method& method, Choice& choice) const {
     MethodLink link = steps.by_instruction.empty() ? MethodLink{.rows = nest(steps, &method, options_)}
                                                    : link_method(steps, method, options_);
     if (!link.misfit.empty()) {
@@ -122,10 +136,9 @@ class Linker {
       return;
     }
     // A method that fits without contradiction beats one that only nearly does.
-    const std::pair doubts(link.contradicted.size(), has_all_graphs() ? link.foreign_kernels : 0);
+    const Doubts doubts(link.contradicted.size(), has_all_graphs() ? link.foreign_kernels : 0);
     if (choice.methods.empty() || doubts < choice.doubts) {
-      choice = {{&method}, std::move(link.rows), doubts};
-      contradicted_ = std::move(link.contradicted);
+      choice = {{&method}, std::move(link.rows), doubts, std::move(link.contradicted)};
     } else if (doubts == choice.doubts) {
       choice.methods.push_back(&method);
       for (std::size_t i = 0; i < link.rows.size(); ++i) {
@@ -141,13 +154,13 @@ class Linker {
       return;
     }
     some_run_fits_ |= !steps.by_instruction.empty() && kind != BlockKind::kFailedInference;
-    if (!contradicted_.empty()) {
+    if (!choice.contradicted.empty()) {
       recording_.warnings.add(
           warning::kKernelMismatch,
           fmt::format("{} does not match the kernels of {}, first {}; they are left unlinked. Is it from "
                       "this export?",
-                      recording_.record->name, counted(contradicted_.size(), "instruction"),
-                      contradicted_.front()));
+                      recording_.record->name, counted(choice.contradicted.size(), "instruction"),
+                      choice.contradicted.front()));
     }
     if (choice.methods.size() > 1 && kind == BlockKind::kInference) {
       std::vector<std::string> names;
@@ -166,8 +179,6 @@ class Linker {
   NestOptions options_;
   std::map<std::tuple<std::uint32_t, BlockKind, Label>, Choice> choices_;
   std::map<std::tuple<std::uint32_t, BlockKind, Label, Label>, std::size_t> blocks_;
-  /// Of the best method so far, while a layout is being chosen for.
-  std::vector<InstructionId> contradicted_;
   std::string misfit_;
   bool some_run_fits_ = false;
 };

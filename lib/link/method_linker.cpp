@@ -24,6 +24,7 @@ class MethodLinker {
         placement_(place_nodes(method, &steps)),
 
         link_{.rows = nest(steps, &method, options)} {
+    if (graph_.subgraphs.size() < 2) return;
     for (const Node& node : graph_.nodes) ops_.insert(node.op);
   }
 
@@ -68,8 +69,7 @@ class MethodLinker {
 
   /// A kernel inside control flow that no node of the graph could have become.
   [[nodiscard]] bool is_foreign(std::string_view name) const {
-    if (graph_.subgraphs.size() < 2 || may_be_inserted(name) || kernel_op(name) == "select_copy")
-      return false;
+    if (ops_.empty() || may_be_inserted(name) || kernel_op(name) == "select_copy") return false;
     return std::ranges::none_of(ops_, [&](std::string_view op) { return may_replace_op(name, op); });
   }
 
@@ -158,6 +158,7 @@ class MethodLinker {
   const Graph& graph_;
   Placement placement_;
   NodesByInstruction inferred_;
+  /// Of a graph with control flow; empty for any other.
   std::set<std::string_view> ops_;
   MethodLink link_;
   std::size_t checks_ = 0;

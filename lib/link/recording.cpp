@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "load/profile_loader.h"
+
 namespace etinspect {
 
 std::vector<double> Block::ticks_per_run(const Row& row) const {
@@ -40,6 +42,24 @@ std::optional<double> Recording::duration(const SelectedRun& run) const {
   const Block& block = blocks[run.block];
   if (!block.root) return std::nullopt;
   return static_cast<double>(block.rows[*block.root].column->ticks[run.run->row]);
+}
+
+std::set<std::string> Recording::backends() const {
+  std::set<std::string> names;
+  for (const Block& block : blocks) {
+    for (const Row& row : block.rows) {
+      if (row.backend) names.insert(*row.backend);
+    }
+  }
+  return names;
+}
+
+void Recording::revisit(const std::vector<SelectedRun>& chosen,
+                        const std::function<void(std::size_t, const RunLog&)>& visit) const {
+  std::vector<const Run*> logged;
+  logged.reserve(chosen.size());
+  for (const SelectedRun& run : chosen) logged.push_back(run.run);
+  revisit_runs(*profile, logged, visit);
 }
 
 }  // namespace etinspect

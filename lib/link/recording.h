@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +20,10 @@ enum class BlockKind {
   /// Another name, or a method that only returns a constant.
   kOther,
 };
+
+inline bool is_inference(BlockKind kind) {
+  return kind == BlockKind::kInference || kind == BlockKind::kFailedInference;
+}
 
 /// The selected runs that share a name, a method, a phase and a set of events.
 struct Block {
@@ -66,6 +72,11 @@ struct Recording {
   [[nodiscard]] std::vector<SelectedRun> runs_of(BlockKind kind) const;
   /// The ticks of the run's root event; null if it has none.
   [[nodiscard]] std::optional<double> duration(const SelectedRun& run) const;
+  /// Those that are known to have run.
+  [[nodiscard]] std::set<std::string> backends() const;
+  /// Reads `chosen` from their dumps again. `visit` gets each one's position among them, and its log.
+  void revisit(const std::vector<SelectedRun>& chosen,
+               const std::function<void(std::size_t, const RunLog&)>& visit) const;
 };
 
 }  // namespace etinspect

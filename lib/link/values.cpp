@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "link/handles.h"
 #include "link/join.h"
-#include "load/profile_loader.h"
 
 namespace etinspect {
 namespace {
@@ -192,14 +191,11 @@ std::vector<RunValues> link_values(const Recording& recording, const std::option
   const Profile& profile = *recording.profile;
   if (buffer && profile.dumps.size() > 1)
     fail("{}: a debug buffer belongs to one dump, but there are {}", buffer->name, profile.dumps.size());
-  std::vector<const Run*> runs;
-  runs.reserve(recording.runs.size());
-  for (const SelectedRun& run : recording.runs) runs.push_back(run.run);
   std::map<const Block*, Namer> namers;
   std::vector<RunValues> linked;
-  revisit_runs(profile, runs, [&](std::size_t position, const RunLog& log) {
+  recording.revisit(recording.runs, [&](std::size_t position, const RunLog& log) {
     if (log.values.empty()) return;
-    const Dump& dump = profile.dumps[runs[position]->dump];
+    const Dump& dump = profile.dumps[recording.runs[position].run->dump];
     const std::optional<DebugBuffer> source =
         !buffer && dump.debug_buffer ? DebugBuffer{"its debug buffer", *dump.debug_buffer} : buffer;
     const Block& block = recording.blocks[recording.runs[position].block];

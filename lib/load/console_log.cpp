@@ -59,8 +59,7 @@ class LogReader {
   std::vector<Dump> read() {
     for (; at_ < lines_.size(); ++at_) {
       if (contains(lines_[at_], "#[RUN THIS]")) next_.lost_tick_unit = true;
-      read_counter();
-      read_counter_names();
+      read_counters();
       read_payload();
     }
     if (dumps_.empty()) return {};
@@ -135,21 +134,22 @@ class LogReader {
     return std::nullopt;
   }
 
-  /// The current line from `mark` on, with what was wrapped off it; empty if the mark does not start in it.
-  [[nodiscard]] std::string text_from(std::string_view mark) const {
+  /// What starts in the current line may go on in the pieces that were wrapped off it.
+  void read_counters() {
     const std::string_view line = trim(lines_[at_]);
     const std::string whole = std::string(line) + lines_.continuation(at_, stamp_, wrapping_);
-    const std::size_t start = whole.find(mark);
-    return start < line.size() ? whole.substr(start) : "";
+    if (const std::size_t at = whole.find("ethosu_pmu_"); at < line.size())
+      read_counter(std::string_view(whole).substr(at));
+    if (const std::size_t at = whole.find("Events:"); at < line.size())
+      read_counter_names(std::string_view(whole).substr(at));
   }
 
   /// "ethosu_pmu_cycle_cntr : 6000 (600.00 per inference)"
-  void read_counter() {
-    const std::string text = text_from("ethosu_pmu_");
+  void read_counter(std::string_view text) {
     const std::size_t colon = text.find(':');
     if (colon == kNone) return;
-    const std::string_view name = trim(std::string_view(text).substr(0, colon));
-    std::string_view figures = trim(std::string_view(text).substr(colon + 1));
+    const std::string_view name = trim(text.substr(0, colon));
+    std::string_view figures = trim(text.substr(colon + 1));
     const std::string_view digits = figures.substr(0, figures.find_first_not_of("0123456789"));
     const auto total = parse_number<std::uint64_t>(digits);
     figures = trim(figures.substr(digits.size()));
@@ -164,8 +164,7 @@ class LogReader {
   }
 
   /// "Ethos-U PMU Events:[A, B]" says what ethosu_pmu_cntr0 and ethosu_pmu_cntr1 counted.
-  void read_counter_names() {
-    const std::string text = text_from("Events:");
+  void read_counter_names(std::string_view text) {
     if (!trim(after_last(before(text, "["), "Events:")).empty() || !contains(text, "]")) return;
     int index = 0;
     for (const std::string_view name : split(after_last(before(text, "]"), "["), ',')) {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "report/fields.h"
+#include "report/gate_fields.h"
 #include "report/overview.h"
 
 namespace etinspect {
@@ -27,7 +28,7 @@ Json finding_row(const Finding& finding) {
       .number("limit", finding.limit)
       .number("actual", finding.actual)
       .maybe("pass", finding.passed)
-      .add("reason", finding.reason.empty() ? Json() : Json(finding.reason))
+      .text("reason", finding.reason)
       .done();
 }
 
@@ -42,20 +43,16 @@ Text outcome_text(const Json& passed) {
   return passed == true ? Text{"pass", Style::kGood} : Text{"FAIL", Style::kBad};
 }
 
-Json passed_json(const BudgetCheck& check) {
-  return check.outcome() == Outcome::kUndecided ? Json() : Json(check.outcome() == Outcome::kPassed);
-}
-
 std::vector<Section> check_sections(const BudgetCheck& check, const Figures& figures) {
   const auto count = [&](std::optional<bool> passed) {
     return std::ranges::count(check.findings, passed, &Finding::passed);
   };
   std::vector<Line> facts = {
-      {outcome_text(passed_json(check))},
+      {outcome_text(passed_json(check.outcome()))},
       {{fmt::format("{} of {} met", count(true), counted(check.findings.size(), "rule"))}}};
   if (count(std::nullopt) > 0)
     facts.push_back({{fmt::format("{} could not be measured", count(std::nullopt))}});
-  if (check.has_failed_run) facts.push_back({{"a run failed midway", Style::kBad}});
+  if (has_failed_run(check.warnings)) facts.push_back({{"a run failed midway", Style::kBad}});
   Section section{{fact_line("budget", facts)}, {{}, finding_rows(check)}};
   const auto used = [](const Json& row) -> Text {
     const double ratio = number_in(member(row, "actual")) / number_in(member(row, "limit"));
@@ -86,8 +83,7 @@ std::vector<TestCase> check_tests(const BudgetCheck& check, const Figures& figur
     test.result = *finding.passed ? TestCase::Result::kPassed : TestCase::Result::kFailed;
     test.message = "actual " + figures.of(finding_row(finding), "actual");
   }
-  if (const Warning* failed = check.warnings.find(warning::kIncompleteRun))
-    tests.push_back({"every run completes", TestCase::Result::kFailed, failed->message});
+  add_failed_run(check.warnings, tests);
   return tests;
 }
 
@@ -98,7 +94,7 @@ Report check_report(const BudgetCheck& check, const ReportOptions& options) {
   return {
       .command = "check",
       .warnings = check.warnings,
-      .head = [&check] { return Fields().add("pass", passed_json(check)).done(); },
+      .head = [&check] { return Fields().add("pass", passed_json(check.outcome())).done(); },
       .rows = [&check] { return finding_rows(check); },
       .sections = [&check, figures] { return check_sections(check, figures); },
       .tests = check_tests(check, figures),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/gate_fields.h"
 #include "report/overview.h"
 #include "report/value_fields.h"
 
@@ -23,7 +24,7 @@ Json compared_row(const ComparedValue& row, bool with_stack) {
       .number("cosine", metrics.cosine)
       .add("dequantized", row.pair->actual.quantization || row.pair->expected.quantization)
       .add("covers", std::move(covers))
-      .add("problem", metrics.problem.empty() ? Json() : Json(metrics.problem))
+      .text("problem", metrics.problem)
       .maybe("pass", row.passed)
       .done();
 }
@@ -48,9 +49,7 @@ Json compare_head(const ValueComparison& comparison, bool with_stacks) {
   }
   const std::optional<std::size_t> first = comparison.first_divergence;
   return Fields()
-      .add("pass", comparison.is_gate && comparison.outcome() != Outcome::kUndecided
-                       ? Json(comparison.outcome() == Outcome::kPassed)
-                       : Json())
+      .add("pass", comparison.is_gate ? passed_json(comparison.outcome()) : Json())
       .add("first_divergence", first ? compared_row(comparison.values[*first], with_stacks) : Json())
       .add("unmatched", std::move(unmatched))
       .done();

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "report/fields.h"
+#include "report/gate_fields.h"
 #include "report/overview.h"
 
 namespace etinspect {
@@ -41,9 +42,7 @@ Json diff_head(const Diff& diff, const DiffOptions& asked, bool with_samples) {
       .unit(diff.unit)
       .number("threshold", asked.threshold)
       .maybe("counter", asked.counter)
-      .add("pass", asked.is_gate && diff.outcome() != Outcome::kUndecided
-                       ? Json(diff.outcome() == Outcome::kPassed)
-                       : Json())
+      .add("pass", asked.is_gate ? passed_json(diff.outcome()) : Json())
       .add("total", total_json(diff.worst(), with_samples))
       .add("totals", std::move(totals))
       .add("load", add_comparison(load, diff.load, diff.unit).done())
@@ -192,7 +191,7 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
   if (diff.load.base || diff.load.changed)
     sections[0].lead.push_back(
         fact_line("load", {{{from_to(diff.load, diff.unit, figures)}}, note("not gated")}));
-  if (diff.has_failed_run)
+  if (has_failed_run(diff.warnings))
     sections[0].lead.push_back(fact_line("runs", {{{"a run failed midway", Style::kBad}}}));
   return sections;
 }
@@ -212,8 +211,7 @@ std::vector<TestCase> diff_tests(const Diff& diff, const DiffOptions& asked, con
       test.message += ". " + what_is_missing(total);
     }
   }
-  if (const Warning* failed = diff.warnings.find(warning::kIncompleteRun))
-    tests.push_back({"every run completes", TestCase::Result::kFailed, failed->message});
+  add_failed_run(diff.warnings, tests);
   return tests;
 }
 

@@ -39,12 +39,10 @@ void add_times(Fields& fields, const Block& block, const Row& row, const Scale& 
 }
 
 void add_samples(Fields& fields, const Block& block, const Row& row, const Scale& scale) {
-  std::vector<double> samples = block.ticks_per_run(row);
-  for (double& sample : samples) sample = scale(sample);
   Json metadata = Json::array();
   for (const Run* run : block.runs)
     metadata.push_back(decode_metadata(row.rules, row.column->metadata_in(run->row)));
-  fields.add("samples", samples).add("metadata_samples", std::move(metadata));
+  fields.add("samples", scale.all(block.ticks_per_run(row))).add("metadata_samples", std::move(metadata));
 }
 
 Json event_row(const Overview& overview, const ReportOptions& options, std::size_t block_id,
@@ -58,7 +56,7 @@ Json event_row(const Overview& overview, const ReportOptions& options, std::size
       .add("block", block_id)
       .labels(block)
       .add("name", row.event->name)
-      .add("label", row.reading.label.empty() ? Json() : Json(row.reading.label))
+      .text("label", row.reading.label)
       .add("kind", name_of(row.kind))
       .maybe("instruction", row.event->instruction)
       .maybe("backend", row.backend)
@@ -71,7 +69,7 @@ Json event_row(const Overview& overview, const ReportOptions& options, std::size
   add_times(fields, block, row, scale);
   const std::string_view remark = row.is_opaque() ? "opaque" : row.reading.remark;
   fields.add("estimated", row.reading.estimated)
-      .add("remark", remark.empty() ? Json() : Json(remark))
+      .text("remark", remark)
       .add("metadata", decode_metadata(row.rules, row.column->metadata_in(block.runs.front()->row)));
   if (options.samples) add_samples(fields, block, row, scale);
   return fields.done();

@@ -11,6 +11,18 @@ Fields& Fields::place(const Symbol& symbol) {
   return maybe("op", symbol.op).maybe("module", symbol.module).add("source", source_json(symbol.source));
 }
 
+Fields& Fields::node(const Node& of, bool shape_known) {
+  const TensorType* type = of.type ? &*of.type : nullptr;
+  return add("name", of.name)
+      .add("op", of.op)
+      .maybe("module", of.module)
+      .text("module_class", of.module_class)
+      .add("source", source_json(of.source()))
+      .add("shape", shape_json(shape_known ? type : nullptr))
+      .add("dtype",
+           type == nullptr || type->dtype == DType::kUnknown ? Json() : Json(info(type->dtype).name));
+}
+
 Json source_json(const Frame* frame) {
   if (frame == nullptr) return nullptr;
   return Fields(3).add("file", frame->file).add("line", frame->line).add("text", frame->text).done();
@@ -39,22 +51,11 @@ Json shape_json(const TensorType* type) {
   return shape;
 }
 
-Json dtype_json(const TensorType* type) {
-  return type == nullptr || type->dtype == DType::kUnknown ? Json() : Json(info(type->dtype).name);
-}
-
 Json nodes_json(const Symbol& symbol, bool with_stacks) {
   Json nodes = Json::array();
   for (const Node* node : symbol.nodes) {
-    const TensorType* type = node->type ? &*node->type : nullptr;
     Fields fields(8);
-    fields.add("name", node->name)
-        .add("op", node->op)
-        .maybe("module", node->module)
-        .add("module_class", node->module_class.empty() ? Json() : Json(node->module_class))
-        .add("source", source_json(node->source()))
-        .add("shape", shape_json(symbol.shapes_known ? type : nullptr))
-        .add("dtype", dtype_json(type));
+    fields.node(*node, symbol.shapes_known);
     if (with_stacks) fields.add("stack", stack_json(*node));
     nodes.push_back(fields.done());
   }

@@ -21,6 +21,10 @@ class Fields {
   Fields& maybe(std::string_view key, const std::optional<Value>& value) {
     return add(key, or_null(value));
   }
+  /// Null where `value` is empty.
+  Fields& text(std::string_view key, std::string_view value) {
+    return add(key, value.empty() ? Json() : Json(value));
+  }
   /// The `method` and `phase` of anything that has them.
   template <typename Labelled>
   Fields& labels(const Labelled& of) {
@@ -29,6 +33,8 @@ class Fields {
   Fields& unit(Unit of) { return add("unit", name_of(of)); }
   /// `op`, `module` and `source`.
   Fields& place(const Symbol& symbol);
+  /// A node's name, op, place in the model, shape and dtype.
+  Fields& node(const Node& of, bool shape_known = true);
 
   Json done() { return std::move(object_); }
 
@@ -39,7 +45,6 @@ class Fields {
 Json source_json(const Frame* frame);
 Json stack_json(const Node& node);
 Json shape_json(const TensorType* type);
-Json dtype_json(const TensorType* type);
 Json nodes_json(const Symbol& symbol, bool with_stacks);
 
 /// How a row's figures become the report's.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <set>
 
 #include "base/text.h"
@@ -13,24 +14,22 @@
 namespace etinspect {
 namespace {
 
-Rows node_rows(const Method& method, bool with_stacks) {
-  const Placement placement = place_nodes(method, nullptr);
+struct PlacedMethod {
+  const Method& method;
+  Placement placement;
+};
+
+Rows node_rows(const PlacedMethod& placed, bool with_stacks) {
+  const auto& [method, placement] = placed;
   Rows rows;
   for (NodeId id = 0; id < method.graph.nodes.size(); ++id) {
     const Node& node = method.graph.nodes[id];
     std::set<std::optional<std::string>> backends;
     for (const InstructionId instruction : placement.instructions_of[id])
       backends.insert(method.instructions.at(instruction).backend);
-    const TensorType* type = node.type ? &*node.type : nullptr;
     Fields fields;
     fields.add("method", method.name)
-        .add("name", node.name)
-        .add("op", node.op)
-        .maybe("module", node.module)
-        .add("module_class", node.module_class.empty() ? Json() : Json(node.module_class))
-        .add("source", source_json(node.source()))
-        .add("shape", shape_json(type))
-        .add("dtype", dtype_json(type))
+        .node(node)
         .maybe("debug_handle", node.handle)
         .add("instructions", placement.instructions_of[id])
         .maybe("backend", backends.size() == 1 ? *backends.begin() : std::nullopt)
@@ -107,9 +106,9 @@ std::vector<Line> summary_lines(const Json& summary) {
   return lines;
 }
 
-Section method_section(const Method& method) {
+Section method_section(const PlacedMethod& placed) {
   constexpr std::size_t kShown = 40;
-  Table table{{}, node_rows(method, false), kShown};
+  Table table{{}, node_rows(placed, false), kShown};
   const auto instructions = [](const Json& row) -> Text {
     const Json& ids = member(row, "instructions");
     if (ids.size() > 3) return {json_text(ids.front()) + "…" + json_text(ids.back())};
@@ -125,31 +124,32 @@ Section method_section(const Method& method) {
                    field_column("shape", "shape", Fit::kWhole, 3, Style::kDim),
                    field_column("dtype", "dtype", Fit::kWhole, 4, Style::kDim),
                    field_column("name", "name", Fit::kCutStart, 6, Style::kDim)};
-  return {summary_lines(delegation_summary(method, table.rows)), table};
+  return {summary_lines(delegation_summary(placed.method, table.rows)), table};
 }
 
 }  // namespace
 
 Report graph_report(const Record& record, const std::vector<const Method*>& methods,
                     const ReportOptions& options) {
+  const auto placed = std::make_shared<std::vector<PlacedMethod>>();
+  for (const Method* method : methods) placed->push_back({*method, place_nodes(*method, nullptr)});
   Report report{
       .command = "graph", .warnings = record.warnings, .fields_when_empty = {"method", "name", "op"}};
-  report.head = [methods] {
+  report.head = [placed] {
     Json summaries = Json::array();
-    for (const Method* method : methods)
-      summaries.push_back(delegation_summary(*method, node_rows(*method, false)));
+    for (const PlacedMethod& each : *placed)
+      summaries.push_back(delegation_summary(each.method, node_rows(each, false)));
     return Fields().add("methods", std::move(summaries)).done();
   };
-  report.rows = [methods, options] {
+  report.rows = [placed, options] {
     Rows rows;
-    for (const Method* method : methods)
-      std::ranges::move(node_rows(*method, options.stacks), std::back_inserter(rows));
+    for (const PlacedMethod& each : *placed)
+      std::ranges::move(node_rows(each, options.stacks), std::back_inserter(rows));
     return rows;
   };
-  report.sections = [methods] {
+  report.sections = [placed] {
     std::vector<Section> sections;
-    sections.reserve(methods.size());
-    for (const Method* method : methods) sections.push_back(method_section(*method));
+    std::ranges::transform(*placed, std::back_inserter(sections), method_section);
     return sections;
   };
   return report;

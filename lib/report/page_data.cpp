@@ -117,13 +117,11 @@ Json page_data(const Overview& overview, const RollUp& modules) {
     const Group& group = overview.groups()[i];
     std::vector<Bucket> work = pieces_of_work(group);
     std::ranges::move(own_clock_events(group), std::back_inserter(work));
-    std::vector<double> latencies = group.latencies;
-    for (double& latency : latencies) latency = overview.scale()(latency);
     std::vector<std::size_t> numbers;
     for (const SelectedRun& run : group.runs) numbers.push_back(run.number);
     page["summary"][i].update(Fields()
                                   .add("title", group.title())
-                                  .add("latencies", latencies)
+                                  .add("latencies", overview.scale().all(group.latencies))
                                   .add("numbers", numbers)
                                   .add("outliers", find_outliers(group.latencies))
                                   .add("notes", plain_text(overview.notes(group)))

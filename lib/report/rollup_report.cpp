@@ -42,11 +42,7 @@ class RollUpRows {
     fields.add("inferred", by_symbol && std::ranges::any_of(bucket.parts, is_inferred))
         .add("estimated",
              std::ranges::any_of(bucket.parts, [](const Part& part) { return part.row->reading.estimated; }));
-    if (samples_) {
-      std::vector<double> samples = ticks_per_run(bucket, group_);
-      for (double& sample : samples) sample = scale(sample);
-      fields.add("samples", samples);
-    }
+    if (samples_) fields.add("samples", scale.all(ticks_per_run(bucket, group_)));
     return fields.done();
   }
 

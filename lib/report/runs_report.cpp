@@ -23,7 +23,7 @@ Rows run_rows(const Overview& overview) {
   Rows rows;
   for (const SelectedRun& run : recording.runs) {
     const Block& block = recording.blocks[run.block];
-    if (block.kind != BlockKind::kInference && block.kind != BlockKind::kFailedInference) continue;
+    if (!is_inference(block.kind)) continue;
     const std::optional<double> ticks = recording.duration(run);
     rows.push_back(Fields(10)
                        .add("dump", run.run->dump)
