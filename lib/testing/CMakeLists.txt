@@ -28,7 +28,7 @@ endforeach()
 
 # Tests of the built program with other people's tools. The distribution's Python has their packages.
 find_program(ETINSPECT_PYTHON python3 HINTS /usr/bin REQUIRED)
-foreach(script schemas/schemas docs/docs lib/format/npz lib/format/page/page cli/process)
+foreach(script schemas/schemas docs/docs lib/format/npz lib/format/page/page cli/process cli/released)
   get_filename_component(name ${script} NAME)
   add_test(NAME ${name} COMMAND ${ETINSPECT_PYTHON} -B ${script}_test.py WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "INSPECT=$<TARGET_FILE:inspect>" SKIP_RETURN_CODE 77)
