@@ -52,6 +52,8 @@ function(add_unity_sources target group)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${ETINSPECT_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()
 
+set(ETINSPECT_STAGES base model ops load backends link profile gate numerics compile table report format)
+
 add_subdirectory(lib)
 add_subdirectory(cli)
 enable_testing()

@@ -16,15 +16,14 @@ Outcome run_check(const Options& options, Session& session) {
   if (options.headroom && options.write_budget.empty()) fail("--headroom goes with --write-budget");
   Budget budget;
   if (!options.budget.empty()) budget = read_budget(input_name(options.budget), session.read(options.budget));
-  const Recording recording = session.read_recording(options.source());
+  const Profile profile = session.read_profile(options.source());
   if (!options.write_budget.empty()) {
     const std::string text =
-        budget_text(propose_budget(recording, options.headroom.value_or(kDefaultHeadroom)));
+        budget_text(propose_budget(profile, options.headroom.value_or(kDefaultHeadroom)));
     session.write_file(options.write_budget, [&](std::ostream& out) { out << text; });
     budget = read_budget(options.write_budget, Bytes(text));
   }
-  const BudgetCheck result =
-      check_budget(recording, budget, recording.timebase.output_unit(options.report.unit));
+  const BudgetCheck result = check_budget(profile, budget, profile.timebase.output_unit(options.report.unit));
   session.emit(check_report(result, options.report));
   return result.outcome();
 }

@@ -3,19 +3,19 @@
 namespace etinspect::testing {
 namespace {
 
-Arguments check(const Arguments& recording, const std::string& rules) {
-  return Arguments{"check"} + recording + Arguments{"--budget", scratch("{\"rules\": [" + rules + "]}")};
+Arguments check(const Arguments& profile, const std::string& rules) {
+  return Arguments{"check"} + profile + Arguments{"--budget", scratch("{\"rules\": [" + rules + "]}")};
 }
 
 }  // namespace
 
 TEST_CASE("each measure is checked against its limit", "[cli]") {
-  const Arguments recording =
+  const Arguments profile =
       made({kernel_run({{"mm", 78}, {"relu", 8}})},
            make_record({{"aten.mm.default", "a.b"}, {"aten.relu.default", "ab"}}, R"({"0":1,"1":2})"));
   const Json rows = report(
       check(
-          recording,
+          profile,
           R"({"latency": "p90", "max": "0.1us"}, {"module": "a", "max": "79%"}, {"op": "aten.relu.default", "max": "1us"},
                                               {"backend": "QnnBackend", "min": "1%"}, {"load": "max", "max": "1s"})") +
           Arguments{"--unit", "ns"},

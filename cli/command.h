@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analyze/gate.h"
 #include "cli/options.h"
+#include "gate/gate.h"
 
 namespace etinspect {
 

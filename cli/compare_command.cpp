@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/session.h"
-#include "load/file_kind.h"
-#include "load/npz_reader.h"
+#include "load/container/file_kind.h"
+#include "load/tensors/npz_reader.h"
 #include "report/compare_report.h"
 
 namespace etinspect {
@@ -25,8 +25,8 @@ double parse_tolerance(const std::string& text) {
 }  // namespace
 
 Outcome run_compare(const Options& options, Session& session) {
-  const Recording recording = session.read_recording(options.source());
-  const std::vector<RunValues> runs = session.read_values(recording, options.debug_buffer);
+  const Profile profile = session.read_profile(options.source());
+  const std::vector<RunValues> runs = session.read_values(profile, options.debug_buffer);
   const auto finish = [&](const Pairing& pairing) {
     const ValueComparison comparison = compare_values(pairing, options.tolerances);
     session.emit(compare_report(comparison, options.report));
@@ -37,13 +37,13 @@ Outcome run_compare(const Options& options, Session& session) {
   const bool is_npz = is_zip(against.view()) && kind_of(against.view()) != FileKind::kRecord;
   if (has_other_side && (options.against.empty() || is_npz))
     fail("--against-etrecord and --against-debug-buffer go with --against DUMP");
-  if (options.against.empty()) return finish(pair_with_reference({recording, runs}));
+  if (options.against.empty()) return finish(pair_with_reference({profile, runs}));
   if (is_npz)
-    return finish(pair_with_archive({recording, runs}, NpzReader(input_name(options.against), against)));
-  const Recording other = session.read_recording(
+    return finish(pair_with_archive({profile, runs}, NpzReader(input_name(options.against), against)));
+  const Profile other = session.read_profile(
       {{options.against}, options.against_record.empty() ? options.record : options.against_record});
   const std::vector<RunValues> other_runs = session.read_values(other, options.against_debug_buffer);
-  return finish(pair_with_recording({recording, runs}, {other, other_runs}));
+  return finish(pair_with_dump({profile, runs}, {other, other_runs}));
 }
 
 Command compare_command() {

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/session.h"
-#include "load/compile_trace_reader.h"
+#include "compile/trace_reader.h"
 #include "report/compile_report.h"
 
 namespace etinspect {

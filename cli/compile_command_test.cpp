@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "load/encodings.h"
+#include "load/container/encodings.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {

@@ -22,8 +22,8 @@ Outcome run_diff(const Options& options, Session& session) {
   asked.unit = options.report.unit;
   asked.rollup = options.rollup();
 
-  const Recording before = session.read_recording(base);
-  const Recording after = session.read_recording(changed);
+  const Profile before = session.read_profile(base);
+  const Profile after = session.read_profile(changed);
   const Diff result = diff(before, after, asked);
   session.emit(diff_report(result, asked, options.report));
   return asked.is_gate ? result.outcome() : Outcome::kPassed;

@@ -15,8 +15,8 @@ void write_inspector_tsv(std::ostream& out, const Overview& overview) {
 
 Outcome run_events(const Options& options, Session& session) {
   const std::optional<RollUp> rollup = options.rollup();
-  const Recording recording = session.read_recording(options.source());
-  const Overview overview(recording, options.report);
+  const Profile profile = session.read_profile(options.source());
+  const Overview overview(profile, options.report);
   if (!options.tsv_path.empty())
     session.write_file(options.tsv_path, [&](std::ostream& out) { write_inspector_tsv(out, overview); });
   if (options.compare_results) return run_compare(options, session);

@@ -6,9 +6,9 @@ namespace etinspect {
 namespace {
 
 Outcome run_load(const Options& options, Session& session) {
-  const Recording recording = session.read_recording(options.source());
-  const Overview overview(recording, options.report);
-  const std::vector<Load> loads = analyze_loads(recording);
+  const Profile profile = session.read_profile(options.source());
+  const Overview overview(profile, options.report);
+  const std::vector<Load> loads = analyze_loads(profile);
   session.emit(load_report(overview, loads, options.report));
   return Outcome::kPassed;
 }

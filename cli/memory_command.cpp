@@ -6,9 +6,9 @@ namespace etinspect {
 namespace {
 
 Outcome run_memory(const Options& options, Session& session) {
-  const Recording recording = session.read_recording(options.source());
-  const std::vector<AllocatorUse> uses = analyze_memory(recording);
-  session.emit(memory_report(recording, uses));
+  const Profile profile = session.read_profile(options.source());
+  const std::vector<AllocatorUse> uses = analyze_memory(profile);
+  session.emit(memory_report(profile, uses));
   return Outcome::kPassed;
 }
 

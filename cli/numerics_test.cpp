@@ -60,12 +60,12 @@ TEST_CASE("the first NaN is traced to its line, or to a delegate's nodes", "[cli
             .is_null());
   MadeRun run = delegate_run({});
   run.events.insert(run.events.begin(), {pair_at(0, 0), pair_at(0, 8)});
-  const Arguments recording =
+  const Arguments profile =
       made({run}, make_delegated_record({{"aten.log.default", "a"}, {"aten.relu.default", "b"}}, "B"));
-  CHECK_THAT(inspect(Arguments{"tensors"} + recording +
-                     Arguments{"--debug-buffer", scratch(floats({-1, 1, NAN, 0}))})
-                 .out,
-             says("somewhere in these 2 nodes"));
+  CHECK_THAT(
+      inspect(Arguments{"tensors"} + profile + Arguments{"--debug-buffer", scratch(floats({-1, 1, NAN, 0}))})
+          .out,
+      says("somewhere in these 2 nodes"));
 }
 
 TEST_CASE("values that are missing are an error, never a pass", "[cli]") {

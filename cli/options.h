@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "analyze/diff.h"
-#include "analyze/metrics.h"
 #include "format/format.h"
+#include "gate/diff.h"
 #include "link/linker.h"
+#include "numerics/metrics.h"
 
 namespace etinspect {
 

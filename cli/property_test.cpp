@@ -59,9 +59,9 @@ TEST_CASE("times add up in every report of a random profile", "[property]") {
     std::mt19937 dice(seed);
     std::vector<MadeRun> runs;
     while (runs.size() < 6) runs.push_back(runs.empty() || dice() % 2 == 0 ? random_run(dice) : runs.back());
-    const Arguments recording = made(runs) + Arguments{"--phase", "even=0::2"};
-    check_times_add_up(recording);
-    CHECK(Json::accept(inspect(recording + Arguments{"--format", "trace"}).out));
+    const Arguments profile = made(runs) + Arguments{"--phase", "even=0::2"};
+    check_times_add_up(profile);
+    CHECK(Json::accept(inspect(profile + Arguments{"--format", "trace"}).out));
   }
 }
 

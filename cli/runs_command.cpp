@@ -6,8 +6,8 @@ namespace etinspect {
 namespace {
 
 Outcome run_runs(const Options& options, Session& session) {
-  const Recording recording = session.read_recording(options.source());
-  const Overview overview(recording, options.report);
+  const Profile profile = session.read_profile(options.source());
+  const Overview overview(profile, options.report);
   session.emit(runs_report(overview));
   return Outcome::kPassed;
 }

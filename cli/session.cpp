@@ -7,9 +7,9 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "format/junit.h"
-#include "load/dump_file.h"
-#include "load/profile_loader.h"
-#include "load/record_loader.h"
+#include "load/container/dump_file.h"
+#include "load/etdump/timings_loader.h"
+#include "load/etrecord/record_loader.h"
 
 namespace etinspect {
 namespace {
@@ -33,14 +33,14 @@ Bytes Session::read(const std::string& path) {
   });
 }
 
-std::shared_ptr<const Record> Session::read_record(const std::string& path) {
-  std::shared_ptr<const Record>& record = records_[path];
+std::shared_ptr<const EtRecord> Session::read_record(const std::string& path) {
+  std::shared_ptr<const EtRecord>& record = records_[path];
   if (!record)
-    record = std::make_shared<const Record>(load_record(input_name(path), read(path), options_.graph));
+    record = std::make_shared<const EtRecord>(load_record(input_name(path), read(path), options_.graph));
   return record;
 }
 
-Recording Session::read_recording(const Source& source) {
+Profile Session::read_profile(const Source& source) {
   if (source.dumps.empty()) fail("which dump? Name an ETDump file, or - for standard input");
   if (source.record.empty() && !options_.graph.empty()) fail("--graph needs --etrecord");
   progress_.begin("reading");
@@ -54,26 +54,26 @@ Recording Session::read_recording(const Source& source) {
     }
     if (source.dumps.size() > 1) file.release_pages();
   }
-  std::shared_ptr<const Profile> profile;
-  std::shared_ptr<const Record> record;
+  std::shared_ptr<const Timings> timings;
+  std::shared_ptr<const EtRecord> record;
   constexpr std::size_t kBytesWorthAThread = 500'000;
   parallel_for(source.record.empty() ? 1 : 2, worker_count(bytes, kBytesWorthAThread), [&](std::size_t task) {
     if (task == 0)
-      profile = std::make_shared<const Profile>(
-          load_profile(std::move(dumps), [&](double done) { progress_.advance_to(done); }));
+      timings = std::make_shared<const Timings>(
+          load_timings(std::move(dumps), [&](double done) { progress_.advance_to(done); }));
     if (task == 1) record = read_record(source.record);
   });
   progress_.begin("analyzing");
   LinkOptions link_options = options_.link;
   if (source.runs) link_options.selection.runs = *source.runs;
-  return link(std::move(profile), std::move(record), link_options);
+  return link(std::move(timings), std::move(record), link_options);
 }
 
-std::vector<RunValues> Session::read_values(const Recording& recording, const std::string& debug_buffer) {
-  if (debug_buffer.empty()) return link_values(recording, std::nullopt);
+std::vector<RunValues> Session::read_values(const Profile& profile, const std::string& debug_buffer) {
+  if (debug_buffer.empty()) return link_values(profile, std::nullopt);
   const std::string name = input_name(debug_buffer);
   const Bytes file = read(debug_buffer);
-  return link_values(recording, DebugBuffer{name, within(name, [&] { return unwrap_debug_buffer(file); })});
+  return link_values(profile, DebugBuffer{name, within(name, [&] { return unwrap_debug_buffer(file); })});
 }
 
 void Session::check_not_an_input(const std::string& path) const {

@@ -10,7 +10,7 @@
 #include "cli/output_file.h"
 #include "cli/progress.h"
 #include "cli/run.h"
-#include "link/values.h"
+#include "numerics/values.h"
 
 namespace etinspect {
 
@@ -22,12 +22,12 @@ class Session {
   /// `-` is standard input. Errors name the file.
   Bytes read(const std::string& path);
   /// Each record is read once, however many sides use it.
-  std::shared_ptr<const Record> read_record(const std::string& path);
+  std::shared_ptr<const EtRecord> read_record(const std::string& path);
   /// The dumps and the record are read side by side.
-  Recording read_recording(const Source& source);
+  Profile read_profile(const Source& source);
 
   /// `debug_buffer` may be empty.
-  std::vector<RunValues> read_values(const Recording& recording, const std::string& debug_buffer);
+  std::vector<RunValues> read_values(const Profile& profile, const std::string& debug_buffer);
 
   /// Writes a file beside the report. It takes its place only when `emit` succeeds.
   void write_file(const std::string& path, const std::function<void(std::ostream&)>& write);
@@ -44,7 +44,7 @@ class Session {
   std::vector<std::string> inputs_;
   std::vector<std::string> outputs_;
   std::optional<Bytes> standard_input_;
-  std::map<std::string, std::shared_ptr<const Record>> records_;
+  std::map<std::string, std::shared_ptr<const EtRecord>> records_;
   std::list<OutputFile> files_;
 };
 

@@ -8,16 +8,16 @@ namespace etinspect {
 namespace {
 
 Outcome run_tensors(const Options& options, Session& session) {
-  const Recording recording = session.read_recording(options.source());
-  const std::vector<RunValues> runs = session.read_values(recording, options.debug_buffer);
-  if (options.fail_on_nan) require_measurable(recording, false);
-  if (options.fail_on_nan || !options.save.empty()) require_data(recording, runs);
+  const Profile profile = session.read_profile(options.source());
+  const std::vector<RunValues> runs = session.read_values(profile, options.debug_buffer);
+  if (options.fail_on_nan) require_measurable(profile, false);
+  if (options.fail_on_nan || !options.save.empty()) require_data(profile, runs);
   const TensorSurvey survey = survey_tensors(runs);
   if (!options.save.empty())
     session.write_file(options.save, [&](std::ostream& out) { write_npz(out, named_tensors(runs.back())); });
-  session.emit(tensors_report(recording, survey, options.report));
-  return options.fail_on_nan && (survey.first_nan || has_failed_run(recording.warnings)) ? Outcome::kFailed
-                                                                                         : Outcome::kPassed;
+  session.emit(tensors_report(profile, survey, options.report));
+  return options.fail_on_nan && (survey.first_nan || !profile.health.failed_runs.empty()) ? Outcome::kFailed
+                                                                                          : Outcome::kPassed;
 }
 
 }  // namespace

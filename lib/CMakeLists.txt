@@ -8,12 +8,16 @@ find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_program(FLATC flatc REQUIRED)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
-add_custom_command(
-  OUTPUT ${generated}/etdump_generated.h
-  COMMAND ${FLATC} --cpp --scoped-enums -o ${generated} ${PROJECT_SOURCE_DIR}/schemas/etdump.fbs
-  DEPENDS ${PROJECT_SOURCE_DIR}/schemas/etdump.fbs)
-
-add_custom_target(generated_headers DEPENDS ${generated}/etdump_generated.h)
+file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.fbs)
+foreach(schema IN LISTS schemas)
+  get_filename_component(name ${schema} NAME_WE)
+  list(APPEND schema_headers ${generated}/${name}_generated.h)
+  add_custom_command(
+    OUTPUT ${generated}/${name}_generated.h
+    COMMAND ${FLATC} --cpp --scoped-enums -o ${generated} ${schema}
+    DEPENDS ${schema})
+endforeach()
+add_custom_target(generated_headers DEPENDS ${schema_headers})
 
 # The HTML report's files become one string. The scripts are joined in this order.
 function(read_page_files variable)
@@ -34,8 +38,8 @@ configure_file(format/page_template.h.in ${generated}/page_template.h @ONLY)
 
 add_library(etinspect_lib STATIC)
 add_dependencies(etinspect_lib generated_headers)
-foreach(stage report analyze load link format backends model base)
-  file(GLOB sources CONFIGURE_DEPENDS ${stage}/*.cpp)
+foreach(stage IN LISTS ETINSPECT_STAGES)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${stage}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
   add_unity_sources(etinspect_lib ${stage} ${sources})
 endforeach()

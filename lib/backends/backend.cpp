@@ -22,6 +22,30 @@ const Backend* find_backend(const std::optional<std::string>& id, BackendEvents 
   return nullptr;
 }
 
+std::string_view name_of(Remark remark) {
+  switch (remark) {
+    case Remark::kNone: break;
+    case Remark::kInsertedTranspose: return "inserted transpose";
+    case Remark::kInsertedConversion: return "inserted conversion";
+    case Remark::kTransfer: return "transfer";
+    case Remark::kProfilingOverhead: return "profiling overhead";
+    case Remark::kNotProfiled: return "not profiled";
+  }
+  return {};
+}
+
+const Backend* backend_of_counter(std::string_view counter) {
+  const auto* found = std::ranges::find_if(kBackends, [&](const Backend* backend) {
+    return !backend->counter_prefix.empty() && counter.starts_with(backend->counter_prefix);
+  });
+  return found == kBackends.end() ? nullptr : *found;
+}
+
+Unit counter_unit(std::string_view counter) {
+  const Backend* backend = backend_of_counter(counter);
+  return backend != nullptr && counter == backend->cycle_counter ? Unit::kCycles : Unit::kCount;
+}
+
 Json decode_metadata(const Backend* backend, std::string_view bytes) {
   if (bytes.empty()) return nullptr;
   if (backend != nullptr && backend->decode_metadata != nullptr) {

@@ -25,6 +25,22 @@ struct BackendEvent {
 /// In the order in which they were logged.
 using BackendEvents = std::span<const BackendEvent>;
 
+/// Why an event's time belongs to no node.
+enum class Remark {
+  kNone,
+  kInsertedTranspose,
+  kInsertedConversion,
+  kTransfer,
+  kProfilingOverhead,
+  kNotProfiled
+};
+
+/// "inserted transpose"; empty for `kNone`.
+std::string_view name_of(Remark remark);
+inline bool is_inserted(Remark remark) {
+  return remark == Remark::kInsertedTranspose || remark == Remark::kInsertedConversion;
+}
+
 /// What a backend means by one event.
 struct Reading {
   /// Set when the figure is not in the runtime's ticks.
@@ -37,8 +53,7 @@ struct Reading {
   std::string op;
   /// Its key in the ETRecord's delegate map, where that is not the id; empty if it has none.
   std::optional<std::string> map_key;
-  /// Says that the time belongs to no node, and why: "inserted transpose".
-  std::string_view remark;
+  Remark remark = Remark::kNone;
   bool estimated = false;
   /// Its siblings count some of the same time, as with a figure for the whole call.
   bool overlaps = false;
@@ -54,7 +69,7 @@ struct Alignment {
   struct Match {
     /// The node that the event ran, then any that were fused into it.
     std::vector<NodeId> nodes;
-    std::string_view remark;
+    Remark remark = Remark::kNone;
   };
   /// One per event, or none at all.
   std::vector<Match> matches;
@@ -80,12 +95,26 @@ struct Backend {
   std::string_view profiling_hint;
   /// True if it logs in no useful order, so that start stamps give the order.
   bool logs_unordered = false;
+  /// True if every event is a kernel. The others log phases, which look alike in every partition.
+  bool logs_kernels = false;
+  /// How its times are arrived at, if they are estimates.
+  std::string_view estimate_note;
+  /// Why a gate on the runtime's ticks can miss a regression here, if it can.
+  std::string_view gate_caveat;
+  /// What the names of its counters in a console log start with, and the one that counts its cycles.
+  std::string_view counter_prefix;
+  std::string_view cycle_counter;
 };
 
 extern const Backend kCoreMl, kEthosU, kNeutron, kQnn, kVgf, kVulkan, kXnnpack;
 
 /// The backend called `id`, or without one the backend that logs such events. Null for an unknown one.
 const Backend* find_backend(const std::optional<std::string>& id, BackendEvents events);
+
+/// The backend that prints this counter in a console log, or null.
+const Backend* backend_of_counter(std::string_view counter);
+/// Cycles or a plain count.
+Unit counter_unit(std::string_view counter);
 
 /// JSON where the bytes are JSON or a layout that `backend` knows, else {"hex": ...}; null if empty.
 Json decode_metadata(const Backend* backend, std::string_view bytes);

@@ -13,9 +13,9 @@ Json backend_rows(const std::string& backend, const std::vector<Timed>& events, 
                   const Arguments& more = {}) {
   const std::vector<MadeRun> runs(2, delegate_run(events));
   CHECK(only(report(made(runs))["rows"], {{"kind", "delegate"}})["backend"] == backend);
-  const Arguments recording = made(runs, make_delegated_record(kTwoLayers, backend, map)) + more;
-  check_times_add_up(recording);
-  return where(report(recording + Arguments{"--unit", "ns"})["rows"], {{"kind", "backend"}});
+  const Arguments profile = made(runs, make_delegated_record(kTwoLayers, backend, map)) + more;
+  check_times_add_up(profile);
+  return where(report(profile + Arguments{"--unit", "ns"})["rows"], {{"kind", "backend"}});
 }
 
 std::string shader_id(const std::string& kernel, const std::string& op, int number,
@@ -133,21 +133,21 @@ TEST_CASE("NXP's last event is overhead, and its clock is unknown until it is na
 }
 
 TEST_CASE("an unknown backend nests by time where it is on the runtime's clock", "[backends]") {
-  const Arguments recording =
+  const Arguments profile =
       made({delegate_run({delegate_event("inner", 3000, 4000, "\xff"), delegate_event("outer", 2000, 6000),
                           delegate_event("device", 0, 50'000)})});
-  const Json rows = where(report(recording + Arguments{"--unit", "ns"})["rows"], {{"kind", "backend"}});
+  const Json rows = where(report(profile + Arguments{"--unit", "ns"})["rows"], {{"kind", "backend"}});
   CHECK(column(rows, "self") == Json{3000, 1000, nullptr});
   CHECK(column(rows, "unit") == Json{"ns", "ns", "ticks"});
   CHECK(rows[1]["metadata"] == Json{{"hex", "ff"}});
-  check_times_add_up(recording);
+  check_times_add_up(profile);
 }
 
 TEST_CASE("events that add up to more than their call leave the sums", "[backends]") {
-  const Arguments recording =
+  const Arguments profile =
       made({delegate_run({delegate_event("a", 1000, 9000), delegate_event("b", 3000, 11'000)})});
-  CHECK(warns(report(recording), "overlapping-events"));
-  check_times_add_up(recording);
+  CHECK(warns(report(profile), "overlapping-events"));
+  check_times_add_up(profile);
 }
 
 TEST_CASE("a delegate that logs nothing is called opaque", "[backends]") {

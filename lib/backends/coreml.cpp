@@ -31,6 +31,7 @@ const Backend kCoreMl{
     .profiling_hint =
         "run on macOS 14.4 or iOS 17.4 or later, with the delegate built for the developer tools",
     .logs_unordered = true,
+    .estimate_note = "Core ML times the whole prediction and shares that out by its cost model",
 };
 
 }  // namespace etinspect

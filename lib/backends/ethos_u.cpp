@@ -37,6 +37,11 @@ const Backend kEthosU{
     .recognizes = ethos_u::recognizes,
     .read = ethos_u::read,
     .profiling_hint = "build the backend, too, with ET_EVENT_TRACER_ENABLED (ExecuTorch 0.6 or later)",
+    .gate_caveat =
+        "Ethos-U events are CPU ticks, which a simulator does not model and which can miss an NPU "
+        "regression; pass the console log and gate on the counter ethosu_pmu_cycle_cntr",
+    .counter_prefix = "ethosu_pmu_",
+    .cycle_counter = "ethosu_pmu_cycle_cntr",
 };
 
 }  // namespace etinspect

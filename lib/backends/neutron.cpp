@@ -28,7 +28,7 @@ std::vector<Reading> read(BackendEvents events) {
   for (std::size_t i = 0; i < events.size(); ++i) {
     if (i + 1 == events.size()) {
       readings[i].label = "Profiling dump";
-      readings[i].remark = "profiling overhead";
+      readings[i].remark = Remark::kProfilingOverhead;
       readings[i].map_key = "";
     } else if (events[i].metadata.size() == 1) {
       readings[i].label =

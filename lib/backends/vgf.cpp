@@ -32,7 +32,7 @@ std::vector<std::string_view> parents_of(std::string_view name) {
 std::vector<Reading> read(BackendEvents events) {
   std::vector<Reading> readings = nest_by_name(events, parents_of);
   for (std::size_t i = 0; i < events.size(); ++i) {
-    if (events[i].name == "VGF_NEURAL_STATISTICS") readings[i].remark = "profiling overhead";
+    if (events[i].name == "VGF_NEURAL_STATISTICS") readings[i].remark = Remark::kProfilingOverhead;
   }
   return readings;
 }

@@ -64,7 +64,7 @@ void read_shader(const BackendEvent& event, Reading& reading) {
   const bool is_json = is_json_id(event.name);
   reading.label = is_json ? kernel_of(event.name) : "";
   if (is_transfer(is_json ? reading.label : event.name)) {
-    reading.remark = "transfer";
+    reading.remark = Remark::kTransfer;
   } else if (is_json) {
     reading.op = op_of(event.name);
     reading.map_key = field(event.name, "delegate_node_id");

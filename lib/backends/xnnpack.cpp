@@ -29,6 +29,7 @@ const Backend kXnnpack{
     .read = xnnpack::read,
     .align = align_xnnpack,
     .profiling_hint = "build the backend, too, with -DEXECUTORCH_ENABLE_EVENT_TRACER=ON",
+    .logs_kernels = true,
 };
 
 }  // namespace etinspect

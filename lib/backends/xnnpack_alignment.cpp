@@ -240,7 +240,7 @@ class Aligner {
     std::vector<std::size_t> unnamed;
     for (std::size_t i = kernels.begin; i < kernels.end; ++i) {
       const std::size_t family = kernel_family(i);
-      if (types_[i] == "convert") alignment_.matches[i].remark = "inserted conversion";
+      if (types_[i] == "convert") alignment_.matches[i].remark = Remark::kInsertedConversion;
       // A quantized unary operator runs as a lookup table, which is logged without the operator's name.
       if (contains(types_[i], "unary")) unnamed.push_back(i);
       if (family != kNoFamily) families[family].kernels.push_back(i);
@@ -250,7 +250,7 @@ class Aligner {
     for (const auto& [family, members] : families) {
       if (family == kTranspose && members.steps.empty()) {
         for (const std::size_t kernel : members.kernels)
-          alignment_.matches[kernel].remark = "inserted transpose";
+          alignment_.matches[kernel].remark = Remark::kInsertedTranspose;
       } else if (kFamilies.at(family).arity == Arity::kUnary && members.kernels.empty()) {
         tables.steps.insert(tables.steps.end(), members.steps.begin(), members.steps.end());
       } else if (!(family == kTranspose && inserts_transposes_) &&

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "etdump_generated.h"
-#include "load/encodings.h"
+#include "load/container/encodings.h"
 #include "testing/builders.h"
 
 namespace etinspect::bench {

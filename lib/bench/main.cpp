@@ -108,15 +108,15 @@ class Benchmark {
                                                {"compare"}};
     for (const CommandLine& command : commands) {
       const bool reads_values = command[0] == "tensors" || command[0] == "compare";
-      const auto on = [&](const CommandLine& recording) {
+      const auto on = [&](const CommandLine& profile) {
         if (command[0] == "diff")
           return inspect_ + command + CommandLine{"--base"} +
-                 CommandLine(recording.begin(), recording.end() - 2) + CommandLine{"--new"} + recording;
-        CommandLine line = inspect_ + command + recording;
+                 CommandLine(profile.begin(), profile.end() - 2) + CommandLine{"--new"} + profile;
+        CommandLine line = inspect_ + command + profile;
         if (command[0] == "check") return line + CommandLine{"--budget", input("budget.json")};
         if (reads_values) line = line + CommandLine{"--debug-buffer", input("values.bin")};
-        return command[0] == "compare" ? line + CommandLine{"--against", recording[0],
-                                                            "--against-debug-buffer", input("values.bin")}
+        return command[0] == "compare" ? line + CommandLine{"--against", profile[0], "--against-debug-buffer",
+                                                            input("values.bin")}
                                        : line;
       };
       const auto chain = [&](const std::string& name) {

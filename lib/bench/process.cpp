@@ -8,8 +8,8 @@
 
 #include <chrono>
 
-#include "analyze/statistics.h"
 #include "base/error.h"
+#include "profile/statistics.h"
 
 namespace etinspect::bench {
 namespace {

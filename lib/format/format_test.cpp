@@ -43,8 +43,8 @@ TEST_CASE("no line is wider than the terminal", "[format]") {
 
 TEST_CASE("names from files stay text in every format", "[format]") {
   const std::string name = "=cmd()\x1b[31m\xff,\"<b>|\n\t*_x";
-  const Arguments recording = made({delegate_run({delegate_event(name, 2000, 9000)})});
-  const auto as = [&](const char* format) { return inspect(recording + Arguments{"--format", format}).out; };
+  const Arguments profile = made({delegate_run({delegate_event(name, 2000, 9000)})});
+  const auto as = [&](const char* format) { return inspect(profile + Arguments{"--format", format}).out; };
   for (const char* format :
        {"table", "json", "ndjson", "csv", "tsv", "markdown", "trace", "folded", "html"}) {
     INFO(format);

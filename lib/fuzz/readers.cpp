@@ -4,12 +4,12 @@
 #include <iostream>
 #include <sstream>
 
-#include "analyze/tensor_survey.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/run.h"
-#include "load/npz_reader.h"
-#include "load/reference_values.h"
+#include "load/tensors/npz_reader.h"
+#include "load/tensors/reference_values.h"
+#include "numerics/tensor_survey.h"
 #include "testing/builders.h"
 
 namespace etinspect {

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "load/encodings.h"
-#include "load/zip_archive.h"
+#include "load/container/encodings.h"
+#include "load/container/zip_archive.h"
 #include "testing/builders.h"
 
 namespace etinspect::testing {

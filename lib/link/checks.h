@@ -5,20 +5,17 @@
 #include <vector>
 
 #include "link/nest.h"
-#include "link/recording.h"
+#include "link/profile.h"
 
 namespace etinspect {
 
-/// Warns of missing operator events, and of a clock that stands still or steps back.
-void check_events(Recording& recording, const std::vector<Steps>& steps);
+/// Notes missing operator events, clocks that stand still or step back, and console logs that are cut short.
+void check_dumps(Profile& profile, const std::vector<Steps>& steps, bool tick_unit_given);
 
-/// Warns of a console log that is cut short.
-void check_logs(Recording& recording, bool tick_unit_given);
-
-/// Warns if inferences that are pooled cannot be runs of one method.
-void check_one_method(Recording& recording, const std::vector<Steps>& steps);
+/// Notes inferences that are pooled but cannot be runs of one method.
+void check_one_method(Profile& profile, const std::vector<Steps>& steps);
 
 /// Fails if a unit is given for a backend that did not run.
-void check_backend_names(const Recording& recording, const BackendUnits& units);
+void check_backend_names(const Profile& profile, const BackendUnits& units);
 
 }  // namespace etinspect

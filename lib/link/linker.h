@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "link/blocks.h"
 #include "link/nest.h"
-#include "link/recording.h"
+#include "link/profile.h"
+#include "link/run_selection.h"
 
 namespace etinspect {
 
@@ -20,10 +20,10 @@ struct LinkOptions {
 };
 
 /// Fails if a label is no method of the record.
-void check_method_names(const Record& record, const std::vector<LabelledSlice>& methods);
+void check_method_names(const EtRecord& record, const std::vector<LabelledSlice>& methods);
 
 /// `record` may be null: times need no symbols.
-Recording link(std::shared_ptr<const Profile> profile, std::shared_ptr<const Record> record,
-               const LinkOptions& options);
+Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRecord> record,
+             const LinkOptions& options);
 
 }  // namespace etinspect

@@ -81,9 +81,9 @@ TEST_CASE("an unknown backend's events nest by all their occurrences", "[link]")
   const auto parent_of_inner = [](std::vector<Timed> events) {
     events.push_back(delegate_event("inner", 6000, 9000));
     events.push_back(delegate_event("outer", 5000, 10000));
-    const Arguments recording = made({delegate_run(events)});
-    check_times_add_up(recording);
-    const Json document = report(recording);
+    const Arguments profile = made({delegate_run(events)});
+    check_times_add_up(profile);
+    const Json document = report(profile);
     CHECK(document["warnings"].empty());
     return document["rows"][only(document["rows"], {{"name", "inner"}})["parent"].get<std::size_t>()]["name"];
   };

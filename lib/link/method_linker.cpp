@@ -148,7 +148,7 @@ class MethodLinker {
         row.symbol.handles = std::move(handles);
       } else if (!alignment.matches.empty()) {
         row.symbol = fused_symbol_of(graph_, alignment.matches[i].nodes);
-        if (row.reading.remark.empty()) row.reading.remark = alignment.matches[i].remark;
+        if (row.reading.remark == Remark::kNone) row.reading.remark = alignment.matches[i].remark;
       }
     }
   }

@@ -24,7 +24,7 @@ class Nester {
 
   std::vector<Row> nest(const Method* method) {
     if (steps_.init) rows_[*steps_.init].parent = steps_.load;
-    if (steps_.execute && !steps_.has_calls) rows_[*steps_.execute].reading.remark = "not profiled";
+    if (steps_.execute && !steps_.has_calls) rows_[*steps_.execute].reading.remark = Remark::kNotProfiled;
     for (const auto& [instruction, step] : steps_.by_instruction) {
       std::optional<std::string> backend;
       if (method != nullptr && method->instructions.contains(instruction))

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "model/profile.h"
 #include "model/record.h"
+#include "model/timings.h"
 
 namespace etinspect {
 

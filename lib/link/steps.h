@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "model/profile.h"
+#include "model/timings.h"
 
 namespace etinspect {
 

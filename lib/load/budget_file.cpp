@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "load/encodings.h"
-#include "load/file_kind.h"
+#include "load/container/encodings.h"
+#include "load/container/file_kind.h"
 
 namespace etinspect {
 namespace {

@@ -31,7 +31,7 @@ struct Method {
 };
 
 /// The symbols in an ETRecord.
-struct Record {
+struct EtRecord {
   std::string name;
   std::vector<Method> methods;
   Warnings warnings;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyze/budget_check.h"
+#include "gate/budget_check.h"
 #include "report/report.h"
 
 namespace etinspect {

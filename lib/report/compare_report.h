@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyze/value_comparison.h"
+#include "numerics/value_comparison.h"
 #include "report/report.h"
 
 namespace etinspect {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyze/compile_spans.h"
+#include "compile/compile_spans.h"
 #include "report/report.h"
 
 namespace etinspect {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyze/diff.h"
+#include "gate/diff.h"
 #include "report/report.h"
 
 namespace etinspect {

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-#include "analyze/statistics.h"
 #include "base/parallel.h"
+#include "profile/statistics.h"
 #include "report/fields.h"
 #include "report/hot_spots.h"
 
 namespace etinspect {
 namespace {
 
-Json blocks_json(const Recording& recording) {
+Json blocks_json(const Profile& profile) {
   Json blocks = Json::array();
-  for (const Block& block : recording.blocks) {
+  for (const Block& block : profile.blocks) {
     blocks.push_back(Fields()
                          .add("id", blocks.size())
                          .add("name", block.name)
@@ -47,7 +47,7 @@ void add_samples(Fields& fields, const Block& block, const Row& row, const Scale
 
 Json event_row(const Overview& overview, const ReportOptions& options, std::size_t block_id,
                std::size_t first_id, std::size_t position) {
-  const Block& block = overview.recording().blocks[block_id];
+  const Block& block = overview.profile().blocks[block_id];
   const Row& row = block.rows[position];
   const Scale scale = scale_of(row, overview.scale());
   Fields fields(36);
@@ -67,7 +67,7 @@ Json event_row(const Overview& overview, const ReportOptions& options, std::size
       .maybe("module", row.symbol.module)
       .add("source", source_json(row.symbol.source));
   add_times(fields, block, row, scale);
-  const std::string_view remark = row.is_opaque() ? "opaque" : row.reading.remark;
+  const std::string_view remark = row.is_opaque() ? "opaque" : name_of(row.reading.remark);
   fields.add("estimated", row.reading.estimated)
       .text("remark", remark)
       .add("metadata", decode_metadata(row.rules, row.column->metadata_in(block.runs.front()->row)));
@@ -77,7 +77,7 @@ Json event_row(const Overview& overview, const ReportOptions& options, std::size
 
 Rows event_rows(const Overview& overview, const ReportOptions& options) {
   Rows rows;
-  const std::vector<Block>& blocks = overview.recording().blocks;
+  const std::vector<Block>& blocks = overview.profile().blocks;
   for (std::size_t id = 0; id < blocks.size(); ++id) {
     const std::size_t first = rows.size();
     const std::size_t count = blocks[id].rows.size();
@@ -93,11 +93,11 @@ Rows event_rows(const Overview& overview, const ReportOptions& options) {
 Report events_report(const Overview& overview, const ReportOptions& options) {
   return {
       .command = "events",
-      .warnings = overview.recording().warnings,
+      .warnings = overview.profile().warnings,
       .head =
           [&overview] {
             Json head = overview.head();
-            head["blocks"] = blocks_json(overview.recording());
+            head["blocks"] = blocks_json(overview.profile());
             return head;
           },
       .rows = [&overview, options] { return event_rows(overview, options); },

@@ -2,7 +2,7 @@
 
 // What the reports of all gates say alike.
 
-#include "analyze/gate.h"
+#include "gate/gate.h"
 #include "report/report.h"
 
 namespace etinspect {

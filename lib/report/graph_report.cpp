@@ -129,7 +129,7 @@ Section method_section(const PlacedMethod& placed) {
 
 }  // namespace
 
-Report graph_report(const Record& record, const std::vector<const Method*>& methods,
+Report graph_report(const EtRecord& record, const std::vector<const Method*>& methods,
                     const ReportOptions& options) {
   const auto placed = std::make_shared<std::vector<PlacedMethod>>();
   for (const Method* method : methods) placed->push_back({*method, place_nodes(*method, nullptr)});

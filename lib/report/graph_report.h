@@ -8,7 +8,7 @@
 namespace etinspect {
 
 /// One row per node of `methods`, which belong to `record`.
-Report graph_report(const Record& record, const std::vector<const Method*>& methods,
+Report graph_report(const EtRecord& record, const std::vector<const Method*>& methods,
                     const ReportOptions& options);
 
 }  // namespace etinspect

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "analyze/rollup.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "profile/rollup.h"
 
 namespace etinspect {
 namespace {
@@ -18,14 +18,15 @@ std::string description(const Row& row) {
   if (is_runtime(row)) return "(runtime)";
   if (row.is_opaque()) return fmt::format("(opaque {})", before(row.backend.value_or("delegate"), "Backend"));
   if (row.kind == Kind::kDelegate) return "(unattributed)";
-  if (row.reading.remark.starts_with("inserted") || is_unprofiled(row))
-    return fmt::format("({})", row.reading.remark);
+  if (is_inserted(row.reading.remark) || is_unprofiled(row))
+    return fmt::format("({})", name_of(row.reading.remark));
   if (row.op()) return short_op(*row.op());
   if (row.kind == Kind::kOperator) return "(primitive op)";
   std::string_view name = row.label();
   consume(name, "native_call_");
   const bool is_bare_number = row.event->naming == Naming::kDelegateNumber && row.reading.label.empty();
-  const std::string remark = row.reading.remark.empty() ? "" : fmt::format(" ({})", row.reading.remark);
+  const std::string remark =
+      row.reading.remark == Remark::kNone ? "" : fmt::format(" ({})", name_of(row.reading.remark));
   return fmt::format("{}{}{}", is_bare_number ? "event " : "", name, remark);
 }
 
@@ -115,7 +116,7 @@ Section hottest(const Overview& overview, const Group& group, const ReportOption
   table.columns = {percent_column("share", "share"), bar_column(table.rows, "share"),
                    overview.figures().column("mean", "self")};
   if (group.runs.size() > 1) table.columns.push_back(overview.figures().column("p50", "self_p50", 4));
-  add_naming_columns(table, overview.recording().record != nullptr);
+  add_naming_columns(table, overview.profile().record != nullptr);
   section.notes = overview.notes(group);
   return section;
 }
@@ -132,7 +133,7 @@ Section own_clocks(const Overview& overview, const Group& group) {
         {"  on its own clock or overlapping, so in no sum", Style::kDim}}},
       {{overview.figures().column("mean", "self")}, work_rows(overview, group, events), kHottest}};
   if (group.runs.size() > 1) section.table.columns.push_back(overview.figures().column("p50", "self_p50", 4));
-  add_naming_columns(section.table, overview.recording().record != nullptr);
+  add_naming_columns(section.table, overview.profile().record != nullptr);
   return section;
 }
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "analyze/buckets.h"
-#include "analyze/statistics.h"
+#include "profile/buckets.h"
+#include "profile/statistics.h"
 #include "report/fields.h"
 #include "report/overview.h"
 

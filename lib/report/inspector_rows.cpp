@@ -4,19 +4,19 @@
 
 #include <algorithm>
 
-#include "analyze/statistics.h"
 #include "base/text.h"
-#include "load/profile_loader.h"
+#include "load/etdump/timings_loader.h"
+#include "profile/statistics.h"
 #include "report/fields.h"
 
 namespace etinspect {
 namespace {
 
 /// For each row, the start of its first occurrence in each run.
-std::vector<std::vector<std::string>> start_times(const Profile& profile, const Block& block) {
+std::vector<std::vector<std::string>> start_times(const Timings& timings, const Block& block) {
   const auto row_of = block.rows_by_event();
   std::vector<std::vector<std::string>> starts(block.rows.size());
-  revisit_runs(profile, block.runs, [&](std::size_t run, const RunLog& log) {
+  revisit_runs(timings, block.runs, [&](std::size_t run, const RunLog& log) {
     for (const Occurrence& occurrence : log.occurrences) {
       std::vector<std::string>& of_row = starts[row_of.at(occurrence.event)];
       if (of_row.size() == run) of_row.push_back(std::to_string(occurrence.start));
@@ -30,8 +30,8 @@ std::vector<std::vector<std::string>> start_times(const Profile& profile, const 
 Rows inspector_rows(const Overview& overview) {
   const std::string_view unit = name_of(overview.scale().unit);
   Rows rows;
-  for (const Block& block : overview.recording().blocks) {
-    const auto starts = start_times(*overview.recording().profile, block);
+  for (const Block& block : overview.profile().blocks) {
+    const auto starts = start_times(*overview.profile().timings, block);
     std::vector<const Row*> as_logged;
     for (const Row& row : block.rows) {
       if (row.kind != Kind::kOperator) as_logged.push_back(&row);

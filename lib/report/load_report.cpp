@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "analyze/latency.h"
-#include "analyze/statistics.h"
 #include "base/text.h"
+#include "profile/latency.h"
+#include "profile/statistics.h"
 #include "report/fields.h"
 
 namespace etinspect {
@@ -13,7 +13,7 @@ namespace {
 Rows load_rows(const Overview& overview, const std::vector<Load>& loads) {
   Rows rows;
   for (const Load& load : loads) {
-    const double whole = overview.recording().duration(load.run).value_or(0);
+    const double whole = overview.profile().duration(load.run).value_or(0);
     for (const LoadStep& step : load.steps) {
       const Row& row = *step.row;
       const Scale scale = scale_of(row, overview.scale());
@@ -21,9 +21,9 @@ Rows load_rows(const Overview& overview, const std::vector<Load>& loads) {
       rows.push_back(
           Fields()
               .add("dump", load.run.run->dump)
-              .add("file", overview.recording().profile->dumps[load.run.run->dump].name)
+              .add("file", overview.profile().timings->dumps[load.run.run->dump].name)
               .add("load", load.run.number)
-              .maybe("method", overview.recording().blocks[load.run.block].method)
+              .maybe("method", overview.profile().blocks[load.run.block].method)
               .add("depth", step.depth)
               .add("name", row.event->name)
               .add("kind", name_of(row.kind))
@@ -43,7 +43,7 @@ Rows load_rows(const Overview& overview, const std::vector<Load>& loads) {
 Json first_inferences(const Overview& overview) {
   Json firsts = Json::array();
   for (const Group& group : overview.groups()) {
-    const std::optional<FirstRun> first = first_run(overview.recording(), group);
+    const std::optional<FirstRun> first = first_run(overview.profile(), group);
     if (!first) continue;
     const Scale& scale = overview.scale();
     firsts.push_back(Fields()
@@ -60,7 +60,7 @@ Json first_inferences(const Overview& overview) {
 std::vector<Section> load_sections(const Overview& overview, const std::vector<Load>& loads, bool flat) {
   constexpr std::size_t kShown = 60;
   Section section{{}, {{}, load_rows(overview, loads), kShown}};
-  const std::vector<double> times = load_times(overview.recording());
+  const std::vector<double> times = load_times(overview.profile());
   if (times.empty()) {
     section.lead.push_back(fact_line("load", {{{"not recorded: the tracer must be passed to load_method, and "
                                                 "only a process's first dump has it"}}}));
@@ -70,7 +70,7 @@ std::vector<Section> load_sections(const Overview& overview, const std::vector<L
                                               {{total, Style::kBold}, {times.size() > 1 ? " in all" : ""}}}));
   }
   for (const Group& group : overview.groups()) {
-    const std::optional<FirstRun> first = first_run(overview.recording(), group);
+    const std::optional<FirstRun> first = first_run(overview.profile(), group);
     if (!first || group.runs.size() < 2) continue;
     const double extra = first->latency - first->typical;
     section.lead.push_back(fact_line(
@@ -79,7 +79,7 @@ std::vector<Section> load_sections(const Overview& overview, const std::vector<L
                          {fmt::format(" {} than the median", extra >= 0 ? "longer" : "shorter")}}}));
   }
   Table& table = section.table;
-  if (overview.recording().profile->dumps.size() > 1)
+  if (overview.profile().timings->dumps.size() > 1)
     table.columns.push_back(field_column("dump", "file", Fit::kCutStart, 3));
   if (loads.size() > 1) table.columns.push_back(number_column("load", "load"));
   const auto name = [flat](const Json& row) -> Text {
@@ -112,7 +112,7 @@ std::vector<Section> load_sections(const Overview& overview, const std::vector<L
 Report load_report(const Overview& overview, const std::vector<Load>& loads, const ReportOptions& options) {
   return {
       .command = "load",
-      .warnings = overview.recording().warnings,
+      .warnings = overview.profile().warnings,
       .head =
           [&overview] {
             Json head = overview.head();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyze/loads.h"
+#include "profile/loads.h"
 #include "report/overview.h"
 
 namespace etinspect {

@@ -41,10 +41,10 @@ std::vector<Section> memory_sections(const std::vector<AllocatorUse>& uses) {
 
 }  // namespace
 
-Report memory_report(const Recording& recording, const std::vector<AllocatorUse>& uses) {
+Report memory_report(const Profile& profile, const std::vector<AllocatorUse>& uses) {
   return {
       .command = "memory",
-      .warnings = recording.warnings,
+      .warnings = profile.warnings,
       .rows = [&uses] { return memory_rows(uses); },
       .fields_when_empty = {"allocator", "allocations", "unit", "bytes", "largest", "runs", "most_in_a_run"},
       .sections = [&uses] { return memory_sections(uses); },

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <set>
 
-#include "analyze/attribution.h"
-#include "analyze/gate.h"
-#include "analyze/latency.h"
-#include "analyze/rollup.h"
-#include "analyze/statistics.h"
 #include "base/text.h"
+#include "gate/attribution.h"
+#include "gate/gate.h"
+#include "profile/latency.h"
+#include "profile/rollup.h"
+#include "profile/statistics.h"
 #include "report/fields.h"
 
 namespace etinspect {
@@ -53,17 +53,17 @@ Line fact_line(const std::string& label, const std::vector<Line>& facts) {
   return line;
 }
 
-Overview::Overview(const Recording& recording, const ReportOptions& options)
-    : recording_(recording),
-      groups_(group_inferences(recording)),
-      scale_(scale_of(recording.timebase, recording.timebase.output_unit(options.unit))),
+Overview::Overview(const Profile& profile, const ReportOptions& options)
+    : profile_(profile),
+      groups_(group_inferences(profile)),
+      scale_(scale_of(profile.timebase, profile.timebase.output_unit(options.unit))),
       figures_{options.unit} {}
 
 Json Overview::head() const {
   Json summary = Json::array();
   for (const Group& group : groups_) {
     const Summary latency = summarize(group.latencies);
-    const std::optional<FirstRun> first = first_run(recording_, group);
+    const std::optional<FirstRun> first = first_run(profile_, group);
     Json split = Json::object();
     for (const Bucket& backend : roll_up(group, {By::kBackend}))
       split[backend.key] = json_number(backend.self / latency.mean);
@@ -82,7 +82,7 @@ Json Overview::head() const {
                           .done());
   }
   Json counters = Json::object();
-  for (const auto& [name, samples] : counter_samples(*recording_.profile))
+  for (const auto& [name, samples] : counter_samples(*profile_.timings))
     counters[name] = json_number(mean(samples));
   return Fields()
       .unit(scale_.unit)
@@ -101,13 +101,13 @@ Line Overview::latency_line(const Group& group) const {
     facts.push_back(fact("p50", time(median(group.latencies))));
     facts.push_back(fact("p90", time(percentile(group.latencies, 0.9))));
     facts.push_back({{"mean " + time(mean(group.latencies))}});
-    if (const auto first = first_run(recording_, group)) facts.push_back({{"first " + time(first->latency)}});
+    if (const auto first = first_run(profile_, group)) facts.push_back({{"first " + time(first->latency)}});
   }
   return fact_line(group.title(), facts);
 }
 
 Line Overview::load_line() const {
-  const std::vector<double> loads = load_times(recording_);
+  const std::vector<double> loads = load_times(profile_);
   if (loads.size() <= 1) return fact_line("load", {{{loads.empty() ? "not recorded" : time(loads.front())}}});
   return fact_line("load", {{{counted(loads.size(), "load")}},
                             {{"p50 " + time(median(loads))}},
@@ -118,7 +118,7 @@ std::vector<Line> Overview::lead(const Group& group) const {
   std::vector<Line> lines = {latency_line(group)};
   if (&group == groups_.data()) {
     lines.push_back(load_line());
-    for (const auto& [name, samples] : counter_samples(*recording_.profile)) {
+    for (const auto& [name, samples] : counter_samples(*profile_.timings)) {
       if (contains(name, "cycle_cntr"))
         lines.push_back(
             fact_line("NPU", {{{with_thousands(mean(samples)), Style::kBold}, {" cycles per inference"}}}));
@@ -135,7 +135,7 @@ std::vector<Line> Overview::lead(const Group& group) const {
 
 std::vector<Line> Overview::notes(const Group& group) const {
   std::vector<Line> lines;
-  if (const auto first = first_run(recording_, group); first && first->skews_mean) {
+  if (const auto first = first_run(profile_, group); first && first->skews_mean) {
     lines.push_back(
         caution(fmt::format("A cold first run ({:.1f}× the median) skews the means; --warmup {} skips it.",
                             first->latency / first->typical, group.runs.front().number + 1)));
@@ -155,16 +155,15 @@ Section Overview::closing() const {
     section.lead = {fact_line("inference", {{{"none ran to its end"}}}), load_line()};
     section.notes.push_back(note("`inspect load` breaks the load down; --json lists every event."));
   }
-  if (const std::size_t failed = recording_.runs_of(BlockKind::kFailedInference).size(); failed > 0) {
+  if (const std::size_t failed = profile_.runs_of(BlockKind::kFailedInference).size(); failed > 0) {
     section.notes.push_back(
         caution(counted(failed, "incomplete run") + " failed midway and is not in these figures."));
   }
-  if (logged_intermediates(recording_)) {
+  if (logged_intermediates(profile_)) {
     section.notes.push_back(
         caution("Logged intermediate values inflate these times; record without them to measure speed."));
   }
-  if (!recording_.record && !groups_.empty() &&
-      recording_.warnings.find(warning::kRecordMismatch) == nullptr) {
+  if (!profile_.record && !groups_.empty() && profile_.warnings.find(warning::kRecordMismatch) == nullptr) {
     section.notes.push_back(note("Add --etrecord FILE to see each row's operator, module and source line."));
   }
   return section;

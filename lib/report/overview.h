@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analyze/groups.h"
+#include "profile/groups.h"
 #include "report/display.h"
 
 namespace etinspect {
@@ -10,9 +10,9 @@ namespace etinspect {
 /// What every report about times says first and last: latency, load time, the split and the caveats.
 class Overview {
  public:
-  Overview(const Recording& recording, const ReportOptions& options);
+  Overview(const Profile& profile, const ReportOptions& options);
 
-  [[nodiscard]] const Recording& recording() const { return recording_; }
+  [[nodiscard]] const Profile& profile() const { return profile_; }
   [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
   [[nodiscard]] const Scale& scale() const { return scale_; }
   [[nodiscard]] const Figures& figures() const { return figures_; }
@@ -30,7 +30,7 @@ class Overview {
  private:
   [[nodiscard]] Line load_line() const;
 
-  const Recording& recording_;
+  const Profile& profile_;
   std::vector<Group> groups_;
   Scale scale_;
   Figures figures_;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analyze/latency.h"
-#include "analyze/timeline.h"
 #include "base/text.h"
+#include "profile/latency.h"
+#include "profile/timeline.h"
 #include "report/fields.h"
 #include "report/hot_spots.h"
 
@@ -63,9 +63,9 @@ Json typical_run(const Overview& overview, const Group& group, const std::vector
   }
   Json spans = Json::array();
   bool is_cut = false;
-  walk_timeline(overview.recording(), {group.runs[typical]},
+  walk_timeline(overview.profile(), {group.runs[typical]},
                 [&](const SelectedRun& run, std::span<const PlacedSpan> placed) {
-                  const Block& block = overview.recording().blocks[run.block];
+                  const Block& block = overview.profile().blocks[run.block];
                   for (const PlacedSpan& span : placed) {
                     const Row& row = block.rows[span.row];
                     // An OPERATOR_CALL stands for its kernel, and the whole width for the method.
@@ -129,11 +129,11 @@ Json page_data(const Overview& overview, const RollUp& modules) {
                                   .add("timeline", typical_run(overview, group, work))
                                   .done());
   }
-  const Recording& recording = overview.recording();
-  const std::vector<double> loads = load_times(recording);
+  const Profile& profile = overview.profile();
+  const std::vector<double> loads = load_times(profile);
   page["load"] = loads.empty() ? Json() : Json(overview.scale()(median(loads)));
-  page["file"] = recording.profile->dumps.front().name;
-  page["dumps"] = recording.profile->dumps.size();
+  page["file"] = profile.timings->dumps.front().name;
+  page["dumps"] = profile.timings->dumps.size();
   page["notes"] = plain_text(overview.closing().notes);
   page["stacks"] = stacks.take();
   return page;

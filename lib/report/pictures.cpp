@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analyze/timeline.h"
 #include "base/text.h"
+#include "profile/timeline.h"
 #include "report/fields.h"
 #include "report/hot_spots.h"
 #include "report/page_data.h"
@@ -39,13 +39,13 @@ std::string own_track(const Row& row, bool is_scaled) {
                      name_of(*row.reading.own_unit), is_scaled ? " and scaled to fit it" : "");
 }
 
-void write_timeline(const Recording& recording, TimelineSink& sink) {
-  const std::optional<double> tick = recording.timebase.nanoseconds_per_tick();
+void write_timeline(const Profile& profile, TimelineSink& sink) {
+  const std::optional<double> tick = profile.timebase.nanoseconds_per_tick();
   const auto nanoseconds = [scale = tick.value_or(1)](double ticks) {
     return static_cast<std::int64_t>(std::min(ticks * scale + 0.5, 4e18));
   };
   std::vector<std::size_t> first_kinds;
-  for (const Block& block : recording.blocks) {
+  for (const Block& block : profile.blocks) {
     first_kinds.emplace_back();
     for (const Row& row : block.rows) {
       const std::size_t kind = sink.define(row.label(), name_of(row.kind), span_arguments(row));
@@ -53,8 +53,8 @@ void write_timeline(const Recording& recording, TimelineSink& sink) {
     }
   }
   std::vector<TimelineSpan> main_track;
-  walk_timeline(recording, recording.runs, [&](const SelectedRun& run, std::span<const PlacedSpan> spans) {
-    const Block& block = recording.blocks[run.block];
+  walk_timeline(profile, profile.runs, [&](const SelectedRun& run, std::span<const PlacedSpan> spans) {
+    const Block& block = profile.blocks[run.block];
     std::map<std::string, std::vector<TimelineSpan>> own_tracks;
     main_track.clear();
     for (const PlacedSpan& placed : spans) {
@@ -69,17 +69,17 @@ void write_timeline(const Recording& recording, TimelineSink& sink) {
       const std::string track = own_track(row, placed.is_scaled);
       (track.empty() ? main_track : own_tracks[track]).push_back(std::move(span));
     }
-    const std::string& dump = recording.profile->dumps[run.run->dump].name;
+    const std::string& dump = profile.timings->dumps[run.run->dump].name;
     // The number keeps apart a file that was given twice.
     const std::string process =
-        recording.profile->dumps.size() > 1 ? fmt::format("{} ({})", dump, run.run->dump) : dump;
+        profile.timings->dumps.size() > 1 ? fmt::format("{} ({})", dump, run.run->dump) : dump;
     sink.add(process, tick ? "runtime" : "runtime: cycles, drawn as nanoseconds", main_track);
     for (auto& [track, own] : own_tracks) sink.add(process, track, own);
   });
 }
 
 std::vector<Stack> module_stacks(const Overview& overview, const RollUp& modules) {
-  const double nanoseconds = overview.recording().timebase.nanoseconds_per_tick().value_or(1);
+  const double nanoseconds = overview.profile().timebase.nanoseconds_per_tick().value_or(1);
   std::vector<Stack> stacks;
   for (const Group& group : overview.groups()) {
     for (const Bucket& work : pieces_of_work(group)) {
@@ -96,7 +96,7 @@ std::vector<Stack> module_stacks(const Overview& overview, const RollUp& modules
 }  // namespace
 
 void add_pictures(Report& report, const Overview& overview, const RollUp& modules) {
-  report.timeline = [&overview](TimelineSink& sink) { write_timeline(overview.recording(), sink); };
+  report.timeline = [&overview](TimelineSink& sink) { write_timeline(overview.profile(), sink); };
   report.stacks = [&overview, modules] { return module_stacks(overview, modules); };
   report.page = [&overview, modules] { return page_data(overview, modules); };
 }

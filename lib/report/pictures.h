@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyze/rollup.h"
+#include "profile/rollup.h"
 #include "report/overview.h"
 
 namespace etinspect {

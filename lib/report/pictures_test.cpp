@@ -3,8 +3,8 @@
 namespace etinspect::testing {
 namespace {
 
-Json trace_events(const Arguments& recording, const char* phase) {
-  return where(Json::parse(inspect(recording + Arguments{"--format", "trace"}).out)["traceEvents"],
+Json trace_events(const Arguments& profile, const char* phase) {
+  return where(Json::parse(inspect(profile + Arguments{"--format", "trace"}).out)["traceEvents"],
                {{"ph", phase}});
 }
 
@@ -49,21 +49,21 @@ TEST_CASE("a trace unwraps a counter that wrapped", "[report]") {
 }
 
 TEST_CASE("a GPU's events get a track of their own, at their call", "[report]") {
-  const Arguments recording = made({delegate_run(
+  const Arguments profile = made({delegate_run(
       {delegate_event("nchw_to_image_0", 70'000, 70'500), delegate_event("add_1", 70'400, 70'900)})});
-  const Json spans = trace_events(recording, "X");
+  const Json spans = trace_events(profile, "X");
   const Json call = only(spans, {{"name", "DELEGATE_CALL"}});
   const Json shader = only(spans, {{"name", "nchw_to_image_0"}});
   CHECK(shader["ts"] == call["ts"]);
-  CHECK_THAT(only(trace_events(recording, "M"), {{"tid", shader["tid"]}})["args"]["name"].get<std::string>(),
+  CHECK_THAT(only(trace_events(profile, "M"), {{"tid", shader["tid"]}})["args"]["name"].get<std::string>(),
              says("own clock"));
   check_spans_nest(spans);
 }
 
 TEST_CASE("folded stacks follow the method and the modules", "[report]") {
-  const Arguments recording = made({kernel_run({{"mm", 98}}), kernel_run({{"mm", 48}})},
-                                   make_record({{"aten.mm.default", "a.b;c"}}, R"({"0":1})"));
-  CHECK(inspect(recording + Arguments{"--format", "folded"}).out ==
+  const Arguments profile = made({kernel_run({{"mm", 98}}), kernel_run({{"mm", 48}})},
+                                 make_record({{"aten.mm.default", "a.b;c"}}, R"({"0":1})"));
+  CHECK(inspect(profile + Arguments{"--format", "folded"}).out ==
         "forward;(runtime) 20\nforward;a;b:c;aten.mm.default 150\n");
 }
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analyze/statistics.h"
 #include "base/text.h"
+#include "profile/statistics.h"
 #include "report/fields.h"
 
 namespace etinspect {
@@ -194,7 +194,7 @@ Json rollup_head(const Overview& overview, const RollUp& rollup) {
 Report rollup_report(const Overview& overview, const RollUp& rollup, const ReportOptions& options) {
   return {
       .command = "events",
-      .warnings = overview.recording().warnings,
+      .warnings = overview.profile().warnings,
       .head = [&overview, rollup] { return rollup_head(overview, rollup); },
       .rows = [&overview, rollup,
                options] { return rows_of_groups(overview, rollup, options.samples, roll_up); },

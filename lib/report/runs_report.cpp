@@ -5,29 +5,29 @@
 #include <algorithm>
 #include <array>
 
-#include "analyze/latency.h"
-#include "analyze/statistics.h"
 #include "base/text.h"
+#include "profile/latency.h"
+#include "profile/statistics.h"
 #include "report/fields.h"
 
 namespace etinspect {
 namespace {
 
 Rows run_rows(const Overview& overview) {
-  const Recording& recording = overview.recording();
+  const Profile& profile = overview.profile();
   std::map<const Run*, bool> outliers;
   for (const Group& group : overview.groups()) {
     const std::vector<bool> flags = find_outliers(group.latencies);
     for (std::size_t i = 0; i < flags.size(); ++i) outliers[group.runs[i].run] = flags[i];
   }
   Rows rows;
-  for (const SelectedRun& run : recording.runs) {
-    const Block& block = recording.blocks[run.block];
+  for (const SelectedRun& run : profile.runs) {
+    const Block& block = profile.blocks[run.block];
     if (!is_inference(block.kind)) continue;
-    const std::optional<double> ticks = recording.duration(run);
+    const std::optional<double> ticks = profile.duration(run);
     rows.push_back(Fields(10)
                        .add("dump", run.run->dump)
-                       .add("file", recording.profile->dumps[run.run->dump].name)
+                       .add("file", profile.timings->dumps[run.run->dump].name)
                        .add("run", run.number)
                        .add("block", run.block)
                        .labels(block)
@@ -91,7 +91,7 @@ std::vector<Section> run_sections(const Overview& overview) {
     if (const auto advice = phase_advice(overview, group)) section.notes.push_back(*advice);
   }
   Table& table = section.table;
-  if (overview.recording().profile->dumps.size() > 1)
+  if (overview.profile().timings->dumps.size() > 1)
     table.columns.push_back(field_column("dump", "file", Fit::kCutStart));
   table.columns.push_back(number_column("run", "run"));
   if (overview.groups().size() > 1) {
@@ -120,7 +120,7 @@ std::vector<Section> run_sections(const Overview& overview) {
 Report runs_report(const Overview& overview) {
   return {
       .command = "runs",
-      .warnings = overview.recording().warnings,
+      .warnings = overview.profile().warnings,
       .head = [&overview] { return overview.head(); },
       .rows = [&overview] { return run_rows(overview); },
       .fields_when_empty = {"dump", "file", "run", "block", "method", "phase", "unit", "latency", "outlier",

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analyze/value_comparison.h"
 #include "base/text.h"
+#include "numerics/value_comparison.h"
 #include "report/overview.h"
 #include "report/value_fields.h"
 
@@ -35,7 +35,7 @@ Rows tensor_rows(const TensorSurvey& survey, bool with_stacks, std::size_t fille
 std::vector<const Node*> nan_suspects(const TensorSurvey::Entry& first) {
   const Graph* graph = first.run->graph();
   if (graph == nullptr || !first.value->value) return first.value->symbol.nodes;
-  if (first.value->role == Role::kOutput && !first.value->from_delegate && !first.value->delegate_id)
+  if (first.value->role == ValueRole::kOutput && !first.value->from_delegate && !first.value->delegate_id)
     return first.value->symbol.nodes;
   std::vector<bool> clean(graph->values.size());
   for (const LinkedValue* earlier = first.run->values.data(); earlier != first.value; ++earlier) {
@@ -67,7 +67,7 @@ TableColumn count_column(const char* heading, const char* field, Style style) {
           }};
 }
 
-std::vector<Section> tensor_sections(const Recording& recording, const TensorSurvey& survey,
+std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey& survey,
                                      const ReportOptions& options) {
   constexpr std::size_t kShown = 60;
   const bool has_data = std::ranges::all_of(
@@ -83,7 +83,7 @@ std::vector<Section> tensor_sections(const Recording& recording, const TensorSur
   } else {
     section.notes.push_back(note("Add --debug-buffer FILE to see statistics and find NaNs."));
   }
-  if (!recording.record)
+  if (!profile.record)
     section.notes.push_back(note("Add --etrecord FILE to see each value's name, module and source line."));
   std::vector<TableColumn>& columns = section.table.columns;
   if (runs > 1) columns.push_back(number_column("run", "run"));
@@ -99,7 +99,7 @@ std::vector<Section> tensor_sections(const Recording& recording, const TensorSur
 
 }  // namespace
 
-Report tensors_report(const Recording& recording, const TensorSurvey& survey, const ReportOptions& options) {
+Report tensors_report(const Profile& profile, const TensorSurvey& survey, const ReportOptions& options) {
   const auto head = [&survey, options] {
     Json suspects = Json::array();
     if (!survey.first_nan) return Fields().add("first_nan", nullptr).add("first_nan_covers", suspects).done();
@@ -112,10 +112,10 @@ Report tensors_report(const Recording& recording, const TensorSurvey& survey, co
   };
   return {
       .command = "tensors",
-      .warnings = recording.warnings,
+      .warnings = profile.warnings,
       .head = head,
       .rows = [&survey, options] { return tensor_rows(survey, options.stacks); },
-      .sections = [&recording, &survey, options] { return tensor_sections(recording, survey, options); },
+      .sections = [&profile, &survey, options] { return tensor_sections(profile, survey, options); },
   };
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "analyze/tensor_survey.h"
+#include "numerics/tensor_survey.h"
 #include "report/report.h"
 
 namespace etinspect {
 
 /// One row per logged value.
-Report tensors_report(const Recording& recording, const TensorSurvey& survey, const ReportOptions& options);
+Report tensors_report(const Profile& profile, const TensorSurvey& survey, const ReportOptions& options);
 
 }  // namespace etinspect

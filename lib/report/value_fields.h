@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "link/values.h"
+#include "numerics/values.h"
 #include "report/display.h"
 #include "report/fields.h"
 

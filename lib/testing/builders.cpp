@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "etdump_generated.h"
-#include "load/zip_archive.h"
+#include "load/container/zip_archive.h"
 
 namespace etinspect::testing {
 namespace {

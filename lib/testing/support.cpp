@@ -5,8 +5,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "analyze/rollup.h"
 #include "cli/run.h"
+#include "profile/rollup.h"
 
 namespace etinspect::testing {
 namespace {
@@ -122,8 +122,8 @@ bool warns(const Json& document, std::string_view code) {
   return !where(document.at("warnings"), {{"code", code}}).empty();
 }
 
-void check_times_add_up(const Arguments& recording) {
-  const Json events = report(recording);
+void check_times_add_up(const Arguments& profile) {
+  const Json events = report(profile);
   for (const Json& block : where(events["blocks"], {{"name", "Execute"}, {"complete", true}})) {
     const Json rows = where(events["rows"], {{"block", block["id"]}});
     CHECK(sum(rows, "self") == close_to(only(rows, {{"name", "Method::execute"}})["avg"]));
@@ -134,16 +134,16 @@ void check_times_add_up(const Arguments& recording) {
   }
   for (const std::string_view key : kByNames) {
     INFO("by " << key);
-    const Json rows = report(recording + Arguments{"--by", std::string(key)})["rows"];
+    const Json rows = report(profile + Arguments{"--by", std::string(key)})["rows"];
     for (const Json& group : events["summary"]) {
       CHECK(sum(where(rows, {{"method", group["method"]}, {"phase", group["phase"]}}), "self") ==
             close_to(group["avg"]));
     }
   }
   double folded = 0;
-  std::istringstream stacks(inspect(recording + Arguments{"--format", "folded"}).out);
+  std::istringstream stacks(inspect(profile + Arguments{"--format", "folded"}).out);
   for (std::string line; std::getline(stacks, line);) folded += std::stod(std::string(after_last(line, " ")));
-  CHECK(folded == Approx(sum(report(Arguments{"runs"} + recording)["rows"], "latency") * 1e6).epsilon(1e-6));
+  CHECK(folded == Approx(sum(report(Arguments{"runs"} + profile)["rows"], "latency") * 1e6).epsilon(1e-6));
 }
 
 }  // namespace etinspect::testing

@@ -72,6 +72,6 @@ double sum(const Json& rows, const std::string& field);
 bool warns(const Json& document, std::string_view code);
 
 /// Checks that every report of the recording counts each inference's time exactly once.
-void check_times_add_up(const Arguments& recording);
+void check_times_add_up(const Arguments& profile);
 
 }  // namespace etinspect::testing

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/warnings.h"
+#include "model/timings.h"
+
+namespace etinspect {
+
+/// Whether a file of symbols belongs with the dumps.
+struct FileFit {
+  enum class State { kNotGiven, kFits, kFitsSomeRuns, kMismatch };
+
+  State state = State::kNotGiven;
+  /// Names the file and the reason, unless it fits.
+  std::string complaint;
+
+  [[nodiscard]] bool is_doubtful() const {
+    return state == State::kFitsSomeRuns || state == State::kMismatch;
+  }
+};
+
+struct FailedRun {
+  std::uint32_t dump = 0;
+  /// Among its dump's inferences.
+  std::size_t number = 0;
+  /// The last one that it logged.
+  std::optional<InstructionId> instruction;
+};
+
+/// Facts about the input. Warnings are written from them, and gates ask them.
+struct Health {
+  /// Positions among the dumps.
+  using Dumps = std::set<std::uint32_t>;
+
+  std::vector<FailedRun> failed_runs;
+  Dumps dead_clocks;
+  Dumps backward_clocks;
+  /// They ran instructions through Method::step, which marks no inference.
+  Dumps stepped;
+  /// Console logs that end before they say what a tick is.
+  Dumps unitless_logs;
+  /// Console logs whose last session ends before its dump.
+  Dumps cut_sessions;
+  /// They hold inferences that are pooled with another method's.
+  Dumps mixed_methods;
+  /// Each is a list of methods that fit the same runs.
+  std::set<std::vector<std::string>> ambiguous_methods;
+  /// Calls of methods that only return a constant.
+  std::size_t constant_calls = 0;
+  bool has_operator_events = true;
+  bool has_execute_events = true;
+  /// Logging intermediate values inflates the times.
+  bool logged_values = false;
+  FileFit record;
+};
+
+Warnings warnings_from(const Health& health, const Timings& timings);
+
+// Sentences that a warning and a gate's refusal share.
+std::string describe(const FailedRun& run, const Timings& timings);
+std::string describe_dead_clock(const Dump& dump);
+
+}  // namespace etinspect

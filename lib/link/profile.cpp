@@ -1,0 +1,65 @@
+#include "link/profile.h"
+
+#include <algorithm>
+
+#include "load/etdump/timings_loader.h"
+
+namespace etinspect {
+
+std::vector<double> Block::ticks_per_run(const Row& row) const {
+  std::vector<double> ticks(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    ticks[i] = static_cast<double>(row.column->ticks[runs[i]->row]);
+  return ticks;
+}
+
+std::vector<double> Block::self_ticks_per_run(const Row& row) const {
+  std::vector<double> ticks = ticks_per_run(row);
+  for (const std::size_t child : row.children) {
+    if (!rows[child].summed) continue;
+    const std::vector<Ticks>& inside = rows[child].column->ticks;
+    for (std::size_t i = 0; i < runs.size(); ++i) ticks[i] -= static_cast<double>(inside[runs[i]->row]);
+  }
+  // A backend that rounds can overshoot its call in a single run.
+  for (double& self : ticks) self = std::max(self, 0.0);
+  return ticks;
+}
+
+std::unordered_map<EventId, std::size_t> Block::rows_by_event() const {
+  std::unordered_map<EventId, std::size_t> positions;
+  for (std::size_t i = 0; i < rows.size(); ++i) positions.emplace(rows[i].column->event, i);
+  return positions;
+}
+
+std::vector<SelectedRun> Profile::runs_of(BlockKind kind) const {
+  std::vector<SelectedRun> chosen;
+  std::ranges::copy_if(runs, std::back_inserter(chosen),
+                       [&](const SelectedRun& run) { return blocks[run.block].kind == kind; });
+  return chosen;
+}
+
+std::optional<double> Profile::duration(const SelectedRun& run) const {
+  const Block& block = blocks[run.block];
+  if (!block.root) return std::nullopt;
+  return static_cast<double>(block.rows[*block.root].column->ticks[run.run->row]);
+}
+
+std::set<std::string> Profile::backends() const {
+  std::set<std::string> names;
+  for (const Block& block : blocks) {
+    for (const Row& row : block.rows) {
+      if (row.backend) names.insert(*row.backend);
+    }
+  }
+  return names;
+}
+
+void Profile::revisit(const std::vector<SelectedRun>& chosen,
+                      const std::function<void(std::size_t, const RunLog&)>& visit) const {
+  std::vector<const Run*> logged;
+  logged.reserve(chosen.size());
+  for (const SelectedRun& run : chosen) logged.push_back(run.run);
+  revisit_runs(*timings, logged, visit);
+}
+
+}  // namespace etinspect

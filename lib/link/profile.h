@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "link/health.h"
+#include "link/row.h"
+
+namespace etinspect {
+
+enum class BlockKind {
+  kLoad,
+  kInference,
+  /// An inference that stopped before its end.
+  kFailedInference,
+  /// Another name, or a method that only returns a constant.
+  kOther,
+};
+
+inline bool is_inference(BlockKind kind) {
+  return kind == BlockKind::kInference || kind == BlockKind::kFailedInference;
+}
+
+/// The selected runs that share a name, a method, a phase and a set of events.
+struct Block {
+  std::string name;
+  BlockKind kind = BlockKind::kOther;
+  std::optional<std::string> method;
+  std::optional<std::string> phase;
+  /// The record's method, when exactly one fits.
+  const Method* symbols = nullptr;
+  std::vector<const Run*> runs;
+  /// Parents before children, in execution order.
+  std::vector<Row> rows;
+  /// The row of Method::execute, or of the load.
+  std::optional<std::size_t> root;
+  /// What the self times add up to, over the runs.
+  double total_ticks = 0;
+
+  /// Each run's time in `row` that is not in its children.
+  [[nodiscard]] std::vector<double> self_ticks_per_run(const Row& row) const;
+  [[nodiscard]] std::vector<double> ticks_per_run(const Row& row) const;
+  /// The row of each event in the profile that the block has.
+  [[nodiscard]] std::unordered_map<EventId, std::size_t> rows_by_event() const;
+};
+
+struct SelectedRun {
+  const Run* run = nullptr;
+  std::size_t block = 0;
+  /// Its position among the block's runs.
+  std::size_t position = 0;
+  /// Its position among its dump's inferences, or among its loads.
+  std::size_t number = 0;
+};
+
+/// The dumps' times nested, linked to a record and cut into blocks: what every analysis starts from.
+struct Profile {
+  std::shared_ptr<const Timings> timings;
+  /// Null if none was given or it does not fit.
+  std::shared_ptr<const EtRecord> record;
+  Timebase timebase;
+  /// In order of first appearance.
+  std::vector<Block> blocks;
+  /// In the order of the dumps.
+  std::vector<SelectedRun> runs;
+  Health health;
+  /// Those that `health` gives, and remarks that no gate asks about.
+  Warnings warnings;
+
+  [[nodiscard]] std::vector<SelectedRun> runs_of(BlockKind kind) const;
+  /// The ticks of the run's root event; null if it has none.
+  [[nodiscard]] std::optional<double> duration(const SelectedRun& run) const;
+  /// Those that are known to have run.
+  [[nodiscard]] std::set<std::string> backends() const;
+  /// Reads `chosen` from their dumps again. `visit` gets each one's position among them, and its log.
+  void revisit(const std::vector<SelectedRun>& chosen,
+               const std::function<void(std::size_t, const RunLog&)>& visit) const;
+};
+
+}  // namespace etinspect

@@ -1,0 +1,192 @@
+// The runner prints shell commands that would restore its files:
+//
+//   echo "BASE64" | base64 -d >debug_buffer.bin     optional, and before the dump
+//   echo "BASE64" | base64 -d >etdump.bin
+//   python3 ... --source_time_scale cycles ...
+//
+// Release 0.6 opens the payload with `<<<"\` and a line break instead. A terminal may stamp, colour and
+// wrap any line, so a payload is followed from its opening quote to its closing one, and told by content.
+#include "load/container/console_log.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "load/container/encodings.h"
+#include "load/container/file_kind.h"
+#include "load/container/log_lines.h"
+
+namespace etinspect {
+namespace {
+
+constexpr std::size_t kNone = std::string_view::npos;
+
+/// The base64 at the end of a continuation line, which is after any stamp of another form.
+std::string_view trailing_base64(std::string_view line) {
+  line = trim(line);
+  if (line.ends_with('\\')) line.remove_suffix(1);
+  std::size_t start = line.size();
+  while (start > 0 && (is_base64_digit(line[start - 1]) || line[start - 1] == '=')) --start;
+  return line.substr(start);
+}
+
+std::size_t find_opener(std::string_view line) {
+  const std::size_t echo = line.find("echo \"");
+  return echo != kNone ? echo : line.find("base64 -i -d <<<\"");
+}
+
+/// What follows the opening quote of a payload; null for any other line, such as an `echo` of a build's.
+std::optional<std::string_view> opened_payload(std::string_view line) {
+  const std::size_t opener = find_opener(line);
+  if (opener == kNone) return std::nullopt;
+  const std::string_view piece = line.substr(line.find('"', opener) + 1);
+  const std::string_view quoted = before(piece, "\"");
+  return trim(quoted).starts_with(trailing_base64(quoted)) ? std::optional(piece) : std::nullopt;
+}
+
+class LogReader {
+ public:
+  explicit LogReader(std::string_view text) : lines_(text) {
+    // The runner prints a payload as one long line with no prefix, so it shows what the terminal does.
+    for (std::size_t i = 0; i < lines_.size(); ++i) {
+      if (!opened_payload(lines_[i])) continue;
+      stamp_ = lines_[i].substr(0, find_opener(lines_[i]));
+      wrapping_ = std::max(wrapping_, wrapping_of_payload(i));
+    }
+  }
+
+  std::vector<Dump> read() {
+    for (; at_ < lines_.size(); ++at_) {
+      if (contains(lines_[at_], "#[RUN THIS]")) next_.lost_tick_unit = true;
+      read_counters();
+      read_payload();
+    }
+    if (dumps_.empty()) return {};
+    Dump& last = dumps_.back();
+    // Counters that the last dump already has are those of a later session.
+    last.counters.merge(next_.counters);
+    last.lost_later_dump = !next_.counters.empty() || next_.lost_tick_unit;
+    return std::move(dumps_);
+  }
+
+ private:
+  [[nodiscard]] Wrapping wrapping_of_payload(std::size_t opening) const {
+    std::string_view piece = trim(opened_payload(lines_[opening]).value_or(""));
+    std::size_t next = opening;
+    const auto advance = [&] {
+      while (++next < lines_.size() && trim(lines_[next]).empty()) {
+      }
+      return next < lines_.size();
+    };
+    if (piece == "\\" && advance()) piece = trim(lines_[next]);
+    if (contains(piece, "\"") || piece.ends_with('\\') || !advance()) return Wrapping::kNone;
+    const bool is_stamped = lines_.without_stamp(next, stamp_).size() < lines_[next].size();
+    return is_stamped ? Wrapping::kBeforeStamping : Wrapping::kAfterStamping;
+  }
+
+  void read_payload() {
+    const std::optional<std::string_view> opened = opened_payload(lines_[at_]);
+    if (!opened) return;
+    std::string_view piece = *opened;
+    stamp_ = lines_[at_].substr(0, find_opener(lines_[at_]));
+    const std::size_t first_line = at_ + 1;
+    std::string encoded(trailing_base64(before(piece, "\"")));
+    while (!contains(piece, "\"") && at_ + 1 < lines_.size() && !contains(lines_[at_ + 1], "echo \"")) {
+      piece = lines_.without_stamp(++at_, stamp_);
+      encoded += trailing_base64(before(piece, "\""));
+    }
+    Bytes payload(decode_base64(encoded).value_or(""));
+    const std::string tail = unwrapped(after_last(piece, "\""));
+    if (contains(before(tail, "etdump.bin"), ">debug_buffer.bin")) {
+      next_.debug_buffer = std::move(payload);
+    } else if (kind_of(payload.view()) == FileKind::kDump || is_gzip(payload.view())) {
+      next_.bytes = std::move(payload);
+      next_.tick_unit = tick_unit_in(tail);
+      next_.lost_tick_unit &= !next_.tick_unit && !contains(tail, "#[END]");
+      dumps_.push_back(std::exchange(next_, {}));
+    } else if (contains(tail.substr(0, 24), ">etdump.bin")) {
+      fail("line {}: the text printed as etdump.bin is not an ETDump; the log lost its start", first_line);
+    }
+  }
+
+  /// `start` and what follows it up to the next payload, with no stamps, breaks or spaces.
+  [[nodiscard]] std::string unwrapped(std::string_view start) const {
+    constexpr std::size_t kLongestTail = 600;
+    std::string text(start.substr(0, kLongestTail));
+    const std::size_t end = std::min(lines_.size(), at_ + kLongestTail);
+    for (std::size_t i = at_ + 1; i < end && text.size() < kLongestTail && !contains(lines_[i], "\""); ++i) {
+      text += lines_.without_stamp(i, stamp_).substr(0, kLongestTail);
+    }
+    std::erase(text, ' ');
+    return text;
+  }
+
+  static std::optional<Unit> tick_unit_in(std::string_view tail) {
+    constexpr std::string_view kFlag = "--source_time_scale";
+    const std::size_t at = tail.find(kFlag);
+    if (at == kNone) return std::nullopt;
+    std::string_view rest = tail.substr(at + kFlag.size());
+    consume(rest, "=");
+    for (const Unit unit : {Unit::kCycles, Unit::kNs, Unit::kUs, Unit::kMs, Unit::kS}) {
+      if (rest.starts_with(name_of(unit))) return unit;
+    }
+    return std::nullopt;
+  }
+
+  /// What starts in the current line may go on in the pieces that were wrapped off it.
+  void read_counters() {
+    const std::string_view line = trim(lines_[at_]);
+    const std::string whole = std::string(line) + lines_.continuation(at_, stamp_, wrapping_);
+    if (const std::size_t at = whole.find("ethosu_pmu_"); at < line.size())
+      read_counter(std::string_view(whole).substr(at));
+    if (const std::size_t at = whole.find("Events:"); at < line.size())
+      read_counter_names(std::string_view(whole).substr(at));
+  }
+
+  /// "ethosu_pmu_cycle_cntr : 6000 (600.00 per inference)"
+  void read_counter(std::string_view text) {
+    const std::size_t colon = text.find(':');
+    if (colon == kNone) return;
+    const std::string_view name = trim(text.substr(0, colon));
+    std::string_view figures = trim(text.substr(colon + 1));
+    const std::string_view digits = figures.substr(0, figures.find_first_not_of("0123456789"));
+    const auto total = parse_number<std::uint64_t>(digits);
+    figures = trim(figures.substr(digits.size()));
+    const bool is_name = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == kNone;
+    if (!total || !is_name || figures.starts_with('x') || figures.starts_with('.')) return;
+    Counter counter{static_cast<double>(*total)};
+    if (consume(figures, "(") && contains(figures, "inference")) {
+      const auto mean = parse_number<double>(trim(before(figures, "per")));
+      if (mean && std::isfinite(*mean)) counter.per_inference = mean;
+    }
+    next_.counters[std::string(name)] = counter;
+  }
+
+  /// "Ethos-U PMU Events:[A, B]" says what ethosu_pmu_cntr0 and ethosu_pmu_cntr1 counted.
+  void read_counter_names(std::string_view text) {
+    if (!trim(after_last(before(text, "["), "Events:")).empty() || !contains(text, "]")) return;
+    int index = 0;
+    for (const std::string_view name : split(after_last(before(text, "]"), "["), ',')) {
+      const auto numbered = next_.counters.find(fmt::format("ethosu_pmu_cntr{}", index++));
+      if (numbered != next_.counters.end()) next_.counters[std::string(trim(name))] = numbered->second;
+    }
+  }
+
+  LogLines lines_;
+  std::size_t at_ = 0;
+  std::string_view stamp_;
+  Wrapping wrapping_ = Wrapping::kNone;
+  /// Collects what is printed before a dump.
+  Dump next_;
+  std::vector<Dump> dumps_;
+};
+
+}  // namespace
+
+std::vector<Dump> read_console_log(std::string_view text) {
+  if (!contains(text, "base64") && !contains(text, "echo \"")) return {};
+  return LogReader(text).read();
+}
+
+}  // namespace etinspect

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "model/timings.h"
+
+namespace etinspect {
+
+/// The dumps that Arm's bare-metal runner printed into `text`, each still with its size prefix, and with
+/// the debug buffer, tick unit and NPU counters printed beside it.
+std::vector<Dump> read_console_log(std::string_view text);
+
+}  // namespace etinspect

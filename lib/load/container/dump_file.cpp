@@ -1,0 +1,139 @@
+// A dump starts with its length (less these four bytes), the root's offset and "ED00".
+#include "load/container/dump_file.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "load/container/console_log.h"
+#include "load/container/encodings.h"
+#include "load/container/file_kind.h"
+
+namespace etinspect {
+namespace {
+
+constexpr std::size_t kPrefix = 4;
+
+std::size_t declared_size(std::string_view bytes) {
+  return kPrefix + load_unaligned<std::uint32_t>(bytes.data());
+}
+
+/// A text-mode copy puts a CR before every LF, in the size prefix too.
+void check_not_text_mode(std::string_view bytes) {
+  std::string start(bytes.substr(0, 24));
+  for (std::size_t at = 0; (at = start.find("\r\n", at)) != std::string::npos; ++at) start.erase(at, 1);
+  if (!is_prefixed_dump(start) && !is_bare_dump(start)) return;
+  std::size_t added = 0;
+  for (std::size_t at = 0; (at = bytes.find('\n', at)) != std::string_view::npos; ++at, ++added) {
+    if (at == 0 || bytes[at - 1] != '\r') return;
+  }
+  // One CRLF can be chance, but not one that explains the excess, nor many with no lone LF.
+  constexpr std::size_t kBeyondChance = 4;
+  if (added >= kBeyondChance ||
+      (added > 0 && is_prefixed_dump(start) && bytes.size() - added == declared_size(start))) {
+    fail("damaged by a copy in text mode, which turned {} into CRLF; write and copy it as binary",
+         counted(added, "LF byte"));
+  }
+}
+
+/// One dump and its padding, or several end to end.
+void split_prefixed(Bytes bytes, std::vector<Dump>& dumps) {
+  while (is_prefixed_dump(bytes.view())) {
+    const std::size_t size = declared_size(bytes.view());
+    if (size > bytes.size()) {
+      fail("truncated by {} bytes: it has {} of {}", size - bytes.size(), bytes.size(), size);
+    }
+    dumps.push_back({.bytes = bytes.slice(kPrefix, size - kPrefix)});
+    bytes = bytes.slice(size);
+  }
+}
+
+/// A static buffer fills from its end, so a memory image of it has the dump at its tail.
+std::optional<std::size_t> find_at_tail(std::string_view bytes) {
+  for (std::size_t at = 8; (at = bytes.find("ED00", at)) != std::string_view::npos; ++at) {
+    if (declared_size(bytes.substr(at - 8)) == bytes.size() - (at - 8)) return at - 8;
+  }
+  return std::nullopt;
+}
+
+void unwrap(const Bytes& bytes, int depth, std::vector<Dump>& dumps);
+
+bool unwrap_text(const Bytes& bytes, int depth, std::vector<Dump>& dumps) {
+  const Bytes text = decode_text(bytes);
+  if (auto decoded = decode_base64(text.view());
+      decoded && (kind_of(*decoded) == FileKind::kDump || is_gzip(*decoded))) {
+    unwrap(Bytes(std::move(*decoded)), depth + 1, dumps);
+    return true;
+  }
+  std::vector<Dump> printed = read_console_log(text.view());
+  for (Dump& dump : printed) {
+    const std::string_view payload = dump.bytes.view();
+    if (is_prefixed_dump(payload) && declared_size(payload) < payload.size() &&
+        payload.find_first_not_of('\0', declared_size(payload)) != std::string_view::npos) {
+      fail("the dump in this log is {} bytes too long; other output is mixed into its base64",
+           payload.size() - declared_size(payload));
+    }
+    if (is_prefixed_dump(payload) && declared_size(payload) > payload.size()) {
+      fail("the dump in this log is truncated by {} bytes; the log ends early, or lost characters on the way",
+           declared_size(payload) - payload.size());
+    }
+    std::vector<Dump> inner;
+    within("the dump in this log", [&] { unwrap(dump.bytes, depth + 1, inner); });
+    for (Dump& each : inner) {
+      dumps.push_back(dump);
+      dumps.back().bytes = std::move(each.bytes);
+    }
+  }
+  return !printed.empty();
+}
+
+void unwrap(const Bytes& bytes, int depth, std::vector<Dump>& dumps) {
+  if (depth > limits::kWrappers) fail("encoded more than {} times over, the limit", limits::kWrappers);
+  const std::string_view view = bytes.view();
+  if (!is_prefixed_dump(view) || declared_size(view) != view.size()) check_not_text_mode(view);
+  if (is_prefixed_dump(view)) return split_prefixed(bytes, dumps);
+  if (is_bare_dump(view)) return dumps.push_back({.bytes = bytes});
+  if (is_gzip(view)) return unwrap(Bytes(gunzip(view)), depth + 1, dumps);
+  const FileKind kind = kind_of(view);
+  if (kind != FileKind::kOther && kind != FileKind::kJson) refuse_kind(view, "an ETDump");
+  if (unwrap_text(bytes, depth, dumps)) return;
+  if (const auto start = find_at_tail(view)) return split_prefixed(bytes.slice(*start), dumps);
+  if (view.size() < 12) fail("truncated, or not an ETDump: it has only {}", counted(view.size(), "byte"));
+  if (contains(view.substr(0, 64), "ED00") || contains(decode_text(bytes.slice(0, 128)).view(), "ED00")) {
+    fail("damaged by a copy in text mode, which re-encoded its bytes; write and copy it as binary");
+  }
+  refuse_kind(view, "an ETDump, nor a console log that holds one");
+}
+
+}  // namespace
+
+std::vector<Dump> unwrap_dumps(const std::string& name, const Bytes& file) {
+  std::vector<Dump> dumps;
+  within(name, [&] { unwrap(file, 0, dumps); });
+  for (std::size_t i = 0; i < dumps.size(); ++i) {
+    dumps[i].name = dumps.size() == 1 ? name : fmt::format("{}#{}", name, i);
+  }
+  return dumps;
+}
+
+Bytes unwrap_debug_buffer(const Bytes& file) {
+  // Raw tensor bytes have no header, so only strong signs count against a file.
+  const FileKind kind = kind_of(file.view());
+  if (kind == FileKind::kDump || kind == FileKind::kRecord || kind == FileKind::kLfsPointer) {
+    refuse_kind(file.view(), "a debug buffer");
+  }
+  const bool has_gzip_header = is_gzip(file.view()) && file.size() > 18 && (file.view()[3] & 0xF7) == 0;
+  Bytes bytes = has_gzip_header ? Bytes(gunzip(file.view())) : file;
+  const Bytes start = decode_text(bytes.slice(0, 256));
+  const auto is_text = [](char c) { return c >= ' ' || c == '\n' || c == '\r' || c == '\t' || c == '\x1b'; };
+  if (std::ranges::all_of(start.view(), is_text)) {
+    const std::vector<Dump> printed = read_console_log(decode_text(bytes).view());
+    if (printed.size() > 1) fail("the log holds several dumps; pass it as the dump, with no --debug-buffer");
+    if (printed.size() == 1 && !printed[0].debug_buffer) fail("the log holds a dump but no debug buffer");
+    if (printed.size() == 1) return *printed[0].debug_buffer;
+  }
+  return bytes;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,152 @@
+#include "load/container/dump_file.h"
+
+#include <fmt/format.h>
+
+#include "load/container/encodings.h"
+#include "testing/support.h"
+
+namespace etinspect::testing {
+namespace {
+
+std::string each_line(const std::string& text,
+                      const std::function<std::string(std::size_t, std::string_view)>& change) {
+  std::string changed;
+  std::size_t number = 0;
+  for (const std::string_view line : split(text, '\n')) changed += change(number++, line);
+  return changed;
+}
+
+std::string wrapped_at(const std::string& text, std::size_t width) {
+  return each_line(text, [&](std::size_t, std::string_view line) {
+    std::string lines;
+    for (std::size_t at = 0; at < line.size(); at += width)
+      lines += std::string(line.substr(at, width)) + "\n";
+    return lines;
+  });
+}
+
+std::string stamped(const std::string& text) {
+  return each_line(text, [](std::size_t number, std::string_view line) {
+    return fmt::format("\x1b[32m[{:5}.120]\x1b[0m {}\r\n", number, line);
+  });
+}
+
+std::string as_utf16(const std::string& text) {
+  std::string wide = "\xFF\xFE";
+  for (const char c : text) wide += {c, '\0'};
+  return wide;
+}
+
+}  // namespace
+
+TEST_CASE("a dump is the same however it travelled", "[load]") {
+  const std::string dump = content_of(data("mlp/run.etdp"));
+  const std::string encoded = encode_base64(dump);
+  const std::string log = console_log(dump, "boot\necho \"hello there\"\n");
+  const std::map<std::string, std::string> forms = {
+      {"no prefix", dump.substr(4)},
+      {"padded", dump + std::string(4096, '\0')},
+      {"memory image", std::string(999, '\0') + dump},
+      {"base64", wrapped_at(encoded, 76)},
+      {"log", log},
+      {"stamped log", stamped(log)},
+      {"wrapped log", wrapped_at(log, 80)},
+      {"wrapped, then stamped", stamped(wrapped_at(log, 37))},
+      {"UTF-16", as_utf16(log)},
+      {"release 0.7", fmt::format("#---\necho \"{}\" | base64 -d >etdump.bin\n#---\n", encoded)},
+      {"release 0.6",
+       stamped(fmt::format("#---\nbase64 -i -d <<<\"\\\n{}\\\n\" >etdump.bin\n#---\n", encoded))},
+  };
+  for (const auto& [name, content] : forms) {
+    INFO(name);
+    const std::vector<Dump> dumps = unwrap_dumps(name, Bytes(content));
+    REQUIRE(dumps.size() == 1);
+    CHECK((dumps[0].bytes.view() == dump.substr(4)));
+    CHECK((dumps[0].tick_unit == Unit::kCycles) ==
+          (contains(name, "log") || contains(name, "stamped") || name == "UTF-16"));
+  }
+  CHECK(unwrap_dumps("gz", Bytes::of_file(data("deep_transformer/run.etdp.gz"))).front().bytes.size() ==
+        4'253'356);
+}
+
+TEST_CASE("each dump in a log keeps its own buffer and counters", "[load]") {
+  const std::string dump = make_dump({kernel_run({{"add", 5}})});
+  const std::string first =
+      "I [etdump] ethosu_pmu_cycle_cntr : 600 (300.00 per inference)\nI ethosu_pmu_cntr0 : 8\n"
+      "I Ethos-U PMU Events:[ETHOSU_PMU_NPU_ACTIVE, ETHOSU_PMU_NPU_IDLE]\necho \"AQID\" | base64 -d "
+      ">debug_buffer.bin\n";
+  const std::vector<Dump> dumps = unwrap_dumps(
+      "uart", Bytes(console_log(dump, first) + console_log(dump, "ethosu_pmu_cycle_cntr : 7\n")));
+  REQUIRE(dumps.size() == 2);
+  CHECK(dumps[0].debug_buffer->view() == "\1\2\3");
+  CHECK(dumps[0].counters.at("ethosu_pmu_cycle_cntr").per_inference == 300);
+  CHECK(dumps[0].counters.at("ETHOSU_PMU_NPU_ACTIVE").total == 8);
+  CHECK(dumps[1].name == "uart#1");
+  CHECK(!dumps[1].debug_buffer);
+  CHECK(dumps[1].counters.at("ethosu_pmu_cycle_cntr").total == 7);
+}
+
+TEST_CASE("counters survive wrapping at any width", "[load]") {
+  const std::string log = console_log(
+      make_dump({kernel_run({{"add", 5}, {"mul", 5}, {"sub", 5}})}),
+      "I [executorch:arm_perf_monitor.cpp:188] ethosu_pmu_cycle_cntr : 60000000 (6000000.00 per inference)\n"
+      "I [executorch:arm_perf_monitor.cpp:193] ethosu_pmu_cntr0 : 87654321\n"
+      "I [executorch:arm_perf_monitor.cpp:199] Ethos-U PMU Events:[ETHOSU_PMU_NPU_ACTIVE, "
+      "ETHOSU_PMU_NPU_IDLE]\n");
+  const auto stamped_unevenly = [](const std::string& text) {
+    return each_line(text, [](std::size_t number, std::string_view line) {
+      return fmt::format("{}:00.5 {}\n", number, trim(line));
+    });
+  };
+  const std::string coloured = each_line(
+      log, [](std::size_t, std::string_view line) { return fmt::format("\x1b[0;32m{}\x1b[0m\n", line); });
+  for (std::size_t width = 32; width <= 120; ++width) {
+    for (const std::string& form :
+         {wrapped_at(log, width), wrapped_at(coloured, width),
+          replaced(wrapped_at(log, width), "\n", " \n\r"), stamped(wrapped_at(log, width)),
+          wrapped_at(stamped_unevenly(log), width), stamped_unevenly(wrapped_at(log, width))}) {
+      INFO(form);
+      const Dump dump = unwrap_dumps("uart", Bytes(form)).at(0);
+      CHECK(dump.counters.at("ethosu_pmu_cycle_cntr").total == 60'000'000);
+      CHECK(dump.counters.at("ethosu_pmu_cycle_cntr").per_inference == 6'000'000);
+      CHECK(dump.counters.at("ETHOSU_PMU_NPU_ACTIVE").total == 87'654'321);
+    }
+  }
+}
+
+TEST_CASE("a log that is cut short says so", "[load]") {
+  const std::string log = console_log(make_dump({kernel_run({{"add", 5}})}));
+  const std::string cut = scratch(log.substr(0, log.find("python3")));
+  CHECK(warns(report({cut}), "cut-log"));
+  CHECK(report({cut, "--tick-unit", "cycles"})["warnings"].empty());
+  CHECK(report({scratch(log)})["warnings"].empty());
+  const std::string counter = "ethosu_pmu_cycle_cntr : 7\n";
+  CHECK(warns(report({scratch(counter + log + counter)}), "cut-log"));
+}
+
+TEST_CASE("a file that is no whole dump is refused with the cause", "[load]") {
+  const std::string dump = content_of(data("mlp/run.etdp"));
+  const auto cause = [](const std::string& content) { return refusal({scratch(content)}); };
+  CHECK_THAT(cause(""), says("empty"));
+  CHECK_THAT(cause(dump.substr(0, dump.size() - 100)), says("truncated by 100 bytes"));
+  CHECK_THAT(cause(replaced(dump, "\n", "\r\n")), says("text mode"));
+  CHECK_THAT(cause(console_log(dump).substr(0, 5000)), says("truncated"));
+  CHECK_THAT(cause(wrapped_at(console_log(dump), 80).insert(12 + 10 * 81, "watchdog fed again\n")),
+             says("mixed into"));
+  CHECK_THAT(cause(content_of(data("deep_transformer/run.etdp.gz")).substr(0, 999)),
+             says("gzip data is truncated"));
+  CHECK_THAT(cause("version https://git-lfs.github.com/spec/v1\n"), says("LFS"));
+  CHECK_THAT(cause("a log without a dump\n"), says("is not an ETDump"));
+  CHECK_THAT(refusal({data("mlp/model.pte")}), says(".pte), not an ETDump"));
+  CHECK_THAT(refusal({data("mlp/model.etrecord"), "--etrecord", data("mlp/run.etdp")}),
+             says("is an ETRecord"));
+  CHECK_THAT(refusal({data("absent.etdp")}), says("absent.etdp: no such file"));
+  CHECK_THAT(refusal({data("mlp")}), says("is a directory"));
+}
+
+TEST_CASE("decompression has a limit", "[load]") {
+  CHECK_NOTHROW(check_inflation(100 << 20, 1ULL << 32));
+  CHECK_THROWS_WITH(check_inflation(1 << 20, 1ULL << 30), says("limit"));
+}
+
+}  // namespace etinspect::testing

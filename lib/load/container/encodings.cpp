@@ -1,0 +1,127 @@
+#include "load/container/encodings.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+constexpr std::array<std::int8_t, 256> kBase64Values = [] {
+  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::array<std::int8_t, 256> values{};
+  values.fill(-1);
+  for (std::size_t i = 0; i < kDigits.size(); ++i) {
+    values.at(static_cast<std::size_t>(kDigits[i])) = static_cast<std::int8_t>(i);
+  }
+  return values;
+}();
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  const auto unit_at = [&](std::size_t at) -> char32_t {
+    const auto unit = load_unaligned<std::uint16_t>(bytes.data() + at);
+    return big_endian ? static_cast<std::uint16_t>(unit << 8U | unit >> 8U) : unit;
+  };
+  std::string text;
+  text.reserve(bytes.size() / 2);
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    char32_t code = unit_at(at);
+    if (code >= 0xD800 && code < 0xDC00 && at + 3 < bytes.size()) {
+      at += 2;
+      code = 0x10000 + ((code & 0x3FFU) << 10U) + (unit_at(at) & 0x3FFU);
+    }
+    append_utf8(text, code);
+  }
+  return text;
+}
+
+/// Without a byte-order mark, UTF-16 shows as ASCII with a zero in every other byte.
+bool has_zeros_at(std::string_view bytes, std::size_t parity) {
+  const std::string_view start = bytes.substr(0, 32);
+  for (std::size_t i = 0; i < start.size(); ++i) {
+    if ((start[i] == '\0') != (i % 2 == parity)) return false;
+  }
+  return start.size() >= 4;
+}
+
+std::string inflate_all(std::string_view bytes, bool gzip, std::size_t expected_size) {
+  constexpr std::size_t kStep = 1 << 16;
+  z_stream stream{};
+  if (inflateInit2(&stream, gzip ? MAX_WBITS + 16 : -MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
+  std::string out;
+  out.reserve(expected_size + kStep);
+  for (std::string_view rest = bytes;;) {
+    const std::size_t offered = std::min(rest.size(), kStep);
+    out.resize(out.size() + kStep);
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(rest.data()));
+    stream.avail_in = static_cast<uInt>(offered);
+    stream.next_out = reinterpret_cast<Bytef*>(out.data() + out.size() - kStep);
+    stream.avail_out = kStep;
+    const int status = inflate(&stream, Z_NO_FLUSH);
+    rest.remove_prefix(offered - stream.avail_in);
+    out.resize(out.size() - stream.avail_out);
+    check_inflation(bytes.size(), out.size());
+    if (status == Z_STREAM_END) {
+      if (!gzip || !is_gzip(rest)) return out;
+      inflateReset(&stream);
+    } else if (status != Z_OK) {
+      fail("{} data is {}", gzip ? "the gzip" : "its compressed",
+           status == Z_BUF_ERROR ? "truncated" : "damaged");
+    }
+  }
+}
+
+}  // namespace
+
+bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b\x08"); }
+
+void check_inflation(std::uint64_t compressed, std::uint64_t inflated) {
+  if (inflated > limits::kInflatedFloor && inflated / limits::kInflationRatio > compressed) {
+    fail("decompressed size is over the limit of {} MiB or {} times the compressed size; unpack it first",
+         limits::kInflatedFloor >> 20U, limits::kInflationRatio);
+  }
+}
+
+std::string gunzip(std::string_view bytes) { return inflate_all(bytes, true, 0); }
+
+std::string inflate_entry(std::string_view bytes, std::uint64_t size) {
+  check_inflation(bytes.size(), size);
+  return inflate_all(bytes, false, size);
+}
+
+bool is_base64_digit(char c) { return kBase64Values.at(static_cast<unsigned char>(c)) >= 0; }
+
+std::optional<std::string> decode_base64(std::string_view text) {
+  std::string bytes;
+  std::uint32_t bits = 0;
+  unsigned pending = 0;
+  for (const char c : text) {
+    if (const std::int8_t value = kBase64Values.at(static_cast<unsigned char>(c)); value >= 0) {
+      bits = bits << 6U | static_cast<std::uint32_t>(value);
+      pending += 6;
+      if (pending >= 8) bytes += static_cast<char>(bits >> (pending -= 8));
+    } else if (c == '=') {
+      pending = 0;
+    } else if (c != '\n' && c != '\r' && c != ' ' && c != '\t') {
+      return std::nullopt;
+    }
+  }
+  return bytes;
+}
+
+Bytes decode_text(const Bytes& bytes) {
+  std::string_view view = bytes.view();
+  if (view.starts_with("\xEF\xBB\xBF")) return bytes.slice(3);
+  if (consume(view, "\xFF\xFE") || has_zeros_at(view, 1)) return Bytes(from_utf16(view, false));
+  if (consume(view, "\xFE\xFF") || has_zeros_at(view, 0)) return Bytes(from_utf16(view, true));
+  return bytes;
+}
+
+}  // namespace etinspect

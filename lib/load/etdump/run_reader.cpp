@@ -1,0 +1,287 @@
+#include "load/etdump/run_reader.h"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "etdump_generated.h"
+
+namespace etinspect {
+namespace {
+
+using WireRuns = flatbuffers::Vector<flatbuffers::Offset<wire::Run>>;
+
+std::string_view view_of(const flatbuffers::String* text) {
+  return text == nullptr ? std::string_view() : std::string_view(text->c_str(), text->size());
+}
+
+const std::uint8_t* start_of(const Dump& dump) {
+  return reinterpret_cast<const std::uint8_t*>(dump.bytes.view().data());
+}
+
+/// The generated tables inherit privately from this one, which can be checked without its children.
+const flatbuffers::Table& as_table(const void* generated) {
+  return *static_cast<const flatbuffers::Table*>(generated);
+}
+
+flatbuffers::Verifier make_verifier(const Dump& dump) {
+  if (dump.bytes.size() > limits::kDumpBytes) fail("larger than 2 GiB, the limit of the ETDump format");
+  constexpr flatbuffers::uoffset_t kDepth = 16;
+  // The default of a million tables refuses real files. Alignment is not checked: it is relative to a
+  // size prefix that may be gone, and nothing here relies on it.
+  const auto tables = static_cast<flatbuffers::uoffset_t>(dump.bytes.size() / limits::kBytesPerTable + 1);
+  return {start_of(dump), dump.bytes.size(), kDepth, tables, false};
+}
+
+[[noreturn]] void fail_damaged(std::string_view part) {
+  fail(
+      "damaged or truncated: {} points outside the file, or repeats tables beyond the limit of one per {} "
+      "bytes",
+      part, limits::kBytesPerTable);
+}
+
+[[noreturn, gnu::noinline]] void fail_repetitive() {
+  fail("repeats its own data beyond the limit of {} reads per byte", limits::kReadsPerByte);
+}
+
+/// Inlining the library's many small checks makes the whole walk twice as fast.
+[[gnu::flatten]] bool verify_run(const wire::Run& run, flatbuffers::Verifier& verifier) {
+  return run.Verify(verifier);
+}
+
+const WireRuns* verified_runs(const Dump& dump, flatbuffers::Verifier& verifier) {
+  if (dump.bytes.size() < 12 ||
+      load_unaligned<std::uint32_t>(dump.bytes.view().data()) >= dump.bytes.size()) {
+    fail_damaged("its header");
+  }
+  const wire::Dump* root = wire::GetDump(start_of(dump));
+  const flatbuffers::Table& table = as_table(root);
+  if (!table.VerifyTableStart(verifier) || !table.VerifyOffset(verifier, wire::Dump::VT_RUNS) ||
+      !verifier.VerifyVector(root->runs()) || !verifier.EndTable()) {
+    fail_damaged("its list of runs");
+  }
+  return root->runs();
+}
+
+/// Release 0.1 had no bundled input index, so its allocators and events sit one slot earlier.
+bool has_first_release_layout(const Dump& dump, const wire::Run& run) {
+  flatbuffers::Verifier verifier = make_verifier(dump);
+  const flatbuffers::Table& table = as_table(&run);
+  if (!table.VerifyTableStart(verifier) || table.CheckField(wire::Run::VT_EVENTS) ||
+      !table.CheckField(wire::Run::VT_ALLOCATORS) ||
+      !table.VerifyOffset(verifier, wire::Run::VT_ALLOCATORS)) {
+    return false;
+  }
+  const auto* events = table.GetPointer<const flatbuffers::Vector<flatbuffers::Offset<wire::Event>>*>(
+      wire::Run::VT_ALLOCATORS);
+  return verifier.VerifyVector(events) && events->size() > 0 && events->Get(0)->Verify(verifier) &&
+         events->Get(0)->timed() != nullptr;
+}
+
+}  // namespace
+
+std::size_t count_runs(const Dump& dump) {
+  return within(dump.name, [&]() -> std::size_t {
+    flatbuffers::Verifier verifier = make_verifier(dump);
+    const WireRuns* runs = verified_runs(dump, verifier);
+    if (runs == nullptr || runs->size() == 0) return 0;
+    if (has_first_release_layout(dump, *runs->Get(0))) {
+      fail("written by ExecuTorch 0.1, whose ETDump layout differs; record it again with 0.2 or later");
+    }
+    return runs->size();
+  });
+}
+
+class RunReader::Walk {
+ public:
+  explicit Walk(EventTable& events) : events_(events) {}
+
+  const RunLog& read(const Dump& dump, std::size_t index) {
+    if (&dump != dump_) open(dump);
+    const wire::Run* run = runs_->Get(static_cast<flatbuffers::uoffset_t>(index));
+    if (!verify_run(*run, *verifier_)) fail_damaged(fmt::format("run {}", index));
+    log_.name = view_of(run->name());
+    spend(log_.name.size());
+    log_.bundled_input = run->bundled_input() < 0 ? std::nullopt : std::optional(run->bundled_input());
+    log_.occurrences.clear();
+    log_.allocations.clear();
+    log_.values.clear();
+    log_.clock_stepped_back = false;
+    log_.has_steps = false;
+    ticks_in_calls_ = 0;
+    if (run->events() == nullptr) return log_;
+    for (const wire::Event* event : *run->events()) {
+      if (const wire::TimedEvent* timed = event->timed()) {
+        add_occurrence(*timed);
+      } else if (const wire::ValueEvent* value = event->value()) {
+        add_values(*value);
+      } else if (const wire::AllocationEvent* allocation = event->allocation()) {
+        add_allocation(*run, *allocation);
+      }
+    }
+    return log_;
+  }
+
+ private:
+  /// An event as logged, so that recognising it again needs no formatting and no hashing.
+  struct Known {
+    std::string_view text;
+    std::int32_t number = -1;
+    InstructionId instruction = -1;
+    Naming naming = Naming::kName;
+    Framework framework = Framework::kNone;
+    EventId id = 0;
+  };
+
+  void open(const Dump& dump) {
+    // NOLINTNEXTLINE(modernize-make-unique): some versions' verifier cannot be moved.
+    verifier_ = std::unique_ptr<flatbuffers::Verifier>(new flatbuffers::Verifier(make_verifier(dump)));
+    runs_ = verified_runs(dump, *verifier_);
+    allowance_ = dump.bytes.size() * limits::kReadsPerByte;
+    dump_ = &dump;
+  }
+
+  void spend(std::size_t bytes) {
+    if (bytes > allowance_) fail_repetitive();
+    allowance_ -= bytes;
+  }
+
+  /// A run nearly always repeats the one before it, so the same position is tried first.
+  const Known& identify(const wire::TimedEvent& timed) {
+    Known seen{.instruction = timed.chain() < 0 ? -1 : std::max(timed.instruction(), -1)};
+    if (const flatbuffers::String* name = timed.name()) {
+      seen.text = view_of(name);
+    } else if (const flatbuffers::String* text = timed.delegate_text()) {
+      seen.text = view_of(text);
+      seen.naming = Naming::kDelegateText;
+    } else {
+      seen.number = timed.delegate_number();
+      seen.naming = Naming::kDelegateNumber;
+    }
+    spend(seen.text.size());
+    const std::size_t position = log_.occurrences.size();
+    if (position < previous_.size()) {
+      const Known& guess = previous_[position];
+      if (guess.instruction == seen.instruction && guess.naming == seen.naming &&
+          guess.number == seen.number && guess.text == seen.text) {
+        return guess;
+      }
+    }
+    return learn(seen, position);
+  }
+
+  [[gnu::noinline]] const Known& learn(Known seen, std::size_t position) {
+    if (position == previous_.size()) previous_.emplace_back();
+    const std::string number = seen.naming == Naming::kDelegateNumber ? std::to_string(seen.number) : "";
+    seen.id = events_.intern(number.empty() ? seen.text : number, seen.naming,
+                             seen.instruction < 0 ? std::nullopt : std::optional(seen.instruction));
+    seen.framework = events_[seen.id].framework;
+    // A copy that stays in the cache, and outlives the release of the dump's pages.
+    seen.text = *names_.emplace(seen.text).first;
+    return previous_[position] = seen;
+  }
+
+  [[gnu::flatten]] void add_occurrence(const wire::TimedEvent& timed) {
+    const Known& known = identify(timed);
+    const Ticks start = timed.start();
+    const Ticks end = timed.end();
+    const std::optional<Ticks> measured = ticks_between(start, end);
+    log_.clock_stepped_back |= !measured;
+    Ticks ticks = measured.value_or(0);
+    if (known.framework == Framework::kOperatorCall || known.framework == Framework::kDelegateCall) {
+      ticks_in_calls_ += std::min(ticks, kCounterPeriod);
+    } else if (known.framework == Framework::kStep) {
+      log_.has_steps = true;
+    } else if (known.framework == Framework::kExecute && std::max(start, end) < kCounterPeriod) {
+      // An inference can outlast a 32-bit counter. Its calls say how many whole periods the stamps lost.
+      if (ticks_in_calls_ > ticks)
+        ticks += (ticks_in_calls_ - ticks + kCounterPeriod / 2) / kCounterPeriod * kCounterPeriod;
+    }
+    std::string_view metadata;
+    if (const auto* bytes = timed.metadata()) {
+      metadata = {reinterpret_cast<const char*>(bytes->data()), bytes->size()};
+      spend(metadata.size());
+    }
+    log_.occurrences.push_back({known.id, start, end, ticks, metadata});
+  }
+
+  void add_allocation(const wire::Run& run, const wire::AllocationEvent& allocation) {
+    const auto index = static_cast<flatbuffers::uoffset_t>(allocation.allocator()) - 1;
+    const bool listed = run.allocators() != nullptr && index < run.allocators()->size();
+    const std::string_view name = listed ? view_of(run.allocators()->Get(index)->name()) : "(unknown)";
+    spend(name.size());
+    log_.allocations.push_back({name, allocation.bytes()});
+  }
+
+  void add_values(const wire::ValueEvent& event) {
+    const wire::Value* value = event.value();
+    if (value == nullptr) return;
+    LoggedValue logged{.position = log_.occurrences.size()};
+    const bool is_result = event.chain() == std::numeric_limits<std::uint64_t>::max() ||
+                           (value->is_result() != nullptr && value->is_result()->value());
+    if (!is_result && event.instruction() >= 0) logged.instruction = event.instruction();
+    if (event.delegate_text() != nullptr) {
+      logged.delegate_id = view_of(event.delegate_text());
+    } else if (event.delegate_number() != -1) {
+      logged.delegate_id = std::to_string(event.delegate_number());
+    }
+    switch (value->kind()) {
+      case wire::ValueKind::Tensor: return add_tensor(logged, value->tensor());
+      case wire::ValueKind::TensorList:
+        if (value->tensor_list() == nullptr || value->tensor_list()->tensors() == nullptr) return;
+        for (const wire::Tensor* tensor : *value->tensor_list()->tensors()) add_tensor(logged, tensor);
+        return;
+      case wire::ValueKind::Int: return add_scalar(logged, DType::kInt64, value->as_int());
+      case wire::ValueKind::Bool: return add_scalar(logged, DType::kBool, value->as_bool());
+      case wire::ValueKind::Float: return add_scalar(logged, DType::kFloat32, value->as_float());
+      case wire::ValueKind::Double: return add_scalar(logged, DType::kFloat64, value->as_double());
+      default: return;
+    }
+  }
+
+  template <typename Box>
+  void add_scalar(LoggedValue logged, DType dtype, const Box* box) {
+    logged.layout.dtype = dtype;
+    logged.scalar = Tensor::scalar(dtype, box == nullptr ? decltype(box->value()){} : box->value());
+    add_value(std::move(logged));
+  }
+
+  void add_tensor(LoggedValue logged, const wire::Tensor* tensor) {
+    if (tensor == nullptr) return;
+    logged.layout = {dtype_from_dump(tensor->dtype()), copy_of(tensor->sizes()), copy_of(tensor->strides())};
+    logged.offset = tensor->offset();
+    add_value(std::move(logged));
+  }
+
+  void add_value(LoggedValue logged) {
+    spend(logged.delegate_id ? logged.delegate_id->size() : 0);
+    log_.values.push_back(std::move(logged));
+  }
+
+  Sizes copy_of(const flatbuffers::Vector<std::int64_t>* numbers) {
+    if (numbers == nullptr) return {};
+    spend(numbers->size() * sizeof(std::int64_t));
+    return {numbers->begin(), numbers->end()};
+  }
+
+  EventTable& events_;
+  const Dump* dump_ = nullptr;
+  std::unique_ptr<flatbuffers::Verifier> verifier_;
+  const WireRuns* runs_ = nullptr;
+  std::size_t allowance_ = 0;
+  std::vector<Known> previous_;
+  std::unordered_set<std::string> names_;
+  Ticks ticks_in_calls_ = 0;
+  RunLog log_;
+};
+
+RunReader::RunReader(EventTable& events) : walk_(std::make_unique<Walk>(events)) {}
+RunReader::~RunReader() = default;
+
+const RunLog& RunReader::read(const Dump& dump, std::size_t index) {
+  return within(dump.name, [&]() -> const RunLog& { return walk_->read(dump, index); });
+}
+
+}  // namespace etinspect

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "model/event.h"
+#include "model/timings.h"
+
+namespace etinspect {
+
+/// How many runs `dump` holds. Fails if its root is damaged.
+std::size_t count_runs(const Dump& dump);
+
+/// The one walk over a dump. Each run is verified just before it is read, while it is in the cache.
+class RunReader {
+ public:
+  /// New events are added to `events`.
+  explicit RunReader(EventTable& events);
+  RunReader(const RunReader&) = delete;
+  RunReader& operator=(const RunReader&) = delete;
+  ~RunReader();
+
+  /// Valid until the next call. Errors name the dump.
+  const RunLog& read(const Dump& dump, std::size_t index);
+
+ private:
+  class Walk;
+  std::unique_ptr<Walk> walk_;
+};
+
+}  // namespace etinspect

@@ -1,0 +1,269 @@
+// Graphs run to tens of megabytes, so fields are picked out while parsing and no tree is built.
+//
+// A union is an object with one key, or (through ExecuTorch 0.3) with every key and all but one null.
+// Ignoring nulls reads both.
+#include "load/etrecord/graph_json.h"
+
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "load/etrecord/node_metadata.h"
+
+namespace etinspect {
+namespace {
+
+/// Where in the document the parser is. A plural is the array of the singular.
+enum class Scope {
+  kIgnored,
+  kDocument,
+  kProgram,
+  kVersion,
+  kGraphModule,
+  kSignature,
+  kSpecs,
+  kSpec,
+  kGraph,
+  kNodes,
+  kNode,
+  kMetadata,
+  kNamedArguments,
+  kNamedArgument,
+  kArguments,
+  kArgument,
+  kReference,
+  kGraphArgument,
+  kTypes,
+  kType,
+  kSizes,
+  kSize,
+};
+
+/// A scope, and the objects that its fields go to. Nothing grows beside an open object, so they stay valid.
+struct Place {
+  Scope scope = Scope::kIgnored;
+  SavedGraph* graph = nullptr;
+  SavedNode* node = nullptr;
+  std::vector<SavedArgument>* arguments = nullptr;
+  SavedArgument* argument = nullptr;
+  std::vector<std::string>* kinds = nullptr;
+};
+
+/// Most of a graph's bytes are in long strings: stack traces that repeat, provenance of which one name
+/// is needed, and the weights of lowered modules. They are set aside before parsing, which is slow for
+/// each byte, and only those that are asked for are decoded.
+class LongStrings {
+ public:
+  /// `json` with each long string replaced by a mark and its number.
+  std::string set_aside(std::string_view json) {
+    constexpr std::size_t kLong = 120;
+    std::string rest;
+    std::size_t copied = 0;
+    for (std::size_t at = 0; (at = json.find('"', at)) != std::string_view::npos;) {
+      const std::size_t start = std::exchange(at, skip_json_string(json, at));
+      if (at - start < kLong) continue;
+      rest.append(json.substr(copied, start - copied))
+          .append(R"("\u0000)")
+          .append(std::to_string(quoted_.size()))
+          .append("\"");
+      quoted_.push_back(json.substr(start, at - start));
+      copied = at;
+    }
+    return rest.append(json.substr(copied));
+  }
+
+  /// The string that `text` stands for, still quoted and escaped; empty if `text` is no mark.
+  [[nodiscard]] std::string_view quoted(std::string_view text) const {
+    const auto number = text.starts_with('\0') ? parse_number<std::size_t>(text.substr(1)) : std::nullopt;
+    return number && *number < quoted_.size() ? quoted_[*number] : std::string_view();
+  }
+
+  const std::string& decoded(const std::string& text) {
+    const std::string_view source = quoted(text);
+    if (source.empty()) return text;
+    const auto [entry, is_new] = decoded_.try_emplace(source);
+    if (is_new) entry->second = text_in(parse_json(source));
+    return entry->second;
+  }
+
+ private:
+  std::vector<std::string_view> quoted_;
+  std::unordered_map<std::string_view, std::string> decoded_;
+};
+
+class ProgramHandler {
+ public:
+  explicit ProgramHandler(LongStrings& long_strings) : long_strings_(long_strings) {}
+  SavedProgram take() {
+    if (!found_graph_) fail("holds no graph");
+    return std::move(program_);
+  }
+
+  // The interface of nlohmann::json::sax_parse.
+  static bool null() { return true; }
+  static bool binary(Json::binary_t& /*bytes*/) { return true; }
+  bool boolean(bool value) { return number_integer(value ? 1 : 0); }
+  bool number_unsigned(std::uint64_t value) { return number_integer(static_cast<std::int64_t>(value)); }
+  bool start_object(std::size_t /*size*/) { return enter(); }
+  bool start_array(std::size_t /*size*/) { return enter(); }
+  bool end_object() { return leave(); }
+  bool end_array() { return leave(); }
+
+  bool key(std::string& name) {
+    if (places_.back().scope != Scope::kIgnored) key_ = long_strings_.decoded(name);
+    return true;
+  }
+
+  bool number_float(double value, const std::string& /*text*/) {
+    if (places_.back().scope == Scope::kArgument) places_.back().argument->number = value;
+    return true;
+  }
+
+  bool number_integer(std::int64_t value) {
+    const Place& place = places_.back();
+    if (place.scope == Scope::kArgument) place.argument->number = static_cast<double>(value);
+    if (place.scope == Scope::kVersion && at("major")) program_.schema_major = value;
+    if (place.scope == Scope::kType && at("dtype")) type().dtype = dtype_from_graph(value);
+    if (place.scope == Scope::kSizes) type().shape.emplace_back(value);
+    if (place.scope == Scope::kSize && at("as_int")) type().shape.back() = value;
+    return true;
+  }
+
+  bool string(std::string& found) {
+    const Place& place = places_.back();
+    const auto text = [&]() -> const std::string& { return long_strings_.decoded(found); };
+    switch (place.scope) {
+      case Scope::kNode:
+        if (at("name")) place.node->name = text();
+        if (at("target")) place.node->target = text();
+        break;
+      case Scope::kMetadata:
+        if (at("debug_handle")) place.node->debug_handle = text();
+        if (at("stack_trace")) place.node->stack_trace = text();
+        if (at("nn_module_stack")) place.node->module_stack = text();
+        if (at("from_node"))
+          place.node->origin =
+              original_node_name(long_strings_.quoted(found).empty() ? found : long_strings_.quoted(found));
+        break;
+      case Scope::kNamedArgument:
+        if (at("name")) place.argument->name = text();
+        break;
+      case Scope::kArgument:
+        if (at("as_string")) place.argument->text = text();
+        [[fallthrough]];
+      case Scope::kReference:
+        if (at("name") || at("as_name") || at("as_tensor")) place.argument->values.push_back(text());
+        break;
+      case Scope::kSize:
+        if (at("expr_str")) type().shape.back() = text();
+        break;
+      default: break;
+    }
+    return true;
+  }
+
+  static bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const std::exception& problem) {
+    // The position is in the text without its long strings, and would mislead.
+    fail("bad JSON: {}", after_last(json_problem(problem), ": "));
+  }
+
+ private:
+  [[nodiscard]] bool at(std::string_view name) const { return key_ == name; }
+  TensorType& type() { return places_.back().graph->types.back().second; }
+
+  bool enter() {
+    if (places_.size() > limits::kNesting)
+      fail("JSON nested deeper than the limit of {} levels", limits::kNesting);
+    Place place = places_.back();
+    place.scope = open(place);
+    places_.push_back(place);
+    key_.clear();
+    return true;
+  }
+
+  bool leave() {
+    places_.pop_back();
+    key_.clear();
+    return true;
+  }
+
+  /// The scope of the object or array that opens in `place`, which is pointed at what it will fill.
+  Scope open(Place& place) {
+    switch (place.scope) {
+      case Scope::kDocument: return Scope::kProgram;
+      case Scope::kProgram:
+        if (at("original_module")) return Scope::kProgram;
+        if (at("schema_version")) return Scope::kVersion;
+        return at("graph_module") ? Scope::kGraphModule : Scope::kIgnored;
+      case Scope::kGraphModule:
+        if (at("signature")) return Scope::kSignature;
+        if (!at("graph")) return Scope::kIgnored;
+        found_graph_ = true;
+        place.graph = &program_.graph;
+        return Scope::kGraph;
+      case Scope::kSignature:
+        place.kinds = at("input_specs") ? &program_.input_kinds : &program_.output_kinds;
+        return at("input_specs") || at("output_specs") ? Scope::kSpecs : Scope::kIgnored;
+      case Scope::kSpecs: place.kinds->emplace_back(); return Scope::kSpec;
+      case Scope::kSpec: place.kinds->back() = key_; return Scope::kIgnored;
+      case Scope::kGraph:
+        if (at("nodes")) return Scope::kNodes;
+        if (at("tensor_values")) return Scope::kTypes;
+        place.arguments = at("inputs") ? &place.graph->inputs : &place.graph->outputs;
+        return at("inputs") || at("outputs") ? Scope::kArguments : Scope::kIgnored;
+      case Scope::kNodes: place.node = &place.graph->nodes.emplace_back(); return Scope::kNode;
+      case Scope::kNode:
+        place.arguments = at("inputs") ? &place.node->inputs : &place.node->outputs;
+        if (at("inputs")) return Scope::kNamedArguments;
+        if (at("outputs")) return Scope::kArguments;
+        return at("metadata") ? Scope::kMetadata : Scope::kIgnored;
+      case Scope::kTypes: place.graph->types.emplace_back(key_, TensorType{}); return Scope::kType;
+      case Scope::kType:
+        if (at("meta")) return Scope::kType;
+        return at("sizes") ? Scope::kSizes : Scope::kIgnored;
+      case Scope::kSizes: type().shape.emplace_back("?"); return Scope::kSize;
+      case Scope::kSize: return at("as_expr") ? Scope::kSize : Scope::kIgnored;
+      default: return open_in_argument(place);
+    }
+  }
+
+  Scope open_in_argument(Place& place) {
+    switch (place.scope) {
+      case Scope::kNamedArguments:
+        place.argument = &place.arguments->emplace_back();
+        return Scope::kNamedArgument;
+      case Scope::kArguments: place.argument = &place.arguments->emplace_back(); return Scope::kArgument;
+      case Scope::kNamedArgument: return at("arg") ? Scope::kArgument : Scope::kIgnored;
+      case Scope::kArgument:
+        if (at("as_graph")) return Scope::kGraphArgument;
+        return at("as_custom_obj") ? Scope::kIgnored : Scope::kReference;
+      case Scope::kReference: return Scope::kReference;
+      case Scope::kGraphArgument:
+        if (!at("graph")) return Scope::kIgnored;
+        place.graph = &place.argument->graphs.emplace_back();
+        return Scope::kGraph;
+      default: return Scope::kIgnored;
+    }
+  }
+
+  LongStrings& long_strings_;
+  SavedProgram program_;
+  bool found_graph_ = false;
+  std::vector<Place> places_{{Scope::kDocument}};
+  std::string key_;
+};
+
+}  // namespace
+
+SavedProgram parse_program(std::string_view json) {
+  LongStrings long_strings;
+  std::string rest = long_strings.set_aside(json);
+  if (auto respelled = respell_non_finite(rest)) rest = std::move(*respelled);
+  ProgramHandler handler(long_strings);
+  Json::sax_parse(rest.data(), rest.data() + rest.size(), &handler);
+  return handler.take();
+}
+
+}  // namespace etinspect

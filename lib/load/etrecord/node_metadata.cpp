@@ -1,0 +1,116 @@
+#include "load/etrecord/node_metadata.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+/// Torch's own files and generated code. A folder of the user's that is called torch is neither.
+bool is_library_file(std::string file) {
+  constexpr std::array<std::string_view, 13> kParts = {
+      "-packages/torch/",     "/functorch/",         "/torch/nn/",       "/torch/_",         "/torch/fx/",
+      "/torch/export/",       "/torch/ao/",          "/torch/utils/",    "/torch/autograd/", "/torch/amp/",
+      "/torch/functional.py", "/torch/overrides.py", "/executorch/exir/"};
+  if (file.starts_with("<eval_with_key>") || file.starts_with("<frozen ")) return true;
+  std::ranges::replace(file, '\\', '/');
+  file.insert(0, "/");
+  return std::ranges::any_of(kParts, [&](std::string_view part) { return contains(file, part); });
+}
+
+/// `File "<path>", line <n>, in <function>`
+std::optional<Frame> parse_frame(std::string_view line) {
+  constexpr std::string_view kLine = "\", line ";
+  const std::size_t end = consume(line, "File \"") ? line.rfind(kLine) : std::string_view::npos;
+  if (end == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = line.substr(end + kLine.size());
+  const auto number = parse_number<int>(before(rest, ","));
+  if (!number) return std::nullopt;
+  return Frame{std::string(line.substr(0, end)), *number, std::string(after_last(rest, ", in ")), ""};
+}
+
+/// Early exporters spell a path as Python source: `getattr(L['self'].blocks, '0').conv`.
+std::string dotted_path(std::string_view path) {
+  constexpr std::string_view kRoot = "L['self']";
+  // Inside control flow, a path starts at the wrapper that the exporter put around the model.
+  if (path == "_export_root") return {};
+  consume(path, "_export_root.");
+  const std::size_t root = path.find(kRoot);
+  if (root == std::string_view::npos) return std::string(path);
+  std::string dotted;
+  for (const char c : path.substr(root + kRoot.size())) {
+    if (c == '.' || c == ',' || c == '[') {
+      if (!dotted.empty()) dotted += '.';
+    } else if (!contains("]') ", {&c, 1})) {
+      dotted += c;
+    }
+  }
+  return dotted;
+}
+
+}  // namespace
+
+StackTrace parse_stack_trace(std::string_view text) {
+  StackTrace trace;
+  for (const std::string_view line : split_lines(text)) {
+    if (auto frame = parse_frame(trim(line))) {
+      trace.frames.push_back(std::move(*frame));
+    } else if (!trace.frames.empty() && trace.frames.back().text.empty()) {
+      trace.frames.back().text = trim(line);
+    }
+  }
+  const auto source = std::find_if(trace.frames.rbegin(), trace.frames.rend(),
+                                   [](const Frame& frame) { return !is_library_file(frame.file); });
+  if (source != trace.frames.rend()) trace.source = *source;
+  return trace;
+}
+
+std::vector<ModuleFrame> parse_module_stack(std::string_view text) {
+  // Frames are `key,path,class` with `;` between them and no escaping. The key repeats the path, so a
+  // name with a `;` leaves pieces of fewer than two commas, and one with a `,` doubles it.
+  std::vector<ModuleFrame> frames;
+  std::size_t start = 0;
+  std::vector<std::size_t> commas;
+  for (std::size_t at = 0; at <= text.size(); ++at) {
+    if (at < text.size() && text[at] == ',') commas.push_back(at);
+    if ((at < text.size() && text[at] != ';') || commas.size() < 2) continue;
+    const bool is_source = contains(text.substr(start, at - start), "L['self']");
+    const std::size_t path = commas[is_source ? 0 : (commas.size() - 1) / 2] + 1;
+    frames.push_back({dotted_path(text.substr(path, commas.back() - path)),
+                      std::string(text.substr(commas.back() + 1, at - commas.back() - 1))});
+    start = at + 1;
+    commas.clear();
+  }
+  // What the exporter puts on a node that one of its passes made.
+  std::erase_if(frames,
+                [](const ModuleFrame& frame) { return frame.path.starts_with("_empty_nn_module_stack"); });
+  return frames;
+}
+
+std::string original_node_name(std::string_view from_node) {
+  // The chain follows the last item at each level, and an item's name comes before its own list. So the
+  // last name in the text is the one at the end of the chain, and nothing needs parsing.
+  constexpr std::string_view kKey = "\"name";
+  constexpr std::string_view kPunctuation = "\\\": ";
+  for (std::size_t at = from_node.size();
+       at > 0 && (at = from_node.rfind(kKey, at - 1)) != std::string_view::npos;) {
+    std::string_view rest = from_node.substr(at + kKey.size());
+    const std::string_view gap = rest.substr(0, rest.find_first_not_of(kPunctuation));
+    rest.remove_prefix(gap.size());
+    if (contains(gap, ":")) return std::string(rest.substr(0, rest.find_first_of(kPunctuation)));
+  }
+  return {};
+}
+
+std::string op_of_target(std::string_view target) {
+  for (const std::string_view prefix :
+       {"executorch.exir.dialects.edge.ops.", "executorch.exir.dialects.backend.ops.", "torch.ops.",
+        "executorch.exir."}) {
+    if (consume(target, prefix)) break;
+  }
+  return std::string(target);
+}
+
+}  // namespace etinspect

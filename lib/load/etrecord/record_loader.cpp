@@ -1,0 +1,142 @@
+// An ETRecord is a zip. A graph is saved as `<name>/<method>`, or as plain `<name>` for the edge graph
+// before release 1.2 and for the ATen graph. Its weights are in entries that add a suffix to that.
+#include "load/etrecord/record_loader.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "load/container/encodings.h"
+#include "load/container/file_kind.h"
+#include "load/etrecord/graph_builder.h"
+#include "load/etrecord/instruction_maps.h"
+
+namespace etinspect {
+namespace {
+
+constexpr std::string_view kEdgeGraph = "edge_dialect_exported_program";
+constexpr std::string_view kTransformedGraph = "edge_after_transform";
+
+/// A method may itself be called `get_constants`, so a suffix counts only beside the graph it belongs to.
+bool is_side_entry(const ZipArchive& archive, const std::string& entry) {
+  constexpr std::array<std::string_view, 3> kSuffixes = {"_state_dict", "_constants", "_example_inputs"};
+  return std::ranges::any_of(kSuffixes, [&](std::string_view suffix) {
+    return entry.ends_with(suffix) && archive.has(entry.substr(0, entry.size() - suffix.size()));
+  });
+}
+
+std::vector<std::string> graph_entries(const ZipArchive& archive) {
+  std::vector<std::string> entries;
+  for (const std::string& entry : archive.names()) {
+    const bool named_like_graph = contains(entry, "/") || entry == kEdgeGraph || entry == "exported_program";
+    if (named_like_graph && !entry.ends_with('/') && !is_side_entry(archive, entry)) entries.push_back(entry);
+  }
+  return entries;
+}
+
+std::size_t handles_without_node(const Method& method, const Graph& graph) {
+  std::set<DebugHandle> missing;
+  for (const auto& [id, instruction] : method.instructions)
+    missing.insert(instruction.handles.begin(), instruction.handles.end());
+  for (const Node& node : graph.nodes) {
+    if (node.handle) missing.erase(*node.handle);
+  }
+  return missing.size();
+}
+
+class RecordLoader {
+ public:
+  explicit RecordLoader(EtRecord& record) : record_(record), archive_(record.archive) {}
+
+  void load(const std::string& graph_name) {
+    if (!archive_.has("ETRECORD_V0")) refuse_kind(record_.archive.view(), "an ETRecord");
+    const std::vector<std::string> chosen = choose_entries(graph_name);
+    record_.methods = read_instruction_maps(archive_);
+    if (record_.methods.empty()) {
+      record_.warnings.add(warning::kOldRecord,
+                           record_.name + " has empty maps, so no event can be linked to its graph");
+    }
+    const bool has_one_method = record_.methods.size() == 1 && chosen.size() == 1;
+    for (const std::string& entry : chosen) {
+      const std::string saved_as(contains(entry, "/") ? after_last(entry, "/") : "forward");
+      // An only method is saved as `forward`, whatever the maps call it.
+      Method& method = has_one_method ? record_.methods.front() : method_named(saved_as);
+      method.graph = read_graph(entry, method);
+      const std::string transformed = fmt::format("{}/{}", kTransformedGraph, saved_as);
+      if (graph_name.empty() && archive_.has(transformed)) prefer_if_fuller(transformed, method);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::string> choose_entries(const std::string& graph_name) const {
+    const std::vector<std::string> saved = graph_entries(archive_);
+    const std::string wanted = graph_name.empty() ? std::string(kEdgeGraph) : graph_name;
+    std::vector<std::string> chosen;
+    for (const std::string& entry : saved) {
+      if (entry == wanted || entry.starts_with(wanted + "/")) chosen.push_back(entry);
+    }
+    if (chosen.empty() && graph_name.empty())
+      fail("holds no edge graph; saving it probably failed midway, so export it again");
+    if (chosen.empty()) fail("holds no graph '{}'; it has {}", graph_name, join(saved, ", "));
+    return chosen;
+  }
+
+  Method& method_named(const std::string& name) {
+    const auto found = std::ranges::find(record_.methods, name, &Method::name);
+    return found != record_.methods.end() ? *found : record_.methods.emplace_back(Method{name});
+  }
+
+  Graph read_graph(const std::string& entry, Method& method) {
+    const Bytes text = archive_.read(entry);
+    return within(entry, [&] {
+      const SavedProgram program = parse_program(text.view());
+      if (was_saved_late(program.graph)) {
+        record_.warnings.add(warning::kLateGraph,
+                             record_.name +
+                                 " holds a graph saved after to_executorch() overwrote its debug handles; "
+                                 "they were restored. Export with generate_etrecord=True to avoid this");
+      }
+      if (program.schema_major.value_or(-1) < 0) drop_partition_handles();
+      return build_graph(program, method.instructions);
+    });
+  }
+
+  /// Through release 0.3 a delegate call lists the handles of the graph around it, not its own.
+  void drop_partition_handles() {
+    for (Method& method : record_.methods) {
+      for (auto& [id, instruction] : method.instructions) {
+        if (!instruction.backend) continue;
+        instruction.handles.clear();
+        record_.warnings.add(warning::kOldRecord,
+                             record_.name +
+                                 " is from ExecuTorch 0.3 or earlier, which saved "
+                                 "wrong handles for delegate calls; those calls get no symbols");
+      }
+    }
+  }
+
+  /// Nodes made by transform passes exist only in the graph that was saved after them.
+  void prefer_if_fuller(const std::string& entry, Method& method) {
+    const std::size_t missing = handles_without_node(method, method.graph);
+    if (missing == 0) return;
+    Graph transformed = read_graph(entry, method);
+    if (handles_without_node(method, transformed) < missing) method.graph = std::move(transformed);
+  }
+
+  EtRecord& record_;
+  ZipArchive archive_;
+};
+
+}  // namespace
+
+EtRecord load_record(const std::string& name, const Bytes& file, const std::string& graph_name) {
+  return within(name, [&] {
+    EtRecord record{.name = name, .archive = is_gzip(file.view()) ? Bytes(gunzip(file.view())) : file};
+    if (!is_zip(record.archive.view())) refuse_kind(record.archive.view(), "an ETRecord");
+    RecordLoader(record).load(graph_name);
+    return record;
+  });
+}
+
+}  // namespace etinspect

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "load/container/zip_archive.h"
+#include "model/tensor.h"
+
+namespace etinspect {
+
+/// One array in NumPy's .npy format.
+Tensor parse_npy(const Bytes& bytes);
+
+/// A NumPy archive, compressed or not. Arrays are read when they are asked for.
+class NpzReader {
+ public:
+  NpzReader(std::string name, const Bytes& file);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::vector<std::string> keys() const;
+  [[nodiscard]] std::optional<Tensor> find(const std::string& key) const;
+
+ private:
+  std::string name_;
+  ZipArchive archive_;
+};
+
+}  // namespace etinspect

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/units.h"
+#include "model/event.h"
+
+namespace etinspect {
+
+/// A hardware counter that a console log printed.
+struct Counter {
+  double total = 0;
+  /// Older runners print only the total.
+  std::optional<double> per_inference;
+};
+
+/// One ETDump, and what travelled with it.
+struct Dump {
+  /// The file, for messages; with a number when it holds several dumps.
+  std::string name;
+  /// The flatbuffer, without its size prefix.
+  Bytes bytes;
+  std::optional<Bytes> debug_buffer;
+  std::optional<Unit> tick_unit;
+  /// Its console log is cut off before the line that gives that unit.
+  bool lost_tick_unit = false;
+  /// The log goes on with a session that ends before its dump.
+  bool lost_later_dump = false;
+  std::map<std::string, Counter> counters;
+};
+
+/// One event's figures in the runs of a layout.
+struct Column {
+  EventId event = 0;
+  /// The first occurrence, which shows whether a backend logs on the runtime's clock.
+  Ticks first_start = 0;
+  Ticks first_ticks = 0;
+  /// The start and the ticks of that run's other occurrences.
+  std::vector<std::pair<Ticks, Ticks>> first_repeats;
+  /// Per run, summed over the occurrences.
+  std::vector<Ticks> ticks;
+  /// Per run. Both stop early: a run past the end had one call, or no metadata.
+  std::vector<std::uint32_t> calls;
+  std::vector<std::string_view> metadata;
+
+  [[nodiscard]] std::uint32_t calls_in(std::size_t row) const { return row < calls.size() ? calls[row] : 1; }
+  [[nodiscard]] std::string_view metadata_in(std::size_t row) const {
+    return row < metadata.size() ? metadata[row] : std::string_view();
+  }
+};
+
+/// The runs that share a name and a set of events.
+struct Layout {
+  std::string name;
+  /// In the order in which the events first ended.
+  std::vector<Column> columns;
+  std::uint32_t rows = 0;
+  /// The first value that each instruction logged, where values were logged.
+  std::map<InstructionId, TensorLayout> first_values;
+};
+
+struct Run {
+  std::uint32_t dump = 0;
+  /// Its position in the dump.
+  std::uint32_t index = 0;
+  std::uint32_t layout = 0;
+  /// Its position in the layout's columns.
+  std::uint32_t row = 0;
+  /// Set for the two parts of a run that `Method::step` added to.
+  enum class Part : std::uint8_t { kWhole, kBeforeSteps, kSteps } part = Part::kWhole;
+  bool logged_intermediates = false;
+  bool clock_stepped_back = false;
+};
+
+inline constexpr std::string_view kLoadBlock = "Default";
+inline constexpr std::string_view kInferenceBlock = "Execute";
+
+/// The times of one or more dumps.
+struct Timings {
+  std::vector<Dump> dumps;
+  EventTable events;
+  std::vector<Layout> layouts;
+  /// In the order of the dumps.
+  std::vector<Run> runs;
+
+  [[nodiscard]] bool is_execute_call(const Run& run) const {
+    return layouts[run.layout].name == kInferenceBlock && run.part != Run::Part::kSteps;
+  }
+};
+
+}  // namespace etinspect

@@ -1,0 +1,61 @@
+#include "numerics/value_comparison.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/parallel.h"
+
+namespace etinspect {
+
+std::vector<const Node*> nodes_since(const Graph& graph, ValueId value, const std::vector<bool>& known) {
+  std::set<const Node*> found;
+  for (std::vector<ValueId> pending = {value}; !pending.empty();) {
+    const std::optional<NodeId> producer = graph.values[pending.back()].producer;
+    pending.pop_back();
+    if (!producer || !found.insert(&graph.nodes[*producer]).second) continue;
+    for (const ValueId input : graph.nodes[*producer].inputs) {
+      if (!known[input] && !graph.values[input].is_constant) pending.push_back(input);
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
+Outcome ValueComparison::outcome() const {
+  if (!is_gate) return Outcome::kPassed;
+  if (first_divergence || has_failed_run(pairing->warnings)) return Outcome::kFailed;
+  return std::ranges::any_of(pairing->unmatched, &Pairing::Unmatched::is_needed) ? Outcome::kUndecided
+                                                                                 : Outcome::kPassed;
+}
+
+ValueComparison compare_values(const Pairing& pairing, const Tolerances& tolerances) {
+  ValueComparison comparison{&pairing, tolerances.is_gate(),
+                             std::vector<ComparedValue>(pairing.pairs.size())};
+  std::uint64_t elements = 0;
+  for (const Pairing::Pair& pair : pairing.pairs) elements += pair.actual.tensor.count();
+  constexpr std::size_t kElementsWorthAThread = 500'000;
+  parallel_for(pairing.pairs.size(), worker_count(elements, kElementsWorthAThread), [&](std::size_t i) {
+    const Pairing::Pair& pair = pairing.pairs[i];
+    comparison.values[i] = {&pair, measure(pair.actual, pair.expected, tolerances)};
+  });
+  std::vector<bool> compared;
+  for (std::size_t i = 0; i < comparison.values.size(); ++i) {
+    ComparedValue& row = comparison.values[i];
+    if (comparison.is_gate) row.passed = row.metrics.within_tolerances;
+    if (!comparison.first_divergence && !row.passed.value_or(row.metrics.snr >= kDivergedBelow))
+      comparison.first_divergence = i;
+    const Graph* graph = row.pair->run->graph();
+    if (graph == nullptr) continue;
+    if (i == 0 || pairing.pairs[i - 1].run != row.pair->run) compared.assign(graph->values.size(), false);
+    if (const std::optional<ValueId> value = row.pair->value->value) {
+      // A result repeats the output that it is.
+      if (!compared[*value] || row.pair->value->role != ValueRole::kResult)
+        row.covers = nodes_since(*graph, *value, compared);
+      compared[*value] = true;
+    } else {
+      row.covers = row.pair->value->symbol.nodes;
+    }
+  }
+  return comparison;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "link/profile.h"
+
+namespace etinspect {
+
+/// One occurrence of an event in a load.
+struct LoadStep {
+  const Row* row = nullptr;
+  std::size_t depth = 0;
+  /// Which occurrence of its event it is. A backend logs the same events for each partition.
+  std::size_t occurrence = 0;
+  double ticks = 0;
+  /// Null for a figure that is no part of the load's time.
+  std::optional<double> self;
+  std::string_view metadata;
+};
+
+struct Load {
+  SelectedRun run;
+  /// Parents before children, in the order in which they ran.
+  std::vector<LoadStep> steps;
+};
+
+std::vector<Load> analyze_loads(const Profile& profile);
+
+/// For each occurrence in a run, the occurrence that it lies in. `rows` gives each one's row in `block`.
+std::vector<std::optional<std::size_t>> enclosing_occurrences(const Block& block,
+                                                              const std::vector<std::size_t>& rows);
+
+}  // namespace etinspect

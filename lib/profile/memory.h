@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "link/profile.h"
+
+namespace etinspect {
+
+struct AllocatorUse {
+  std::string name;
+  std::uint64_t allocations = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t largest = 0;
+  /// How many runs allocated from it, and the most that one of them took.
+  std::uint64_t runs = 0;
+  std::uint64_t most_in_a_run = 0;
+};
+
+/// Over the selected runs, in order of first use. No frees are logged, so there is no peak.
+std::vector<AllocatorUse> analyze_memory(const Profile& profile);
+
+}  // namespace etinspect
