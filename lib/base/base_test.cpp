@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/pattern.h"
 #include "base/slice.h"
 #include "base/units.h"
 #include "base/warnings.h"
@@ -50,6 +51,21 @@ TEST_CASE("a quantity that could mean two things is refused", "[base]") {
 TEST_CASE("printable text holds no control character and no broken UTF-8", "[base]") {
   CHECK(printable("a\x1b[31m\n\xff层\xc2\x9b") == "a\\x1b[31m\\n\uFFFD层\\x9b");
   CHECK(json_text("\xc2\x9b\xff") == "\"\\u009b\uFFFD\"");
+}
+
+TEST_CASE("a pattern answers at once, or says why it cannot", "[base]") {
+  CHECK(Pattern("^(?!.*relu)(?i)CONV").found_in("conv1"));
+  CHECK(!Pattern("^(?!.*relu)conv").found_in("conv_relu"));
+  CHECK(Pattern("^.\\.x$").found_in("层.x"));
+  CHECK(
+      Pattern("b$").found_in("a\xff"
+                             "b"));
+  CHECK(Pattern("^$").found_in({}));
+  const std::string name = "features.inverted_residual_block_number_17.convolution.weight";
+  CHECK(!Pattern(R"(^(\w+\.?)+conv$)").found_in(name));
+  CHECK(Pattern(R"(^(\w+\.?)+conv$|weight)").found_in(name));
+  CHECK_THROWS_WITH(Pattern(R"(^(\w+\.?)+\1conv$)").found_in(name), says("too many steps"));
+  CHECK_THROWS_WITH(Pattern("conv["), says("not a regular expression"));
 }
 
 TEST_CASE("Python's bare infinities are read, but not inside strings", "[base]") {

@@ -1,15 +1,16 @@
 #include "base/text.h"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <numeric>
 
 namespace etinspect {
 namespace {
-
-constexpr char32_t kReplacement = 0xFFFD;
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> costs(b.size() + 1);
@@ -91,6 +92,14 @@ bool consume(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+template <>
+std::optional<double> parse_number(std::string_view text) {
+  double value = 0;
+  const auto [end, problem] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  if (problem != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_thousands(static_cast<double>(count)), noun, count == 1 ? "" : "s");
 }
@@ -121,32 +130,28 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& k
   return best == nullptr ? "" : fmt::format("; did you mean '{}'?", *best);
 }
 
+std::string valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) append_utf8(valid, take_code_point(text));
+  return valid;
+}
+
 char32_t take_code_point(std::string_view& text) {
-  const auto lead = static_cast<std::uint8_t>(text.front());
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  if (lead < 0xC2 || lead > 0xF4) return kReplacement;
-  const std::size_t more = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
-  if (text.size() < more) return kReplacement;
-  char32_t code = lead & (0x3FU >> more);
-  for (const char next : text.substr(0, more)) {
-    if ((next & 0xC0) != 0x80) return kReplacement;
-    code = code << 6U | static_cast<char32_t>(next & 0x3F);
-  }
-  const bool overlong = (more == 2 && code < 0x800) || (more == 3 && code < 0x10000);
-  if (overlong || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) return kReplacement;
-  text.remove_prefix(more);
-  return code;
+  utf8proc_int32_t code = 0;
+  const auto length =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  text.remove_prefix(length > 0 ? length : 1);
+  return length > 0 ? code : U'\uFFFD';
 }
 
 void append_utf8(std::string& text, char32_t code_point) {
-  if (code_point < 0x80) {
-    text += static_cast<char>(code_point);
-    return;
-  }
-  unsigned more = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  text += static_cast<char>((0xFF80U >> more) | code_point >> (6 * more));
-  while (more-- > 0) text += static_cast<char>(0x80U | ((code_point >> (6 * more)) & 0x3FU));
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data());
+  text.append(reinterpret_cast<const char*>(bytes.data()), length);
+}
+
+std::size_t cell_width(char32_t code_point) {
+  return utf8proc_charwidth(static_cast<utf8proc_int32_t>(code_point));
 }
 
 bool is_control(char32_t code_point) {

@@ -38,6 +38,9 @@ std::optional<Number> parse_number(std::string_view text) {
   return value;
 }
 
+template <>
+std::optional<double> parse_number(std::string_view text);
+
 /// "1 run", "2,500 runs".
 std::string counted(std::size_t count, std::string_view noun);
 std::string with_thousands(double whole_number);
@@ -45,10 +48,14 @@ std::string with_thousands(double whole_number);
 /// "; did you mean 'x'?" for the closest of `known`, or nothing when none is close.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& known);
 
+/// `text` with U+FFFD for each byte that is not UTF-8.
+std::string valid_utf8(std::string_view text);
 /// Takes one character off non-empty `text`. A byte that is not UTF-8 gives U+FFFD.
 char32_t take_code_point(std::string_view& text);
 void append_utf8(std::string& text, char32_t code_point);
 
+/// Terminal cells that a character takes: two if it is wide, none if it combines.
+std::size_t cell_width(char32_t code_point);
 /// True for what a terminal would obey instead of showing: controls and direction overrides.
 bool is_control(char32_t code_point);
 

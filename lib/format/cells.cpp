@@ -2,34 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <clocale>
-#include <cwchar>
 
 #include "base/text.h"
 #include "report/display.h"
 
 namespace etinspect {
-namespace {
-
-std::size_t width_of(char32_t code) {
-  // Latin letters, arrows, box drawing and bars need no locale, which is slow to load.
-  if (code < 0x300 || (code >= 0x2010 && code < 0x2300 && (code < 0x20D0 || code > 0x20FF)) ||
-      (code >= 0x2500 && code < 0x25A0))
-    return 1;
-  // The output is UTF-8 whatever the user's locale says.
-  static const locale_t kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", locale_t{});
-  if (kUtf8 == locale_t{}) return code >= 0x2E80 ? 2 : 1;
-  const locale_t previous = uselocale(kUtf8);
-  const int width = wcwidth(static_cast<wchar_t>(code));
-  uselocale(previous);
-  return width < 0 ? 1 : width;
-}
-
-}  // namespace
 
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
-  while (!text.empty()) width += width_of(take_code_point(text));
+  while (!text.empty()) width += cell_width(take_code_point(text));
   return width;
 }
 
@@ -40,7 +21,7 @@ std::string cut_to_width(std::string_view text, std::size_t width, bool keep_end
   std::string_view rest = text;
   for (std::size_t passed = 0;;) {
     const std::size_t kept = text.size() - rest.size();
-    passed += width_of(take_code_point(rest));
+    passed += cell_width(take_code_point(rest));
     if (keep_end && whole - passed < width) return "…" + std::string(rest);
     if (!keep_end && passed >= width) return std::string(text.substr(0, kept)) + "…";
   }
