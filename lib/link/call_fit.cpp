@@ -18,8 +18,8 @@ const Backend* other_backend(const Steps& steps, const Step& step, const Instruc
 std::string misfit_of_calls(const Steps& steps, const Method& method) {
   const bool has_control_flow = method.graph.subgraphs.size() != 1;
   for (const auto& [id, step] : steps.by_instruction) {
-    const auto mapped = method.instructions.find(id);
-    if (mapped == method.instructions.end()) {
+    const auto mapped = method.plan.instructions.find(id);
+    if (mapped == method.plan.instructions.end()) {
       if (has_control_flow) continue;
       if (step.is_delegate())
         return fmt::format("instruction {} ran a delegate that the record does not have", id);
@@ -36,7 +36,7 @@ std::string misfit_of_calls(const Steps& steps, const Method& method) {
     }
   }
   if (!steps.execute || !steps.has_calls) return {};
-  for (const auto& [id, instruction] : method.instructions) {
+  for (const auto& [id, instruction] : method.plan.instructions) {
     if (!steps.by_instruction.contains(id)) return fmt::format("the record's instruction {} never ran", id);
   }
   return {};

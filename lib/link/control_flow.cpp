@@ -21,7 +21,7 @@ class ControlFlowWalk {
   ControlFlowWalk(const Method& method, const Steps& steps)
       : method_(method), graph_(method.graph), steps_(steps.by_instruction), next_(steps_.begin()) {
     for (const auto& [id, step] : steps_)
-      is_partitioned_ |= step.is_delegate() && !method.instructions.contains(id);
+      is_partitioned_ |= step.is_delegate() && !method.plan.instructions.contains(id);
   }
 
   std::optional<NodesByInstruction> infer() {
@@ -61,7 +61,7 @@ class ControlFlowWalk {
     std::vector<InstructionId> delegates;
     for (; next_ != steps_.end() && next_->second.call_kind != Framework::kJump; ++next_) {
       const auto& [id, step] = *next_;
-      if (method_.instructions.contains(id)) continue;
+      if (method_.plan.instructions.contains(id)) continue;
       if (step.kernel) kernels_by_op[kernel_op(step.kernel_name)].push_back(id);
       if (step.is_delegate()) delegates.push_back(id);
     }

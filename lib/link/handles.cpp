@@ -6,8 +6,8 @@ namespace etinspect {
 
 std::vector<DebugHandle> resolve_handles(const Method& method, InstructionId instruction,
                                          std::optional<std::string_view> delegate_id) {
-  const auto found = method.instructions.find(instruction);
-  if (found == method.instructions.end()) return {};
+  const auto found = method.plan.instructions.find(instruction);
+  if (found == method.plan.instructions.end()) return {};
   if (!delegate_id) return distinct(found->second.handles);
   const auto& by_id = found->second.handles_by_delegate_id;
   const auto entry = by_id.find(*delegate_id);

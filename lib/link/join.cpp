@@ -56,10 +56,12 @@ Symbol symbol_of(const Graph& graph, std::span<const NodeId> nodes, Link link) {
     if (first == nullptr) {
       first = node;
       symbol.op = node->op;
+      if (!node->original_op.empty()) symbol.original_op = node->original_op;
       symbol.source = node->source();
       symbol.type = type;
     }
     if (symbol.op != node->op) symbol.op.reset();
+    if (symbol.original_op != node->original_op) symbol.original_op.reset();
     if (!same_line(symbol.source, node->source())) symbol.source = nullptr;
     if (!same_type(symbol.type, type)) symbol.type = nullptr;
     if (node->module) widen_to_hold(symbol.module, *node->module);
@@ -87,6 +89,7 @@ void keep_agreed(Symbol& symbol, const Symbol& other) {
   symbol.shapes_known &= std::ranges::equal(symbol.nodes, other.nodes, {}, &Node::type, &Node::type);
   if (symbol.handles != other.handles) symbol.handles.clear();
   if (symbol.op != other.op) symbol.op.reset();
+  if (symbol.original_op != other.original_op) symbol.original_op.reset();
   if (symbol.module != other.module) symbol.module.reset();
   if (symbol.module_class != other.module_class) symbol.module_class.reset();
   if (!same_line(symbol.source, other.source)) symbol.source = nullptr;

@@ -4,7 +4,9 @@
 namespace etinspect::testing {
 
 TEST_CASE("a delegate id matches a key exactly or not at all", "[link]") {
-  const Method method{"forward", {{3, {{4, 5, 5}, "B", {{"1", {4}}, {"var_1:add", {5}}}}}}};
+  Method method{"forward"};
+  method.plan.instructions[3] = {.handles = {4, 5, 5},
+                                 .handles_by_delegate_id = {{"1", {4}}, {"var_1:add", {5}}}};
   CHECK(resolve_handles(method, 3) == std::vector<DebugHandle>{4, 5});
   CHECK(resolve_handles(method, 3, "var_1:add") == std::vector<DebugHandle>{5});
   CHECK(resolve_handles(method, 3, "my_var_1:add").empty());

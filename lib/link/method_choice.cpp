@@ -14,7 +14,7 @@ namespace {
 std::optional<std::string> only_backend(const EtRecord& record) {
   std::set<std::string> backends;
   for (const Method& method : record.methods) {
-    for (const auto& [id, instruction] : method.instructions) {
+    for (const auto& [id, instruction] : method.plan.instructions) {
       if (instruction.backend) backends.insert(*instruction.backend);
     }
   }
@@ -24,7 +24,7 @@ std::optional<std::string> only_backend(const EtRecord& record) {
 /// A method without a graph raises no doubts, which is no sign that it ran.
 bool has_all_graphs(const EtRecord& record) {
   return std::ranges::none_of(record.methods, [](const Method& method) {
-    return method.graph.nodes.empty() && !method.instructions.empty();
+    return method.graph.nodes.empty() && !method.plan.instructions.empty();
   });
 }
 

@@ -36,7 +36,7 @@ class MethodLinker {
     }
     if (graph_.subgraphs.size() == 1) inferred_ = infer_rewritten_kernels(method_, steps_, placement_);
     for (const auto& [id, step] : steps_.by_instruction) {
-      const bool mapped = method_.instructions.contains(id);
+      const bool mapped = method_.plan.instructions.contains(id);
       const auto& nodes_of = mapped ? placement_.nodes_of : inferred_;
       const auto found = nodes_of.find(id);
       const std::span<const NodeId> nodes =
@@ -61,7 +61,7 @@ class MethodLinker {
     for (NodeId node = 0; node < graph_.nodes.size(); ++node) {
       if (graph_.nodes[node].bodies.empty()) continue;
       for (const InstructionId id : placement_.instructions_of[node]) {
-        if (method_.instructions.at(id).backend) return true;
+        if (method_.plan.instructions.at(id).backend) return true;
       }
     }
     return false;
@@ -80,7 +80,7 @@ class MethodLinker {
 
   /// Returns whether the kernel can be what the symbol says.
   bool check_kernel(InstructionId id, std::string_view name, const Symbol& symbol) {
-    if (!method_.instructions.contains(id)) {
+    if (!method_.plan.instructions.contains(id)) {
       if (is_surplus(id, name))
         link_.misfit = fmt::format("instruction {} ran {}, after the record's last", id, kernel_op(name));
       if (!is_foreign(name)) {
@@ -104,8 +104,8 @@ class MethodLinker {
 
   /// A kernel past the end of the map, for which the graph has no node to spare.
   [[nodiscard]] bool is_surplus(InstructionId id, std::string_view name) const {
-    if (graph_.subgraphs.size() != 1 || may_be_inserted(name) || method_.instructions.empty() ||
-        id < method_.instructions.rbegin()->first) {
+    if (graph_.subgraphs.size() != 1 || may_be_inserted(name) || method_.plan.instructions.empty() ||
+        id < method_.plan.instructions.rbegin()->first) {
       return false;
     }
     for (NodeId node = 0; node < graph_.nodes.size(); ++node) {
@@ -122,13 +122,13 @@ class MethodLinker {
       alignment = rules->align(steps_.backend_events(step.inner), {graph_, partition});
     }
     link_.foreign_kernels += alignment.foreign_kernels;
-    if (alignment.fits == false && step.call && !method_.instructions.contains(id))
+    if (alignment.fits == false && step.call && !method_.plan.instructions.contains(id))
       link_.rows[*step.call].symbol = {};
     const bool partition_is_certain = std::ranges::all_of(partition, [&](NodeId node) {
       return placement_.instructions_of[node].size() == 1 || is_quantization(graph_.nodes[node]) ||
              may_vanish(graph_.nodes[node]);
     });
-    if (alignment.fits && partition_is_certain && method_.instructions.contains(id)) {
+    if (alignment.fits && partition_is_certain && method_.plan.instructions.contains(id)) {
       ++checks_;
       if (!*alignment.fits) {
         ++delegates_against_;

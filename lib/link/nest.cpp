@@ -27,8 +27,8 @@ class Nester {
     if (steps_.execute && !steps_.has_calls) rows_[*steps_.execute].reading.remark = Remark::kNotProfiled;
     for (const auto& [instruction, step] : steps_.by_instruction) {
       std::optional<std::string> backend;
-      if (method != nullptr && method->instructions.contains(instruction))
-        backend = method->instructions.at(instruction).backend;
+      if (method != nullptr && method->plan.instructions.contains(instruction))
+        backend = method->plan.instructions.at(instruction).backend;
       nest_step(step, backend);
     }
     nest_loose_events();

@@ -31,7 +31,7 @@ class Placer {
       const Node& node = graph_.nodes[id];
       if (node.handle && node.subgraph == 0) placement_.nodes_with_handle[*node.handle].push_back(id);
     }
-    for (const auto& [id, instruction] : method.instructions) {
+    for (const auto& [id, instruction] : method.plan.instructions) {
       for (const DebugHandle handle : instruction.handles) {
         if (!placement_.nodes_with_handle.contains(handle)) continue;
         Listings& listings = listings_[handle];
@@ -67,7 +67,7 @@ class Placer {
       for (const InstructionId instruction : options(id)) placement_.nodes_of[instruction].push_back(id);
     }
     for (auto& [instruction, nodes] : placement_.nodes_of)
-      order_as_listed(nodes, method_.instructions.at(instruction).handles);
+      order_as_listed(nodes, method_.plan.instructions.at(instruction).handles);
     return std::move(placement_);
   }
 
@@ -76,7 +76,7 @@ class Placer {
   const std::vector<NodeId>& nodes_with(DebugHandle handle) {
     return placement_.nodes_with_handle.at(handle);
   }
-  [[nodiscard]] bool is_kernel(InstructionId id) const { return !method_.instructions.at(id).backend; }
+  [[nodiscard]] bool is_kernel(InstructionId id) const { return !method_.plan.instructions.at(id).backend; }
 
   /// A weight's dequantize node is copied into every partition that uses it.
   [[nodiscard]] bool may_be_copied(NodeId id) const {

@@ -9,7 +9,7 @@ NodesByInstruction infer_rewritten_kernels(const Method& method, const Steps& st
   const Graph& graph = method.graph;
   std::map<std::string_view, std::vector<InstructionId>> kernels_by_name;
   for (const auto& [id, step] : steps.by_instruction) {
-    if (step.kernel && !method.instructions.contains(id) && !may_be_inserted(step.kernel_name))
+    if (step.kernel && !method.plan.instructions.contains(id) && !may_be_inserted(step.kernel_name))
       kernels_by_name[step.kernel_name].push_back(id);
   }
   std::map<std::string_view, std::vector<NodeId>> nodes_by_op;

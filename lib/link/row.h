@@ -30,6 +30,7 @@ struct Symbol {
 
   // What the nodes agree on.
   std::optional<std::string> op;
+  std::optional<std::string> original_op;
   std::optional<std::string> module;
   std::optional<std::string> module_class;
   const Frame* source = nullptr;

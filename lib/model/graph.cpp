@@ -15,6 +15,11 @@ bool TensorType::admits(const TensorLayout& layout) const {
   });
 }
 
+std::span<const double> Node::scalar(std::string_view argument) const {
+  const auto found = std::ranges::find(scalars, argument, &ScalarArgument::name);
+  return found == scalars.end() ? std::span<const double>() : found->numbers;
+}
+
 std::string_view base_op(std::string_view op) {
   const std::size_t dot = op.find('.');
   return dot == std::string_view::npos ? op : before(op.substr(dot + 1), ".");

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -58,6 +59,12 @@ struct Value {
   bool is_graph_output = false;
 };
 
+/// An argument that is no tensor: a number or a flag, or a list of them.
+struct ScalarArgument {
+  std::string name;
+  std::vector<double> numbers;
+};
+
 struct Node {
   std::string name;
   /// Such as "aten.addmm.default".
@@ -76,12 +83,18 @@ struct Node {
   std::shared_ptr<const StackTrace> stack;
   /// The name of the ATen node that it came from; empty before ExecuTorch 1.0.
   std::string origin;
+  /// The operator as its author called it, such as "linear" for an `addmm`; empty if the record does not say.
+  std::string original_op;
+  /// Those that the exporter wrote: defaults are left out.
+  std::vector<ScalarArgument> scalars;
   /// Of a per-tensor quantize or dequantize node.
   std::optional<Quantization> quantization;
   /// The subgraph that holds it, and those that it runs: branches or a loop body.
   SubgraphId subgraph = 0;
   std::vector<SubgraphId> bodies;
 
+  /// The numbers of the argument `argument`, such as "stride"; none if it has no such argument.
+  [[nodiscard]] std::span<const double> scalar(std::string_view argument) const;
   [[nodiscard]] const Frame* source() const { return stack && stack->source ? &*stack->source : nullptr; }
 };
 

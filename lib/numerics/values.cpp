@@ -47,8 +47,8 @@ class Namer {
     if (!instruction) return name_results(values);
     if (values.front().delegate_id) return name_inner_values(values, *instruction);
     const Row* call = calls_.contains(*instruction) ? calls_.at(*instruction) : nullptr;
-    const Instruction* mapped = method_ != nullptr && method_->instructions.contains(*instruction)
-                                    ? &method_->instructions.at(*instruction)
+    const Instruction* mapped = method_ != nullptr && method_->plan.instructions.contains(*instruction)
+                                    ? &method_->plan.instructions.at(*instruction)
                                     : nullptr;
     if (call != nullptr ? call->kind == Kind::kDelegate : mapped != nullptr && mapped->backend) {
       name_arguments(values, call != nullptr ? call->symbol : Symbol{}, mapped);

@@ -26,7 +26,7 @@ Rows node_rows(const PlacedMethod& placed, bool with_stacks) {
     const Node& node = method.graph.nodes[id];
     std::set<std::optional<std::string>> backends;
     for (const InstructionId instruction : placement.instructions_of[id])
-      backends.insert(method.instructions.at(instruction).backend);
+      backends.insert(method.plan.instructions.at(instruction).backend);
     Fields fields;
     fields.add("method", method.name)
         .node(node)
@@ -43,7 +43,7 @@ Rows node_rows(const PlacedMethod& placed, bool with_stacks) {
 
 Json delegation_summary(const Method& method, const Rows& rows) {
   std::map<std::string, std::pair<std::size_t, std::size_t>> partitions_and_nodes;
-  for (const auto& [id, instruction] : method.instructions) {
+  for (const auto& [id, instruction] : method.plan.instructions) {
     if (instruction.backend) ++partitions_and_nodes[*instruction.backend].first;
   }
   std::map<std::string, std::size_t> kernels;

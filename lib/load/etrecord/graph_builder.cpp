@@ -30,15 +30,11 @@ std::vector<std::string> value_names(const std::vector<SavedArgument>& arguments
   return names;
 }
 
-std::optional<Quantization> quantization_of(const SavedNode& node) {
-  const auto number = [&](std::string_view name) -> std::optional<double> {
-    const auto found = std::ranges::find(node.inputs, name, &SavedArgument::name);
-    return found == node.inputs.end() ? std::nullopt : found->number;
-  };
-  const auto scale = number("scale");
-  const auto zero_point = number("zero_point");
-  if (!scale || !zero_point) return std::nullopt;
-  return Quantization{*scale, *zero_point};
+std::optional<Quantization> quantization_of(const Node& node) {
+  const std::span<const double> scale = node.scalar("scale");
+  const std::span<const double> zero_point = node.scalar("zero_point");
+  if (scale.size() != 1 || zero_point.size() != 1) return std::nullopt;
+  return Quantization{scale.front(), zero_point.front()};
 }
 
 bool is_weight(std::string_view input_kind) {
@@ -163,7 +159,13 @@ class GraphBuilder {
       graph_.values.back().is_constant = constant;
     }
     if (!node.outputs.empty()) node.type = graph_.values[node.outputs.front()].type;
-    if (is_quantization(node)) node.quantization = quantization_of(saved);
+    for (const SavedArgument& argument : saved.inputs) {
+      if (!argument.numbers.empty() && argument.values.empty())
+        node.scalars.push_back({argument.name, argument.numbers});
+    }
+    node.original_op =
+        is_quantization(node) ? base_op(node.op) : original_op(saved.original_target, saved.torch_function);
+    if (is_quantization(node)) node.quantization = quantization_of(node);
     locate(node, saved, scope);
     graph_.nodes.push_back(std::move(node));
     graph_.subgraphs[scope.subgraph].push_back(id);

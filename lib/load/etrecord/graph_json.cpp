@@ -117,13 +117,15 @@ class ProgramHandler {
   }
 
   bool number_float(double value, const std::string& /*text*/) {
-    if (places_.back().scope == Scope::kArgument) places_.back().argument->number = value;
+    const Place& place = places_.back();
+    if (place.scope == Scope::kArgument || place.scope == Scope::kReference)
+      place.argument->numbers.push_back(value);
     return true;
   }
 
   bool number_integer(std::int64_t value) {
     const Place& place = places_.back();
-    if (place.scope == Scope::kArgument) place.argument->number = static_cast<double>(value);
+    number_float(static_cast<double>(value), {});
     if (place.scope == Scope::kVersion && at("major")) program_.schema_major = value;
     if (place.scope == Scope::kType && at("dtype")) type().dtype = dtype_from_graph(value);
     if (place.scope == Scope::kSizes) type().shape.emplace_back(value);
@@ -143,9 +145,13 @@ class ProgramHandler {
         if (at("debug_handle")) place.node->debug_handle = text();
         if (at("stack_trace")) place.node->stack_trace = text();
         if (at("nn_module_stack")) place.node->module_stack = text();
-        if (at("from_node"))
-          place.node->origin =
-              original_node_name(long_strings_.quoted(found).empty() ? found : long_strings_.quoted(found));
+        if (at("torch_fn")) place.node->torch_function = text();
+        if (at("from_node")) {
+          const std::string_view chain =
+              long_strings_.quoted(found).empty() ? found : long_strings_.quoted(found);
+          place.node->origin = field_of_origin(chain, "name");
+          place.node->original_target = field_of_origin(chain, "target");
+        }
         break;
       case Scope::kNamedArgument:
         if (at("name")) place.argument->name = text();

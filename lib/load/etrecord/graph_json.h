@@ -17,7 +17,7 @@ struct SavedArgument {
   std::string name;
   /// The names of the values that it refers to.
   std::vector<std::string> values;
-  std::optional<double> number;
+  std::vector<double> numbers;
   std::string text;
   /// At most one.
   std::vector<SavedGraph> graphs;
@@ -32,6 +32,8 @@ struct SavedNode {
   std::string stack_trace;
   std::string module_stack;
   std::string origin;
+  std::string original_target;
+  std::string torch_function;
 };
 
 struct SavedGraph {

@@ -25,6 +25,7 @@ std::vector<DebugHandle> handles_in(const SortedJson& value) {
 
 void read_delegate(const SortedJson& value, Instruction& instruction) {
   if (!value.contains("name") || !value["name"].is_string()) fail("a delegate has no name");
+  instruction.kind = InstructionKind::kDelegate;
   instruction.backend = value["name"].get<std::string>();
   if (!value.contains("delegate_map") || !value["delegate_map"].is_object()) return;
   for (const auto& entry : value["delegate_map"].items()) {
@@ -45,7 +46,7 @@ std::vector<Method> read_instruction_maps(const ZipArchive& archive) {
       for (const auto& method : map.items()) {
         if (!method.value().is_object()) fail("method '{}' has no map of instructions", method.key());
         auto& instructions =
-            methods.try_emplace(method.key(), Method{method.key()}).first->second.instructions;
+            methods.try_emplace(method.key(), Method{method.key()}).first->second.plan.instructions;
         for (const auto& item : method.value().items()) {
           const auto id = parse_number<InstructionId>(item.key());
           if (!id) fail("'{}' is not an instruction id", item.key());

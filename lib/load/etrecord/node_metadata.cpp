@@ -89,19 +89,29 @@ std::vector<ModuleFrame> parse_module_stack(std::string_view text) {
   return frames;
 }
 
-std::string original_node_name(std::string_view from_node) {
-  // The chain follows the last item at each level, and an item's name comes before its own list. So the
-  // last name in the text is the one at the end of the chain, and nothing needs parsing.
-  constexpr std::string_view kKey = "\"name";
+std::string field_of_origin(std::string_view from_node, std::string_view field) {
+  // The chain follows the last item at each level, and an item's fields come before its own list. So the
+  // last one in the text is the one at the end of the chain, and nothing needs parsing.
+  const std::string key = "\"" + std::string(field);
   constexpr std::string_view kPunctuation = "\\\": ";
   for (std::size_t at = from_node.size();
-       at > 0 && (at = from_node.rfind(kKey, at - 1)) != std::string_view::npos;) {
-    std::string_view rest = from_node.substr(at + kKey.size());
+       at > 0 && (at = from_node.rfind(key, at - 1)) != std::string_view::npos;) {
+    std::string_view rest = from_node.substr(at + key.size());
     const std::string_view gap = rest.substr(0, rest.find_first_not_of(kPunctuation));
     rest.remove_prefix(gap.size());
-    if (contains(gap, ":")) return std::string(rest.substr(0, rest.find_first_of(kPunctuation)));
+    if (contains(gap, ":")) return std::string(rest.substr(0, rest.find_first_of("\\\"")));
   }
   return {};
+}
+
+std::string_view original_op(std::string_view target, std::string_view torch_function) {
+  // As in "linear_1;builtin_function_or_method.linear".
+  if (target.empty()) return after_last(torch_function, ".");
+  // A graph that was traced but not yet exported has Python's words: "<built-in method cat of type ...>".
+  for (const std::string_view prefix : {"<function ", "<built-in function ", "<built-in method "}) {
+    if (consume(target, prefix)) return target.substr(0, target.find_first_of(" >"));
+  }
+  return base_op(target);
 }
 
 std::string op_of_target(std::string_view target) {

@@ -37,7 +37,7 @@ std::vector<std::string> graph_entries(const ZipArchive& archive) {
 
 std::size_t handles_without_node(const Method& method, const Graph& graph) {
   std::set<DebugHandle> missing;
-  for (const auto& [id, instruction] : method.instructions)
+  for (const auto& [id, instruction] : method.plan.instructions)
     missing.insert(instruction.handles.begin(), instruction.handles.end());
   for (const Node& node : graph.nodes) {
     if (node.handle) missing.erase(*node.handle);
@@ -98,14 +98,14 @@ class RecordLoader {
                                  "they were restored. Export with generate_etrecord=True to avoid this");
       }
       if (program.schema_major.value_or(-1) < 0) drop_partition_handles();
-      return build_graph(program, method.instructions);
+      return build_graph(program, method.plan.instructions);
     });
   }
 
   /// Through release 0.3 a delegate call lists the handles of the graph around it, not its own.
   void drop_partition_handles() {
     for (Method& method : record_.methods) {
-      for (auto& [id, instruction] : method.instructions) {
+      for (auto& [id, instruction] : method.plan.instructions) {
         if (!instruction.backend) continue;
         instruction.handles.clear();
         record_.warnings.add(warning::kOldRecord,

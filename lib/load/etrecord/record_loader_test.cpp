@@ -45,6 +45,20 @@ TEST_CASE("unions with every key, and bare infinities, are read", "[load]") {
   CHECK(report({"graph", record})["rows"] == report({"graph", data("mlp/model.etrecord")})["rows"]);
 }
 
+TEST_CASE("a node keeps its scalar arguments and its author's operator", "[load]") {
+  for (const std::string name : {"cnn_xnnpack", "v0_4_cnn_xnnpack"}) {
+    const EtRecord record = load_record(name, Bytes::of_file(data(name + "/model.etrecord")));
+    const Node& convolution = record.methods.at(0).graph.nodes.at(0);
+    CHECK(convolution.op == "aten.convolution.default");
+    CHECK(convolution.original_op == "conv2d");
+    CHECK(std::ranges::equal(convolution.scalar("padding"), std::array{1.0, 1.0}));
+    CHECK(std::ranges::equal(convolution.scalar("groups"), std::array{1.0}));
+    CHECK(convolution.scalar("weight").empty());
+  }
+  CHECK(original_op("<built-in function linear>", "") == "linear");
+  CHECK(original_op("<function silu at 0x7face2954400>", "") == "silu");
+}
+
 TEST_CASE("a symbolic size keeps its text", "[load]") {
   CHECK(only(report({"graph", data("dynamic/model.etrecord")})["rows"],
              {{"name", "aten_relu_default"}})["shape"] == Json{"s77", 64});
