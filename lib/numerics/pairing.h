@@ -12,6 +12,8 @@ namespace etinspect {
 struct ValueSide {
   const Profile& profile;
   const std::vector<RunValues>& runs;
+
+  [[nodiscard]] const std::string& name() const { return profile.timings->dumps.front().name; }
 };
 
 /// Logged values, each with the value that it should equal.
@@ -37,6 +39,8 @@ struct Pairing {
   std::vector<Pair> pairs;
   std::vector<Unmatched> unmatched;
   Warnings warnings;
+  /// On either side.
+  bool has_failed_run = false;
 };
 
 // Each fails if nothing can be matched.

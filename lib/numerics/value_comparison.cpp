@@ -22,7 +22,7 @@ std::vector<const Node*> nodes_since(const Graph& graph, ValueId value, const st
 
 Outcome ValueComparison::outcome() const {
   if (!is_gate) return Outcome::kPassed;
-  if (first_divergence || has_failed_run(pairing->warnings)) return Outcome::kFailed;
+  if (first_divergence || pairing->has_failed_run) return Outcome::kFailed;
   return std::ranges::any_of(pairing->unmatched, &Pairing::Unmatched::is_needed) ? Outcome::kUndecided
                                                                                  : Outcome::kPassed;
 }
