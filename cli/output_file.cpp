@@ -1,8 +1,7 @@
 #include "cli/output_file.h"
 
-#include <unistd.h>
-
 #include <cerrno>
+#include <random>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -25,11 +24,11 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_
       path_.starts_with("/dev/std") || path_.starts_with("/dev/fd/") || path_.starts_with("/proc/");
   if (!names_descriptor && (!fs::exists(status) || fs::is_regular_file(status))) {
     if (fs::exists(status)) {
-      if (::access(path_.c_str(), W_OK) != 0) fail_to_write(path_, errno);
+      if (!std::ofstream(target_, std::ios::app)) fail_to_write(path_, errno);
       // Renaming onto a symbolic link would replace the link.
       target_ = fs::canonical(target_);
     }
-    temporary_ = fmt::format("{}.{}.part", target_.string(), ::getpid());
+    temporary_ = fmt::format("{}.{}.part", target_.string(), std::random_device()());
   }
   stream_.open(temporary_.empty() ? path_ : temporary_,
                std::ios::binary | (names_descriptor ? std::ios::app : std::ios::trunc));
@@ -38,7 +37,8 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_
 }
 
 OutputFile::~OutputFile() {
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
 }
 
 void OutputFile::close() {
@@ -48,7 +48,9 @@ void OutputFile::close() {
 
 void OutputFile::commit() {
   close();
-  if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail_to_write(path_, errno);
+  std::error_code problem;
+  if (!temporary_.empty()) fs::rename(temporary_, target_, problem);
+  if (problem) fail_to_write(path_, problem.default_error_condition().value());
   temporary_.clear();
 }
 

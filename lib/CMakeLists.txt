@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8/unchecked.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 # The CMake package of flatbuffers changed its name between versions, and only headers are needed.
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
@@ -44,7 +45,8 @@ foreach(stage IN LISTS ETINSPECT_STAGES)
   add_unity_sources(etinspect_lib ${stage} ${sources})
 endforeach()
 target_include_directories(etinspect_lib PUBLIC .)
-target_include_directories(etinspect_lib SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR})
+target_include_directories(etinspect_lib SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR}
+                           ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(etinspect_lib PUBLIC nlohmann_json::nlohmann_json Threads::Threads)
 
 pkg_check_modules(C_LIBRARIES REQUIRED minizip zlib libpcre2-8 libutf8proc)

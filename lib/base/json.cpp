@@ -9,27 +9,9 @@
 namespace etinspect {
 namespace {
 
-/// The library parses without recursion but copies and prints with it.
-void check_extent(std::string_view text, std::size_t most_keys) {
-  std::vector<std::size_t> keys_by_level;
-  for (std::size_t at = 0; at < text.size();) {
-    const char c = text[at];
-    at = c == '"' ? skip_json_string(text, at) : at + 1;
-    if (c == '[' || c == '{') keys_by_level.push_back(0);
-    if (keys_by_level.empty()) continue;
-    if (c == ':' && ++keys_by_level.back() > most_keys)
-      fail("a JSON object has more keys than the limit of {}", most_keys);
-    if (keys_by_level.size() > limits::kNesting) {
-      fail("JSON nested deeper than the limit of {} levels", limits::kNesting);
-    }
-    if (c == ']' || c == '}') keys_by_level.pop_back();
-  }
-}
-
 template <typename Tree>
 Tree parse_as(std::string_view text, std::size_t most_keys) {
-  check_extent(text, most_keys);
-  const std::optional<std::string> respelled = respell_non_finite(text);
+  const std::optional<std::string> respelled = respell_non_finite(text, most_keys);
   try {
     return Tree::parse(respelled ? std::string_view(*respelled) : text);
   } catch (const Json::exception& problem) {
@@ -66,30 +48,39 @@ const Json& member(const Json& object, std::string_view key) {
   return kNull;
 }
 
-std::optional<std::string> respell_non_finite(std::string_view text) {
-  std::optional<std::string> result;
+std::optional<std::string> respell_non_finite(std::string_view text, std::size_t most_keys) {
+  std::string result;
   std::size_t copied = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const char c = text[at];
-    if (c == '"') {
-      at = skip_json_string(text, at);
-      continue;
+  const auto respell = [&](std::size_t at, std::string_view word, std::string_view spelling) {
+    if (at < copied || !text.substr(at).starts_with(word)) return;
+    result.append(text.substr(copied, at - copied)).append(spelling);
+    copied = at + word.size();
+  };
+  // The library parses without recursion, but copies and prints with it.
+  std::vector<std::size_t> keys_by_level = {0};
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    switch (text[at]) {
+      case '"': at = skip_json_string(text, at) - 1; break;
+      case 'N': respell(at, "NaN", "null"); break;
+      case 'I': respell(at, "Infinity", R"("inf")"); break;
+      case '-': respell(at, "-Infinity", R"("-inf")"); break;
+      case '[':
+      case '{':
+        if (keys_by_level.size() > limits::kNesting)
+          fail("JSON nested deeper than the limit of {} levels", limits::kNesting);
+        keys_by_level.push_back(0);
+        break;
+      case ']':
+      case '}': keys_by_level.resize(std::max<std::size_t>(keys_by_level.size() - 1, 1)); break;
+      case ':':
+        if (++keys_by_level.back() > most_keys)
+          fail("a JSON object has more keys than the limit of {}", most_keys);
+        break;
+      default: break;
     }
-    std::string_view rest = text.substr(at);
-    std::string_view spelling;
-    if (c == 'N' && consume(rest, "NaN")) spelling = "null";
-    if (c == 'I' && consume(rest, "Infinity")) spelling = R"("inf")";
-    if (c == '-' && consume(rest, "-Infinity")) spelling = R"("-inf")";
-    if (spelling.empty()) {
-      ++at;
-      continue;
-    }
-    if (!result) result.emplace().reserve(text.size() + text.size() / 64);
-    result->append(text.substr(copied, at - copied)).append(spelling);
-    copied = at = text.size() - rest.size();
   }
-  if (result) result->append(text.substr(copied));
-  return result;
+  if (copied == 0) return std::nullopt;
+  return std::move(result.append(text.substr(copied)));
 }
 
 Json parse_json(std::string_view text) { return parse_as<Json>(text, limits::kObjectKeys); }

@@ -39,8 +39,8 @@ Json or_null(const std::optional<Value>& value) {
 std::size_t skip_json_string(std::string_view text, std::size_t quote);
 
 /// Python writes bare `Infinity` and `NaN`. Returns `text` spelled as `json_number` does, or null if it
-/// has none.
-std::optional<std::string> respell_non_finite(std::string_view text);
+/// has none. The same pass enforces the limits on nesting and on the keys of one object.
+std::optional<std::string> respell_non_finite(std::string_view text, std::size_t most_keys = SIZE_MAX);
 
 /// Parses Python's dialect, within the nesting limit. The error gives the line and the column.
 Json parse_json(std::string_view text);

@@ -10,8 +10,23 @@
 namespace etinspect {
 namespace {
 
-constexpr std::array<std::string_view, 8> kNames = {"ns",     "us",    "ms",    "s",
-                                                    "cycles", "ticks", "bytes", "count"};
+struct UnitInfo {
+  Unit unit;
+  std::string_view name;
+  /// 0 for what is no time.
+  double nanoseconds;
+};
+
+constexpr auto kUnits = std::to_array<UnitInfo>({
+    {Unit::kNs, "ns", 1},
+    {Unit::kUs, "us", 1e3},
+    {Unit::kMs, "ms", 1e6},
+    {Unit::kS, "s", 1e9},
+    {Unit::kCycles, "cycles", 0},
+    {Unit::kTicks, "ticks", 0},
+    {Unit::kBytes, "bytes", 0},
+    {Unit::kCount, "count", 0},
+});
 
 struct TypedNumber {
   double value;
@@ -56,12 +71,12 @@ std::optional<double> multiplier_of(std::string_view prefix) {
 
 }  // namespace
 
-std::string_view name_of(Unit unit) { return kNames.at(static_cast<std::size_t>(unit)); }
+std::string_view name_of(Unit unit) { return std::ranges::find(kUnits, unit, &UnitInfo::unit)->name; }
 
 std::optional<Unit> parse_unit(std::string_view text) {
   const std::string name = lower(text);
-  for (std::size_t i = 0; i < kNames.size(); ++i) {
-    if (name == kNames.at(i)) return static_cast<Unit>(i);
+  for (const UnitInfo& known : kUnits) {
+    if (name == known.name) return known.unit;
   }
   std::string_view singular = name;
   if (singular.size() > 3 && singular.ends_with('s')) singular.remove_suffix(1);
@@ -75,10 +90,7 @@ std::optional<Unit> parse_unit(std::string_view text) {
   return std::nullopt;
 }
 
-double nanoseconds_in(Unit unit) {
-  constexpr std::array kNanoseconds = {1.0, 1e3, 1e6, 1e9};
-  return kNanoseconds.at(static_cast<std::size_t>(unit));
-}
+double nanoseconds_in(Unit unit) { return std::ranges::find(kUnits, unit, &UnitInfo::unit)->nanoseconds; }
 
 std::optional<double> Timebase::nanoseconds_per_tick() const {
   if (is_time(tick)) return nanoseconds_in(tick);
@@ -139,7 +151,8 @@ double parse_frequency(std::string_view text) {
 }
 
 double in_unit(const Quantity& quantity, const Timebase& timebase, Unit output) {
-  if (!quantity.unit || *quantity.unit > Unit::kCycles) fail("it needs a unit: ns, us, ms, s or cycles");
+  if (!quantity.unit || !(is_time(*quantity.unit) || quantity.unit == Unit::kCycles))
+    fail("it needs a unit: ns, us, ms, s or cycles");
   const Unit typed = timebase.output_unit(quantity.unit);
   if (typed == output) return quantity.value;
   if (!is_time(typed)) return scale_of(timebase, output)(quantity.value);

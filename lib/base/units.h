@@ -14,10 +14,9 @@ enum class Unit { kNs, kUs, kMs, kS, kCycles, kTicks, kBytes, kCount };
 
 std::string_view name_of(Unit unit);
 std::optional<Unit> parse_unit(std::string_view text);
-inline bool is_time(Unit unit) { return unit <= Unit::kS; }
-
-/// Nanoseconds in one `unit`, which is a time.
+/// Nanoseconds in one `unit`; 0 if it is no time.
 double nanoseconds_in(Unit unit);
+inline bool is_time(Unit unit) { return nanoseconds_in(unit) > 0; }
 
 /// What the runtime's ticks are.
 struct Timebase {

@@ -49,6 +49,7 @@ struct DTypeInfo {
   /// Empty where the format has none.
   std::string_view numpy_code;
   std::string_view torch_storage;
+  bool is_floating = false;
 };
 
 const DTypeInfo& info(DType dtype);
@@ -57,6 +58,6 @@ DType dtype_from_graph(std::int64_t code);
 /// Looks `text` up in one of the text columns, such as `&DTypeInfo::numpy_code`.
 DType dtype_from_text(std::string_view DTypeInfo::*column, std::string_view text);
 
-bool is_floating(DType dtype);
+inline bool is_floating(DType dtype) { return info(dtype).is_floating; }
 
 }  // namespace etinspect

@@ -1,14 +1,15 @@
 #include "load/container/encodings.h"
 
+#include <utf8/unchecked.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <span>
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "base/text.h"
 
 namespace etinspect {
 namespace {
@@ -24,20 +25,13 @@ constexpr std::array<std::int8_t, 256> kBase64Values = [] {
 }();
 
 std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit_at = [&](std::size_t at) -> char32_t {
-    const auto unit = load_unaligned<std::uint16_t>(bytes.data() + at);
-    return big_endian ? static_cast<std::uint16_t>(unit << 8U | unit >> 8U) : unit;
-  };
+  // The spare unit completes a pair that the end of the file cuts in two.
+  std::u16string units(bytes.size() / 2 + 1, u'\n');
+  std::memcpy(units.data(), bytes.data(), bytes.size() / 2 * 2);
+  for (char16_t& unit : std::span(units).first(big_endian ? bytes.size() / 2 : 0))
+    unit = std::rotl<std::uint16_t>(unit, 8);
   std::string text;
-  text.reserve(bytes.size() / 2);
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit_at(at);
-    if (code >= 0xD800 && code < 0xDC00 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FFU) << 10U) + (unit_at(at) & 0x3FFU);
-    }
-    append_utf8(text, code);
-  }
+  utf8::unchecked::utf16to8(units.begin(), units.end(), std::back_inserter(text));
   return text;
 }
 

@@ -96,9 +96,7 @@ class Machine {
       case 'M': return push({Type::kInt, next<std::uint16_t>()});
       case 'J': return push({Type::kInt, next<std::int32_t>()});
       case 0x8a: return push_long(reader_.take(next<std::uint8_t>()));
-      case 'G':
-        return push(
-            {.type = Type::kFloat, .real = std::bit_cast<double>(__builtin_bswap64(next<std::uint64_t>()))});
+      case 'G': return push_big_endian_double(reader_.take(sizeof(double)));
       case 0x8c: return push_bytes(Type::kText, next<std::uint8_t>());
       case 'X': return push_bytes(Type::kText, next<std::uint32_t>());
       case 'C': return push_bytes(Type::kBytes, next<std::uint8_t>());
@@ -106,6 +104,11 @@ class Machine {
       case 0x8e: return push_bytes(Type::kBytes, next<std::uint64_t>());
       default: return false;
     }
+  }
+
+  bool push_big_endian_double(std::string_view bytes) {
+    const std::string reversed(bytes.rbegin(), bytes.rend());
+    return push({.type = Type::kFloat, .real = load_unaligned<double>(reversed.data())});
   }
 
   bool push_bytes(Type type, std::uint64_t count) {
