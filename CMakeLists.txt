@@ -4,6 +4,7 @@ project(etinspect VERSION 0.1.0 DESCRIPTION "Profile inspector for ExecuTorch" L
 option(ETINSPECT_STATIC "Link statically where the system allows it: a faster start, and no dependencies" ON)
 option(ETINSPECT_UNITY "Compile each folder as one unit" ON)
 option(ETINSPECT_TESTS "Add the tests" OFF)
+option(ETINSPECT_ALL_TESTS "Fail a test whose tool is missing, instead of skipping it" OFF)
 option(ETINSPECT_WERROR "Treat warnings as errors" OFF)
 option(ETINSPECT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(ETINSPECT_FUZZ "Add the libFuzzer target; needs clang" OFF)

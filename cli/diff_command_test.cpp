@@ -30,7 +30,7 @@ TEST_CASE("a regression fails the gate and is named", "[cli]") {
   CHECK(document["total"]["interval"][0] > 0.05);
   CHECK(document["rows"][0]["key"] == "blocks.1.conv aten.convolution.default");
   CHECK(only(document["rows"], {{"status", "added"}})["op"] == "aten.tanh.default");
-  CHECK(where(document["rows"], {{"status", "removed"}}).empty());
+  CHECK(has_none(document["rows"], {{"status", "removed"}}));
   CHECK_THAT(content_of(junit), says("failures=\"1\"") && says("blocks.1.conv"));
   CHECK(inspect(regression()).status == 0);
   CHECK(inspect(regression() + Arguments{"--fail-above", "5%", "--allow", "5ms"}).status == 0);

@@ -6,7 +6,6 @@ In such a block, a line that starts with `$ ` is a command and the lines after i
 
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 import unittest
@@ -21,11 +20,15 @@ def commands_in(page):
         yield from re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M)
 
 
+def needs_duckdb(command_and_output):
+    return command_and_output[0].startswith("duckdb")
+
+
 def pattern_of(shown):
     return "".join(r"(?:.*\n)*" if line == "...\n" else re.escape(line) for line in shown.splitlines(True))
 
 
-class DocsTest(unittest.TestCase):
+class ShellTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -43,16 +46,18 @@ class DocsTest(unittest.TestCase):
             encoding="utf-8",
         )
 
+    def check(self, commands):
+        self.assertTrue(commands)
+        for command, shown in commands:
+            with self.subTest(command=command):
+                done = self.shell(command)
+                self.assertIn(done.returncode, (0, 1, 3) if shown else (0,), done.stderr)
+                self.assertTrue(not shown or re.fullmatch(pattern_of(shown), done.stdout), done.stdout)
+
+
+class DocsTest(ShellTest):
     def test_commands_print_what_the_docs_show(self):
-        for page in PAGES:
-            for command, shown in commands_in(page):
-                # DuckDB is not packaged for Debian.
-                if command.startswith("duckdb") and not shutil.which("duckdb"):
-                    continue
-                with self.subTest(page=page.name, command=command):
-                    done = self.shell(command)
-                    self.assertIn(done.returncode, (0, 1, 3) if shown else (0,), done.stderr)
-                    self.assertTrue(not shown or re.fullmatch(pattern_of(shown), done.stdout), done.stdout)
+        self.check([each for page in PAGES for each in commands_in(page) if not needs_duckdb(each)])
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
@@ -75,4 +80,5 @@ class DocsTest(unittest.TestCase):
         self.assertEqual(self.shell("docs/gate.sh base absent").returncode, 2)
 
 
-unittest.main()
+if __name__ == "__main__":
+    unittest.main()

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <random>
 #include <sstream>
 
 #include "cli/run.h"
@@ -12,11 +13,10 @@ namespace etinspect::testing {
 namespace {
 
 struct ScratchFolder {
-  ScratchFolder() : path(std::filesystem::temp_directory_path() / "etinspect-XXXXXX") {
-    REQUIRE(::mkdtemp(path.data()) != nullptr);
-  }
+  ScratchFolder() { REQUIRE(std::filesystem::create_directory(path)); }
   ~ScratchFolder() { std::filesystem::remove_all(path); }
-  std::string path;
+  std::string path =
+      (std::filesystem::temp_directory_path() / fmt::format("etinspect-{}", std::random_device()())).string();
   int files = 0;
 };
 
@@ -73,11 +73,14 @@ Result inspect(const Arguments& arguments, const std::string& input, const Termi
   return {status, out.str(), err.str()};
 }
 
-Json report(const Arguments& arguments, int status) {
+Json report(const Arguments& arguments, int status, Expect expect) {
   const Result result = inspect(arguments + Arguments{"--json"});
   INFO(result.err);
   REQUIRE(result.status == status);
-  return Json::parse(result.out);
+  Json document = Json::parse(result.out);
+  INFO(join(arguments, " "));
+  REQUIRE(document.at("rows").empty() == (expect == Expect::kNoRows));
+  return document;
 }
 
 std::string refusal(const Arguments& arguments) {
@@ -89,7 +92,9 @@ std::string refusal(const Arguments& arguments) {
   return result.err;
 }
 
-Json where(const Json& rows, const Json& wanted) {
+namespace {
+
+Json matching(const Json& rows, const Json& wanted) {
   Json found = Json::array();
   for (const Json& row : rows) {
     bool matches = true;
@@ -97,6 +102,20 @@ Json where(const Json& rows, const Json& wanted) {
     if (matches) found.push_back(row);
   }
   return found;
+}
+
+}  // namespace
+
+Json where(const Json& rows, const Json& wanted) {
+  Json found = matching(rows, wanted);
+  INFO(wanted.dump());
+  REQUIRE(!found.empty());
+  return found;
+}
+
+bool has_none(const Json& rows, const Json& wanted) {
+  REQUIRE(!rows.empty());
+  return matching(rows, wanted).empty();
 }
 
 Json only(const Json& rows, const Json& wanted) {
@@ -107,6 +126,7 @@ Json only(const Json& rows, const Json& wanted) {
 }
 
 Json column(const Json& rows, const std::string& field) {
+  REQUIRE(!rows.empty());
   Json values = Json::array();
   for (const Json& row : rows) values.push_back(row.at(field));
   return values;
@@ -119,7 +139,7 @@ double sum(const Json& rows, const std::string& field) {
 }
 
 bool warns(const Json& document, std::string_view code) {
-  return !where(document.at("warnings"), {{"code", code}}).empty();
+  return !matching(document.at("warnings"), {{"code", code}}).empty();
 }
 
 void check_times_add_up(const Arguments& profile) {

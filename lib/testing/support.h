@@ -57,13 +57,17 @@ struct Result {
 };
 Result inspect(const Arguments& arguments, const std::string& input = "", const Terminal& terminal = {});
 
-/// The JSON report. Requires `status`.
-Json report(const Arguments& arguments, int status = 0);
+enum class Expect { kRows, kNoRows };
+/// The JSON report. Requires `status`, and rows, since a loop over none would check nothing.
+Json report(const Arguments& arguments, int status = 0, Expect expect = Expect::kRows);
 /// The one line of a refusal. Requires status 2 and no output.
 std::string refusal(const Arguments& arguments);
 
-/// The rows that have all the fields of `wanted`.
+// Each of these requires that there are rows.
+
+/// The rows that have all the fields of `wanted`: at least one.
 Json where(const Json& rows, const Json& wanted);
+bool has_none(const Json& rows, const Json& wanted);
 Json only(const Json& rows, const Json& wanted);
 /// One field of each row.
 Json column(const Json& rows, const std::string& field);
