@@ -2,11 +2,14 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "model/delegate.h"
 #include "model/event.h"
 #include "model/graph.h"
 
@@ -15,17 +18,37 @@ namespace etinspect {
 /// A position among a plan's values.
 using SlotId = std::uint32_t;
 
+/// Where memory planning put a tensor.
+struct BufferPlace {
+  /// Counts from 1, as in the file.
+  std::uint32_t buffer = 1;
+  std::uint64_t offset = 0;
+};
+
+/// With neither a place nor a weight it has no memory of its own: it is a view, or the caller supplies it.
 struct TensorSlot {
   TensorType type;
   /// The sizes are then upper bounds.
   bool is_dynamic = false;
+  std::uint64_t bytes = 0;
+  std::optional<BufferPlace> place;
+  /// Its value; with a place too, its initial value.
+  std::optional<WeightId> weight;
+  /// Only external weights and some state have one.
+  std::string name;
+};
+
+/// Planned memory that a delegate uses during one call.
+struct Scratch {
+  BufferPlace place;
+  std::uint64_t bytes = 0;
 };
 
 /// One of a plan's values: nothing, a scalar, a tensor, or a list of other values.
 using Slot =
     std::variant<std::monostate, bool, std::int64_t, double, std::string, TensorSlot, std::vector<SlotId>>;
 
-enum class InstructionKind { kKernel, kDelegate, kJump, kMove, kFree };
+enum class InstructionKind { kKernel, kDelegate, kJump, kMove, kFree, kUnknown };
 
 struct Instruction {
   InstructionKind kind = InstructionKind::kKernel;
@@ -41,8 +64,16 @@ struct Instruction {
   // Only a program knows these.
   /// Of a kernel, spelled as a node's: "aten.addmm.out".
   std::string op;
+  /// The same as the runtime's registry and a selective build spell it: "aten::addmm.out".
+  std::string kernel;
   /// A kernel's follow its signature and end with its result; a delegate's are its inputs, then its outputs.
+  /// A move's are its source and its target, and a jump's is its condition.
   std::vector<SlotId> arguments;
+  /// Shared by all the calls of one blob.
+  std::shared_ptr<const Delegate> delegate;
+  std::vector<Scratch> scratch;
+  /// Of a jump.
+  InstructionId destination = 0;
 
   [[nodiscard]] bool is_delegate() const { return kind == InstructionKind::kDelegate; }
 };
@@ -58,6 +89,12 @@ struct Plan {
     const auto found = instructions.find(id);
     return found == instructions.end() ? nullptr : &found->second;
   }
+
+  /// Null unless the value is a tensor.
+  [[nodiscard]] const TensorSlot* tensor(SlotId id) const { return std::get_if<TensorSlot>(&values[id]); }
+
+  /// The tensors among `ids` and in the lists among them, in order and with repeats.
+  [[nodiscard]] std::vector<SlotId> tensors_in(std::span<const SlotId> ids) const;
 };
 
 }  // namespace etinspect

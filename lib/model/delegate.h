@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "model/xnnpack_graph.h"
+
+namespace etinspect {
+
+/// One blob that a backend compiled, and what could be read of it.
+struct Delegate {
+  std::string backend;
+  Bytes blob;
+  /// Of the blob, in the program's file.
+  std::uint64_t offset = 0;
+
+  // A backend's reader in load/pte/blobs.cpp fills in the rest.
+  /// Null if the blob is opaque, so that its weights cannot be told from its code.
+  std::optional<std::vector<WeightId>> weights;
+  /// Memory outside the plan that it needs while it runs, where the blob says.
+  std::optional<std::uint64_t> workspace_bytes;
+  std::optional<XnnGraph> xnnpack;
+};
+
+}  // namespace etinspect

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/tensor.h"
+
+namespace etinspect {
+
+/// A position among a program's weights.
+using WeightId = std::uint32_t;
+
+/// A range of a program's file.
+struct FileRange {
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+};
+
+enum class WeightKind { kConstant, kState, kDelegate };
+
+/// One stored datum, however many values, blobs and methods use it.
+struct Weight {
+  WeightKind kind = WeightKind::kConstant;
+  std::uint64_t bytes = 0;
+  /// Into the program's file; null if it is in a .ptd.
+  std::optional<std::uint64_t> offset;
+  /// What a .ptd or the program's named data call it, if anything.
+  std::string key;
+  /// As its first user reads it. The dtype is text, since backends have types of their own.
+  std::string_view dtype = "unknown";
+  Sizes shape;
+};
+
+}  // namespace etinspect
