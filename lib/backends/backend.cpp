@@ -8,12 +8,20 @@
 #include "base/text.h"
 
 namespace etinspect {
-namespace {
 
-// Those that are recognised by a looser sign come later.
-constexpr std::array kBackends = {&kEthosU, &kVgf, &kVulkan, &kQnn, &kXnnpack, &kCoreMl, &kNeutron};
-
-}  // namespace
+// One line for each backend. Those that are recognised by a looser sign come later.
+#define ETINSPECT_BACKENDS(EACH) \
+  EACH(kEthosU)                  \
+  EACH(kVgf)                     \
+  EACH(kVulkan)                  \
+  EACH(kQnn)                     \
+  EACH(kXnnpack)                 \
+  EACH(kCoreMl)                  \
+  EACH(kNeutron)
+#define ETINSPECT_DECLARE(name) extern const Backend name;
+#define ETINSPECT_ADDRESS(name) &(name),
+ETINSPECT_BACKENDS(ETINSPECT_DECLARE)
+constexpr std::array kBackends = {ETINSPECT_BACKENDS(ETINSPECT_ADDRESS)};
 
 const Backend* find_backend(const std::optional<std::string>& id, BackendEvents events) {
   for (const Backend* backend : kBackends) {
@@ -42,8 +50,10 @@ const Backend* backend_of_counter(std::string_view counter) {
 }
 
 Unit counter_unit(std::string_view counter) {
-  const Backend* backend = backend_of_counter(counter);
-  return backend != nullptr && counter == backend->cycle_counter ? Unit::kCycles : Unit::kCount;
+  for (const Backend* backend : kBackends) {
+    if (backend->counts_cycles != nullptr && backend->counts_cycles(counter)) return Unit::kCycles;
+  }
+  return Unit::kCount;
 }
 
 Json decode_metadata(const Backend* backend, std::string_view bytes) {

@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "base/units.h"
 #include "model/event.h"
-#include "model/graph.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 
@@ -101,12 +101,12 @@ struct Backend {
   std::string_view estimate_note;
   /// Why a gate on the runtime's ticks can miss a regression here, if it can.
   std::string_view gate_caveat;
-  /// What the names of its counters in a console log start with, and the one that counts its cycles.
+  /// What the names of its counters in a console log start with, and the one that counts all its cycles.
   std::string_view counter_prefix;
   std::string_view cycle_counter;
+  /// Whether a counter is one of its own that counts cycles rather than events.
+  bool (*counts_cycles)(std::string_view counter) = nullptr;
 };
-
-extern const Backend kCoreMl, kEthosU, kNeutron, kQnn, kVgf, kVulkan, kXnnpack;
 
 /// The backend called `id`, or without one the backend that logs such events. Null for an unknown one.
 const Backend* find_backend(const std::optional<std::string>& id, BackendEvents events);

@@ -1,6 +1,7 @@
 // No such device is at hand, so these dumps are made from what each backend's source logs.
 #include <fmt/format.h>
 
+#include "backends/backend.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {
@@ -97,6 +98,12 @@ TEST_CASE("Ethos-U's named events nest", "[backends]") {
                                  "null");
   CHECK(column(rows, "self") == Json{1600, 300, 7000});
   CHECK(rows[1]["calls"] == 2);
+}
+
+TEST_CASE("Ethos-U's counters of cycles are told from its counts", "[backends]") {
+  CHECK(counter_unit("ethosu_pmu_cycle_cntr") == Unit::kCycles);
+  CHECK(counter_unit("ETHOSU_PMU_CYCLE") == Unit::kCycles);
+  CHECK(counter_unit("ETHOSU_PMU_AXI0_RD_DATA_BEAT_RECEIVED") == Unit::kCount);
 }
 
 TEST_CASE("VGF's events nest, at load too", "[backends]") {

@@ -24,7 +24,7 @@ std::vector<Reading> read(BackendEvents events) {
 }  // namespace
 }  // namespace coreml
 
-const Backend kCoreMl{
+extern const Backend kCoreMl{
     .id = "CoreMLBackend",
     .recognizes = coreml::recognizes,
     .read = coreml::read,

@@ -29,10 +29,16 @@ std::vector<Reading> read(BackendEvents events) {
   return readings;
 }
 
+/// The log spells the cycle counter in lower case, and the events of the numbered counters in capitals.
+bool counts_cycles(std::string_view counter) {
+  const std::string name = lower(counter);
+  return name.starts_with("ethosu_pmu_") && contains(name, "cycle");
+}
+
 }  // namespace
 }  // namespace ethos_u
 
-const Backend kEthosU{
+extern const Backend kEthosU{
     .id = "EthosUBackend",
     .recognizes = ethos_u::recognizes,
     .read = ethos_u::read,
@@ -42,6 +48,7 @@ const Backend kEthosU{
         "regression; pass the console log and gate on the counter ethosu_pmu_cycle_cntr",
     .counter_prefix = "ethosu_pmu_",
     .cycle_counter = "ethosu_pmu_cycle_cntr",
+    .counts_cycles = ethos_u::counts_cycles,
 };
 
 }  // namespace etinspect

@@ -41,7 +41,7 @@ std::vector<Reading> read(BackendEvents events) {
 }  // namespace
 }  // namespace neutron
 
-const Backend kNeutron{
+extern const Backend kNeutron{
     .id = "NeutronBackend",
     .recognizes = neutron::recognizes,
     .read = neutron::read,

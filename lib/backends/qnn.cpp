@@ -59,7 +59,7 @@ Alignment align(BackendEvents events, const Partition& partition) {
 }  // namespace
 }  // namespace qnn
 
-const Backend kQnn{
+extern const Backend kQnn{
     .id = "QnnBackend",
     .recognizes = qnn::recognizes,
     .read = qnn::read,

@@ -40,7 +40,7 @@ std::vector<Reading> read(BackendEvents events) {
 }  // namespace
 }  // namespace vgf
 
-const Backend kVgf{
+extern const Backend kVgf{
     .id = "VgfBackend",
     .recognizes = vgf::recognizes,
     .read = vgf::read,

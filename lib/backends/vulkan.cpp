@@ -122,7 +122,7 @@ std::optional<Json> decode(std::string_view bytes) {
 }  // namespace
 }  // namespace vulkan
 
-const Backend kVulkan{
+extern const Backend kVulkan{
     .id = "VulkanBackend",
     .recognizes = vulkan::recognizes,
     .read = vulkan::read,

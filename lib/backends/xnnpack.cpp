@@ -23,7 +23,7 @@ std::vector<Reading> read(BackendEvents events) { return std::vector<Reading>(ev
 }  // namespace
 }  // namespace xnnpack
 
-const Backend kXnnpack{
+extern const Backend kXnnpack{
     .id = "XnnpackBackend",
     .recognizes = xnnpack::recognizes,
     .read = xnnpack::read,

@@ -1,6 +1,6 @@
 // No map ties a kernel to a node, but kernels run in the partition's order. Convolutions and matrix
 // products are never fused away, so they pair one to one and cut both lists into stretches. Within a
-// stretch, the kernels of a family pair with its nodes when they are as many.
+// stretch, the kernels of a type pair with its nodes when they are as many.
 #include "backends/xnnpack_alignment.h"
 
 #include <algorithm>
@@ -16,13 +16,13 @@ namespace {
 enum class Arity { kOther, kUnary };
 
 /// Kernel names, without spaces and in lower case, and the operators that become them.
-struct Family {
+struct KernelType {
   std::string_view kernels;
   std::string_view ops;
   Arity arity = Arity::kOther;
 };
 
-constexpr auto kFamilies = std::to_array<Family>({
+constexpr auto kKernelTypes = std::to_array<KernelType>({
     {"convolution deconvolution fullyconnected dynamicfullyconnected batchmatrixmultiply",
      "convolution linear addmm mm bmm"},
     {"transpose", "permute_copy transpose_copy t_copy _to_copy _to_dim_order_copy"},
@@ -62,9 +62,9 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"squareroot", "sqrt", Arity::kUnary},
     {"tanh", "tanh", Arity::kUnary},
 });
-// The families with rules of their own, by position.
+// The types with rules of their own, by position.
 constexpr std::size_t kMatrix = 0, kTranspose = 1, kClamp = 2, kReshape = 3, kCopy = 4, kPad = 5;
-constexpr std::size_t kNoFamily = kFamilies.size();
+constexpr std::size_t kNoType = kKernelTypes.size();
 
 bool lists(std::string_view words, std::string_view word) {
   for (std::size_t at = 0; at < words.size();) {
@@ -75,53 +75,56 @@ bool lists(std::string_view words, std::string_view word) {
   return false;
 }
 
-std::size_t find_family(std::string_view Family::*column, std::string_view word) {
-  return std::ranges::find_if(kFamilies, [&](const Family& family) { return lists(family.*column, word); }) -
-         kFamilies.begin();
+std::size_t find_type(std::string_view KernelType::*column, std::string_view word) {
+  return std::ranges::find_if(kKernelTypes,
+                              [&](const KernelType& type) { return lists(type.*column, word); }) -
+         kKernelTypes.begin();
 }
 
-std::string kernel_type(std::string_view name) {
+std::string bare_name(std::string_view name) {
   std::string type = lower(before(before(name, " #"), " ("));
   std::erase(type, ' ');
   return type;
 }
 
-bool is_batch_norm(const Node& node) { return contains(node.op, "batch_norm"); }
+bool is_batch_norm(const Node& node) { return family_of(node.op) == Family::kBatchNorm; }
 
 class Aligner {
  public:
   Aligner(BackendEvents events, const Partition& partition)
       : graph_(partition.graph), inside_(partition.nodes.begin(), partition.nodes.end()) {
     for (const BackendEvent& event : events) {
-      types_.push_back(kernel_type(event.name));
+      names_.push_back(bare_name(event.name));
       details_.push_back(after_last(event.name, " ("));
     }
     const auto powers = std::ranges::count_if(
         partition.nodes, [&](NodeId id) { return base_op(graph_.nodes[id].op) == "pow"; });
-    rewrites_squares_ = std::ranges::count(types_, "square") > powers;
+    rewrites_squares_ = std::ranges::count(names_, "square") > powers;
     for (const NodeId id : partition.nodes) classify(id);
     alignment_.matches.resize(events.size());
   }
 
   Alignment align() {
     std::vector<std::size_t> kernels;
-    std::vector<std::size_t> steps;
-    for (std::size_t i = 0; i < types_.size(); ++i) {
-      if (kernel_family(i) == kMatrix) kernels.push_back(i);
+    std::vector<std::size_t> candidates;
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      if (type_of_kernel(i) == kMatrix) kernels.push_back(i);
     }
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      if (steps_[i].family == kMatrix) steps.push_back(i);
+    for (std::size_t i = 0; i < candidates_.size(); ++i) {
+      if (candidates_[i].type == kMatrix) candidates.push_back(i);
     }
-    const bool agree = std::ranges::equal(kernels, steps, [&](std::size_t kernel, std::size_t step) {
-      const Node& node = graph_.nodes[steps_[step].node];
-      return can_run(types_[kernel], node) && has_precision_of(details_[kernel], node);
-    });
+    const bool agree =
+        std::ranges::equal(kernels, candidates, [&](std::size_t kernel, std::size_t candidate) {
+          const Node& node = graph_.nodes[candidates_[candidate].node];
+          return can_run(names_[kernel], node) && has_precision_of(details_[kernel], node);
+        });
     if (!agree) return {.fits = hides_matrix_kernels_ ? std::nullopt : std::optional(false)};
 
-    for (std::size_t i = 0; i < kernels.size(); ++i) pair(kernels[i], steps[i]);
+    for (std::size_t i = 0; i < kernels.size(); ++i) pair(kernels[i], candidates[i]);
     for (std::size_t i = 0; i <= kernels.size(); ++i) {
-      align_stretch({i == 0 ? 0 : kernels[i - 1] + 1, i < kernels.size() ? kernels[i] : types_.size()},
-                    {i == 0 ? 0 : steps[i - 1] + 1, i < steps.size() ? steps[i] : steps_.size()});
+      align_stretch(
+          {i == 0 ? 0 : kernels[i - 1] + 1, i < kernels.size() ? kernels[i] : names_.size()},
+          {i == 0 ? 0 : candidates[i - 1] + 1, i < candidates.size() ? candidates[i] : candidates_.size()});
     }
     for (Alignment::Match& match : alignment_.matches) absorb_fused(match.nodes);
     if (!kernels.empty()) alignment_.fits = true;
@@ -131,9 +134,9 @@ class Aligner {
 
  private:
   /// A node that can become a kernel.
-  struct Step {
+  struct Candidate {
     NodeId node;
-    std::size_t family;
+    std::size_t type;
     /// It may also have been fused or removed.
     bool optional;
   };
@@ -143,12 +146,12 @@ class Aligner {
   };
   struct Members {
     std::vector<std::size_t> kernels;
-    std::vector<std::size_t> steps;
+    std::vector<std::size_t> candidates;
   };
   using Pairs = std::map<std::size_t, std::size_t>;
 
-  [[nodiscard]] std::size_t kernel_family(std::size_t kernel) const {
-    return find_family(&Family::kernels, types_[kernel]);
+  [[nodiscard]] std::size_t type_of_kernel(std::size_t kernel) const {
+    return find_type(&KernelType::kernels, names_[kernel]);
   }
 
   /// The only user of `node`'s result, if it is in the partition.
@@ -175,37 +178,37 @@ class Aligner {
     const std::string_view op = base_op(node.op);
     const std::size_t rank = node.type ? node.type->shape.size() : 0;
 
-    hides_matrix_kernels_ |= contains(op, "attention") || op == "matmul";
+    hides_matrix_kernels_ |= family_of(op) == Family::kAttention || op == "matmul";
     inserts_reshapes_ |= op == "convolution" && rank == 3;
     inserts_transposes_ |= op == "convolution" || op == "mean" || op == "prelu" || is_batch_norm(node) ||
-                           contains(op, "pool") || contains(op, "upsample");
+                           family_of(op) == Family::kPooling || family_of(op) == Family::kResize;
     if (is_batch_norm(node)) {
       // One that cannot fold into weights runs as a depthwise convolution.
       if (lists("convolution linear addmm", feeding_op(id))) {
         fused_.insert(id);
       } else {
-        steps_.push_back({id, kMatrix, false});
+        candidates_.push_back({id, kMatrix, false});
       }
       return;
     }
     const bool is_square =
         rewrites_squares_ && op == "mul" && node.inputs.size() == 2 && node.inputs[0] == node.inputs[1];
-    const std::size_t family = find_family(&Family::ops, is_square ? "pow" : op);
+    const std::size_t type = find_type(&KernelType::ops, is_square ? "pow" : op);
     const bool constant = is_constant(graph_, node);
-    if (family == kNoFamily || (constant && family == kTranspose)) return;
+    if (type == kNoType || (constant && type == kTranspose)) return;
     const bool fusable_clamp =
-        family == kClamp && lists(
-                                "convolution linear addmm mm add sub mul div avg_pool2d max_pool2d "
-                                "max_pool2d_with_indices relu hardtanh clamp",
-                                feeding_op(id));
-    steps_.push_back(
-        {id, family, constant || fusable_clamp || family == kPad || (family == kCopy && op != "cat")});
+        type == kClamp && lists(
+                              "convolution linear addmm mm add sub mul div avg_pool2d max_pool2d "
+                              "max_pool2d_with_indices relu hardtanh clamp",
+                              feeding_op(id));
+    candidates_.push_back(
+        {id, type, constant || fusable_clamp || type == kPad || (type == kCopy && op != "cat")});
   }
 
   [[nodiscard]] bool can_run(std::string_view kernel, const Node& node) const {
     const std::string_view op = base_op(node.op);
     if (kernel == "batchmatrixmultiply") return op == "bmm" || op == "mm";
-    if (contains(kernel, "convolution")) return op == "convolution" || is_batch_norm(node);
+    if (lists("convolution deconvolution", kernel)) return op == "convolution" || is_batch_norm(node);
     if (op != "convolution" || node.inputs.size() < 2 || !graph_.values[node.inputs[1]].type) return true;
     // Only a 1x1 convolution runs as a fully connected kernel.
     const std::vector<Dimension>& weight = graph_.values[node.inputs[1]].type->shape;
@@ -224,69 +227,74 @@ class Aligner {
   }
 
   void count_foreign_kernels() {
-    std::array<bool, kNoFamily + 1> has_node{};
-    for (const Step& step : steps_) has_node.at(step.family) = true;
-    for (std::size_t kernel = 0; kernel < types_.size(); ++kernel) {
-      const std::size_t family = kernel_family(kernel);
-      if (family > kPad && family != kNoFamily && !has_node.at(family)) ++alignment_.foreign_kernels;
+    std::array<bool, kNoType + 1> has_node{};
+    for (const Candidate& candidate : candidates_) has_node.at(candidate.type) = true;
+    for (std::size_t kernel = 0; kernel < names_.size(); ++kernel) {
+      const std::size_t type = type_of_kernel(kernel);
+      if (type > kPad && type != kNoType && !has_node.at(type)) ++alignment_.foreign_kernels;
     }
   }
 
-  void pair(std::size_t kernel, std::size_t step) { alignment_.matches[kernel].nodes = {steps_[step].node}; }
+  void pair(std::size_t kernel, std::size_t candidate) {
+    alignment_.matches[kernel].nodes = {candidates_[candidate].node};
+  }
 
-  void align_stretch(Range kernels, Range steps) {
-    std::map<std::size_t, Members> families;
-    for (std::size_t i = steps.begin; i < steps.end; ++i) families[steps_[i].family].steps.push_back(i);
+  void align_stretch(Range kernels, Range candidates) {
+    std::map<std::size_t, Members> by_type;
+    for (std::size_t i = candidates.begin; i < candidates.end; ++i)
+      by_type[candidates_[i].type].candidates.push_back(i);
     std::vector<std::size_t> unnamed;
     for (std::size_t i = kernels.begin; i < kernels.end; ++i) {
-      const std::size_t family = kernel_family(i);
-      if (types_[i] == "convert") alignment_.matches[i].remark = Remark::kInsertedConversion;
+      const std::size_t type = type_of_kernel(i);
+      if (names_[i] == "convert") alignment_.matches[i].remark = Remark::kInsertedConversion;
       // A quantized unary operator runs as a lookup table, which is logged without the operator's name.
-      if (contains(types_[i], "unary")) unnamed.push_back(i);
-      if (family != kNoFamily) families[family].kernels.push_back(i);
+      if (contains(names_[i], "unary")) unnamed.push_back(i);
+      if (type != kNoType) by_type[type].kernels.push_back(i);
     }
     Members tables{unnamed};
     Pairs pairs;
-    for (const auto& [family, members] : families) {
-      if (family == kTranspose && members.steps.empty()) {
+    for (const auto& [type, members] : by_type) {
+      if (type == kTranspose && members.candidates.empty()) {
         for (const std::size_t kernel : members.kernels)
           alignment_.matches[kernel].remark = Remark::kInsertedTranspose;
-      } else if (kFamilies.at(family).arity == Arity::kUnary && members.kernels.empty()) {
-        tables.steps.insert(tables.steps.end(), members.steps.begin(), members.steps.end());
-      } else if (!(family == kTranspose && inserts_transposes_) &&
-                 !(family == kReshape && inserts_reshapes_)) {
-        pair_family(members, pairs);
+      } else if (kKernelTypes.at(type).arity == Arity::kUnary && members.kernels.empty()) {
+        tables.candidates.insert(tables.candidates.end(), members.candidates.begin(),
+                                 members.candidates.end());
+      } else if (!(type == kTranspose && inserts_transposes_) && !(type == kReshape && inserts_reshapes_)) {
+        pair_in_order(members, pairs);
       }
     }
-    std::ranges::sort(tables.steps);
-    pair_family(tables, pairs);
-    // Out of order, something was moved, and only a family's sole member is still certain.
+    std::ranges::sort(tables.candidates);
+    pair_in_order(tables, pairs);
+    // Out of order, something was moved, and only a type's sole member is still certain.
     const bool in_order = std::ranges::is_sorted(pairs, {}, &Pairs::value_type::second);
-    for (const auto& [kernel, step] : pairs) {
-      if (in_order || families[steps_[step].family].steps.size() == 1) pair(kernel, step);
+    for (const auto& [kernel, candidate] : pairs) {
+      if (in_order || by_type[candidates_[candidate].type].candidates.size() == 1) pair(kernel, candidate);
     }
   }
 
-  void pair_family(const Members& members, Pairs& pairs) {
-    std::vector<std::size_t> steps = members.steps;
-    const auto shares_handle = [&](std::size_t step) {
-      const std::optional<DebugHandle> handle = graph_.nodes[steps_[step].node].handle;
-      return handle && handle == graph_.nodes[steps_[steps.front()].node].handle;
+  void pair_in_order(const Members& members, Pairs& pairs) {
+    std::vector<std::size_t> candidates = members.candidates;
+    const auto shares_handle = [&](std::size_t candidate) {
+      const std::optional<DebugHandle> handle = graph_.nodes[candidates_[candidate].node].handle;
+      return handle && handle == graph_.nodes[candidates_[candidates.front()].node].handle;
     };
-    if (members.kernels.size() == 1 && steps.size() > 1 && kernel_family(members.kernels.front()) == kClamp &&
-        std::ranges::all_of(steps, shares_handle)) {
+    if (members.kernels.size() == 1 && candidates.size() > 1 &&
+        type_of_kernel(members.kernels.front()) == kClamp && std::ranges::all_of(candidates, shares_handle)) {
       // The two clamps of a hard sigmoid run as one.
-      pairs[members.kernels.front()] = steps.front();
-      for (const std::size_t step : std::span(steps).subspan(1)) fused_.insert(steps_[step].node);
+      pairs[members.kernels.front()] = candidates.front();
+      for (const std::size_t candidate : std::span(candidates).subspan(1))
+        fused_.insert(candidates_[candidate].node);
       return;
     }
-    if (steps.size() != members.kernels.size())
-      std::erase_if(steps, [&](std::size_t step) { return steps_[step].optional; });
-    if (steps.size() != members.kernels.size()) return;
-    for (std::size_t i = 0; i < steps.size(); ++i) pairs[members.kernels[i]] = steps[i];
-    if (steps.size() == members.steps.size()) return;
-    for (const std::size_t step : members.steps) {
-      if (steps_[step].optional && steps_[step].family == kClamp) fused_.insert(steps_[step].node);
+    if (candidates.size() != members.kernels.size())
+      std::erase_if(candidates, [&](std::size_t candidate) { return candidates_[candidate].optional; });
+    if (candidates.size() != members.kernels.size()) return;
+    for (std::size_t i = 0; i < candidates.size(); ++i) pairs[members.kernels[i]] = candidates[i];
+    if (candidates.size() == members.candidates.size()) return;
+    for (const std::size_t candidate : members.candidates) {
+      if (candidates_[candidate].optional && candidates_[candidate].type == kClamp)
+        fused_.insert(candidates_[candidate].node);
     }
   }
 
@@ -300,9 +308,9 @@ class Aligner {
 
   const Graph& graph_;
   std::unordered_set<NodeId> inside_;
-  std::vector<std::string> types_;
+  std::vector<std::string> names_;
   std::vector<std::string_view> details_;
-  std::vector<Step> steps_;
+  std::vector<Candidate> candidates_;
   std::unordered_set<NodeId> fused_;
   /// Newer versions of XNNPACK run x * x as a square.
   bool rewrites_squares_ = false;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "link/kernel_names.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 namespace {

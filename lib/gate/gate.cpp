@@ -35,7 +35,8 @@ void warn_about_times(const Profile& profile, Warnings& warnings) {
                                              " logged intermediate values, which inflates its times");
   }
   const auto uses_ethos_u = [](const Block& block) {
-    return std::ranges::any_of(block.rows, [](const Row& row) { return row.rules == &kEthosU; });
+    return std::ranges::any_of(block.rows,
+                               [](const Row& row) { return row.rules == find_backend("EthosUBackend", {}); });
   };
   const auto has_npu_counters = [](const Dump& dump) { return !dump.counters.empty(); };
   if (std::ranges::any_of(profile.blocks, uses_ethos_u) ||

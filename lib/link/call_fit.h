@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "link/steps.h"
+#include "link/calls.h"
 #include "model/record.h"
 
 namespace etinspect {
 
 /// The checks that need only the maps: call kinds and backends agree, and a complete run passed every
 /// instruction. Returns why `method` cannot have run, or nothing.
-std::string misfit_of_calls(const Steps& steps, const Method& method);
+std::string misfit_of_calls(const Calls& calls, const Method& method);
 
 }  // namespace etinspect

@@ -11,17 +11,17 @@
 #include <algorithm>
 #include <set>
 
-#include "link/kernel_names.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 namespace {
 
 class ControlFlowWalk {
  public:
-  ControlFlowWalk(const Method& method, const Steps& steps)
-      : method_(method), graph_(method.graph), steps_(steps.by_instruction), next_(steps_.begin()) {
-    for (const auto& [id, step] : steps_)
-      is_partitioned_ |= step.is_delegate() && !method.plan.instructions.contains(id);
+  ControlFlowWalk(const Method& method, const Calls& calls)
+      : method_(method), graph_(method.graph), calls_(calls.by_instruction), next_(calls_.begin()) {
+    for (const auto& [id, call] : calls_)
+      is_partitioned_ |= call.is_delegate() && !method.plan.instructions.contains(id);
   }
 
   std::optional<NodesByInstruction> infer() {
@@ -59,11 +59,11 @@ class ControlFlowWalk {
   bool pass_jump() {
     std::map<std::string_view, std::vector<InstructionId>> kernels_by_op;
     std::vector<InstructionId> delegates;
-    for (; next_ != steps_.end() && next_->second.call_kind != Framework::kJump; ++next_) {
-      const auto& [id, step] = *next_;
+    for (; next_ != calls_.end() && next_->second.kind != Framework::kJump; ++next_) {
+      const auto& [id, call] = *next_;
       if (method_.plan.instructions.contains(id)) continue;
-      if (step.kernel) kernels_by_op[kernel_op(step.kernel_name)].push_back(id);
-      if (step.is_delegate()) delegates.push_back(id);
+      if (call.kernel) kernels_by_op[kernel_op(call.kernel_name)].push_back(id);
+      if (call.is_delegate()) delegates.push_back(id);
     }
     // Outside control flow, every delegate call is in the maps.
     has_stray_delegate_ |= !delegates.empty() && pending_.empty();
@@ -71,22 +71,21 @@ class ControlFlowWalk {
     if (delegates.size() == 1 && !pending_.empty()) found_[delegates.front()] = pending_;
     pending_.clear();
     loops_opened_ = false;
-    if (next_ == steps_.end()) {
+    if (next_ == calls_.end()) {
       lost_ = true;
       return false;
     }
     const InstructionId jump = (next_++)->first;
-    return next_ != steps_.end() && next_->first - 1 == jump;
+    return next_ != calls_.end() && next_->first - 1 == jump;
   }
 
   void pair(const std::vector<InstructionId>& kernels) {
-    const std::string_view name = steps_.at(kernels.front()).kernel_name;
+    const std::string_view name = calls_.at(kernels.front()).kernel_name;
     const auto runs = [&](NodeId node) { return runs_op(name, graph_.nodes[node].op); };
     std::vector<NodeId> nodes;
     std::ranges::copy_if(pending_, std::back_inserter(nodes), runs);
-    // A loop slices its inputs with this kernel before its body runs.
-    const bool has_extras =
-        loops_opened_ && kernel_op(name) == "select_copy" && kernels.size() > nodes.size();
+    // A loop slices its inputs before its body runs, so the first of these kernels are its own.
+    const bool has_extras = loops_opened_ && may_slice_for_loop(name) && kernels.size() > nodes.size();
     if (kernels.size() != nodes.size() && !has_extras) return;
     const auto is_independent = [&](NodeId earlier, NodeId later) { return !depends_on(later, earlier); };
     if (is_partitioned_ && std::ranges::adjacent_find(nodes, is_independent) != nodes.end()) return;
@@ -111,8 +110,8 @@ class ControlFlowWalk {
 
   const Method& method_;
   const Graph& graph_;
-  const std::map<InstructionId, Step>& steps_;
-  std::map<InstructionId, Step>::const_iterator next_;
+  const std::map<InstructionId, Call>& calls_;
+  std::map<InstructionId, Call>::const_iterator next_;
   std::vector<NodeId> pending_;
   bool loops_opened_ = false;
   bool is_partitioned_ = false;
@@ -123,9 +122,9 @@ class ControlFlowWalk {
 
 }  // namespace
 
-std::optional<NodesByInstruction> infer_control_flow(const Method& method, const Steps& steps) {
+std::optional<NodesByInstruction> infer_control_flow(const Method& method, const Calls& calls) {
   if (method.graph.subgraphs.size() < 2) return NodesByInstruction();
-  return ControlFlowWalk(method, steps).infer();
+  return ControlFlowWalk(method, calls).infer();
 }
 
 }  // namespace etinspect

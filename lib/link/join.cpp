@@ -95,7 +95,11 @@ void keep_agreed(Symbol& symbol, const Symbol& other) {
   if (!same_line(symbol.source, other.source)) symbol.source = nullptr;
   if (!same_type(symbol.type, other.type)) symbol.type = nullptr;
   const bool says_something = !symbol.nodes.empty() || symbol.op || symbol.module || symbol.source != nullptr;
-  symbol.link = says_something ? std::min(symbol.link, other.link) : Link::kNone;
+  if (!says_something || other.link == Link::kNone) {
+    symbol.link = Link::kNone;
+  } else if (symbol.link == Link::kExact) {
+    symbol.link = other.link;
+  }
 }
 
 }  // namespace etinspect

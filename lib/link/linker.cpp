@@ -68,17 +68,17 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
   Profile profile{std::move(timings), std::move(record)};
   profile.timebase = timebase_of(*profile.timings, options);
   if (profile.record) check_method_names(*profile.record, options.selection.methods);
-  std::vector<Steps> steps;
-  for (const Layout& layout : profile.timings->layouts) steps.emplace_back(profile.timings->events, layout);
-  check_dumps(profile, steps, options.hertz || options.tick_unit);
+  std::vector<Calls> calls;
+  for (const Layout& layout : profile.timings->layouts) calls.emplace_back(profile.timings->events, layout);
+  check_dumps(profile, calls, options.hertz || options.tick_unit);
   const std::vector<LabelledRun> runs =
-      select_runs(*profile.timings, steps, options.selection, profile.health);
-  MethodChooser chooser(profile, steps, {profile.timebase.tick, options.backend_units});
+      select_runs(*profile.timings, calls, options.selection, profile.health);
+  MethodChooser chooser(profile, calls, {profile.timebase.tick, options.backend_units});
   chooser.fit(runs);
   add_blocks(profile, chooser, runs);
   for (Block& block : profile.blocks) settle_times(block, profile.warnings);
   check_backend_names(profile, options.backend_units);
-  if (!profile.record) check_one_method(profile, steps);
+  if (!profile.record) check_one_method(profile, calls);
   const Warnings others = std::exchange(profile.warnings, warnings_from(profile.health, *profile.timings));
   profile.warnings.add_all(others);
   return profile;

@@ -21,21 +21,21 @@ std::optional<std::string> only_backend(const EtRecord& record) {
   return backends.size() == 1 ? std::optional(*backends.begin()) : std::nullopt;
 }
 
-/// A method without a graph raises no doubts, which is no sign that it ran.
+/// Nothing can contradict a method that has no graph, so comparing doubts would always favour it.
 bool has_all_graphs(const EtRecord& record) {
   return std::ranges::none_of(record.methods, [](const Method& method) {
     return method.graph.nodes.empty() && !method.plan.instructions.empty();
   });
 }
 
-bool needs_method(const LabelledRun& run, const Steps& steps) {
-  return run.kind != BlockKind::kOther || !steps.by_instruction.empty();
+bool needs_method(const LabelledRun& run, const Calls& calls) {
+  return run.kind != BlockKind::kOther || !calls.by_instruction.empty();
 }
 
 }  // namespace
 
-MethodChooser::MethodChooser(Profile& profile, const std::vector<Steps>& steps, NestOptions options)
-    : profile_(profile), steps_(steps), options_(std::move(options)) {
+MethodChooser::MethodChooser(Profile& profile, const std::vector<Calls>& calls, NestOptions options)
+    : profile_(profile), calls_(calls), options_(std::move(options)) {
   if (profile.record) options_.only_backend = only_backend(*profile.record);
 }
 
@@ -45,15 +45,15 @@ void MethodChooser::fit(const std::vector<LabelledRun>& runs) {
   std::string misfit;
   bool some_run_fits = false;
   for (const LabelledRun& run : runs) {
-    const Steps& steps = steps_[run.run->layout];
+    const Calls& calls = calls_[run.run->layout];
     const std::size_t known = choices_.size();
     const MethodChoice& choice = choose(run);
-    if (choices_.size() == known || !needs_method(run, steps)) continue;
+    if (choices_.size() == known || !needs_method(run, calls)) continue;
     if (choice.methods.empty()) {
       if (misfit.empty()) misfit = choice.misfit;
       continue;
     }
-    some_run_fits |= !steps.by_instruction.empty() && run.kind != BlockKind::kFailedInference;
+    some_run_fits |= !calls.by_instruction.empty() && run.kind != BlockKind::kFailedInference;
     fitting.emplace_back(&choice, run.kind);
   }
   const std::string& record = profile_.record->name;
@@ -79,20 +79,20 @@ const MethodChoice& MethodChooser::choose(const LabelledRun& run) {
   const auto [entry, is_new] = choices_.try_emplace({run.run->layout, run.kind, run.method});
   MethodChoice& choice = entry->second;
   if (!is_new) return choice;
-  const Steps& steps = steps_[run.run->layout];
-  if (profile_.record && needs_method(run, steps))
-    choice = run.method ? labelled_fit(run, steps) : best_fit(steps, profile_.record->methods);
+  const Calls& calls = calls_[run.run->layout];
+  if (profile_.record && needs_method(run, calls))
+    choice = run.method ? labelled_fit(run, calls) : best_fit(calls, profile_.record->methods);
   choice.rows =
-      in_execution_order(choice.methods.empty() ? nest(steps, nullptr, options_) : std::move(choice.rows));
+      in_execution_order(choice.methods.empty() ? nest(calls, nullptr, options_) : std::move(choice.rows));
   return choice;
 }
 
 /// Pooling another method's runs under the label would make its latency wrong.
-MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, const Steps& steps) const {
+MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, const Calls& calls) const {
   const std::vector<Method>& methods = profile_.record->methods;
-  MethodChoice labelled = best_fit(steps, {&*std::ranges::find(methods, run.method, &Method::name), 1});
+  MethodChoice labelled = best_fit(calls, {&*std::ranges::find(methods, run.method, &Method::name), 1});
   if (!labelled.methods.empty() && labelled.doubts == MethodChoice::Doubts()) return labelled;
-  MethodChoice best = best_fit(steps, methods);
+  MethodChoice best = best_fit(calls, methods);
   if (best.methods.empty()) return best;
   if (labelled.methods.empty() || (has_all_graphs(*profile_.record) && best.doubts < labelled.doubts)) {
     fail("--method: inference {} of {} ran '{}', not '{}'; give each method its slice, or leave --method out",
@@ -101,12 +101,12 @@ MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, const Steps& st
   return labelled;
 }
 
-MethodChoice MethodChooser::best_fit(const Steps& steps, std::span<const Method> candidates) const {
+MethodChoice MethodChooser::best_fit(const Calls& calls, std::span<const Method> candidates) const {
   const bool weighs_kernels = has_all_graphs(*profile_.record);
   MethodChoice choice;
   for (const Method& method : candidates) {
-    MethodLink link = steps.by_instruction.empty() ? MethodLink{.rows = nest(steps, &method, options_)}
-                                                   : link_method(steps, method, options_);
+    MethodLink link = calls.by_instruction.empty() ? MethodLink{.rows = nest(calls, &method, options_)}
+                                                   : link_method(calls, method, options_);
     if (!link.misfit.empty()) {
       if (choice.misfit.empty()) choice.misfit = std::move(link.misfit);
       continue;

@@ -32,7 +32,7 @@ struct MethodChoice {
 /// Works out which of the record's methods each run executed, once per layout.
 class MethodChooser {
  public:
-  MethodChooser(Profile& profile, const std::vector<Steps>& steps, NestOptions options);
+  MethodChooser(Profile& profile, const std::vector<Calls>& calls, NestOptions options);
 
   /// Judges the record by `runs` and notes that in the profile. A record that fits none is dropped from it.
   void fit(const std::vector<LabelledRun>& runs);
@@ -40,12 +40,12 @@ class MethodChooser {
   const MethodChoice& choose(const LabelledRun& run);
 
  private:
-  [[nodiscard]] MethodChoice labelled_fit(const LabelledRun& run, const Steps& steps) const;
-  [[nodiscard]] MethodChoice best_fit(const Steps& steps, std::span<const Method> candidates) const;
+  [[nodiscard]] MethodChoice labelled_fit(const LabelledRun& run, const Calls& calls) const;
+  [[nodiscard]] MethodChoice best_fit(const Calls& calls, std::span<const Method> candidates) const;
   void report_doubts(const MethodChoice& choice, BlockKind kind);
 
   Profile& profile_;
-  const std::vector<Steps>& steps_;
+  const std::vector<Calls>& calls_;
   NestOptions options_;
   std::map<std::tuple<std::uint32_t, BlockKind, std::optional<std::string>>, MethodChoice> choices_;
 };

@@ -9,44 +9,44 @@
 #include "link/control_flow.h"
 #include "link/handles.h"
 #include "link/join.h"
-#include "link/kernel_names.h"
 #include "link/rewritten_kernels.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 namespace {
 
 class MethodLinker {
  public:
-  MethodLinker(const Steps& steps, const Method& method, const NestOptions& options)
-      : steps_(steps),
+  MethodLinker(const Calls& calls, const Method& method, const NestOptions& options)
+      : calls_(calls),
         method_(method),
         graph_(method.graph),
-        placement_(place_nodes(method, &steps)),
+        placement_(place_nodes(method, &calls)),
 
-        link_{.rows = nest(steps, &method, options)} {
+        link_{.rows = nest(calls, &method, options)} {
     if (graph_.subgraphs.size() < 2) return;
     for (const Node& node : graph_.nodes) ops_.insert(node.op);
   }
 
   MethodLink link() {
-    if (auto inferred = infer_control_flow(method_, steps_)) {
+    if (auto inferred = infer_control_flow(method_, calls_)) {
       inferred_ = std::move(*inferred);
-    } else if (steps_.execute && steps_.has_calls && !may_delegate_control_flow()) {
+    } else if (calls_.execute && calls_.has_calls && !may_delegate_control_flow()) {
       return {"its branches and loops are not the record's"};
     }
-    if (graph_.subgraphs.size() == 1) inferred_ = infer_rewritten_kernels(method_, steps_, placement_);
-    for (const auto& [id, step] : steps_.by_instruction) {
+    if (graph_.subgraphs.size() == 1) inferred_ = infer_rewritten_kernels(method_, calls_, placement_);
+    for (const auto& [id, call] : calls_.by_instruction) {
       const bool mapped = method_.plan.instructions.contains(id);
       const auto& nodes_of = mapped ? placement_.nodes_of : inferred_;
       const auto found = nodes_of.find(id);
       const std::span<const NodeId> nodes =
           found == nodes_of.end() ? std::span<const NodeId>() : found->second;
       Symbol symbol = symbol_of(graph_, nodes, mapped ? Link::kExact : Link::kInferred);
-      if (step.kernel && !check_kernel(id, step.kernel_name, symbol)) symbol = {};
+      if (call.kernel && !check_kernel(id, call.kernel_name, symbol)) symbol = {};
       if (mapped) symbol.handles = resolve_handles(method_, id);
-      if (step.kernel) link_.rows[*step.kernel].symbol = symbol;
-      if (step.call) link_.rows[*step.call].symbol = std::move(symbol);
-      if (step.is_delegate() && !step.inner.empty()) link_backend_events(id, step, nodes);
+      if (call.kernel) link_.rows[*call.kernel].symbol = symbol;
+      if (call.event) link_.rows[*call.event].symbol = std::move(symbol);
+      if (call.is_delegate() && !call.inner.empty()) link_backend_events(id, call, nodes);
     }
     // Passes rewrite a few kernels after the graph is saved. Another export disagrees all over.
     const std::size_t kernels_against = link_.contradicted.size() - delegates_against_;
@@ -69,7 +69,7 @@ class MethodLinker {
 
   /// A kernel inside control flow that no node of the graph could have become.
   [[nodiscard]] bool is_foreign(std::string_view name) const {
-    if (ops_.empty() || may_be_inserted(name) || kernel_op(name) == "select_copy") return false;
+    if (ops_.empty() || may_be_inserted(name) || may_slice_for_loop(name)) return false;
     return std::ranges::none_of(ops_, [&](std::string_view op) { return may_replace_op(name, op); });
   }
 
@@ -102,7 +102,7 @@ class MethodLinker {
     return matches;
   }
 
-  /// A kernel past the end of the map, for which the graph has no node to spare.
+  /// A kernel that ran after the record's last instruction, and that no unplaced node can be.
   [[nodiscard]] bool is_surplus(InstructionId id, std::string_view name) const {
     if (graph_.subgraphs.size() != 1 || may_be_inserted(name) || method_.plan.instructions.empty() ||
         id < method_.plan.instructions.rbegin()->first) {
@@ -115,15 +115,15 @@ class MethodLinker {
     return true;
   }
 
-  void link_backend_events(InstructionId id, const Step& step, std::span<const NodeId> partition) {
-    const Backend* rules = link_.rows[step.inner.front()].rules;
+  void link_backend_events(InstructionId id, const Call& call, std::span<const NodeId> partition) {
+    const Backend* rules = link_.rows[call.inner.front()].rules;
     Alignment alignment;
     if (rules != nullptr && rules->align != nullptr && !partition.empty()) {
-      alignment = rules->align(steps_.backend_events(step.inner), {graph_, partition});
+      alignment = rules->align(calls_.backend_events(call.inner), {graph_, partition});
     }
     link_.foreign_kernels += alignment.foreign_kernels;
-    if (alignment.fits == false && step.call && !method_.plan.instructions.contains(id))
-      link_.rows[*step.call].symbol = {};
+    if (alignment.fits == false && call.event && !method_.plan.instructions.contains(id))
+      link_.rows[*call.event].symbol = {};
     const bool partition_is_certain = std::ranges::all_of(partition, [&](NodeId node) {
       return placement_.instructions_of[node].size() == 1 || is_quantization(graph_.nodes[node]) ||
              may_vanish(graph_.nodes[node]);
@@ -138,8 +138,8 @@ class MethodLinker {
                     id));
       }
     }
-    for (std::size_t i = 0; i < step.inner.size(); ++i) {
-      Row& row = link_.rows[step.inner[i]];
+    for (std::size_t i = 0; i < call.inner.size(); ++i) {
+      Row& row = link_.rows[call.inner[i]];
       std::vector<DebugHandle> handles;
       if (row.event->naming != Naming::kName)
         handles = resolve_handles(method_, id, row.reading.map_key.value_or(row.event->name));
@@ -153,7 +153,7 @@ class MethodLinker {
     }
   }
 
-  const Steps& steps_;
+  const Calls& calls_;
   const Method& method_;
   const Graph& graph_;
   Placement placement_;
@@ -168,9 +168,9 @@ class MethodLinker {
 
 }  // namespace
 
-MethodLink link_method(const Steps& steps, const Method& method, const NestOptions& options) {
-  if (std::string misfit = misfit_of_calls(steps, method); !misfit.empty()) return {std::move(misfit)};
-  return MethodLinker(steps, method, options).link();
+MethodLink link_method(const Calls& calls, const Method& method, const NestOptions& options) {
+  if (std::string misfit = misfit_of_calls(calls, method); !misfit.empty()) return {std::move(misfit)};
+  return MethodLinker(calls, method, options).link();
 }
 
 }  // namespace etinspect

@@ -19,6 +19,6 @@ struct MethodLink {
   std::size_t foreign_kernels = 0;
 };
 
-MethodLink link_method(const Steps& steps, const Method& method, const NestOptions& options);
+MethodLink link_method(const Calls& calls, const Method& method, const NestOptions& options);
 
 }  // namespace etinspect

@@ -11,25 +11,24 @@ namespace {
 
 class Nester {
  public:
-  Nester(const Steps& steps, const NestOptions& options)
-      : steps_(steps), options_(options), rows_(steps.layout.columns.size()) {
+  Nester(const Calls& calls, const NestOptions& options)
+      : calls_(calls), options_(options), rows_(calls.layout.columns.size()) {
     for (std::size_t i = 0; i < rows_.size(); ++i) {
-      rows_[i].event = &steps.event(i);
-      rows_[i].column = &steps.layout.columns[i];
+      rows_[i].event = &calls.event(i);
+      rows_[i].column = &calls.layout.columns[i];
       const Framework framework = rows_[i].event->framework;
-      if (framework != Framework::kNone && framework <= Framework::kOtherMethod)
-        rows_[i].kind = Kind::kMethod;
+      if (framework != Framework::kNone && !is_call(framework)) rows_[i].kind = Kind::kMethod;
     }
   }
 
   std::vector<Row> nest(const Method* method) {
-    if (steps_.init) rows_[*steps_.init].parent = steps_.load;
-    if (steps_.execute && !steps_.has_calls) rows_[*steps_.execute].reading.remark = Remark::kNotProfiled;
-    for (const auto& [instruction, step] : steps_.by_instruction) {
+    if (calls_.init) rows_[*calls_.init].parent = calls_.load;
+    if (calls_.execute && !calls_.has_calls) rows_[*calls_.execute].reading.remark = Remark::kNotProfiled;
+    for (const auto& [instruction, call] : calls_.by_instruction) {
       std::optional<std::string> backend;
       if (method != nullptr && method->plan.instructions.contains(instruction))
         backend = method->plan.instructions.at(instruction).backend;
-      nest_step(step, backend);
+      nest_call(call, backend);
     }
     nest_loose_events();
     return std::move(rows_);
@@ -44,28 +43,28 @@ class Nester {
     return read_by_time(columns, host ? rows_[*host].column : nullptr);
   }
 
-  void nest_step(const Step& step, const std::optional<std::string>& backend) {
-    std::optional<std::size_t> parent = steps_.execute;
+  void nest_call(const Call& call, const std::optional<std::string>& backend) {
+    std::optional<std::size_t> parent = calls_.execute;
     const auto descend = [&](std::optional<std::size_t> row, Kind kind) {
       if (!row) return;
       rows_[*row].parent = std::exchange(parent, row);
       rows_[*row].kind = kind;
     };
-    descend(step.wrapper, Kind::kMethod);
-    descend(step.call, step.call_kind == Framework::kOperatorCall ? Kind::kOperator
-                       : step.is_delegate()                       ? Kind::kDelegate
-                                                                  : Kind::kControl);
-    descend(step.kernel, Kind::kKernel);
-    if (step.is_delegate()) {
-      nest_backend_events(step.inner, parent, backend, step.call);
-    } else if (!step.inner.empty()) {
-      adopt(step.inner, by_time(step.inner, parent), parent);
+    descend(call.wrapper, Kind::kMethod);
+    descend(call.event, call.kind == Framework::kOperatorCall ? Kind::kOperator
+                        : call.is_delegate()                  ? Kind::kDelegate
+                                                              : Kind::kControl);
+    descend(call.kernel, Kind::kKernel);
+    if (call.is_delegate()) {
+      nest_backend_events(call.inner, parent, backend, call.event);
+    } else if (!call.inner.empty()) {
+      adopt(call.inner, by_time(call.inner, parent), parent);
     }
   }
 
   void nest_backend_events(const std::vector<std::size_t>& members, std::optional<std::size_t> parent,
                            std::optional<std::string> backend, std::optional<std::size_t> call) {
-    const std::vector<BackendEvent> events = steps_.backend_events(members);
+    const std::vector<BackendEvent> events = calls_.backend_events(members);
     const Backend* rules = find_backend(backend, events);
     if (rules != nullptr) backend = rules->id;
     std::vector<Reading> readings = rules != nullptr ? rules->read(events) : by_time(members, parent);
@@ -81,7 +80,8 @@ class Nester {
     if (call) mark(*call);
   }
 
-  /// Where a backend mixes clocks, the option is about its own, and never about an id that states a unit.
+  /// Applies --backend-unit. If only some events are on the backend's own clock, only those change. An id
+  /// that ends in its unit, such as "(cycles)", keeps it.
   void override_units(BackendEvents events, std::vector<Reading>& readings, Unit unit) const {
     const bool has_own_clock =
         std::ranges::any_of(readings, [](const Reading& reading) { return reading.own_unit.has_value(); });
@@ -110,14 +110,14 @@ class Nester {
   void nest_loose_events() {
     std::map<const Backend*, std::vector<std::size_t>> by_backend;
     std::vector<std::size_t> others;
-    for (const std::size_t row : steps_.loose) {
-      const Backend* rules = find_backend(std::nullopt, steps_.backend_events({row}));
+    for (const std::size_t row : calls_.loose) {
+      const Backend* rules = find_backend(std::nullopt, calls_.backend_events({row}));
       const bool is_backends = rules != nullptr || rows_[row].event->naming != Naming::kName;
       (is_backends ? by_backend[rules] : others).push_back(row);
     }
-    const std::optional<std::size_t> root = steps_.execute ? steps_.execute
-                                            : steps_.init  ? steps_.init
-                                                           : steps_.load;
+    const std::optional<std::size_t> root = calls_.execute ? calls_.execute
+                                            : calls_.init  ? calls_.init
+                                                           : calls_.load;
     for (const auto& [rules, members] : by_backend) {
       nest_backend_events(members, root, rules != nullptr ? std::string(rules->id) : options_.only_backend,
                           std::nullopt);
@@ -129,15 +129,15 @@ class Nester {
     }
   }
 
-  const Steps& steps_;
+  const Calls& calls_;
   const NestOptions& options_;
   std::vector<Row> rows_;
 };
 
 }  // namespace
 
-std::vector<Row> nest(const Steps& steps, const Method* method, const NestOptions& options) {
-  return Nester(steps, options).nest(method);
+std::vector<Row> nest(const Calls& calls, const Method* method, const NestOptions& options) {
+  return Nester(calls, options).nest(method);
 }
 
 std::vector<Row> in_execution_order(std::vector<Row> rows) {

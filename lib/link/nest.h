@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "link/calls.h"
 #include "link/row.h"
-#include "link/steps.h"
 
 namespace etinspect {
 
@@ -20,7 +20,7 @@ struct NestOptions {
 };
 
 /// One row per column, with its kind, parent, backend and clock. `method`, if known, names the backends.
-std::vector<Row> nest(const Steps& steps, const Method* method, const NestOptions& options);
+std::vector<Row> nest(const Calls& calls, const Method* method, const NestOptions& options);
 
 /// Reorders rows as they ran, parents before children, and fills in `children`.
 std::vector<Row> in_execution_order(std::vector<Row> rows);

@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "link/kernel_names.h"
 #include "link/shared_handle.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 namespace {
@@ -23,8 +23,8 @@ bool narrow_if_any(std::vector<NodeId>& nodes, Keep keep) {
 
 class Placer {
  public:
-  Placer(const Method& method, const Steps* steps)
-      : method_(method), graph_(method.graph), steps_(steps), certain_(graph_.nodes.size()) {
+  Placer(const Method& method, const Calls* calls)
+      : method_(method), graph_(method.graph), calls_(calls), certain_(graph_.nodes.size()) {
     placement_.instructions_of.resize(graph_.nodes.size());
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
       // Nothing inside control flow is in the maps, and its handles can repeat those outside.
@@ -86,16 +86,16 @@ class Placer {
   /// Outside a delegate a view needs no kernel, unless it is a result.
   [[nodiscard]] bool may_be_kernel(NodeId id) const {
     const Node& node = graph_.nodes[id];
-    return base_op(node.op) != "view_copy" || node.outputs.empty() ||
-           graph_.values[node.outputs.front()].is_graph_output;
+    return !is_view(node) || node.outputs.empty() || graph_.values[node.outputs.front()].is_graph_output;
   }
 
   [[nodiscard]] std::string_view kernel_name(InstructionId id) const {
-    if (steps_ == nullptr) return {};
-    const auto step = steps_->by_instruction.find(id);
-    return step == steps_->by_instruction.end() ? std::string_view() : step->second.kernel_name;
+    if (calls_ == nullptr) return {};
+    const auto call = calls_->by_instruction.find(id);
+    return call == calls_->by_instruction.end() ? std::string_view() : call->second.kernel_name;
   }
 
+  /// Gives each of a handle's nodes its first options: the kernels that can be it, and the delegate calls.
   void seed(const std::vector<NodeId>& nodes, const Listings& listings) {
     std::vector<InstructionId> delegates;
     std::map<NodeId, std::size_t> rivals;
@@ -113,8 +113,8 @@ class Placer {
           !narrow_if_any(pool, [&](NodeId node) { return may_replace_op(name, graph_.nodes[node].op); })) {
         narrow_if_any(pool, [&](NodeId node) { return may_be_kernel(node); });
       }
-      if (steps_ != nullptr && steps_->layout.first_values.contains(id)) {
-        const TensorLayout& logged = steps_->layout.first_values.at(id);
+      if (calls_ != nullptr && calls_->layout.first_values.contains(id)) {
+        const TensorLayout& logged = calls_->layout.first_values.at(id);
         narrow_if_any(pool, [&](NodeId node) {
           return graph_.nodes[node].type && graph_.nodes[node].type->admits(logged);
         });
@@ -125,27 +125,29 @@ class Placer {
       }
     }
     for (const NodeId node : nodes) {
-      // With as many kernels as nodes of their operator, none of those is left for a delegate.
+      // If two `mul` nodes share a handle and two `mul` kernels list it, neither node is in a delegate.
       if (rivals.contains(node) && options(node).size() >= rivals[node] && nodes.size() > 1) continue;
       options(node).insert(options(node).end(), delegates.begin(), delegates.end());
       std::ranges::sort(options(node));
     }
   }
 
-  /// Whether the node ran at one of its options, rather than perhaps nowhere.
+  /// True if the node surely ran at one of its options. A view may have vanished, and run nowhere.
   bool ran(NodeId node) {
     return !options(node).empty() && !may_be_copied(node) &&
            (certain_[node] || !may_vanish(graph_.nodes[node]));
   }
 
-  /// Facts that contradict each other, as after an unforeseen fusion, leave the options as they were.
+  /// Removes the options that `drop` picks. If none would be left for a node that ran, a pass has done
+  /// something unforeseen, and all are kept.
   template <typename Drop>
   void rule_out(NodeId node, Drop drop) {
     if (may_be_copied(node) || (ran(node) && std::ranges::all_of(options(node), drop))) return;
     changed_ |= std::erase_if(options(node), drop) > 0;
   }
 
-  /// An instruction has as many of a handle's nodes as it has entries for it.
+  /// An instruction that lists a handle n times ran n of its nodes. If only n are possible there, they are
+  /// settled; if n are settled there, no other is possible.
   void count_places(const std::vector<NodeId>& nodes, const Listings& listings) {
     for (const Listing& listing : listings) {
       const InstructionId id = listing.instruction;
@@ -173,6 +175,7 @@ class Placer {
 
   /// A producer runs no later than its users, and earlier unless they share a delegate call.
   void follow_data_flow(bool forward) {
+    // Going backward is going forward with the ids negated.
     const std::int64_t sign = forward ? 1 : -1;
     if (graph_.subgraphs.empty()) return;
     const std::vector<NodeId>& nodes = graph_.subgraphs.front();
@@ -211,9 +214,9 @@ class Placer {
 
   const Method& method_;
   const Graph& graph_;
-  const Steps* steps_;
+  const Calls* calls_;
   std::map<DebugHandle, Listings> listings_;
-  /// Set for a node that may vanish once it is known not to have.
+  /// A view or a clone can leave no instruction. This marks the nodes that counting has shown to have run.
   std::vector<bool> certain_;
   bool changed_ = true;
   Placement placement_;
@@ -221,6 +224,6 @@ class Placer {
 
 }  // namespace
 
-Placement place_nodes(const Method& method, const Steps* steps) { return Placer(method, steps).place(); }
+Placement place_nodes(const Method& method, const Calls* calls) { return Placer(method, calls).place(); }
 
 }  // namespace etinspect

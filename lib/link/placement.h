@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "link/steps.h"
+#include "link/calls.h"
 #include "model/record.h"
 
 namespace etinspect {
@@ -18,7 +18,7 @@ struct Placement {
   std::map<DebugHandle, std::vector<NodeId>> nodes_with_handle;
 };
 
-/// `steps` is what a run showed, or null when there is only the record.
-Placement place_nodes(const Method& method, const Steps* steps);
+/// `calls` is what a run showed, or null when there is only the record.
+Placement place_nodes(const Method& method, const Calls* calls);
 
 }  // namespace etinspect

@@ -1,16 +1,16 @@
 #include "link/rewritten_kernels.h"
 
-#include "link/kernel_names.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 
-NodesByInstruction infer_rewritten_kernels(const Method& method, const Steps& steps,
+NodesByInstruction infer_rewritten_kernels(const Method& method, const Calls& calls,
                                            const Placement& placement) {
   const Graph& graph = method.graph;
   std::map<std::string_view, std::vector<InstructionId>> kernels_by_name;
-  for (const auto& [id, step] : steps.by_instruction) {
-    if (step.kernel && !method.plan.instructions.contains(id) && !may_be_inserted(step.kernel_name))
-      kernels_by_name[step.kernel_name].push_back(id);
+  for (const auto& [id, call] : calls.by_instruction) {
+    if (call.kernel && !method.plan.instructions.contains(id) && !may_be_inserted(call.kernel_name))
+      kernels_by_name[call.kernel_name].push_back(id);
   }
   std::map<std::string_view, std::vector<NodeId>> nodes_by_op;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {

@@ -1,18 +1,23 @@
 #include "link/row.h"
 
-#include <array>
-
 namespace etinspect {
 
 std::string_view name_of(Kind kind) {
-  constexpr std::array<std::string_view, 7> kNames = {"method",  "operator", "kernel", "delegate",
-                                                      "backend", "control",  "other"};
-  return kNames.at(static_cast<std::size_t>(kind));
+  switch (kind) {
+    case Kind::kMethod: return "method";
+    case Kind::kOperator: return "operator";
+    case Kind::kKernel: return "kernel";
+    case Kind::kDelegate: return "delegate";
+    case Kind::kBackend: return "backend";
+    case Kind::kControl: return "control";
+    case Kind::kOther: break;
+  }
+  return "other";
 }
 
 std::string_view name_of(Link link) {
-  constexpr std::array<std::string_view, 3> kNames = {"none", "inferred", "exact"};
-  return kNames.at(static_cast<std::size_t>(link));
+  if (link == Link::kNone) return "none";
+  return link == Link::kExact ? "exact" : "inferred";
 }
 
 std::optional<std::string> Row::op() const {

@@ -8,13 +8,13 @@
 namespace etinspect {
 namespace {
 
-BlockKind kind_of(const Run& run, const Steps& steps, bool dump_has_calls) {
+BlockKind kind_of(const Run& run, const Calls& calls, bool dump_has_calls) {
   if (run.part == Run::Part::kSteps) return BlockKind::kOther;
-  if (steps.layout.name == kLoadBlock) return BlockKind::kLoad;
-  if (steps.layout.name != kInferenceBlock) return BlockKind::kOther;
-  if (!steps.execute) return BlockKind::kFailedInference;
+  if (calls.layout.name == kLoadBlock) return BlockKind::kLoad;
+  if (calls.layout.name != kInferenceBlock) return BlockKind::kOther;
+  if (!calls.execute) return BlockKind::kFailedInference;
   // LLM runners call methods such as get_max_seq_len, which return a constant without an instruction.
-  return dump_has_calls && steps.by_instruction.empty() ? BlockKind::kOther : BlockKind::kInference;
+  return dump_has_calls && calls.by_instruction.empty() ? BlockKind::kOther : BlockKind::kInference;
 }
 
 std::optional<std::string> label_of(const std::vector<LabelledSlice>& labels, std::size_t number,
@@ -29,16 +29,16 @@ std::optional<std::string> label_of(const std::vector<LabelledSlice>& labels, st
   return found;
 }
 
-void select_from_dump(std::span<const Run> runs, const std::vector<Steps>& steps,
+void select_from_dump(std::span<const Run> runs, const std::vector<Calls>& calls,
                       const RunSelection& selection, std::vector<LabelledRun>& selected) {
   const bool has_calls =
-      std::ranges::any_of(runs, [&](const Run& run) { return steps[run.layout].has_calls; });
+      std::ranges::any_of(runs, [&](const Run& run) { return calls[run.layout].has_calls; });
   const auto inferences = static_cast<std::size_t>(std::ranges::count_if(
-      runs, [&](const Run& run) { return is_inference(kind_of(run, steps[run.layout], has_calls)); }));
+      runs, [&](const Run& run) { return is_inference(kind_of(run, calls[run.layout], has_calls)); }));
   std::size_t next_inference = 0;
   std::size_t next_load = 0;
   for (const Run& run : runs) {
-    LabelledRun labelled{&run, kind_of(run, steps[run.layout], has_calls)};
+    LabelledRun labelled{&run, kind_of(run, calls[run.layout], has_calls)};
     if (labelled.kind == BlockKind::kLoad) labelled.number = next_load++;
     if (is_inference(labelled.kind)) {
       labelled.number = next_inference++;
@@ -52,17 +52,17 @@ void select_from_dump(std::span<const Run> runs, const std::vector<Steps>& steps
 
 }  // namespace
 
-std::vector<LabelledRun> select_runs(const Timings& timings, const std::vector<Steps>& steps,
+std::vector<LabelledRun> select_runs(const Timings& timings, const std::vector<Calls>& calls,
                                      const RunSelection& selection, Health& health) {
   std::vector<LabelledRun> selected;
   for (auto first = timings.runs.begin(); first != timings.runs.end();) {
     const auto last =
         std::find_if(first, timings.runs.end(), [&](const Run& run) { return run.dump != first->dump; });
-    select_from_dump({first, last}, steps, selection, selected);
+    select_from_dump({first, last}, calls, selection, selected);
     first = last;
   }
   for (const LabelledRun& run : selected) {
-    const Steps& ran = steps[run.run->layout];
+    const Calls& ran = calls[run.run->layout];
     health.logged_values |= run.run->logged_intermediates;
     if (run.run->part == Run::Part::kSteps) {
       health.stepped.insert(run.run->dump);

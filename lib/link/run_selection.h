@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/slice.h"
+#include "link/calls.h"
 #include "link/profile.h"
-#include "link/steps.h"
 
 namespace etinspect {
 
@@ -31,8 +31,8 @@ struct LabelledRun {
   std::optional<std::string> phase;
 };
 
-/// `steps` has an entry for each layout.
-std::vector<LabelledRun> select_runs(const Timings& timings, const std::vector<Steps>& steps,
+/// `calls` has an entry for each layout.
+std::vector<LabelledRun> select_runs(const Timings& timings, const std::vector<Calls>& calls,
                                      const RunSelection& selection, Health& health);
 
 }  // namespace etinspect

@@ -25,7 +25,8 @@ void settle_times(Block& block, Warnings& warnings) {
         ticks -= block.rows[child].summed ? block.rows[child].total_ticks : 0;
       return ticks;
     };
-    // An application's span around instructions counts them again, so such spans are the first to go.
+    // Children that outlast their parent leave the sums: first only the application's own spans, which
+    // usually wrap instructions that are counted already, and if that is not enough, all.
     for (const bool only_spans : {true, false}) {
       if (self_ticks() >= 0) break;
       for (const std::size_t child : row.children)

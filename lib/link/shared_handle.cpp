@@ -4,6 +4,8 @@
 #include <limits>
 #include <set>
 
+#include "ops/operators.h"
+
 namespace etinspect {
 namespace {
 

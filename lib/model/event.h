@@ -42,6 +42,12 @@ enum class Framework : std::uint8_t {
   kOtherControl,
 };
 
+/// The event around one instruction.
+inline bool is_call(Framework name) {
+  return name == Framework::kOperatorCall || name == Framework::kDelegateCall || name == Framework::kJump ||
+         name == Framework::kOtherControl;
+}
+
 /// What makes two occurrences the same event.
 struct Event {
   /// A delegate's number is spelled in decimal.

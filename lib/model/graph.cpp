@@ -1,7 +1,6 @@
 #include "model/graph.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 
@@ -20,43 +19,9 @@ std::span<const double> Node::scalar(std::string_view argument) const {
   return found == scalars.end() ? std::span<const double>() : found->numbers;
 }
 
-std::string_view base_op(std::string_view op) {
-  const std::size_t dot = op.find('.');
-  return dot == std::string_view::npos ? op : before(op.substr(dot + 1), ".");
-}
-
-bool is_quantization(const Node& node) {
-  const std::string_view op = base_op(node.op);
-  return op.starts_with("quantize_") || op.starts_with("dequantize_") || op.starts_with("choose_qparams");
-}
-
-bool may_vanish(const Node& node) {
-  constexpr std::array<std::string_view, 11> kVanishing = {"view_copy",
-                                                           "view",
-                                                           "alias_copy",
-                                                           "alias",
-                                                           "clone",
-                                                           "_clone_dim_order",
-                                                           "detach_copy",
-                                                           "lift_fresh_copy",
-                                                           "sym_size",
-                                                           "_assert_scalar",
-                                                           "_assert_tensor_metadata"};
-  return std::ranges::count(kVanishing, base_op(node.op)) > 0 || node.op.starts_with("_operator.");
-}
-
 bool is_constant(const Graph& graph, const Node& node) {
   return !node.inputs.empty() &&
          std::ranges::all_of(node.inputs, [&](ValueId input) { return graph.values[input].is_constant; });
-}
-
-ValueId before_quantization(const Graph& graph, ValueId value) {
-  while (const auto producer = graph.values[value].producer) {
-    const Node& node = graph.nodes[*producer];
-    if (!is_quantization(node) || node.inputs.empty() || node.outputs.size() != 1) break;
-    value = node.inputs.front();
-  }
-  return value;
 }
 
 bool is_within(std::string_view module, std::string_view ancestor) {

@@ -111,20 +111,8 @@ struct Graph {
   std::map<std::string, std::string> module_classes;
 };
 
-/// "addmm" for "aten.addmm.default".
-std::string_view base_op(std::string_view op);
-
-/// Quantize and dequantize nodes, whose metadata is copied from wherever they were inserted.
-bool is_quantization(const Node& node);
-
-/// True for operators that only rename or reshape a value, and so may leave no instruction or kernel.
-bool may_vanish(const Node& node);
-
 /// True if every input is a weight, so that a backend computes it ahead of time.
 bool is_constant(const Graph& graph, const Node& node);
-
-/// Follows `value` back through quantize and dequantize nodes.
-ValueId before_quantization(const Graph& graph, ValueId value);
 
 /// Whether the dotted path `module` is `ancestor` or lies under it.
 bool is_within(std::string_view module, std::string_view ancestor);

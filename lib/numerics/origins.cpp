@@ -5,21 +5,17 @@
 #include <algorithm>
 #include <map>
 
+#include "ops/operators.h"
+
 namespace etinspect {
 namespace {
 
-/// One name for the forms that lowering chooses between.
-std::string_view common_op(std::string_view op) {
-  if (op == "addmm" || op == "mm") return "linear";
-  return op == "max_pool2d_with_indices" ? "max_pool2d" : op;
-}
-
 const Node* quantizer_of(const Graph& graph, ValueId id) {
   const Value& value = graph.values[id];
-  if (value.producer && base_op(graph.nodes[*value.producer].op).starts_with("quantize_"))
+  if (value.producer && family_of(graph.nodes[*value.producer].op) == Family::kQuantize)
     return &graph.nodes[*value.producer];
   const auto reader = std::ranges::find_if(value.users, [&](NodeId user) {
-    return base_op(graph.nodes[user].op).starts_with("dequantize_") && graph.nodes[user].inputs.front() == id;
+    return family_of(graph.nodes[user].op) == Family::kDequantize && graph.nodes[user].inputs.front() == id;
   });
   return reader == value.users.end() ? nullptr : &graph.nodes[*reader];
 }
@@ -45,7 +41,7 @@ std::vector<std::string> origin_keys(const Graph& graph, bool by_name) {
     // Without names, a weight's preparation would count as an occurrence in only some builds.
     if (is_quantization(node) || (by_name ? node.origin.empty() : is_constant(graph, node))) continue;
     operators[id] = fmt::format("{} {} {}", node.subgraph, node.module.value_or(""),
-                                by_name ? node.origin : common_op(base_op(node.op)));
+                                by_name ? node.origin : common_name(node.op));
     for (const ValueId input : node.inputs) {
       const std::optional<NodeId> producer = graph.values[before_quantization(graph, input)].producer;
       if (by_name && producer && operators[*producer] == operators[id]) is_inner_piece[*producer] = true;

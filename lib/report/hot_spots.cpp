@@ -86,7 +86,7 @@ void add_naming_columns(Table& table, bool linked) {
   // Only that tells one partition's phases from another's.
   const auto is_unlinked_phase = [](const Json& row) {
     return member(row, "kind") == "backend" && member(row, "link") == "none" &&
-           member(row, "backend") != kXnnpack.id;
+           member(row, "backend") != "XnnpackBackend";
   };
   if (!linked || std::ranges::any_of(table.rows, is_unlinked_phase))
     table.columns.push_back(field_column("instruction", "instruction", Fit::kFigure, 2, Style::kDim));

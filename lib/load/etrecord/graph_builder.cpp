@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "load/etrecord/node_metadata.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 namespace {

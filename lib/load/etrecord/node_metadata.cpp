@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 namespace {

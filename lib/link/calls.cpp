@@ -1,10 +1,10 @@
-#include "link/steps.h"
+#include "link/calls.h"
 
 #include <algorithm>
 
 namespace etinspect {
 
-Steps::Steps(const EventTable& table, const Layout& of) : events(table), layout(of) {
+Calls::Calls(const EventTable& table, const Layout& of) : events(table), layout(of) {
   for (std::size_t column = 0; column < layout.columns.size(); ++column) {
     const Event& logged = event(column);
     const Framework kind = logged.framework;
@@ -16,29 +16,29 @@ Steps::Steps(const EventTable& table, const Layout& of) : events(table), layout(
       execute = column;
     } else if (!logged.instruction) {
       loose.push_back(column);
-    } else if (Step& step = by_instruction[*logged.instruction]; kind == Framework::kStep) {
-      step.wrapper = column;
-    } else if (kind >= Framework::kOperatorCall && !step.call) {
-      step.call = column;
-      step.call_kind = kind;
+    } else if (Call& call = by_instruction[*logged.instruction]; kind == Framework::kStep) {
+      call.wrapper = column;
+    } else if (is_call(kind) && !call.event) {
+      call.event = column;
+      call.kind = kind;
       has_calls = true;
     } else {
-      step.inner.push_back(column);
+      call.inner.push_back(column);
     }
   }
-  for (auto& [instruction, step] : by_instruction) {
+  for (auto& [instruction, call] : by_instruction) {
     // The kernel's event holds any that the kernel logs itself, so it ends last.
     const bool is_operator =
-        step.call_kind == Framework::kOperatorCall ||
-        (!step.call && !step.inner.empty() && event(step.inner.back()).name.starts_with("native_call_"));
-    if (!is_operator || step.inner.empty() || event(step.inner.back()).naming != Naming::kName) continue;
-    step.kernel = step.inner.back();
-    step.kernel_name = event(step.inner.back()).name;
-    step.inner.pop_back();
+        call.kind == Framework::kOperatorCall ||
+        (!call.event && !call.inner.empty() && event(call.inner.back()).name.starts_with("native_call_"));
+    if (!is_operator || call.inner.empty() || event(call.inner.back()).naming != Naming::kName) continue;
+    call.kernel = call.inner.back();
+    call.kernel_name = event(call.inner.back()).name;
+    call.inner.pop_back();
   }
 }
 
-std::vector<BackendEvent> Steps::backend_events(const std::vector<std::size_t>& columns) const {
+std::vector<BackendEvent> Calls::backend_events(const std::vector<std::size_t>& columns) const {
   std::vector<BackendEvent> result;
   result.reserve(columns.size());
   for (const std::size_t position : columns) {

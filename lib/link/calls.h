@@ -10,11 +10,11 @@
 
 namespace etinspect {
 
-/// The events of one instruction, as positions in a layout's columns.
-struct Step {
+/// What one instruction logged, as positions in a layout's columns.
+struct Call {
   /// OPERATOR_CALL, DELEGATE_CALL or a control event. Missing at the method-only profiling level.
-  std::optional<std::size_t> call;
-  Framework call_kind = Framework::kNone;
+  std::optional<std::size_t> event;
+  Framework kind = Framework::kNone;
   /// Method::step, when the method was run an instruction at a time.
   std::optional<std::size_t> wrapper;
   std::optional<std::size_t> kernel;
@@ -23,20 +23,20 @@ struct Step {
   std::vector<std::size_t> inner;
 
   [[nodiscard]] bool is_delegate() const {
-    return call_kind == Framework::kDelegateCall || (!call && !inner.empty());
+    return kind == Framework::kDelegateCall || (!event && !inner.empty());
   }
 };
 
 /// A layout's events sorted by instruction, which is all the structure that needs no record.
-struct Steps {
-  Steps(const EventTable& table, const Layout& of);
+struct Calls {
+  Calls(const EventTable& table, const Layout& of);
 
   [[nodiscard]] const Event& event(std::size_t column) const { return events[layout.columns[column].event]; }
   [[nodiscard]] std::vector<BackendEvent> backend_events(const std::vector<std::size_t>& columns) const;
 
   const EventTable& events;
   const Layout& layout;
-  std::map<InstructionId, Step> by_instruction;
+  std::map<InstructionId, Call> by_instruction;
   std::optional<std::size_t> load;
   std::optional<std::size_t> init;
   std::optional<std::size_t> execute;
