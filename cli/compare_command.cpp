@@ -1,9 +1,8 @@
-#include <cmath>
+#include <memory>
+#include <string>
+#include <vector>
 
-#include "base/error.h"
-#include "base/text.h"
 #include "cli/command.h"
-#include "cli/session.h"
 #include "load/container/file_kind.h"
 #include "load/tensors/npz_reader.h"
 #include "report/compare_report.h"
@@ -22,64 +21,90 @@ double parse_tolerance(const std::string& text) {
   return parse_finite(text);
 }
 
-}  // namespace
-
-Outcome run_compare(const Options& options, Session& session) {
-  const Profile profile = session.read_profile(options.source());
-  const std::vector<RunValues> runs = session.read_values(profile, options.debug_buffer);
-  const auto finish = [&](const Pairing& pairing) {
-    const ValueComparison comparison = compare_values(pairing, options.tolerances);
-    session.emit(compare_report(comparison, options.report));
-    return comparison.outcome();
-  };
-  const bool has_other_side = !options.against_record.empty() || !options.against_debug_buffer.empty();
-  const Bytes against = options.against.empty() ? Bytes() : session.read(options.against);
-  const bool is_npz = is_zip(against.view()) && kind_of(against.view()) != FileKind::kRecord;
-  if (has_other_side && (options.against.empty() || is_npz))
-    fail("--against-etrecord and --against-debug-buffer go with --against DUMP");
-  if (options.against.empty()) return finish(pair_with_reference({profile, runs}));
-  if (is_npz)
-    return finish(pair_with_archive({profile, runs}, NpzReader(input_name(options.against), against)));
-  const Profile other = session.read_profile(
-      {{options.against}, options.against_record.empty() ? options.record : options.against_record});
-  const std::vector<RunValues> other_runs = session.read_values(other, options.against_debug_buffer);
-  return finish(pair_with_dump({profile, runs}, {other, other_runs}));
+double parse_decibels(const std::string& text) {
+  return parse_finite(std::string(before(lower(text), "db")));
 }
 
-Command compare_command() {
-  const OptionGroup values = {
-      "Values",
-      {debug_buffer_option(),
-       text_option("--against", "FILE",
-                   "An .npz keyed by value name, or another dump. Default: the ETRecord's reference outputs",
-                   &Options::against),
-       text_option("--against-etrecord", "FILE", "That dump's ETRecord. Default: --etrecord",
-                   &Options::against_record),
-       text_option("--against-debug-buffer", "FILE", "That dump's debug buffer",
-                   &Options::against_debug_buffer)}};
-  const OptionGroup gate = {"Gate",
-                            {{"--atol", "X", "Fail where |value - expected| > atol + rtol * |expected|",
-                              [](Options& options, const std::string& text) {
-                                options.tolerances.absolute = parse_tolerance(text);
-                              }},
-                             {"--rtol", "X", "The relative part of that",
-                              [](Options& options, const std::string& text) {
-                                options.tolerances.relative = parse_tolerance(text);
-                              }},
-                             {"--min-snr", "DB", "Fail where the signal-to-noise ratio is lower",
-                              [](Options& options, const std::string& text) {
-                                options.tolerances.least_snr =
-                                    parse_finite(std::string(before(lower(text), "db")));
-                              }}}};
-  return {"compare",
-          "DUMP",
-          "The first layer whose values go wrong",
-          {values, gate, record_options(), run_options(), clock_options(), output_options()},
-          {{"inspect compare etdump.bin --etrecord rec.bin --debug-buffer debug.bin --atol 1e-4",
-            "The results against the reference outputs"},
-           {"inspect compare etdump.bin --etrecord rec.bin --debug-buffer debug.bin --against eager.npz",
-            "Every layer against eager PyTorch"}},
-          run_compare};
+Outcome emit_comparison(const Pairing& pairing, const Tolerances& tolerances, Outputs& outputs) {
+  const ValueComparison comparison = compare_values(pairing, tolerances);
+  outputs.emit(compare_report(comparison));
+  return comparison.outcome();
+}
+
+class CompareCommand final : public Command {
+ public:
+  [[nodiscard]] Usage usage() const override {
+    return {"compare",
+            "DUMP",
+            "The first layer whose values go wrong",
+            {{"inspect compare etdump.bin --etrecord rec.bin --debug-buffer debug.bin --atol 1e-4",
+              "The results against the reference outputs"},
+             {"inspect compare etdump.bin --etrecord rec.bin --debug-buffer debug.bin --against eager.npz",
+              "Every layer against eager PyTorch"}}};
+  }
+
+  std::vector<OptionGroup> options() override {
+    const OptionGroup values = {
+        "Values",
+        {debug_buffer_option(debug_buffer_),
+         text_option(
+             "--against", "FILE",
+             "An .npz keyed by value name, or another dump. Default: the ETRecord's reference outputs",
+             against_),
+         text_option("--against-etrecord", "FILE", "That dump's ETRecord. Default: --etrecord",
+                     against_record_),
+         text_option("--against-debug-buffer", "FILE", "That dump's debug buffer", against_buffer_)}};
+    const OptionGroup gate = {
+        "Gate",
+        {parsed_option("--atol", "X", "Fail where |value - expected| > atol + rtol * |expected|",
+                       tolerances_.absolute, parse_tolerance),
+         parsed_option("--rtol", "X", "The relative part of that", tolerances_.relative, parse_tolerance),
+         parsed_option("--min-snr", "DB", "Fail where the signal-to-noise ratio is lower",
+                       tolerances_.least_snr, parse_decibels)}};
+    return {values,
+            gate,
+            record_options(input),
+            run_options(input.link.selection),
+            hidden(clock_options(input.link, output)),
+            output_options(output, {.stacks = true})};
+  }
+
+  [[nodiscard]] std::vector<ReportSchema> schemas() const override { return {compare_schema()}; }
+
+  Outcome run(Inputs& inputs, Outputs& outputs) override {
+    const Profile profile = inputs.read_profile();
+    const std::vector<RunValues> runs = inputs.read_values(profile, debug_buffer_);
+    const auto finish = [&](const Pairing& pairing) {
+      return emit_comparison(pairing, tolerances_, outputs);
+    };
+    const Bytes against = against_.empty() ? Bytes() : inputs.read(against_);
+    const bool is_npz = is_zip(against.view()) && kind_of(against.view()) != FileKind::kRecord;
+    if ((!against_record_.empty() || !against_buffer_.empty()) && (against_.empty() || is_npz))
+      fail("--against-etrecord and --against-debug-buffer go with --against DUMP");
+    if (against_.empty()) return finish(pair_with_reference({profile, runs}));
+    if (is_npz) return finish(pair_with_archive({profile, runs}, NpzReader(input_name(against_), against)));
+    const Profile other =
+        inputs.read_profile({{against_}, against_record_.empty() ? input.source.record : against_record_});
+    const std::vector<RunValues> other_runs = inputs.read_values(other, against_buffer_);
+    return finish(pair_with_dump({profile, runs}, {other, other_runs}));
+  }
+
+ private:
+  std::string debug_buffer_;
+  std::string against_;
+  std::string against_record_;
+  std::string against_buffer_;
+  Tolerances tolerances_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> compare_command() { return std::make_unique<CompareCommand>(); }
+
+Outcome compare_with_reference(const Profile& profile, const std::string& debug_buffer, Inputs& inputs,
+                               Outputs& outputs) {
+  const std::vector<RunValues> runs = inputs.read_values(profile, debug_buffer);
+  return emit_comparison(pair_with_reference({profile, runs}), {}, outputs);
 }
 
 }  // namespace etinspect

@@ -1,41 +1,58 @@
-#include "base/error.h"
+#include <memory>
+#include <string>
+#include <vector>
+
 #include "cli/command.h"
-#include "cli/session.h"
 #include "compile/trace_reader.h"
 #include "report/compile_report.h"
 
 namespace etinspect {
 namespace {
 
-Outcome run_compile(const Options& options, Session& session) {
-  if (options.operands.empty())
-    fail("which trace? Name a TORCH_TRACE log, or tlparse's chromium_events.json");
-  std::vector<CompileTrace> traces;
-  traces.reserve(options.operands.size());
-  for (const std::string& path : options.operands)
-    traces.push_back(read_compile_trace(input_name(path), session.read(path)));
-  const CompileProfile profile = analyze_compile(traces);
-  session.emit(compile_report(profile, options.by.has_value(), options.report));
-  return Outcome::kPassed;
-}
+class CompileCommand final : public Command {
+ public:
+  [[nodiscard]] Usage usage() const override {
+    return {
+        "compile",
+        "TRACE...",
+        "Where torch.compile's time goes",
+        {{"inspect compile trace_dir/*.log", "The tree of phases, from a run with TORCH_TRACE=trace_dir"},
+         {"inspect compile chromium_events.json --by name", "The costliest phases, from tlparse's output"}}};
+  }
+
+  std::vector<OptionGroup> options() override {
+    return {{"Phases",
+             {{"--by",
+               "KEY",
+               "Add the time up by this",
+               [this](const std::string&) { by_name_ = true; },
+               {"name"}},
+              unit_option(output)}},
+            output_options(output, {{Format::kTrace, Format::kFolded}})};
+  }
+
+  [[nodiscard]] std::vector<ReportSchema> schemas() const override {
+    return {compile_schema(), compile_by_name_schema()};
+  }
+
+  Outcome run(Inputs& inputs, Outputs& outputs) override {
+    const std::vector<std::string>& paths = input.source.dumps;
+    if (paths.empty()) fail("which trace? Name a TORCH_TRACE log, or tlparse's chromium_events.json");
+    std::vector<CompileTrace> traces;
+    traces.reserve(paths.size());
+    for (const std::string& path : paths)
+      traces.push_back(read_compile_trace(input_name(path), inputs.read(path)));
+    const CompileProfile profile = analyze_compile(traces);
+    outputs.emit(compile_report(profile, by_name_, output.report()));
+    return Outcome::kPassed;
+  }
+
+ private:
+  bool by_name_ = false;
+};
 
 }  // namespace
 
-Command compile_command() {
-  const OptionGroup phases = {"Phases",
-                              {{"--by",
-                                "KEY",
-                                "Add the time up by this",
-                                [](Options& options, const std::string&) { options.by = By::kName; },
-                                {"name"}},
-                               unit_option()}};
-  return {"compile",
-          "TRACE...",
-          "Where torch.compile's time goes",
-          {phases, output_options()},
-          {{"inspect compile trace_dir/*.log", "The tree of phases, from a run with TORCH_TRACE=trace_dir"},
-           {"inspect compile chromium_events.json --by name", "The costliest phases, from tlparse's output"}},
-          run_compile};
-}
+std::unique_ptr<Command> compile_command() { return std::make_unique<CompileCommand>(); }
 
 }  // namespace etinspect

@@ -88,7 +88,7 @@ TEST_CASE("bad usage is refused with a hint", "[cli]") {
   CHECK_THAT(refusal(linked("mlp") + Arguments{"--top"}), says("--top: needs a value"));
   CHECK_THAT(refusal({data("mlp/run.etdp"), "--etrecord", ""}), says("--etrecord"));
   CHECK_THAT(refusal(Arguments{"runs"} + linked("mlp") + Arguments{"--format", "html"}),
-             says("not available"));
+             says("not one of"));
   CHECK_THAT(inspect({"--help"}).out, says("Examples:") && says("compile TRACE"));
 }
 

@@ -32,7 +32,7 @@ std::string usage_of(const Option& option) {
 }
 
 std::string description_of(const Option& option) {
-  constexpr std::size_t kMostListed = 10;
+  constexpr std::size_t kMostListed = 12;
   std::string text(option.help);
   if (!option.choices.empty() && option.choices.size() <= kMostListed)
     text += ". One of " + join(option.choices, ", ");
@@ -41,14 +41,15 @@ std::string description_of(const Option& option) {
   return text;
 }
 
-std::string help_text(const Command& command, bool is_top_level, std::optional<std::size_t> width) {
+std::string help_text(Command& command, bool is_top_level, std::optional<std::size_t> width) {
   const std::size_t room = std::clamp<std::size_t>(width.value_or(100), 60, 110);
+  const Usage usage = command.usage();
   std::string text;
   if (is_top_level) {
     text =
         fmt::format("inspect {}.\n\nUsage: inspect [COMMAND] FILE... [OPTION]...\n\nCommands:\n", kTagline);
-    for (const CommandMaker make : kCommands) {
-      const Command each = make();
+    for (CommandMaker* make : kCommands) {
+      const Usage each = make()->usage();
       text += wrapped(fmt::format("  {} {}", each.name, each.operands), each.summary, kIndent, room);
     }
     text +=
@@ -59,13 +60,13 @@ std::string help_text(const Command& command, bool is_top_level, std::optional<s
             "`-` is standard input. The rest of this page is about `events`, the default.",
             0, room);
   } else {
-    text = fmt::format("Usage: inspect {} {} [OPTION]...\n\n{}.\n", command.name, command.operands,
-                       command.summary);
+    text =
+        fmt::format("Usage: inspect {} {} [OPTION]...\n\n{}.\n", usage.name, usage.operands, usage.summary);
   }
   text += "\nExamples:\n";
-  for (const Example& example : command.examples)
+  for (const Example& example : usage.examples)
     text += fmt::format("  # {}\n  {}\n", example.purpose, example.line);
-  for (const OptionGroup& group : command.groups) {
+  for (const OptionGroup& group : command.offered_options()) {
     text += fmt::format("\n{}:\n", group.title);
     for (const Option& option : group.options)
       text += wrapped("  " + usage_of(option), description_of(option), kIndent, room);

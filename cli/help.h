@@ -15,7 +15,7 @@ inline constexpr std::string_view kStatuses =
     "3: a gate had too little data to decide.";
 
 /// `is_top_level` adds the list of commands.
-std::string help_text(const Command& command, bool is_top_level, std::optional<std::size_t> width);
+std::string help_text(Command& command, bool is_top_level, std::optional<std::size_t> width);
 
 /// An option's help, with its choices and its other spellings.
 std::string description_of(const Option& option);

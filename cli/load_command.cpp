@@ -1,28 +1,40 @@
+#include <memory>
+#include <vector>
+
 #include "cli/command.h"
-#include "cli/session.h"
 #include "report/load_report.h"
 
 namespace etinspect {
 namespace {
 
-Outcome run_load(const Options& options, Session& session) {
-  const Profile profile = session.read_profile(options.source());
-  const Overview overview(profile, options.report);
-  const std::vector<Load> loads = analyze_loads(profile);
-  session.emit(load_report(overview, loads, options.report));
-  return Outcome::kPassed;
-}
+class LoadCommand final : public Command {
+ public:
+  [[nodiscard]] Usage usage() const override {
+    return {"load",
+            "DUMP...",
+            "Where model loading time goes",
+            {{"inspect load etdump.bin --etrecord rec.bin",
+              "Each load, each backend's set-up, and the cost of the first inference"}}};
+  }
+
+  std::vector<OptionGroup> options() override {
+    return {record_options(input), run_options(input.link.selection), clock_options(input.link, output),
+            output_options(output)};
+  }
+
+  [[nodiscard]] std::vector<ReportSchema> schemas() const override { return {load_schema()}; }
+
+  Outcome run(Inputs& inputs, Outputs& outputs) override {
+    const Profile profile = inputs.read_profile();
+    const Overview overview(profile, output.report());
+    const std::vector<Load> loads = analyze_loads(profile);
+    outputs.emit(load_report(overview, loads, output.report()));
+    return Outcome::kPassed;
+  }
+};
 
 }  // namespace
 
-Command load_command() {
-  return {"load",
-          "DUMP...",
-          "Where model loading time goes",
-          {record_options(), run_options(), clock_options(), output_options()},
-          {{"inspect load etdump.bin --etrecord rec.bin",
-            "Each load, each backend's set-up, and the cost of the first inference"}},
-          run_load};
-}
+std::unique_ptr<Command> load_command() { return std::make_unique<LoadCommand>(); }
 
 }  // namespace etinspect

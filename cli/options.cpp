@@ -1,30 +1,9 @@
-#include <algorithm>
+#include "cli/options.h"
 
-#include "base/error.h"
-#include "base/text.h"
-#include "cli/command.h"
+#include <array>
 
 namespace etinspect {
 namespace {
-
-template <typename Names>
-std::vector<std::string> choices_of(const Names& names) {
-  return {names.begin(), names.end()};
-}
-
-/// The parser has checked that `name` is among `names`, which are in the enumeration's order.
-template <typename Enumeration, typename Names>
-Enumeration chosen(const Names& names, const std::string& name) {
-  return static_cast<Enumeration>(std::ranges::find(names, name) - names.begin());
-}
-
-std::vector<std::string> clock_units() { return {"ns", "us", "ms", "s", "cycles"}; }
-
-std::size_t parse_count(const std::string& text) {
-  const auto count = parse_number<std::uint32_t>(text);
-  if (!count) fail("'{}' is not a whole number of 0 or more", text);
-  return *count;
-}
 
 std::pair<std::string, std::string> split_assignment(const std::string& text, std::string_view form) {
   const std::size_t mark = text.find('=');
@@ -37,147 +16,150 @@ LabelledSlice parse_labelled_slice(const std::string& text) {
   return {label, parse_slice(slice)};
 }
 
-void set_backend_unit(Options& options, const std::string& text) {
+void set_backend_unit(BackendUnits& units, const std::string& text) {
   const auto [backend, name] = split_assignment(text, "NAME=UNIT");
   const std::optional<Unit> unit = parse_unit(name);
   if (!unit) fail("'{}' is not one of ns, us, ms, s, cycles, ticks, bytes and count", name);
-  options.link.backend_units[backend] = *unit;
+  units[backend] = *unit;
+}
+
+constexpr std::array<std::string_view, 5> kClockUnits = {"ns", "us", "ms", "s", "cycles"};
+
+Option format_option(OutputOptions& output, const Honours& honours) {
+  Option option = choice_option<Format>("--format", "FORMAT", "Default: table", output.format, kFormatNames);
+  option.choices.clear();
+  for (const Format format :
+       {Format::kTable, Format::kJson, Format::kNdjson, Format::kCsv, Format::kTsv, Format::kMarkdown})
+    option.choices.emplace_back(name_of(format));
+  for (const Format format : honours.pictures) option.choices.emplace_back(name_of(format));
+  return option;
+}
+
+Option extra_field_option(std::string_view name, std::string_view help, OutputOptions& output,
+                          bool is_honoured) {
+  return {name,        "",
+          help,        [&output, name](const std::string&) { output.extra_fields.emplace_back(name); },
+          {},          false,
+          !is_honoured};
 }
 
 }  // namespace
 
-std::optional<RollUp> Options::rollup() const {
+std::size_t parse_count(const std::string& text) {
+  const auto count = parse_number<std::uint32_t>(text);
+  if (!count) fail("'{}' is not a whole number of 0 or more", text);
+  return *count;
+}
+
+Option text_option(std::string_view names, std::string_view value, std::string_view help,
+                   std::string& target) {
+  return {names, value, help, [&target](const std::string& text) { target = text; }};
+}
+
+Option flag_option(std::string_view names, std::string_view help, bool& target) {
+  return {names, "", help, [&target](const std::string&) { target = true; }};
+}
+
+OptionGroup hidden(OptionGroup group) {
+  for (Option& option : group.options) option.is_hidden = true;
+  return group;
+}
+
+Option unit_option(OutputOptions& output) {
+  return choice_option<Unit>("--unit,--target_time_scale", "UNIT",
+                             "Unit of the output. Machine formats default to ms", output.unit, kClockUnits);
+}
+
+Option junit_option(OutputOptions& output) {
+  return text_option("--junit", "FILE", "Also write a JUnit report", output.junit);
+}
+
+Option debug_buffer_option(std::string& path) {
+  return text_option("--debug-buffer,--debug_buffer_path", "FILE", "The bytes of the logged tensors", path);
+}
+
+OptionGroup RollUpOptions::group() {
+  return {"Roll-ups",
+          {choice_option<By>("--by", "KEY", "Add the time up by this", by, kByNames),
+           parsed_option("--depth", "N", "Cut the module tree below this depth", depth, parse_count),
+           flag_option("--fold", "Merge numbered modules into layers.*", fold)}};
+}
+
+std::optional<RollUp> RollUpOptions::rollup() const {
   if (!by && !depth && !fold) return std::nullopt;
   if ((depth || fold) && by.value_or(By::kModule) != By::kModule)
     fail("--depth and --fold go with --by module");
   return RollUp{by.value_or(By::kModule), depth, fold};
 }
 
-Option text_option(std::string_view names, std::string_view value, std::string_view help,
-                   std::string Options::*member) {
-  return {names, value, help,
-          [member](Options& options, const std::string& text) { options.*member = text; }};
-}
-
-Option flag_option(std::string_view names, std::string_view help, bool Options::*member) {
-  return {names, "", help, [member](Options& options, const std::string&) { options.*member = true; }};
-}
-
-Option unit_option() {
-  return {"--unit,--target_time_scale", "UNIT", "Unit of the output. Machine formats default to ms",
-          [](Options& options, const std::string& text) { options.report.unit = parse_unit(text); },
-          clock_units()};
-}
-
-Option junit_option() { return text_option("--junit", "FILE", "Also write a JUnit report", &Options::junit); }
-
-Option debug_buffer_option() {
-  return text_option("--debug-buffer,--debug_buffer_path", "FILE", "The bytes of the logged tensors",
-                     &Options::debug_buffer);
-}
-
-std::vector<Option> rollup_options() {
-  return {
-      {"--by", "KEY", "Add the time up by this",
-       [](Options& options, const std::string& text) { options.by = chosen<By>(kByNames, text); },
-       choices_of(kByNames)},
-      {"--depth", "N", "Cut the module tree below this depth",
-       [](Options& options, const std::string& text) { options.depth = parse_count(text); }},
-      flag_option("--fold", "Merge numbered modules into layers.*", &Options::fold),
-  };
-}
-
-OptionGroup record_options() {
+OptionGroup record_options(InputOptions& input) {
   return {"Symbols",
           {text_option("--etrecord,--etrecord_path", "FILE",
-                       "The ETRecord, for operators, modules and source lines", &Options::record),
-           text_option("--graph", "NAME", "Use another graph saved in the ETRecord", &Options::graph)}};
+                       "The ETRecord, for operators, modules and source lines", input.source.record),
+           text_option("--graph", "NAME", "Use another graph saved in the ETRecord", input.graph)}};
 }
 
-OptionGroup run_options() {
+OptionGroup run_options(RunSelection& selection) {
   return {
       "Inferences",
-      {{"--runs", "SLICE", "Which of each dump's inferences count, as a Python slice: 1:, :10, 0::2",
-        [](Options& options, const std::string& text) { options.link.selection.runs = parse_slice(text); }},
+      {parsed_option("--runs", "SLICE",
+                     "Which of each dump's inferences count, as a Python slice: 1:, :10, 0::2",
+                     selection.runs, parse_slice),
        {"--warmup", "N", "Leave out the first N; the same as --runs N:",
-        [](Options& options, const std::string& text) {
-          options.link.selection.runs = {static_cast<std::int64_t>(parse_count(text))};
-        }},
-       {"--method",
-        "NAME[=SLICE]",
-        "Which method they, or that slice of them, ran",
-        [](Options& options, const std::string& text) {
-          options.link.selection.methods.push_back(
-              parse_labelled_slice(contains(text, "=") ? text : text + "=:"));
-        },
-        {},
-        true},
-       {"--phase",
-        "NAME=SLICE",
-        "Report these apart, as in prefill=:1",
-        [](Options& options, const std::string& text) {
-          options.link.selection.phases.push_back(parse_labelled_slice(text));
-        },
-        {},
-        true}}};
+        [&](const std::string& text) { selection.runs = {static_cast<std::int64_t>(parse_count(text))}; }},
+       repeatable({"--method", "NAME[=SLICE]", "Which method they, or that slice of them, ran",
+                   [&](const std::string& text) {
+                     selection.methods.push_back(
+                         parse_labelled_slice(contains(text, "=") ? text : text + "=:"));
+                   }}),
+       repeatable(
+           {"--phase", "NAME=SLICE", "Report these apart, as in prefill=:1",
+            [&](const std::string& text) { selection.phases.push_back(parse_labelled_slice(text)); }})}};
 }
 
-OptionGroup clock_options() {
+OptionGroup clock_options(LinkOptions& link, OutputOptions& output) {
   return {"Units",
-          {unit_option(),
-           {"--tick-unit,--source_time_scale", "UNIT",
-            "What a tick is. Default: what a console log says, else ns",
-            [](Options& options, const std::string& text) { options.link.tick_unit = parse_unit(text); },
-            clock_units()},
-           {"--frequency", "HZ", "Ticks per second, such as 250MHz; ticks are then cycles",
-            [](Options& options, const std::string& text) { options.link.hertz = parse_frequency(text); }},
-           {"--backend-unit",
-            "NAME=UNIT",
-            "What one backend's times are; `ticks` means the runtime's own",
-            set_backend_unit,
-            {},
-            true}}};
+          {unit_option(output),
+           choice_option<Unit>("--tick-unit,--source_time_scale", "UNIT",
+                               "What a tick is. Default: what a console log says, else ns", link.tick_unit,
+                               kClockUnits),
+           parsed_option("--frequency", "HZ", "Ticks per second, such as 250MHz; ticks are then cycles",
+                         link.hertz, parse_frequency),
+           repeatable({"--backend-unit", "NAME=UNIT",
+                       "What one backend's times are; `ticks` means the runtime's own",
+                       [&](const std::string& text) { set_backend_unit(link.backend_units, text); }})}};
 }
 
-OptionGroup output_options() {
-  return {
-      "Output",
-      {{"--format", "FORMAT", "Default: table",
-        [](Options& options, const std::string& text) {
-          options.format = chosen<Format>(kFormatNames, text);
-        },
-        choices_of(kFormatNames)},
-       {"--json", "", "The same as --format json",
-        [](Options& options, const std::string&) { options.format = Format::kJson; }},
-       text_option("--output,-o", "FILE", "Write there; a failure leaves an existing file as it was",
-                   &Options::output),
-       {"--sort", "FIELD[:asc|:desc]", "Numbers sort largest first",
-        [](Options& options, const std::string& text) { options.selection.sort = parse_sort_order(text); }},
-       {"--top", "N", "Keep the first N rows; 0 keeps all",
-        [](Options& options, const std::string& text) { options.selection.top = parse_count(text); }},
-       {"--filter", "REGEX", "Keep the rows whose name, op or module matches",
-        [](Options& options, const std::string& text) { options.selection.filter = compile_filter(text); }},
-       {"--columns", "A,B", "Keep these fields",
-        [](Options& options, const std::string& text) {
-          for (const std::string_view column : split(text, ','))
-            options.selection.columns.emplace_back(trim(column));
-        }},
-       {"--samples", "", "Add each run's time and metadata",
-        [](Options& options, const std::string&) { options.report.samples = true; }},
-       {"--stacks", "", "Add each node's whole stack trace",
-        [](Options& options, const std::string&) { options.report.stacks = true; }},
-       {"--tag",
-        "KEY=VALUE",
-        "Add a constant field to every row",
-        [](Options& options, const std::string& text) {
-          options.selection.tags.push_back(split_assignment(text, "KEY=VALUE"));
-        },
-        {},
-        true},
-       flag_option("--strict", "End with status 2 on any warning", &Options::strict),
-       {"--ignore-warning", "CODE", "Leave this warning out",
-        [](Options& options, const std::string& text) { options.ignored_warnings.push_back(text); },
-        choices_of(warning::kAll), true}}};
+OptionGroup output_options(OutputOptions& output, const Honours& honours) {
+  Selection& selection = output.selection;
+  return {"Output",
+          {format_option(output, honours),
+           {"--json", "", "The same as --format json",
+            [&](const std::string&) { output.format = Format::kJson; }},
+           text_option("--output,-o", "FILE", "Write there; a failure leaves an existing file as it was",
+                       output.path),
+           parsed_option("--sort", "FIELD[:asc|:desc]", "Numbers sort largest first", selection.sort,
+                         parse_sort_order),
+           parsed_option("--top", "N", "Keep the first N rows; 0 keeps all", selection.top, parse_count),
+           {"--filter", "REGEX", "Keep the rows whose name, op or module matches",
+            [&](const std::string& text) { selection.filter.emplace(text); }},
+           {"--columns", "A,B", "Keep these fields",
+            [&](const std::string& text) {
+              for (const std::string_view column : split(text, ','))
+                selection.columns.emplace_back(trim(column));
+            }},
+           extra_field_option("--samples", "Add each run's time and metadata", output, honours.samples),
+           extra_field_option("--stacks", "Add each node's whole stack trace", output, honours.stacks),
+           repeatable({"--tag", "KEY=VALUE", "Add a constant field to every row",
+                       [&](const std::string& text) {
+                         selection.tags.push_back(split_assignment(text, "KEY=VALUE"));
+                       }}),
+           flag_option("--strict", "End with status 2 on any warning", output.strict),
+           repeatable({"--ignore-warning",
+                       "CODE",
+                       "Leave this warning out",
+                       [&](const std::string& text) { output.ignored_warnings.push_back(text); },
+                       {warning::kAll.begin(), warning::kAll.end()}})}};
 }
 
 }  // namespace etinspect

@@ -1,67 +1,122 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "format/format.h"
-#include "gate/diff.h"
 #include "link/linker.h"
-#include "numerics/metrics.h"
+#include "profile/rollup.h"
 
 namespace etinspect {
 
-/// The files of one recording, and which of its inferences count.
+/// One table drives the parser, the help, the man page and the shell completions.
+struct Option {
+  /// Spellings with commas between them, the main one first: "--output,-o".
+  std::string_view names;
+  /// What it takes, as the help calls it; empty for a flag. "FILE" completes to files, and one that ends
+  /// in "..." takes several words.
+  std::string_view value;
+  std::string_view help;
+  std::function<void(const std::string&)> apply;
+  std::vector<std::string> choices;
+  bool repeats = false;
+  /// For one that a release took without effect. It is still taken, but not offered.
+  bool is_hidden = false;
+};
+
+struct OptionGroup {
+  std::string_view title;
+  std::vector<Option> options;
+};
+
+Option text_option(std::string_view names, std::string_view value, std::string_view help,
+                   std::string& target);
+Option flag_option(std::string_view names, std::string_view help, bool& target);
+
+/// An option whose value goes through `parse`.
+template <typename Target, typename Parse>
+Option parsed_option(std::string_view names, std::string_view value, std::string_view help, Target& target,
+                     Parse parse) {
+  return {names, value, help, [&target, parse](const std::string& text) { target = parse(text); }};
+}
+
+/// An option that picks from an enumeration, whose names are `choices` in order.
+template <typename Enumeration, typename Target, typename Names>
+Option choice_option(std::string_view names, std::string_view value, std::string_view help, Target& target,
+                     const Names& choices) {
+  const auto apply = [&target, &choices](const std::string& text) {
+    target = static_cast<Enumeration>(std::ranges::find(choices, text) - choices.begin());
+  };
+  return {names, value, help, apply, {choices.begin(), choices.end()}};
+}
+
+inline Option repeatable(Option option) {
+  option.repeats = true;
+  return option;
+}
+
+OptionGroup hidden(OptionGroup group);
+std::size_t parse_count(const std::string& text);
+
+// What several commands share. An empty path was not given.
+
+/// The files of one profile, and which of its inferences count.
 struct Source {
   std::vector<std::string> dumps;
   std::string record;
   std::optional<Slice> runs;
 };
 
-/// Everything that a command line can say. An empty path was not given.
-struct Options {
-  std::vector<std::string> operands;
-  std::string record;
+struct InputOptions {
+  /// Its dumps are the operands.
+  Source source;
   std::string graph;
-  std::string debug_buffer;
   LinkOptions link;
+};
 
+struct OutputOptions {
   Format format = Format::kTable;
-  std::string output;
+  std::string path;
   std::string junit;
-  ReportOptions report;
+  std::optional<Unit> unit;
   Selection selection;
+  /// Such as "--samples".
+  std::vector<std::string> extra_fields;
   bool strict = false;
   std::vector<std::string> ignored_warnings;
 
-  // events, diff and compile
+  [[nodiscard]] ReportOptions report() const { return {unit, selection.reorders(), selection.top}; }
+};
+
+/// What a report has beyond tables and rows.
+struct Honours {
+  std::vector<Format> pictures;
+  bool samples = false;
+  bool stacks = false;
+};
+
+struct RollUpOptions {
   std::optional<By> by;
   std::optional<std::size_t> depth;
   bool fold = false;
-  std::string tsv_path;
-  bool compare_results = false;
 
-  // diff
-  Source base;
-  Source changed;
-  DiffOptions diff;
-
-  // check
-  std::string budget;
-  std::string write_budget;
-  std::optional<double> headroom;
-
-  // tensors and compare
-  std::string save;
-  bool fail_on_nan = false;
-  std::string against;
-  std::string against_record;
-  std::string against_debug_buffer;
-  Tolerances tolerances;
-
-  [[nodiscard]] Source source() const { return {operands, record}; }
+  OptionGroup group();
   /// Null without --by. --depth and --fold imply --by module.
   [[nodiscard]] std::optional<RollUp> rollup() const;
 };
+
+OptionGroup record_options(InputOptions& input);
+OptionGroup run_options(RunSelection& selection);
+OptionGroup clock_options(LinkOptions& link, OutputOptions& output);
+OptionGroup output_options(OutputOptions& output, const Honours& honours = {});
+Option unit_option(OutputOptions& output);
+Option junit_option(OutputOptions& output);
+Option debug_buffer_option(std::string& path);
 
 }  // namespace etinspect

@@ -13,13 +13,13 @@ namespace {
 
 std::string_view main_name(const Option& option) { return before(option.names, ","); }
 
-void apply(const Option& option, const std::string& text, Options& options) {
+void apply(const Option& option, const std::string& text) {
   within(main_name(option), [&] {
     // An unset shell variable must not turn into a default.
     if (text.empty() && !option.value.empty()) fail("its value is empty");
     if (!option.choices.empty() && std::ranges::count(option.choices, text) == 0)
       fail("'{}' is not one of {}", text, join(option.choices, ", "));
-    option.apply(options, text);
+    option.apply(text);
   });
 }
 
@@ -31,27 +31,28 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   return takes_several ? declared->expected(1, -1)->allow_extra_args() : declared->expected(1);
 }
 
-void refuse_conflicts(const CLI::App& app, const Options& options) {
+void refuse_conflicts(const CLI::App& app, const LinkOptions& link) {
   const auto given = [&](const char* name) {
     const CLI::Option* option = app.get_option_no_throw(name);
     return option != nullptr && option->count() > 0;
   };
   if (given("--runs") && given("--warmup")) fail("--runs and --warmup both choose inferences; give one");
   if (given("--json") && given("--format")) fail("--json and --format both choose a format; give one");
-  if (options.link.hertz && options.link.tick_unit.value_or(Unit::kCycles) != Unit::kCycles) {
-    fail("--frequency says that ticks are cycles, but --tick-unit says {}", name_of(*options.link.tick_unit));
+  if (link.hertz && link.tick_unit.value_or(Unit::kCycles) != Unit::kCycles) {
+    fail("--frequency says that ticks are cycles, but --tick-unit says {}", name_of(*link.tick_unit));
   }
 }
 
 }  // namespace
 
-Options parse_options(const Command& command, std::vector<std::string> arguments) {
+void parse_options(Command& command, std::vector<std::string> arguments) {
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
   std::vector<std::pair<const Option*, const CLI::Option*>> declared;
   std::vector<std::string> names;
-  for (const OptionGroup& group : command.groups) {
+  const std::vector<OptionGroup> groups = command.options();
+  for (const OptionGroup& group : groups) {
     for (const Option& option : group.options) {
       // Declaring an option compares it with all the others, which is slow, so only those used are declared.
       const auto is_used = [&](std::string_view name) {
@@ -60,7 +61,7 @@ Options parse_options(const Command& command, std::vector<std::string> arguments
       };
       if (std::ranges::any_of(split(option.names, ','), is_used))
         declared.emplace_back(&option, declare(app, option));
-      names.emplace_back(main_name(option));
+      if (!option.is_hidden) names.emplace_back(main_name(option));
     }
   }
   try {
@@ -72,25 +73,22 @@ Options parse_options(const Command& command, std::vector<std::string> arguments
     fail("{}", problem.what());
   }
 
-  Options options;
   bool only_operands = false;
   for (std::string& word : app.remaining()) {
     if (word == "--" && !std::exchange(only_operands, true)) continue;
     if (word.size() > 1 && word.starts_with('-') && !only_operands) {
       const std::string hint = suggestion(before(word, "="), names);
-      fail("`inspect {}` has no option {}{}", command.name, word, hint.empty() ? "; see --help" : hint);
+      fail("`inspect {}` has no option {}{}", command.usage().name, word,
+           hint.empty() ? "; see --help" : hint);
     }
-    options.operands.push_back(std::move(word));
+    command.input.source.dumps.push_back(std::move(word));
   }
   for (const auto& [option, parsed] : declared) {
     if (parsed->count() > 1 && !option->repeats && !option->value.empty())
       fail("{} is given more than once", main_name(*option));
-    for (const std::string& text : parsed->results()) apply(*option, text, options);
+    for (const std::string& text : parsed->results()) apply(*option, text);
   }
-  refuse_conflicts(app, options);
-  options.report.flat = options.selection.sort || options.selection.filter;
-  options.report.top = options.selection.top;
-  return options;
+  refuse_conflicts(app, command.input.link);
 }
 
 }  // namespace etinspect

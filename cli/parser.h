@@ -7,6 +7,7 @@
 
 namespace etinspect {
 
-Options parse_options(const Command& command, std::vector<std::string> arguments);
+/// Fills in the command's members.
+void parse_options(Command& command, std::vector<std::string> arguments);
 
 }  // namespace etinspect

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/parser.h"
-#include "cli/session.h"
 
 namespace etinspect {
 namespace {
@@ -16,15 +15,15 @@ namespace {
 constexpr int kUnusable = 2;
 
 /// Takes the command's name off the front. Without one, the command is `events`.
-Command take_command(std::vector<std::string>& arguments) {
+std::unique_ptr<Command> take_command(std::vector<std::string>& arguments) {
   std::vector<std::string> names;
-  for (const CommandMaker make : kCommands) {
-    Command command = make();
-    if (arguments.front() == command.name) {
+  for (CommandMaker* make : kCommands) {
+    std::unique_ptr<Command> command = make();
+    if (arguments.front() == command->usage().name) {
       arguments.erase(arguments.begin());
       return command;
     }
-    names.emplace_back(command.name);
+    names.emplace_back(command->usage().name);
     // Nothing else can be a command's name, and the default is the one to start fast.
     if (arguments.front().find_first_of("./-") != std::string::npos) return kCommands.front()();
   }
@@ -43,19 +42,21 @@ Outcome dispatch(std::vector<std::string> arguments, const Streams& streams) {
     arguments.emplace_back("--help");
   }
   const std::size_t given = arguments.size();
-  const Command command = take_command(arguments);
+  const std::unique_ptr<Command> command = take_command(arguments);
   const auto has = [&](std::string_view flag) {
     return std::find(arguments.begin(), std::ranges::find(arguments, "--"), flag) !=
            std::ranges::find(arguments, "--");
   };
   if (has("--help") || has("-h")) {
-    streams.out << help_text(command, arguments.size() == given, streams.terminal.width);
+    streams.out << help_text(*command, arguments.size() == given, streams.terminal.width);
   } else if (has("--version")) {
     streams.out << "inspect " << kVersion << '\n';
   } else {
-    const Options options = parse_options(command, std::move(arguments));
-    Session session(options, streams);
-    return command.run(options, session);
+    parse_options(*command, std::move(arguments));
+    Progress progress(streams.shows_progress ? &streams.err : nullptr);
+    Inputs inputs(command->input, streams.in, progress);
+    Outputs outputs(command->output, streams, inputs, progress);
+    return command->run(inputs, outputs);
   }
   return Outcome::kPassed;
 }

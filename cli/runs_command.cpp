@@ -1,27 +1,39 @@
+#include <memory>
+#include <vector>
+
 #include "cli/command.h"
-#include "cli/session.h"
 #include "report/runs_report.h"
 
 namespace etinspect {
 namespace {
 
-Outcome run_runs(const Options& options, Session& session) {
-  const Profile profile = session.read_profile(options.source());
-  const Overview overview(profile, options.report);
-  session.emit(runs_report(overview));
-  return Outcome::kPassed;
-}
+class RunsCommand final : public Command {
+ public:
+  [[nodiscard]] Usage usage() const override {
+    return {"runs",
+            "DUMP...",
+            "The latency of each inference",
+            {{"inspect runs etdump.bin", "Warm-up, drift and outliers"},
+             {"inspect runs etdump.bin --phase prefill=:1 --phase decode=1:", "An LLM's two phases apart"}}};
+  }
+
+  std::vector<OptionGroup> options() override {
+    return {record_options(input), run_options(input.link.selection), clock_options(input.link, output),
+            output_options(output)};
+  }
+
+  [[nodiscard]] std::vector<ReportSchema> schemas() const override { return {runs_schema()}; }
+
+  Outcome run(Inputs& inputs, Outputs& outputs) override {
+    const Profile profile = inputs.read_profile();
+    const Overview overview(profile, output.report());
+    outputs.emit(runs_report(overview));
+    return Outcome::kPassed;
+  }
+};
 
 }  // namespace
 
-Command runs_command() {
-  return {"runs",
-          "DUMP...",
-          "The latency of each inference",
-          {record_options(), run_options(), clock_options(), output_options()},
-          {{"inspect runs etdump.bin", "Warm-up, drift and outliers"},
-           {"inspect runs etdump.bin --phase prefill=:1 --phase decode=1:", "An LLM's two phases apart"}},
-          run_runs};
-}
+std::unique_ptr<Command> runs_command() { return std::make_unique<RunsCommand>(); }
 
 }  // namespace etinspect

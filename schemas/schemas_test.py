@@ -28,7 +28,7 @@ def closed(schema):
     result = {key: closed(value) for key, value in schema.items()}
     return (
         {"additionalProperties": False, **result}
-        if "required" in schema and "properties" in schema and "type" in schema
+        if "properties" in schema and "type" in schema
         else result
     )
 
@@ -45,12 +45,14 @@ REPORTS = {
     "events": [
         *(linked(case) for case in ("npu", "cnn_xnnpack", "dynamic", "fails_midway", "two_methods")),
         [*linked("npu"), "--samples", "--stacks"],
+        [*linked("npu"), "--columns", "name,self"],
         ["testdata/mlp/cycles.etdp", "--tick-unit", "cycles"],
     ],
     "rollup": [
         *([*linked("cnn_xnnpack"), "--by", key] for key in ("op", "module", "source", "backend")),
         [*linked("npu"), "--by", "module", "--samples", "--backend-unit", "DemoNpuBackend=cycles"],
     ],
+    "work": [[*linked(case), "--by", "work", "--samples"] for case in ("cnn_xnnpack", "npu")],
     "runs": [["runs", *linked("fails_midway")]],
     "load": [["load", *linked("npu")]],
     "memory": [["memory", "testdata/mlp/allocations.etdp"]],

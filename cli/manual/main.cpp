@@ -10,24 +10,28 @@
 namespace etinspect {
 namespace {
 
-std::vector<Command> all_commands() {
-  std::vector<Command> commands;
+struct CommandHelp : Usage {
+  std::vector<OptionGroup> groups;
+};
+
+std::vector<CommandHelp> all_commands() {
+  std::vector<CommandHelp> commands;
   commands.reserve(kCommands.size());
-  for (const CommandMaker make : kCommands) commands.push_back(make());
+  for (CommandMaker* make : kCommands) commands.push_back({make()->usage(), make()->offered_options()});
   return commands;
 }
 
-std::vector<Option> options_of(const Command& command) {
+std::vector<Option> options_of(const CommandHelp& command) {
   std::vector<Option> options = {{"--help,-h", "", "Show the help"}, {"--version", "", "Show the version"}};
   for (const OptionGroup& group : command.groups)
     options.insert(options.end(), group.options.begin(), group.options.end());
   return options;
 }
 
-std::string command_names(const std::vector<Command>& commands, std::string_view separator) {
+std::string command_names(const std::vector<CommandHelp>& commands, std::string_view separator) {
   std::vector<std::string> names;
   names.reserve(commands.size());
-  for (const Command& command : commands) names.emplace_back(command.name);
+  for (const CommandHelp& command : commands) names.emplace_back(command.name);
   return join(names, separator);
 }
 
@@ -40,7 +44,7 @@ std::string escaped(std::string_view text, std::string_view special, std::string
 
 std::string roff(std::string_view text) { return "\\&" + escaped(text, "-", "\\"); }
 
-std::string man_page(const std::vector<Command>& commands) {
+std::string man_page(const std::vector<CommandHelp>& commands) {
   std::string page = fmt::format(
       ".TH INSPECT 1 \"\" \"etinspect {}\"\n.SH NAME\ninspect, etinspect \\- {}\n.SH SYNOPSIS\n.B "
       "inspect\n[COMMAND] FILE... [OPTION]...\n"
@@ -51,7 +55,7 @@ std::string man_page(const std::vector<Command>& commands) {
       kVersion, kTagline);
   // A group that several commands share is described once, under the first.
   std::vector<std::string> described;
-  for (const Command& command : commands) {
+  for (const CommandHelp& command : commands) {
     page += fmt::format(".SS {} {}\n{}.\n", command.name, command.operands, roff(command.summary));
     std::vector<std::string> shared;
     for (const Example& example : command.examples)
@@ -75,10 +79,10 @@ std::string man_page(const std::vector<Command>& commands) {
                     kStatuses);
 }
 
-std::string bash_completion(const std::vector<Command>& commands) {
+std::string bash_completion(const std::vector<CommandHelp>& commands) {
   std::string options_by_command;
   std::string values;
-  for (const Command& command : commands) {
+  for (const CommandHelp& command : commands) {
     std::string names;
     for (const Option& option : options_of(command)) {
       for (const std::string_view name : split(option.names, ',')) {
@@ -104,13 +108,13 @@ complete -o default -o filenames -F _etinspect inspect etinspect
                      command_names(commands, "|"), values, options_by_command, command_names(commands, " "));
 }
 
-std::string zsh_completion(const std::vector<Command>& commands) {
+std::string zsh_completion(const std::vector<CommandHelp>& commands) {
   std::string script = fmt::format(
       "#compdef inspect etinspect\nlocal command=events\nif (( CURRENT == 2 )) && [[ $words[2] != -* ]]; "
       "then\n  compadd {}\n  _files\n  return\nfi\n"
       "case $words[2] in ({}) command=$words[2]; shift words; (( CURRENT-- )) ;; esac\ncase $command in\n",
       command_names(commands, " "), command_names(commands, "|"));
-  for (const Command& command : commands) {
+  for (const CommandHelp& command : commands) {
     script += fmt::format("  ({}) _arguments \\\n", command.name);
     for (const Option& option : options_of(command)) {
       const std::string action = option.value.starts_with("FILE") ? "_files"
@@ -127,11 +131,11 @@ std::string zsh_completion(const std::vector<Command>& commands) {
   return script + "esac\n";
 }
 
-std::string fish_completion(const std::vector<Command>& commands) {
+std::string fish_completion(const std::vector<CommandHelp>& commands) {
   const auto line = [](const std::string& rest) { return "complete -c inspect -c etinspect " + rest + "\n"; };
   const std::string names = command_names(commands, " ");
   std::string script;
-  for (const Command& command : commands) {
+  for (const CommandHelp& command : commands) {
     script += line(fmt::format("-n __fish_use_subcommand -a {} -d '{}'", command.name,
                                escaped(command.summary, "'", "\\")));
     const std::string condition =
@@ -160,7 +164,7 @@ int main(int argc, char** argv) {
   if (argc != 2) return 2;
   const std::filesystem::path folder = argv[1];
   std::filesystem::create_directories(folder);
-  const std::vector<Command> commands = all_commands();
+  const std::vector<CommandHelp> commands = all_commands();
   const auto write = [&](const char* name, const std::string& text) {
     return static_cast<bool>(std::ofstream(folder / name) << text << std::flush);
   };

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/text.h"
-#include "report/display.h"
 
 namespace etinspect {
 
@@ -34,30 +34,6 @@ std::string draw_bar(double length, std::size_t width) {
   std::string bar;
   for (std::size_t i = 0; i < eighths / 8; ++i) bar += "█";
   return bar + std::string(kEighths.at(eighths == 0 && length > 0 ? 1 : eighths % 8));
-}
-
-bool Grid::may_spill(std::size_t column, std::size_t row) const {
-  if (columns[column].spec->fit != Fit::kCutEnd || column + 1 == columns.size()) return false;
-  const Column& next = columns[column + 1];
-  return next.spec->fit >= Fit::kCutEnd && next.spec->expendable == 0 && next.cells[row].text.empty();
-}
-
-Grid evaluate(const Table& table) {
-  Grid grid;
-  if (table.rows.empty()) return grid;
-  grid.rest = text_in(member(table.rows.back(), kRestField));
-  for (const TableColumn& spec : table.columns) {
-    Grid::Column column{&spec};
-    bool has_content = false;
-    for (const Json& row : table.rows) {
-      Text& cell = column.cells.emplace_back(spec.cell(row));
-      cell.text = printable(cell.text);
-      column.is_bar |= cell.bar.has_value();
-      has_content |= cell.bar || !cell.text.empty();
-    }
-    if (has_content) grid.columns.push_back(std::move(column));
-  }
-  return grid;
 }
 
 }  // namespace etinspect

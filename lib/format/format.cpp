@@ -10,26 +10,29 @@
 namespace etinspect {
 
 void write_report(std::ostream& out, const Report& report, Format format, const Selection& selection,
-                  const Terminal& terminal) {
-  if (format >= Format::kTrace) {
-    const std::string_view name = kFormatNames.at(static_cast<std::size_t>(format));
-    const bool has_view = format == Format::kTrace    ? report.timeline != nullptr
-                          : format == Format::kFolded ? report.stacks != nullptr
-                                                      : report.page != nullptr;
-    if (!has_view) fail("--format {} is not available for `inspect {}`", name, report.command);
+                  const View& view, const Terminal& terminal) {
+  const auto sections = [&] { return select_sections(report.sections, report.rows, selection, view); };
+  const auto rows = [&] { return select_rows(report.rows(), selection, view); };
+  const auto require_picture = [&](bool is_available) {
+    if (!is_available) fail("--format {} is not available for `inspect {}`", name_of(format), report.command);
     if (selection.chooses_anything())
-      fail("--format {} shows everything; --sort, --top, --filter and --columns choose rows", name);
-  }
+      fail("--format {} shows everything; --sort, --top, --filter and --columns choose rows",
+           name_of(format));
+  };
   switch (format) {
-    case Format::kTable: return write_for_terminal(out, select_sections(report, selection), terminal);
-    case Format::kMarkdown: return write_markdown(out, select_sections(report, selection), report.warnings);
-    case Format::kJson: return write_json(out, report, select_rows(report, selection).rows);
-    case Format::kNdjson: return write_ndjson(out, select_rows(report, selection).rows);
-    case Format::kCsv: return write_delimited(out, select_rows(report, selection), ',');
-    case Format::kTsv: return write_delimited(out, select_rows(report, selection), '\t');
-    case Format::kTrace: return write_trace(out, report);
-    case Format::kFolded: return write_folded(out, report.stacks());
-    case Format::kHtml: return write_html(out, report, selection.tags);
+    case Format::kTable: return write_for_terminal(out, sections(), view, terminal);
+    case Format::kMarkdown: return write_markdown(out, sections(), view, report.warnings);
+    case Format::kJson: return write_json(out, report, selection, view);
+    case Format::kNdjson: return write_ndjson(out, rows());
+    case Format::kCsv: return write_delimited(out, rows(), ',');
+    case Format::kTsv: return write_delimited(out, rows(), '\t');
+    case Format::kTrace: require_picture(report.timeline != nullptr); return write_trace(out, report);
+    case Format::kFolded:
+      require_picture(report.stacks != nullptr);
+      return write_folded(out, report.stacks());
+    case Format::kHtml:
+      require_picture(report.page != nullptr);
+      return write_html(out, report, selection.tags);
   }
 }
 

@@ -5,7 +5,8 @@
 #include <string_view>
 
 #include "format/terminal.h"
-#include "report/selection.h"
+#include "report/report.h"
+#include "table/selection.h"
 
 namespace etinspect {
 
@@ -13,8 +14,10 @@ enum class Format { kTable, kJson, kNdjson, kCsv, kTsv, kMarkdown, kTrace, kFold
 inline constexpr std::array<std::string_view, 9> kFormatNames = {"table",    "json",  "ndjson", "csv", "tsv",
                                                                  "markdown", "trace", "folded", "html"};
 
-/// Fails before it writes anything if the report has no such view or no such field.
+inline std::string_view name_of(Format format) { return kFormatNames.at(static_cast<std::size_t>(format)); }
+
+/// Fails before it writes anything if the report has no such picture or no such field.
 void write_report(std::ostream& out, const Report& report, Format format, const Selection& selection,
-                  const Terminal& terminal);
+                  const View& view, const Terminal& terminal);
 
 }  // namespace etinspect

@@ -3,16 +3,15 @@
 #include <ostream>
 
 #include "base/text.h"
-#include "format/machine.h"
+
 #include "page_template.h"
 
 namespace etinspect {
 
 void write_html(std::ostream& out, const Report& report,
                 const std::vector<std::pair<std::string, std::string>>& tags) {
-  Json data = report.page();
-  data["report"] = report.command;
-  data["warnings"] = warnings_json(report.warnings);
+  Json data = head_json(report, {.options = {"--samples"}});
+  report.page(data);
   data["tags"] = Json::object();
   for (const auto& [key, value] : tags) data["tags"][key] = value;
   // The data sits in a script element, which any `<` could end. The page shows it only as text nodes.

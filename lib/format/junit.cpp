@@ -27,23 +27,22 @@ std::string xml_escaped(std::string_view text) {
 }  // namespace
 
 void write_junit(std::ostream& out, const Report& report) {
-  using Result = TestCase::Result;
-  const auto count = [&](Result result) {
+  const auto count = [&](Outcome result) {
     return std::ranges::count(report.tests, result, &TestCase::result);
   };
   const std::string totals =
       fmt::format(R"(name="inspect {}" tests="{}" failures="{}" errors="{}")", report.command,
-                  report.tests.size(), count(Result::kFailed), count(Result::kUndecided));
+                  report.tests.size(), count(Outcome::kFailed), count(Outcome::kUndecided));
   out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites " << totals << ">\n  <testsuite " << totals
       << ">\n";
   for (const TestCase& test : report.tests) {
     out << fmt::format("    <testcase classname=\"inspect.{}\" name=\"{}\">\n", report.command,
                        xml_escaped(test.name));
-    if (test.result == Result::kPassed) {
+    if (test.result == Outcome::kPassed) {
       out << fmt::format("      <system-out>{}</system-out>\n", xml_escaped(test.message));
     } else {
       out << fmt::format("      <{0} message=\"{1}\">{1}</{0}>\n",
-                         test.result == Result::kFailed ? "failure" : "error", xml_escaped(test.message));
+                         test.result == Outcome::kFailed ? "failure" : "error", xml_escaped(test.message));
     }
     out << "    </testcase>\n";
   }

@@ -5,28 +5,27 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "report/display.h"
 
 namespace etinspect {
 namespace {
 
 /// Turning rows into text is most of the work of a large report, so batches share the cores.
-void write_rows(std::ostream& out, const Rows& rows, std::string_view separator) {
+void write_rows(std::ostream& out, const Selected& selected, std::string_view separator) {
+  const std::size_t rows = selected.sheet.rows.size();
   constexpr std::size_t kBatch = 4096;
   constexpr std::size_t kRowsWorthAThread = 500;
-  for (std::size_t first = 0; first < rows.size(); first += kBatch) {
-    std::vector<std::string> lines(std::min(kBatch, rows.size() - first));
+  for (std::size_t first = 0; first < rows; first += kBatch) {
+    std::vector<std::string> lines(std::min(kBatch, rows - first));
     parallel_for(lines.size(), worker_count(lines.size(), kRowsWorthAThread),
-                 [&](std::size_t i) { lines[i] = json_text(rows[first + i]); });
+                 [&](std::size_t i) { lines[i] = json_text(selected.object(first + i)); });
     for (std::size_t i = 0; i < lines.size(); ++i)
-      out << lines[i] << (first + i + 1 < rows.size() ? separator : "\n");
+      out << lines[i] << (first + i + 1 < rows ? separator : "\n");
   }
 }
 
 std::string delimited_cell(const Json& value, char delimiter) {
   if (value.is_number()) return json_text(value);
-  std::string text =
-      value.is_structured() && !value.contains("file") ? json_text(value) : printable(field_text(value));
+  std::string text = value.is_structured() ? json_text(value) : printable(plain_text(value));
   const std::string_view start = trim(text).substr(0, 1);
   if (!start.empty() && contains("=+-@", start) && text != "-inf") text.insert(0, "'");
   // Some spreadsheets split at semicolons. In TSV only an opening quote is special, which suits awk and cut.
@@ -40,35 +39,29 @@ std::string delimited_cell(const Json& value, char delimiter) {
 
 }  // namespace
 
-Json warnings_json(const Warnings& warnings) {
-  Json list = Json::array();
-  for (const Warning& warning : warnings.all())
-    list.push_back({{"code", warning.code}, {"message", warning.message}});
-  return list;
-}
-
-void write_json(std::ostream& out, const Report& report, const Rows& rows) {
-  const Json head = report.head ? report.head() : Json::object();
-  out << R"({"schema":1,"report":)" << json_text(report.command) << ",\n";
+void write_json(std::ostream& out, const Report& report, const Selection& selection, const View& view) {
+  const Selected selected = select_rows(report.rows(), selection, view);
+  Json head = head_json(report, view);
+  if (!selection.columns.empty()) head["columns"] = selection.columns;
+  out << '{';
   for (const auto& item : head.items())
-    out << json_text(item.key()) << ':' << json_text(item.value()) << ",\n";
-  out << R"("warnings":)" << json_text(warnings_json(report.warnings)) << ",\n\"rows\":[\n";
-  write_rows(out, rows, ",\n");
+    out << json_text(item.key()) << ':' << json_text(item.value()) << (item.key() == "schema" ? "," : ",\n");
+  out << "\"rows\":[\n";
+  write_rows(out, selected, ",\n");
   out << "]}\n";
 }
 
-void write_ndjson(std::ostream& out, const Rows& rows) { write_rows(out, rows, "\n"); }
+void write_ndjson(std::ostream& out, const Selected& selected) { write_rows(out, selected, "\n"); }
 
-void write_delimited(std::ostream& out, const SelectedRows& selected, char delimiter) {
+void write_delimited(std::ostream& out, const Selected& selected, char delimiter) {
   const auto write_line = [&](const auto& value_of) {
-    for (const std::string& field : selected.fields) {
-      out << delimited_cell(value_of(field), delimiter)
-          << (&field == &selected.fields.back() ? '\n' : delimiter);
-    }
+    for (const Selected::Column& column : selected.columns)
+      out << delimited_cell(value_of(column), delimiter)
+          << (&column == &selected.columns.back() ? '\n' : delimiter);
   };
-  write_line([](const std::string& field) { return Json(field); });
-  for (const Json& row : selected.rows)
-    write_line([&](const std::string& field) -> const Json& { return member(row, field); });
+  write_line([](const Selected::Column& column) { return Json(column.name); });
+  for (std::size_t row = 0; row < selected.sheet.rows.size(); ++row)
+    write_line([&](const Selected::Column& column) { return selected.flat(row, column); });
 }
 
 }  // namespace etinspect

@@ -60,19 +60,17 @@ std::string cell_text(const Text& cell) {
   return cell.style == Style::kBad && !text.empty() ? "**" + text + "**" : text;
 }
 
-void write_table(std::ostream& out, const Table& table) {
-  Grid grid = evaluate(table);
+void write_table(std::ostream& out, Grid grid) {
   if (grid.columns.empty()) return;
-  const auto words = std::ranges::find_if(
-      grid.columns, [](const Grid::Column& column) { return column.spec->fit >= Fit::kCutEnd; });
+  const auto words =
+      std::ranges::find_if(grid.columns, [](const Grid::Column& column) { return may_be_cut(column.fit); });
   if (!grid.rest.empty())
     (words != grid.columns.end() ? *words : grid.columns.back()).cells.back() = {grid.rest};
-  for (const Grid::Column& column : grid.columns)
-    out << "| " << markdown_escaped(printable(column.spec->heading)) << ' ';
+  for (const Grid::Column& column : grid.columns) out << "| " << markdown_escaped(column.heading) << ' ';
   out << "|\n";
-  for (const Grid::Column& column : grid.columns) out << (column.spec->fit == Fit::kFigure ? "|--:" : "|---");
+  for (const Grid::Column& column : grid.columns) out << (column.fit == Fit::kFigure ? "|--:" : "|---");
   out << "|\n";
-  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+  for (std::size_t row = 0; row < grid.rows; ++row) {
     for (const Grid::Column& column : grid.columns) out << "| " << cell_text(column.cells[row]) << ' ';
     out << "|\n";
   }
@@ -81,10 +79,11 @@ void write_table(std::ostream& out, const Table& table) {
 
 }  // namespace
 
-void write_markdown(std::ostream& out, const std::vector<Section>& sections, const Warnings& warnings) {
+void write_markdown(std::ostream& out, const std::vector<Section>& sections, const View& view,
+                    const Warnings& warnings) {
   for (const Section& section : sections) {
     write_lines(out, section.lead);
-    write_table(out, section.table);
+    write_table(out, Grid(section.table, view));
     write_lines(out, section.notes);
   }
   for (const Warning& warning : warnings.all())

@@ -21,7 +21,7 @@ class Fitter {
   Fitter(const Grid& grid, std::size_t room) : grid_(grid), room_(room) {
     constexpr std::size_t kBar = 10;
     for (const Grid::Column& column : grid.columns) {
-      std::size_t width = column.is_bar ? kBar : display_width(printable(column.spec->heading));
+      std::size_t width = column.is_bar ? kBar : display_width(column.heading);
       std::size_t spilling = width;
       for (std::size_t row = 0; row < column.cells.size(); ++row) {
         const std::size_t cell = display_width(column.cells[row].text);
@@ -31,7 +31,7 @@ class Fitter {
       natural_.push_back(width);
       constexpr std::size_t kShortBar = 5;
       const std::size_t beside =
-          spilling < width ? display_width(grid.columns[natural_.size()].spec->heading) + kGap : 0;
+          spilling < width ? display_width(grid.columns[natural_.size()].heading) + kGap : 0;
       compact_.push_back(column.is_bar ? kShortBar : std::max(spilling, width - std::min(beside, width)));
     }
   }
@@ -42,9 +42,7 @@ class Fitter {
       widths_ = natural_;
       if (squeeze(100)) break;
       std::size_t victim = 0;
-      const auto rank = [&](std::size_t i) {
-        return natural_[i] > 0 ? grid_.columns[i].spec->expendable : 0;
-      };
+      const auto rank = [&](std::size_t i) { return natural_[i] > 0 ? grid_.columns[i].expendable : 0; };
       for (std::size_t i = 0; i < natural_.size(); ++i) victim = rank(i) > rank(victim) ? i : victim;
       // The least expendable columns are worth cutting the others' text for.
       if (rank(victim) <= 1 && squeeze(rank(victim) == 0 ? 20 : 70)) break;
@@ -64,8 +62,8 @@ class Fitter {
   /// Cuts text columns to no less than `percent` of their readable widths. Returns whether that was enough.
   bool squeeze(std::size_t percent) {
     const auto may_shrink = [&](std::size_t i) {
-      const TableColumn& spec = *grid_.columns[i].spec;
-      return spec.fit >= Fit::kCutEnd && widths_[i] > spec.readable_width * percent / 100;
+      const Grid::Column& spec = grid_.columns[i];
+      return may_be_cut(spec.fit) && widths_[i] > spec.readable_width * percent / 100;
     };
     for (std::size_t i = 0; i < widths_.size(); ++i) {
       if (widths_[i] > compact_[i]) widths_[i] -= std::min(excess(), widths_[i] - compact_[i]);
@@ -95,9 +93,9 @@ class Writer {
   Writer(std::ostream& out, const Terminal& terminal)
       : out_(out), color_(terminal.color), room_(terminal.width.value_or(kUnlimited)) {}
 
-  void write(const Section& section) {
+  void write(const Section& section, const View& view) {
     write_paragraph(section.lead);
-    write_table(section.table);
+    write_table(Grid(section.table, view));
     write_paragraph(section.notes);
   }
 
@@ -151,19 +149,18 @@ class Writer {
     end_line();
   }
 
-  void write_table(const Table& table) {
-    const Grid grid = evaluate(table);
+  void write_table(const Grid& grid) {
     if (grid.columns.empty()) return;
     start_block();
     const std::vector<std::size_t> widths = Fitter(grid, room_).fit();
     for (std::size_t i = 0; i < widths.size(); ++i)
-      put_cell({printable(grid.columns[i].spec->heading), Style::kDim}, grid.columns[i], widths[i]);
+      put_cell({grid.columns[i].heading, Style::kDim}, grid.columns[i], widths[i]);
     end_line();
-    for (std::size_t row = 0; row < table.rows.size(); ++row) {
-      const bool is_rest = row + 1 == table.rows.size() && !grid.rest.empty();
+    for (std::size_t row = 0; row < grid.rows; ++row) {
+      const bool is_rest = row + 1 == grid.rows && !grid.rest.empty();
       std::size_t at = 0;
       for (std::size_t i = 0; i < widths.size(); ++i) {
-        if (is_rest && (grid.columns[i].spec->fit >= Fit::kCutEnd || table.summed_fields.empty())) break;
+        if (is_rest && (may_be_cut(grid.columns[i].fit) || !grid.rest_has_sums)) break;
         const bool spills = widths[i] > 0 && grid.may_spill(i, row);
         put_cell(grid.columns[i].cells[row], grid.columns[i],
                  widths[i] + (spills ? kGap + widths[i + 1] : 0));
@@ -177,10 +174,10 @@ class Writer {
 
   void put_cell(const Text& cell, const Grid::Column& column, std::size_t width) {
     if (width == 0) return;
-    const std::string text = cell.bar ? draw_bar(*cell.bar, width)
-                                      : cut_to_width(cell.text, width, column.spec->fit == Fit::kCutStart);
+    const std::string text =
+        cell.bar ? draw_bar(*cell.bar, width) : cut_to_width(cell.text, width, column.fit == Fit::kCutStart);
     const std::size_t padding = width - display_width(text);
-    const bool is_figure = column.spec->fit == Fit::kFigure;
+    const bool is_figure = column.fit == Fit::kFigure;
     pending_spaces_ += is_figure ? padding : 0;
     put(text, cell.style);
     pending_spaces_ += kGap + (is_figure ? 0 : padding);
@@ -197,9 +194,10 @@ class Writer {
 
 }  // namespace
 
-void write_for_terminal(std::ostream& out, const std::vector<Section>& sections, const Terminal& terminal) {
+void write_for_terminal(std::ostream& out, const std::vector<Section>& sections, const View& view,
+                        const Terminal& terminal) {
   Writer writer(out, terminal);
-  for (const Section& section : sections) writer.write(section);
+  for (const Section& section : sections) writer.write(section, view);
 }
 
 }  // namespace etinspect

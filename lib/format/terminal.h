@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "report/report.h"
+#include "table/table.h"
 
 namespace etinspect {
 
@@ -14,6 +14,7 @@ struct Terminal {
   bool color = false;
 };
 
-void write_for_terminal(std::ostream& out, const std::vector<Section>& sections, const Terminal& terminal);
+void write_for_terminal(std::ostream& out, const std::vector<Section>& sections, const View& view,
+                        const Terminal& terminal);
 
 }  // namespace etinspect

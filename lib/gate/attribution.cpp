@@ -54,26 +54,26 @@ bool belongs_to(const Node& node, By by, const std::string& subject) {
 
 Attribution attribute(const Profile& profile, const Group& group, By by, const std::string& subject) {
   Attribution result;
-  for (const Block* block : group.blocks) {
-    std::set<const Node*> measured;
-    for (const Row& row : block->rows) {
-      if (!row.summed) continue;
-      const Key key = key_of({block, &row}, {by});
-      const bool is_whole_model = by == By::kModule && subject.empty() && !is_runtime(row);
-      if (key.text == kUnknownBackendKey && subject != kNotDelegatedKey && subject != kRuntimeKey) {
-        result.hidden_by = "a delegate's backend is unknown; --etrecord names it";
-      }
-      if (!is_whole_model &&
-          (by == By::kModule ? !key.is_symbol || !is_within(key.text, subject) : key.text != subject)) {
-        const Symbol& symbol = nearest_symbol({block, &row});
-        if (by == By::kModule && symbol.has_outer_module() && is_within(subject, symbol.module.value_or("")))
-          result.doubtful_ticks += row.self_ticks / static_cast<double>(group.runs.size());
-        continue;
-      }
-      result.ticks += row.self_ticks / static_cast<double>(group.runs.size());
-      measured.insert(row.symbol.nodes.begin(), row.symbol.nodes.end());
+  std::set<const Node*> measured;
+  for (const Work& work : group.work) {
+    const Key key = key_of(work, {by});
+    const Symbol& symbol = *work.place.symbol;
+    const bool is_delegated = work.role == Role::kOpaque || work.role == Role::kRemainder;
+    if (by == By::kBackend && is_delegated && !work.place.backend && subject != kNotDelegatedKey &&
+        subject != kRuntimeKey)
+      result.hidden_by = "a delegate's backend is unknown; --etrecord names it";
+    if (work.role == Role::kUnprofiled) result.hidden_by = "the dump has no operator events";
+    const bool is_whole_model = by == By::kModule && subject.empty() && work.role != Role::kRuntime;
+    if (is_whole_model ||
+        (by == By::kModule ? key.is_symbol && is_within(key.text, subject) : key.text == subject)) {
+      result.ticks += work.mean;
+      measured.insert(work.row().symbol.nodes.begin(), work.row().symbol.nodes.end());
+    } else if (by == By::kModule && symbol.has_outer_module() &&
+               is_within(subject, symbol.module.value_or(""))) {
+      result.doubtful_ticks += work.mean;
     }
-    if (std::ranges::any_of(block->rows, is_unprofiled)) result.hidden_by = "the dump has no operator events";
+  }
+  for (const Block* block : group.blocks) {
     if (by != By::kBackend && result.hidden_by.empty())
       result.hidden_by = find_hidden(profile, *block, by, subject, measured);
   }

@@ -17,9 +17,6 @@ struct Attribution {
   std::string hidden_by;
 };
 
-inline constexpr std::string_view kOuterModuleAdvice =
-    "the export recorded no modules inside its branches and loops; torch.export's strict=True does";
-
 Attribution attribute(const Profile& profile, const Group& group, By by, const std::string& subject);
 
 /// Whether `node` is in the module, or is of the op, `subject`.

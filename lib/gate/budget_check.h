@@ -10,7 +10,7 @@
 namespace etinspect {
 
 /// One rule, for one method and phase.
-struct Finding {
+struct RuleResult {
   const Rule* rule = nullptr;
   std::optional<std::string> method;
   std::optional<std::string> phase;
@@ -24,16 +24,14 @@ struct Finding {
 };
 
 struct BudgetCheck {
-  std::vector<Finding> findings;
+  std::vector<RuleResult> results;
   Warnings warnings;
+  std::optional<std::string> failed_run;
 
   [[nodiscard]] Outcome outcome() const;
 };
 
 /// Fails on a rule that names something unknown, or a unit that the dump cannot give.
 BudgetCheck check_budget(const Profile& profile, const Budget& budget, Unit unit);
-
-/// A budget that the recording meets with `headroom`, a fraction, to spare.
-Budget propose_budget(const Profile& profile, double headroom);
 
 }  // namespace etinspect

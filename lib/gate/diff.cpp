@@ -19,10 +19,8 @@ struct Side {
 
   [[nodiscard]] const std::string& name() const { return profile.timings->dumps.front().name; }
 
-  [[nodiscard]] std::vector<double> samples(const Group& group, std::vector<double> per_run,
-                                            bool by_dump) const {
-    if (by_dump) per_run = group.dump_medians(per_run);
-    return scale.all(std::move(per_run));
+  [[nodiscard]] std::vector<double> samples(const Series& times, bool by_dump) const {
+    return scale.all(by_dump ? times.per_dump(median) : times.ticks);
   }
 
   [[nodiscard]] std::vector<double> loads_per_dump() const {
@@ -34,17 +32,6 @@ struct Side {
     loads.reserve(sums.size());
     for (const auto& [dump, ticks] : sums) loads.push_back(scale(ticks));
     return loads;
-  }
-
-  [[nodiscard]] std::vector<double> counter(const std::string& counter_name) const {
-    for (const Dump& dump : profile.timings->dumps) {
-      if (dump.counters.contains(counter_name)) continue;
-      std::vector<std::string> known;
-      for (const auto& [each, value] : dump.counters) known.push_back(each);
-      fail("{}: has no counter '{}'; {}", dump.name, counter_name,
-           known.empty() ? "counters come from a console log" : "it has " + join(known, ", "));
-    }
-    return counter_samples(*profile.timings).at(counter_name);
   }
 };
 
@@ -58,6 +45,16 @@ const Group* counterpart(const Group& group, const std::vector<Group>& own,
     if (other.method == group.method || (alone && (!other.method || !group.method))) return &other;
   }
   return nullptr;
+}
+
+int severity_of(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::kFaster: return 0;
+    case Verdict::kSame: return 1;
+    case Verdict::kInconclusive: return 2;
+    case Verdict::kSlower: break;
+  }
+  return 3;
 }
 
 class Differ {
@@ -75,10 +72,9 @@ class Differ {
       side->scale = scale_of(side->profile.timebase, result_.unit);
       result_.warnings.add_all(side->profile.warnings);
       if (options.is_gate) require_measurable(side->profile, !options.counter);
-      if (options.is_gate && options.counter)
-        require_running_counter(*side->profile.timings, *options.counter);
+      if (!result_.failed_run) result_.failed_run = first_failed_run(side->profile);
       if (options.is_gate && !options.counter) warn_about_times(side->profile, result_.warnings);
-      if (side->groups.empty() && !has_failed_run(side->profile.warnings))
+      if (side->groups.empty() && side->profile.health.failed_runs.empty())
         fail("{}: holds no inference to compare", side->name());
     }
     if (options.rollup && needs_symbols(options.rollup->by) && !base.record != !changed.record) {
@@ -113,25 +109,24 @@ class Differ {
     DiffTotal& total =
         result_.totals.emplace_back(DiffTotal{named.method, named.phase, named.title(), result_.unit});
     if (base == nullptr || changed == nullptr) {
-      const std::vector<double> only =
-          (base != nullptr ? base_ : new_).samples(named, named.latencies, false);
+      const std::vector<double> only = (base != nullptr ? base_ : new_).samples(named.latency, false);
       total.times = base != nullptr ? compare(only, {}) : compare({}, only);
       result_.warnings.add(warning::kUnpairedMethod,
                            fmt::format("only the {} side ran {}, so it cannot be compared",
                                        base != nullptr ? "base" : "new", total.title));
       return;
     }
-    const std::size_t dumps = std::min(base->dump_medians(base->latencies).size(),
-                                       changed->dump_medians(changed->latencies).size());
+    const std::size_t dumps = std::min(base->latency.dumps(), changed->latency.dumps());
     total.by_dump = dumps >= kEnoughDumps;
-    total.times = compare(base_.samples(*base, base->latencies, total.by_dump),
-                          new_.samples(*changed, changed->latencies, total.by_dump));
+    total.times =
+        compare(base_.samples(base->latency, total.by_dump), new_.samples(changed->latency, total.by_dump));
     add_rows(total, *base, *changed);
     if (options_.counter) {
       // A log prints one figure for all of its inferences.
       total.by_dump = true;
-      total.unit = contains(lower(*options_.counter), "cycle") ? Unit::kCycles : Unit::kCount;
-      total.times = compare(base_.counter(*options_.counter), new_.counter(*options_.counter));
+      total.unit = counter_unit(*options_.counter);
+      total.times = compare(counter_per_dump(*base_.profile.timings, *options_.counter, options_.is_gate),
+                            counter_per_dump(*new_.profile.timings, *options_.counter, options_.is_gate));
     }
     if (dumps < kEnoughDumps && !options_.exact) {
       result_.warnings.add(
@@ -145,14 +140,13 @@ class Differ {
 
   void add_rows(DiffTotal& total, const Group& base, const Group& changed) const {
     const bool by_symbol = base_.profile.record && new_.profile.record;
-    const MatchedBuckets matched = match_buckets(base, changed, options_.rollup, by_symbol);
-    total.rows.resize(matched.pairs.size());
-    const std::size_t work = matched.pairs.size() * (base.runs.size() + changed.runs.size());
-    parallel_for(matched.pairs.size(), worker_count(work, kSamplesWorthAThread), [&](std::size_t i) {
-      const BucketPair& pair = matched.pairs[i];
-      const auto samples = [&](const Side& side, const Group& group, const Bucket* bucket) {
-        return bucket == nullptr ? std::vector<double>()
-                                 : side.samples(group, ticks_per_run(*bucket, group), total.by_dump);
+    const std::vector<WorkPair> pairs = pair_work(base, changed, options_.rollup, by_symbol);
+    total.rows.resize(pairs.size());
+    const std::size_t work = pairs.size() * (base.runs.size() + changed.runs.size());
+    parallel_for(pairs.size(), worker_count(work, kSamplesWorthAThread), [&](std::size_t i) {
+      const WorkPair& pair = pairs[i];
+      const auto samples = [&](const Side& side, const Group& group, const std::optional<TimeSum>& sum) {
+        return sum ? side.samples(group.series(*sum), total.by_dump) : std::vector<double>();
       };
       const Comparison times = compare(samples(base_, base, pair.base), samples(new_, changed, pair.changed));
       total.rows[i] = pair.row;
@@ -207,12 +201,13 @@ std::optional<double> Comparison::change() const {
 }
 
 const DiffTotal& Diff::worst() const {
-  return *std::ranges::max_element(
-      totals, {}, [](const DiffTotal& total) { return std::pair(total.verdict, total.times.change()); });
+  return *std::ranges::max_element(totals, {}, [](const DiffTotal& total) {
+    return std::pair(severity_of(total.verdict), total.times.change());
+  });
 }
 
 Outcome Diff::outcome() const {
-  if (has_failed_run(warnings) || worst().verdict == Verdict::kSlower) return Outcome::kFailed;
+  if (failed_run || worst().verdict == Verdict::kSlower) return Outcome::kFailed;
   return worst().verdict == Verdict::kInconclusive ? Outcome::kUndecided : Outcome::kPassed;
 }
 

@@ -21,7 +21,6 @@ struct DiffOptions {
   std::optional<RollUp> rollup;
 };
 
-/// From best to worst.
 enum class Verdict { kFaster, kSame, kInconclusive, kSlower };
 std::string_view name_of(Verdict verdict);
 
@@ -68,6 +67,7 @@ struct Diff {
   /// Each dump's loads, summed. It never gates.
   Comparison load;
   Warnings warnings;
+  std::optional<std::string> failed_run;
 
   [[nodiscard]] const DiffTotal& worst() const;
   [[nodiscard]] Outcome outcome() const;

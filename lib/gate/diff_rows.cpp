@@ -1,69 +1,49 @@
 #include "gate/diff_rows.h"
 
 #include <fmt/format.h>
-
 #include <unordered_map>
 
 namespace etinspect {
 namespace {
 
-std::string meaning_of(const Part& part, bool by_symbol) {
-  const Row& row = *part.row;
-  if (is_runtime(row)) return std::string(kRuntimeKey);
-  std::string what = plain_name(row);
-  if (row.kind == Kind::kDelegate) {
-    what = by_symbol ? row.backend.value_or("delegate") : "delegate";
-    what += row.is_opaque() ? " (opaque)" : " (unattributed)";
-  } else if (by_symbol && row.symbol.op) {
-    what = *row.symbol.op;
-  }
-  const std::string module = by_symbol ? row.symbol.module.value_or("") : "";
-  return module.empty() ? what : module + " " + what;
-}
-
-std::vector<Bucket> keyed_buckets(const Group& group, const std::optional<RollUp>& rollup, bool by_symbol) {
+std::vector<std::pair<DiffRow, TimeSum>> named_sums(const Group& group, const std::optional<RollUp>& rollup,
+                                                    bool by_symbol) {
+  std::vector<std::pair<DiffRow, TimeSum>> sums;
   if (rollup) {
-    std::vector<Bucket> buckets = roll_up(group, *rollup);
-    std::erase_if(buckets, [](const Bucket& bucket) { return bucket.parts.empty(); });
-    return buckets;
+    for (const Bucket& bucket : roll_up(group, *rollup)) {
+      const auto key_if = [&](By by) {
+        return bucket.key.is_symbol && rollup->by == by ? std::optional(bucket.key.text) : std::nullopt;
+      };
+      if (!bucket.parts.empty())
+        sums.emplace_back(DiffRow{bucket.key.text, key_if(By::kModule), key_if(By::kOp)}, bucket);
+    }
+    return sums;
   }
-  std::vector<Bucket> buckets = pieces_of_work(group);
   std::unordered_map<std::string, int> seen;
-  for (Bucket& bucket : buckets) {
-    bucket.key = meaning_of(bucket.parts.front(), by_symbol);
-    if (const int occurrence = ++seen[bucket.key]; occurrence > 1)
-      bucket.key += fmt::format(" #{}", occurrence);
+  for (const Work& work : group.work) {
+    std::string key = work.identity(by_symbol);
+    if (const int occurrence = ++seen[key]; occurrence > 1) key += fmt::format(" #{}", occurrence);
+    sums.emplace_back(DiffRow{key, work.row().symbol.module, work.place.op, work.row().symbol.source}, work);
   }
-  return buckets;
-}
-
-DiffRow row_of(const Bucket& bucket, const std::optional<RollUp>& rollup) {
-  const Row& row = *bucket.parts.front().row;
-  if (!rollup) return {bucket.key, row.symbol.module, row.op(), row.symbol.source};
-  DiffRow named{bucket.key};
-  if (bucket.is_symbol && rollup->by == By::kModule) named.module = bucket.key;
-  if (bucket.is_symbol && rollup->by == By::kOp) named.op = bucket.key;
-  return named;
+  return sums;
 }
 
 }  // namespace
 
-MatchedBuckets match_buckets(const Group& base, const Group& changed, const std::optional<RollUp>& rollup,
-                             bool by_symbol) {
-  MatchedBuckets matched{keyed_buckets(base, rollup, by_symbol), keyed_buckets(changed, rollup, by_symbol)};
-  std::unordered_map<std::string_view, std::size_t> positions;
-  for (const Bucket& bucket : matched.changed) {
-    positions.emplace(bucket.key, matched.pairs.size());
-    matched.pairs.push_back({row_of(bucket, rollup), nullptr, &bucket});
+std::vector<WorkPair> pair_work(const Group& base, const Group& changed, const std::optional<RollUp>& rollup,
+                                bool by_symbol) {
+  std::vector<WorkPair> pairs;
+  std::unordered_map<std::string, std::size_t> positions;
+  for (auto& [row, sum] : named_sums(changed, rollup, by_symbol)) {
+    positions.emplace(row.key, pairs.size());
+    pairs.push_back({std::move(row), std::nullopt, std::move(sum)});
   }
-  for (const Bucket& bucket : matched.base) {
-    if (const auto found = positions.find(bucket.key); found != positions.end()) {
-      matched.pairs[found->second].base = &bucket;
-    } else {
-      matched.pairs.push_back({row_of(bucket, rollup), &bucket, nullptr});
-    }
+  for (auto& [row, sum] : named_sums(base, rollup, by_symbol)) {
+    const auto [entry, is_new] = positions.try_emplace(row.key, pairs.size());
+    if (is_new) pairs.push_back({std::move(row)});
+    pairs[entry->second].base = std::move(sum);
   }
-  return matched;
+  return pairs;
 }
 
 }  // namespace etinspect

@@ -1,50 +1,51 @@
 #include "gate/gate.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/groups.h"
 
 namespace etinspect {
 
 void require_measurable(const Profile& profile, bool needs_clock) {
-  for (const Warning& found : profile.warnings.all()) {
-    if (found.code == warning::kRecordMismatch || found.code == warning::kPartialRecord ||
-        (needs_clock && found.code == warning::kDeadClock)) {
-      fail("a gate cannot use this: {}", found.message);
-    }
-  }
+  const Health& health = profile.health;
+  if (needs_clock && !health.dead_clocks.empty())
+    fail("a gate cannot use this: {}",
+         describe_dead_clock(profile.timings->dumps[*health.dead_clocks.begin()]));
+  if (health.record.is_doubtful()) fail("a gate cannot use this: {}", health.record.complaint);
 }
 
-void require_running_counter(const Timings& timings, const std::string& name) {
-  if (!contains(lower(name), "cycle")) return;
+std::vector<double> counter_per_dump(const Timings& timings, const std::string& name, bool for_gate) {
   for (const Dump& dump : timings.dumps) {
-    if (dump.counters.contains(name) && dump.counters.at(name).total == 0)
+    const auto counter = dump.counters.find(name);
+    if (counter == dump.counters.end()) {
+      std::vector<std::string> known;
+      for (const auto& [each, value] : dump.counters) known.push_back(each);
+      fail("{}: has no counter '{}'; {}", dump.name, name,
+           known.empty() ? "counters come from a console log" : "it has " + join(known, ", "));
+    }
+    if (for_gate && counter_unit(name) == Unit::kCycles && counter->second.total == 0)
       fail("a gate cannot use this: the counter {} stands still in {}", name, dump.name);
   }
-}
-
-bool logged_intermediates(const Profile& profile) {
-  return std::ranges::any_of(profile.runs,
-                             [](const SelectedRun& run) { return run.run->logged_intermediates; });
+  return counter_samples(timings).at(name);
 }
 
 void warn_about_times(const Profile& profile, Warnings& warnings) {
-  if (logged_intermediates(profile)) {
+  if (profile.health.logged_values)
     warnings.add(warning::kLoggedValues, profile.timings->dumps.front().name +
                                              " logged intermediate values, which inflates its times");
-  }
-  const auto uses_ethos_u = [](const Block& block) {
-    return std::ranges::any_of(block.rows,
-                               [](const Row& row) { return row.rules == find_backend("EthosUBackend", {}); });
+  const auto warn_of = [&](const Backend* backend) {
+    if (backend != nullptr && !backend->gate_caveat.empty())
+      warnings.add(warning::kCpuTicksOnly, std::string(backend->gate_caveat));
   };
-  const auto has_npu_counters = [](const Dump& dump) { return !dump.counters.empty(); };
-  if (std::ranges::any_of(profile.blocks, uses_ethos_u) ||
-      std::ranges::any_of(profile.timings->dumps, has_npu_counters)) {
-    warnings.add(warning::kCpuTicksOnly,
-                 "Ethos-U events are CPU ticks, which a simulator does not model and which can miss an NPU "
-                 "regression; pass the console log and gate on the counter ethosu_pmu_cycle_cntr");
+  for (const std::string& backend : profile.backends()) warn_of(find_backend(backend, {}));
+  for (const Dump& dump : profile.timings->dumps) {
+    for (const auto& [name, counter] : dump.counters) warn_of(backend_of_counter(name));
   }
+}
+
+std::optional<std::string> first_failed_run(const Profile& profile) {
+  if (profile.health.failed_runs.empty()) return std::nullopt;
+  return describe(profile.health.failed_runs.front(), *profile.timings);
 }
 
 }  // namespace etinspect

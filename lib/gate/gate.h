@@ -1,31 +1,26 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/outcome.h"
 #include "link/profile.h"
 
 namespace etinspect {
-
-/// The values are the program's exit statuses.
-enum class Outcome { kPassed = 0, kFailed = 1, kUndecided = 3 };
-
-inline Outcome worse_of(Outcome a, Outcome b) {
-  if (a == Outcome::kFailed || b == Outcome::kFailed) return Outcome::kFailed;
-  return a == Outcome::kPassed ? b : a;
-}
 
 /// A gate never passes on what it could not measure: fails on a mismatched record and, if `needs_clock`,
 /// on a clock that stands still.
 void require_measurable(const Profile& profile, bool needs_clock);
 
-/// Fails if a counter of cycles is 0 in any dump, where it would pull the others down.
-void require_running_counter(const Timings& timings, const std::string& name);
+/// Each dump's value of a console log's counter. Fails if one lacks it, or if `for_gate` and it counts
+/// cycles but stands still, which would pull the others down.
+std::vector<double> counter_per_dump(const Timings& timings, const std::string& name, bool for_gate);
 
-/// Adds the reasons why the recording's times may mislead a gate.
+/// Adds the reasons why the times may mislead a gate.
 void warn_about_times(const Profile& profile, Warnings& warnings);
 
-inline bool has_failed_run(const Warnings& warnings) {
-  return warnings.find(warning::kIncompleteRun) != nullptr;
-}
-
-bool logged_intermediates(const Profile& profile);
+/// Describes the first run that failed midway, which fails any gate.
+std::optional<std::string> first_failed_run(const Profile& profile);
 
 }  // namespace etinspect

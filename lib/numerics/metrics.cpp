@@ -7,7 +7,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "profile/rollup.h"
+#include "model/shape_text.h"
 
 namespace etinspect {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "gate/gate.h"
+#include "base/outcome.h"
 #include "numerics/pairing.h"
 
 namespace etinspect {

@@ -2,37 +2,56 @@
 
 #include <algorithm>
 
-#include "profile/statistics.h"
-
 namespace etinspect {
 
-std::string Group::title() const {
+std::string title_of(const std::optional<std::string>& method, const std::optional<std::string>& phase) {
   if (method && phase) return *method + " " + *phase;
   return method.value_or(phase.value_or("inference"));
 }
 
-std::vector<double> Group::dump_medians(const std::vector<double>& per_run) const {
-  std::vector<double> medians;
-  auto first = per_run.begin();
-  for (std::size_t i = 1; i <= runs.size(); ++i) {
-    if (i < runs.size() && runs[i].run->dump == runs[i - 1].run->dump) continue;
-    const auto last = per_run.begin() + static_cast<std::ptrdiff_t>(i);
-    medians.push_back(median({std::exchange(first, last), last}));
+Series Group::series(const TimeSum& sum) const {
+  Series times{std::vector<double>(runs.size()), latency.dump_ends, sum.own_unit};
+  std::vector<const Ticks*> inside;
+  for (const auto& [block, row] : sum.parts) {
+    inside.clear();
+    for (const std::size_t child : row->children) {
+      if (block->rows[child].summed) inside.push_back(block->rows[child].column->ticks.data());
+    }
+    for (const auto& [in_columns, in_group] : positions.at(block)) {
+      // A backend that rounds can overshoot its call in a single run.
+      Ticks self = row->column->ticks[in_columns];
+      for (const Ticks* child : inside) self -= std::min(self, child[in_columns]);
+      times.ticks[in_group] += static_cast<double>(self);
+    }
   }
-  return medians;
+  return times;
 }
 
 std::vector<Group> group_inferences(const Profile& profile) {
+  using Label = std::optional<std::string>;
   std::vector<Group> groups;
+  std::map<std::pair<Label, Label>, std::size_t> by_labels;
+  std::vector<std::size_t> group_of(profile.blocks.size());
   for (const SelectedRun& run : profile.runs_of(BlockKind::kInference)) {
     const Block& block = profile.blocks[run.block];
-    auto group = std::ranges::find_if(
-        groups, [&](const Group& each) { return each.method == block.method && each.phase == block.phase; });
-    if (group == groups.end()) group = groups.insert(group, {block.method, block.phase});
-    if (run.position == 0) group->blocks.push_back(&block);
-    group->positions[&block].push_back(group->runs.size());
-    group->runs.push_back(run);
-    group->latencies.push_back(profile.duration(run).value_or(0));
+    if (run.position == 0) {
+      const auto [entry, is_new] = by_labels.try_emplace({block.method, block.phase}, groups.size());
+      if (is_new) groups.push_back({block.method, block.phase});
+      groups[group_of[run.block] = entry->second].blocks.push_back(&block);
+    }
+    Group& group = groups[group_of[run.block]];
+    group.positions[&block].push_back({run.run->row, static_cast<std::uint32_t>(group.runs.size())});
+    group.runs.push_back(run);
+    group.latency.ticks.push_back(profile.duration(run).value_or(0));
+  }
+  for (Group& group : groups) {
+    std::vector<std::size_t> ends;
+    for (std::size_t i = 1; i <= group.runs.size(); ++i) {
+      if (i == group.runs.size() || group.runs[i].run->dump != group.runs[i - 1].run->dump) ends.push_back(i);
+    }
+    group.latency.dump_ends = std::make_shared<const std::vector<std::size_t>>(std::move(ends));
+    group.work = cut_into_work(group.blocks, group.runs.size(), true);
+    group.unsummed_work = cut_into_work(group.blocks, group.runs.size(), false);
   }
   return groups;
 }

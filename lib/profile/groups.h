@@ -1,30 +1,42 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "link/profile.h"
+#include "profile/series.h"
+#include "profile/work.h"
 
 namespace etinspect {
+
+/// "forward", "forward decode", or "inference" when nothing is known.
+std::string title_of(const std::optional<std::string>& method, const std::optional<std::string>& phase);
 
 /// The complete inferences of one method and phase, across blocks. Everything that sums or compares works
 /// on these.
 struct Group {
+  /// Where a run is in its layout's columns, and among `runs`.
+  struct Position {
+    std::uint32_t in_columns = 0;
+    std::uint32_t in_group = 0;
+  };
+
   std::optional<std::string> method;
   std::optional<std::string> phase;
   std::vector<const Block*> blocks;
   std::vector<SelectedRun> runs;
-  /// In ticks, one per run.
-  std::vector<double> latencies;
-  /// Where each block's runs are among `runs`.
-  std::map<const Block*, std::vector<std::size_t>> positions;
+  Series latency;
+  /// It adds up to the latency.
+  std::vector<Work> work;
+  /// What backends timed on clocks of their own, or twice. It is in no sum.
+  std::vector<Work> unsummed_work;
+  std::map<const Block*, std::vector<Position>> positions;
 
-  /// "forward", "forward decode", or "inference" when nothing is known.
-  [[nodiscard]] std::string title() const;
-  /// Each dump's median of `per_run`, which has one value per run.
-  [[nodiscard]] std::vector<double> dump_medians(const std::vector<double>& per_run) const;
+  [[nodiscard]] std::string title() const { return title_of(method, phase); }
+  /// The time of `sum` in each run; 0 where it did not occur.
+  [[nodiscard]] Series series(const TimeSum& sum) const;
 };
 
 /// In order of first appearance.

@@ -5,10 +5,10 @@
 namespace etinspect {
 namespace {
 
-std::vector<LoadStep> steps_of(const Block& block, const RunLog& log) {
+std::vector<LoadEvent> events_of(const Block& block, const RunLog& log) {
   const auto row_of = block.rows_by_event();
   std::vector<std::size_t> rows;
-  std::vector<LoadStep> logged;
+  std::vector<LoadEvent> logged;
   std::vector<std::size_t> seen(block.rows.size());
   for (const Occurrence& occurrence : log.occurrences) {
     const Row& row = block.rows[rows.emplace_back(row_of.at(occurrence.event))];
@@ -25,15 +25,15 @@ std::vector<LoadStep> steps_of(const Block& block, const RunLog& log) {
     std::optional<double>& outer = logged[*parents[i]].self;
     if (outer) outer = std::max(*outer - logged[i].ticks, 0.0);
   }
-  std::vector<LoadStep> steps;
+  std::vector<LoadEvent> events;
   while (!pending.empty()) {
     const std::size_t next = pending.back();
     pending.pop_back();
     if (parents[next]) logged[next].depth = logged[*parents[next]].depth + 1;
-    steps.push_back(logged[next]);
+    events.push_back(logged[next]);
     pending.insert(pending.end(), children[next].begin(), children[next].end());
   }
-  return steps;
+  return events;
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ std::vector<Load> analyze_loads(const Profile& profile) {
   std::vector<Load> loads;
   const std::vector<SelectedRun> runs = profile.runs_of(BlockKind::kLoad);
   profile.revisit(runs, [&](std::size_t i, const RunLog& log) {
-    loads.push_back({runs[i], steps_of(profile.blocks[runs[i].block], log)});
+    loads.push_back({runs[i], events_of(profile.blocks[runs[i].block], log)});
   });
   return loads;
 }

@@ -8,7 +8,7 @@
 namespace etinspect {
 
 /// One occurrence of an event in a load.
-struct LoadStep {
+struct LoadEvent {
   const Row* row = nullptr;
   std::size_t depth = 0;
   /// Which occurrence of its event it is. A backend logs the same events for each partition.
@@ -22,7 +22,7 @@ struct LoadStep {
 struct Load {
   SelectedRun run;
   /// Parents before children, in the order in which they ran.
-  std::vector<LoadStep> steps;
+  std::vector<LoadEvent> events;
 };
 
 std::vector<Load> analyze_loads(const Profile& profile);

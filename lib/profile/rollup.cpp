@@ -1,11 +1,12 @@
 #include "profile/rollup.h"
 
 #include <fmt/format.h>
-
 #include <algorithm>
-#include <functional>
+#include <map>
+#include <tuple>
 
 #include "base/text.h"
+#include "model/shape_text.h"
 
 namespace etinspect {
 namespace {
@@ -22,19 +23,13 @@ std::string shortened_module(std::string_view module, const RollUp& rollup) {
   return join(names, ".");
 }
 
-std::optional<std::string> symbol_key(const Part& part, const RollUp& rollup) {
-  const Symbol& symbol = nearest_symbol(part);
-  // That a whole partition lies somewhere in the model says nothing.
-  const bool is_whole_model =
-      part.row->backend && symbol.module == "" &&
-      std::ranges::any_of(symbol.nodes, [](const Node* node) { return node->module != ""; }) &&
-      (part.row->kind == Kind::kDelegate || &symbol != &part.row->symbol);
+std::optional<std::string> symbol_key(const Place& place, const RollUp& rollup) {
+  const Symbol& symbol = *place.symbol;
   switch (rollup.by) {
-    case By::kOp: return part.row->op() ? part.row->op() : symbol.op;
+    case By::kOp: return place.op ? place.op : symbol.op;
     case By::kModule:
-      return symbol.module && !is_whole_model ? std::optional(shortened_module(*symbol.module, rollup))
-                                              : std::nullopt;
-    case By::kClass: return is_whole_model ? std::nullopt : symbol.module_class;
+      return place.module ? std::optional(shortened_module(*place.module, rollup)) : std::nullopt;
+    case By::kClass: return place.module || !symbol.module ? symbol.module_class : std::nullopt;
     case By::kSource:
       if (symbol.source == nullptr) return std::nullopt;
       return fmt::format("{}:{}", symbol.source->file, symbol.source->line);
@@ -42,27 +37,35 @@ std::optional<std::string> symbol_key(const Part& part, const RollUp& rollup) {
   }
 }
 
-using PartFilter = std::function<bool(const Row&)>;
+/// By kind and by name, a kernel and its OPERATOR_CALL part ways.
+std::optional<Key> event_key(const Row& row, By by) {
+  if (by == By::kKind) return Key{std::string(name_of(row.kind))};
+  return by == By::kName ? std::optional(Key{row.event->name}) : std::nullopt;
+}
 
-std::vector<Bucket> collect(const Group& group, const RollUp& rollup, const PartFilter& counts) {
+template <typename Filter>
+std::vector<Bucket> collect(const Group& group, const std::vector<Work>& pieces, const RollUp& rollup,
+                            Filter counts) {
   std::map<std::tuple<std::string, bool, std::optional<Unit>, std::optional<std::string>>, Bucket> by_key;
-  for (const Block* block : group.blocks) {
-    for (const Row& row : block->rows) {
-      if (!counts(row)) continue;
-      Key key = key_of({block, &row}, rollup);
+  for (const Work& work : pieces) {
+    if (!counts(work)) continue;
+    const Key of_work = key_of(work, rollup);
+    for (const Part& part : work.parts) {
+      const Key key = event_key(*part.row, rollup.by).value_or(of_work);
       Bucket& bucket =
-          by_key[{key.text, key.is_symbol, row.reading.own_unit, row.summed ? std::nullopt : row.backend}];
-      if (bucket.parts.empty()) bucket = {std::move(key.text), key.is_symbol};
-      bucket.parts.push_back({block, &row});
+          by_key[{key.text, key.is_symbol, work.own_unit, work.own_unit ? work.place.backend : std::nullopt}];
+      if (bucket.parts.empty()) bucket.key = key;
+      if (bucket.work.empty() || bucket.work.back() != &work) bucket.work.push_back(&work);
+      bucket.parts.push_back(part);
     }
   }
   std::vector<Bucket> buckets;
   for (auto& [key, bucket] : by_key) {
-    total_up(bucket, group);
-    bucket.total = bucket.self;
+    bucket.total_up(group.runs.size());
+    bucket.total = bucket.mean;
     buckets.push_back(std::move(bucket));
   }
-  std::ranges::stable_sort(buckets, std::greater(), &Bucket::self);
+  std::ranges::stable_sort(buckets, std::greater(), &Bucket::mean);
   return buckets;
 }
 
@@ -70,70 +73,69 @@ void add_ancestors(std::vector<Bucket>& buckets) {
   std::map<std::string, std::size_t, std::less<>> positions;
   const std::size_t measured = buckets.size();
   for (std::size_t i = 0; i < measured; ++i) {
-    if (buckets[i].is_symbol) positions.emplace(buckets[i].key, i);
+    if (buckets[i].key.is_symbol) positions.emplace(buckets[i].key.text, i);
   }
   for (std::size_t i = 0; i < measured; ++i) {
-    if (!buckets[i].is_symbol) continue;
-    for (std::string module = buckets[i].key; !module.empty();) {
+    if (!buckets[i].key.is_symbol) continue;
+    for (std::string module = buckets[i].key.text; !module.empty();) {
       module.resize(parent_module(module).size());
       const auto [entry, is_new] = positions.try_emplace(module, buckets.size());
-      if (is_new) buckets.push_back({module});
-      buckets[entry->second].total += buckets[i].self;
+      if (is_new) buckets.push_back({{}, {module}});
+      buckets[entry->second].total += buckets[i].mean;
     }
   }
 }
 
 }  // namespace
 
-Key key_of(const Part& part, const RollUp& rollup) {
-  const Row& row = *part.row;
-  if (rollup.by == By::kKind) return {std::string(name_of(row.kind))};
-  if (rollup.by == By::kName) return {row.event->name};
-  if (is_unprofiled(row)) return missing(name_of(row.reading.remark));
-  if (is_runtime(row) || (row.kind == Kind::kOther && !row.event->instruction))
+Key key_of(const Work& work, const RollUp& rollup) {
+  const Row& row = work.row();
+  if (auto key = event_key(row, rollup.by)) return std::move(*key);
+  if (rollup.by == By::kWork || work.role == Role::kUnprofiled)
+    return {work.name(), work.place.op.has_value()};
+  if (work.role == Role::kRuntime || work.role == Role::kApplication)
     return {std::string(kRuntimeKey), false};
-  const bool is_delegated = row.kind == Kind::kDelegate || row.kind == Kind::kBackend;
+  const bool is_delegated = work.role != Role::kKernel;
   if (rollup.by == By::kBackend) {
-    if (row.backend) return {*row.backend};
-    return {std::string(is_delegated ? kUnknownBackendKey : kNotDelegatedKey), false};
+    if (work.place.backend) return {*work.place.backend};
+    return is_delegated ? missing("unknown backend") : Key{std::string(kNotDelegatedKey), false};
   }
-  if (auto key = symbol_key(part, rollup)) return {std::move(*key)};
+  if (auto key = symbol_key(work.place, rollup)) return {std::move(*key)};
   if (row.reading.remark != Remark::kNone) return missing(name_of(row.reading.remark));
-  if (row.is_opaque()) return missing("opaque delegate");
-  if (rollup.by == By::kOp && row.kind != Kind::kDelegate) {
-    // Without a node, the kernel's own name is the best there is.
-    const bool wraps_kernel = row.kind == Kind::kOperator && !row.children.empty();
-    return missing(plain_name(wraps_kernel ? part.block->rows[row.children.front()] : row));
-  }
-  if (is_delegated && (row.kind == Kind::kDelegate || row.symbol.link == Link::kNone))
-    return missing("unattributed");
+  if (work.role == Role::kOpaque) return missing("opaque delegate");
+  if (work.role == Role::kRemainder) return missing("unattributed");
+  // Without a node, the kernel's own name is the best there is.
+  if (rollup.by == By::kOp) return missing(work.event_name());
+  if (is_delegated && !work.place.linked()) return missing("unattributed");
   return missing(fmt::format("no {}", name_of(rollup.by)));
 }
 
+std::vector<std::string> frames_of(const Work& work, const RollUp& modules) {
+  std::vector<std::string> frames;
+  const Key module = key_of(work, {By::kModule, modules.depth, modules.fold});
+  if (module.is_symbol && !module.text.empty()) {
+    for (const std::string_view name : split(module.text, '.')) frames.emplace_back(name);
+  } else if (!module.is_symbol && work.place.backend) {
+    frames.push_back(*work.place.backend);
+  }
+  frames.push_back(work.role == Role::kRemainder ? work.name() : key_of(work, {By::kOp}).text);
+  return frames;
+}
+
 std::vector<Bucket> roll_up(const Group& group, const RollUp& rollup) {
-  std::vector<Bucket> buckets = collect(group, rollup, [](const Row& row) { return row.summed; });
+  std::vector<Bucket> buckets = collect(group, group.work, rollup, [](const Work&) { return true; });
   if (rollup.by == By::kModule) add_ancestors(buckets);
   return buckets;
 }
 
 std::vector<Bucket> roll_up_own_clocks(const Group& group, const RollUp& rollup) {
-  return collect(group, rollup, [](const Row& row) {
-    return row.reading.own_unit && !row.reading.overlaps && row.children.empty();
-  });
+  return collect(group, group.unsummed_work, rollup, [](const Work& work) { return work.is_own_layer(); });
 }
 
 std::vector<Bucket> undelegated_ops(const Group& group) {
-  return collect(group, {By::kOp}, [](const Row& row) {
-    return row.summed && (row.kind == Kind::kOperator || row.kind == Kind::kKernel);
+  return collect(group, group.work, {By::kOp}, [](const Work& work) {
+    return work.role == Role::kKernel && work.row().kind != Kind::kOther;
   });
-}
-
-std::string shape_text(const std::vector<Dimension>& shape) {
-  std::vector<std::string> sizes;
-  sizes.reserve(shape.size());
-  for (const Dimension& size : shape)
-    sizes.push_back(std::visit([](const auto& value) { return fmt::format("{}", value); }, size));
-  return "[" + join(sizes, ", ") + "]";
 }
 
 }  // namespace etinspect

@@ -1,13 +1,11 @@
 #include "report/check_report.h"
 
 #include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/text.h"
+#include "profile/groups.h"
 #include "report/fields.h"
-#include "report/gate_fields.h"
-#include "report/overview.h"
 
 namespace etinspect {
 namespace {
@@ -17,73 +15,88 @@ std::string rule_text(const Rule& rule) {
                      rule.is_maximum ? "<=" : ">=", rule.limit_text);
 }
 
-Json finding_row(const Finding& finding) {
-  return Fields()
-      .add("rule", rule_text(*finding.rule))
-      .labels(finding)
-      .add("measure", name_of(finding.rule->measure))
-      .add("subject", finding.rule->subject)
-      .add("bound", finding.rule->is_maximum ? "max" : "min")
-      .add("unit", finding.unit ? name_of(*finding.unit) : "share")
-      .number("limit", finding.limit)
-      .number("actual", finding.actual)
-      .maybe("pass", finding.passed)
-      .text("reason", finding.reason)
-      .done();
-}
+struct RuleItem {
+  const RuleResult* result = nullptr;
 
-Rows finding_rows(const BudgetCheck& check) {
-  Rows rows;
-  std::ranges::transform(check.findings, std::back_inserter(rows), finding_row);
-  return rows;
-}
+  [[nodiscard]] std::string actual_text(const Figures& figures) const {
+    if (!result->actual) return {};
+    return result->unit ? figures(*result->actual, *result->unit) : percent(*result->actual);
+  }
 
-Text outcome_text(const Json& passed) {
-  if (passed.is_null()) return {"undecided", Style::kCaution};
-  return passed == true ? Text{"pass", Style::kGood} : Text{"FAIL", Style::kBad};
+  static const Fields<RuleItem>& fields() {
+    static const auto kFields =
+        Fields<RuleItem>()
+            .add("rule", "", [](auto& item) { return rule_text(*item.result->rule); })
+            .searched()
+            .include(label_fields<&RuleItem::result>)
+            .add("measure", "", [](auto& item) { return item.result->rule->measure; })
+            .add("subject", "", [](auto& item) { return item.result->rule->subject; })
+            .add("bound", "max or min",
+                 [](auto& item) { return std::string_view(item.result->rule->is_maximum ? "max" : "min"); })
+            .add("unit", "A unit, or share",
+                 [](auto& item) { return item.result->unit ? name_of(*item.result->unit) : "share"; })
+            .add("limit", "", [](auto& item) { return item.result->limit; })
+            .add("actual", "", [](auto& item) { return item.result->actual; })
+            .add("pass", "Null if it could not be decided", [](auto& item) { return item.result->passed; })
+            .add("reason", "Why not", [](auto& item) { return unless_empty(item.result->reason); });
+    return kFields;
+  }
+};
+
+struct CheckHead {
+  std::optional<bool> passed;
+
+  static const Fields<CheckHead>& fields() {
+    static const auto kFields =
+        Fields<CheckHead>().add<&CheckHead::passed>("pass", "Null if it could not be decided");
+    return kFields;
+  }
+};
+
+Text outcome_text(std::optional<bool> passed) {
+  if (!passed) return {"undecided", Style::kCaution};
+  return *passed ? Text{"pass", Style::kGood} : Text{"FAIL", Style::kBad};
 }
 
 std::vector<Section> check_sections(const BudgetCheck& check, const Figures& figures) {
   const auto count = [&](std::optional<bool> passed) {
-    return std::ranges::count(check.findings, passed, &Finding::passed);
+    return std::ranges::count(check.results, passed, &RuleResult::passed);
   };
   std::vector<Line> facts = {
-      {outcome_text(passed_json(check.outcome()))},
-      {{fmt::format("{} of {} met", count(true), counted(check.findings.size(), "rule"))}}};
+      {outcome_text(has_passed(check.outcome()))},
+      {{fmt::format("{} of {} met", count(true), counted(check.results.size(), "rule"))}}};
   if (count(std::nullopt) > 0)
     facts.push_back({{fmt::format("{} could not be measured", count(std::nullopt))}});
-  if (has_failed_run(check.warnings)) facts.push_back({{"a run failed midway", Style::kBad}});
-  Section section{{fact_line("budget", facts)}, {{}, finding_rows(check)}};
-  const auto used = [](const Json& row) -> Text {
-    const double ratio = number_in(member(row, "actual")) / number_in(member(row, "limit"));
-    return {std::isfinite(ratio) ? fmt::format("{:.0f}%", ratio * 100) : "", Style::kDim};
-  };
-  section.table.columns = {
-      {"result", Fit::kWhole,
-       [](const Json& row) { return row.contains(kRestField) ? Text{} : outcome_text(member(row, "pass")); }},
-      field_column("rule", "rule", Fit::kCutEnd),
-      figures.column("actual", "actual"),
-      {"of limit", Fit::kFigure, used, 2},
-      field_column("method", "method", Fit::kCutEnd, 1, Style::kDim),
-      field_column("phase", "phase", Fit::kCutEnd, 0, Style::kDim)};
-  for (const Finding& finding : check.findings) {
-    if (!finding.passed)
-      section.notes.push_back(caution(fmt::format("{}: {}.", rule_text(*finding.rule), finding.reason)));
+  if (check.failed_run) facts.push_back({{"a run failed midway", Style::kBad}});
+  TableOf table(items_of<RuleItem>(check.results));
+  table.compose({"result", 0, Fit::kWhole}, [](auto& item) { return outcome_text(item.result->passed); });
+  table.show("rule");
+  table.compose({"actual"}, [figures](auto& item) { return Text{item.actual_text(figures)}; });
+  table.compose(aside(2, {}, "of limit"), [](const RuleItem& item) {
+    const double ratio = item.result->actual.value_or(kNan) / item.result->limit;
+    return Text{std::isfinite(ratio) ? fmt::format("{:.0f}%", ratio * 100) : ""};
+  });
+  table.show("method", aside(1));
+  table.show("phase", aside(0));
+  Section section{{fact_line("budget", facts)}, table};
+  for (const RuleResult& result : check.results) {
+    if (!result.passed)
+      section.notes.push_back(caution(fmt::format("{}: {}.", rule_text(*result.rule), result.reason)));
   }
   return {section};
 }
 
 std::vector<TestCase> check_tests(const BudgetCheck& check, const Figures& figures) {
   std::vector<TestCase> tests;
-  for (const Finding& finding : check.findings) {
+  for (const RuleResult& result : check.results) {
     TestCase& test =
-        tests.emplace_back(TestCase{rule_text(*finding.rule), TestCase::Result::kUndecided, finding.reason});
-    if (finding.method || finding.phase) test.name += " in " + Group{finding.method, finding.phase}.title();
-    if (!finding.passed) continue;
-    test.result = *finding.passed ? TestCase::Result::kPassed : TestCase::Result::kFailed;
-    test.message = "actual " + figures.of(finding_row(finding), "actual");
+        tests.emplace_back(TestCase{rule_text(*result.rule), Outcome::kUndecided, result.reason});
+    if (result.method || result.phase) test.name += " in " + title_of(result.method, result.phase);
+    if (!result.passed) continue;
+    test.result = *result.passed ? Outcome::kPassed : Outcome::kFailed;
+    test.message = "actual " + RuleItem{&result}.actual_text(figures);
   }
-  add_failed_run(check.warnings, tests);
+  add_failed_run(check.failed_run, tests);
   return tests;
 }
 
@@ -91,14 +104,14 @@ std::vector<TestCase> check_tests(const BudgetCheck& check, const Figures& figur
 
 Report check_report(const BudgetCheck& check, const ReportOptions& options) {
   const Figures figures{options.unit};
-  return {
-      .command = "check",
-      .warnings = check.warnings,
-      .head = [&check] { return Fields().add("pass", passed_json(check.outcome())).done(); },
-      .rows = [&check] { return finding_rows(check); },
-      .sections = [&check, figures] { return check_sections(check, figures); },
-      .tests = check_tests(check, figures),
-  };
+  return {.command = "check",
+          .warnings = check.warnings,
+          .head = std::vector{CheckHead{has_passed(check.outcome())}},
+          .rows = [&check] { return items_of<RuleItem>(check.results); },
+          .sections = [&check, figures] { return check_sections(check, figures); },
+          .tests = check_tests(check, figures)};
 }
+
+ReportSchema check_schema() { return report_schema<CheckHead, RuleItem>("check", "check"); }
 
 }  // namespace etinspect

@@ -1,59 +1,77 @@
 #include "report/compare_report.h"
 
 #include <fmt/format.h>
-
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "base/text.h"
-#include "report/gate_fields.h"
-#include "report/overview.h"
 #include "report/value_fields.h"
 
 namespace etinspect {
 namespace {
 
-Json compared_row(const ComparedValue& row, bool with_stack) {
-  Json covers = Json::array();
-  for (const Node* node : row.covers) covers.push_back(node->name);
-  const Metrics& metrics = row.metrics;
-  return value_fields(*row.pair->run, *row.pair->value, with_stack)
-      .number("mse", metrics.mse)
-      .number("l1", metrics.l1)
-      .number("max_abs", metrics.max_abs)
-      .number("snr", metrics.snr)
-      .number("cosine", metrics.cosine)
-      .add("dequantized", row.pair->actual.quantization || row.pair->expected.quantization)
-      .add("covers", std::move(covers))
-      .text("problem", metrics.problem)
-      .maybe("pass", row.passed)
-      .done();
-}
+struct ComparedItem {
+  const ComparedValue* compared = nullptr;
+  const RunValues* run = compared->pair->run;
+  const LinkedValue* value = compared->pair->value;
+  const Metrics* metrics = &compared->metrics;
 
-Rows compared_rows(const ValueComparison& comparison, bool with_stacks) {
-  Rows rows;
-  rows.reserve(comparison.values.size());
-  for (const ComparedValue& row : comparison.values) rows.push_back(compared_row(row, with_stacks));
-  return rows;
-}
-
-Json compare_head(const ValueComparison& comparison, bool with_stacks) {
-  Json unmatched = Json::array();
-  for (const Pairing::Unmatched& each : comparison.pairing->unmatched) {
-    unmatched.push_back(
-        Fields(4)
-            .add("name", each.name)
-            .add("side", each.value != nullptr ? "dump" : "against")
-            .maybe("instruction", each.value != nullptr ? each.value->instruction : std::nullopt)
-            .add("reason", each.reason)
-            .done());
+  static const Fields<ComparedItem>& fields() {
+    static const auto kFields =
+        Fields<ComparedItem>()
+            .include(value_fields)
+            .add("mse", "", [](auto& item) { return item.metrics->mse; })
+            .add("l1", "The sum of the errors' sizes", [](auto& item) { return item.metrics->l1; })
+            .add("max_abs", "", [](auto& item) { return item.metrics->max_abs; })
+            .add("snr", "In dB", [](auto& item) { return item.metrics->snr; })
+            .add("cosine", "", [](auto& item) { return item.metrics->cosine; })
+            .add("dequantized", "",
+                 [](auto& item) {
+                   return item.compared->pair->actual.quantization ||
+                          item.compared->pair->expected.quantization;
+                 })
+            .add("covers", "The nodes since the last compared value",
+                 [](auto& item) { return node_names(item.compared->covers); })
+            .add("problem", "Why no tolerance can be met",
+                 [](auto& item) { return unless_empty(item.metrics->problem); })
+            .add("pass", "Null without a gate", [](auto& item) { return item.compared->passed; });
+    return kFields;
   }
-  const std::optional<std::size_t> first = comparison.first_divergence;
-  return Fields()
-      .add("pass", comparison.is_gate ? passed_json(comparison.outcome()) : Json())
-      .add("first_divergence", first ? compared_row(comparison.values[*first], with_stacks) : Json())
-      .add("unmatched", std::move(unmatched))
-      .done();
-}
+};
+
+struct UnmatchedItem : Pairing::Unmatched {
+  static const Fields<UnmatchedItem>& fields() {
+    static const auto kFields =
+        Fields<UnmatchedItem>()
+            .add<&UnmatchedItem::name>("name")
+            .add("side", "dump or against",
+                 [](auto& item) { return std::string_view(item.value != nullptr ? "dump" : "against"); })
+            .add("instruction", "",
+                 [](auto& item) { return item.value != nullptr ? item.value->instruction : std::nullopt; })
+            .add<&UnmatchedItem::reason>("reason");
+    return kFields;
+  }
+};
+
+struct CompareHead {
+  const ValueComparison* of = nullptr;
+
+  static const Fields<CompareHead>& fields() {
+    static const auto kFields =
+        Fields<CompareHead>()
+            .add("pass", "Null without a gate, or if it could not decide",
+                 [](auto& head) { return head.of->is_gate ? has_passed(head.of->outcome()) : std::nullopt; })
+            .add("first_divergence", "",
+                 [](auto& head) {
+                   const std::optional<std::size_t> first = head.of->first_divergence;
+                   return first ? std::optional(ComparedItem{&head.of->values[*first]}) : std::nullopt;
+                 })
+            .add("unmatched", "",
+                 [](auto& head) { return items_of<UnmatchedItem>(head.of->pairing->unmatched); });
+    return kFields;
+  }
+};
 
 std::string snr_text(double snr) {
   return std::isinf(snr) && snr > 0 ? "exact" : std::isnan(snr) ? "" : fmt::format("{:.1f} dB", snr);
@@ -91,66 +109,57 @@ std::vector<Line> unmatched_lines(const Pairing& pairing) {
   return lines;
 }
 
+Table compared_table(const ValueComparison& comparison, bool several_runs) {
+  // The table goes on for a while past the first divergence.
+  TableOf table(items_of<ComparedItem>(comparison.values), comparison.first_divergence.value_or(0) + 60);
+  if (several_runs) table.show("run");
+  add_value_columns(table);
+  table.compose({"SNR"}, [](auto& item) { return Text{snr_text(item.metrics->snr)}; });
+  table.compose({"error", 0, Fit::kWhole}, [](const ComparedItem& item) -> Text {
+    // From float32's own rounding, at about 140 dB, to noise as strong as the signal.
+    const double snr = item.metrics->snr;
+    if (std::isnan(snr)) return {};
+    return {"", snr < kDivergedBelow ? Style::kCaution : Style::kAccent, std::clamp(1 - snr / 140, 0.0, 1.0)};
+  });
+  table.show("max_abs", {"max"});
+  table.show("mse", {.expendable = 5});
+  table.compose({"cosine", 4}, [](auto& item) {
+    return Text{std::isnan(item.metrics->cosine) ? "" : fmt::format("{:.6f}", item.metrics->cosine)};
+  });
+  table.compose(aside(2, {}, "nodes"), [](const ComparedItem& item) {
+    return Text{item.compared->covers.size() > 1 ? std::to_string(item.compared->covers.size()) : ""};
+  });
+  table.show("source", source_look(3));
+  table.compose({"", 0, Fit::kWhole, Style::kBad}, [](const ComparedItem& item) {
+    if (!item.metrics->problem.empty()) return Text{std::string(before(item.metrics->problem, " "))};
+    return Text{item.compared->passed == false ? "FAIL" : ""};
+  });
+  return table;
+}
+
 std::vector<Section> compare_sections(const ValueComparison& comparison) {
   const Pairing& pairing = *comparison.pairing;
   const bool several_runs = pairing.pairs.front().run != pairing.pairs.back().run;
-  Section section{
-      divergence_lines(comparison), {{}, compared_rows(comparison, false)}, unmatched_lines(pairing)};
+  Section section{divergence_lines(comparison), compared_table(comparison, several_runs),
+                  unmatched_lines(pairing)};
   const std::string run =
       several_runs ? "" : fmt::format(" of run {}", pairing.pairs.front().run->run.number);
   section.lead.push_back(fact_line(
       "compared",
       {{{fmt::format("{}{} with {}", counted(pairing.pairs.size(), "value"), run, pairing.against)}}}));
-  // The table goes on for a while past the first divergence.
-  section.table.default_top = comparison.first_divergence.value_or(0) + 60;
-  const auto error_bar = [](const Json& row) -> Text {
-    // From float32's own rounding, at about 140 dB, to noise as strong as the signal.
-    const double snr = number_in(member(row, "snr"));
-    if (std::isnan(snr)) return {};
-    return {"", snr < kDivergedBelow ? Style::kCaution : Style::kAccent, std::clamp(1 - snr / 140, 0.0, 1.0)};
-  };
-  const auto verdict = [](const Json& row) -> Text {
-    if (member(row, "problem").is_string())
-      return {std::string(before(text_in(member(row, "problem")), " ")), Style::kBad};
-    return {member(row, "pass") == false ? "FAIL" : "", Style::kBad};
-  };
-  const auto nodes = [](const Json& row) {
-    return Text{member(row, "covers").size() > 1 ? std::to_string(member(row, "covers").size()) : "",
-                Style::kDim};
-  };
-  std::vector<TableColumn>& columns = section.table.columns;
-  if (several_runs) columns.push_back(number_column("run", "run"));
-  columns.insert(
-      columns.end(),
-      {value_name_column(),
-       module_column(1),
-       {"SNR", Fit::kFigure, [](const Json& row) { return Text{snr_text(number_in(member(row, "snr")))}; }},
-       {"error", Fit::kWhole, error_bar},
-       number_column("max", "max_abs"),
-       number_column("mse", "mse", 5),
-       {"cosine", Fit::kFigure,
-        [](const Json& row) {
-          return Text{member(row, "cosine").is_number()
-                          ? fmt::format("{:.6f}", number_in(member(row, "cosine")))
-                          : ""};
-        },
-        4},
-       {"nodes", Fit::kFigure, nodes, 2},
-       source_column(3),
-       {"", Fit::kWhole, verdict}});
   return {section};
 }
 
 }  // namespace
 
-Report compare_report(const ValueComparison& comparison, const ReportOptions& options) {
-  return {
-      .command = "compare",
-      .warnings = comparison.pairing->warnings,
-      .head = [&comparison, options] { return compare_head(comparison, options.stacks); },
-      .rows = [&comparison, options] { return compared_rows(comparison, options.stacks); },
-      .sections = [&comparison] { return compare_sections(comparison); },
-  };
+Report compare_report(const ValueComparison& comparison) {
+  return {.command = "compare",
+          .warnings = comparison.pairing->warnings,
+          .head = std::vector{CompareHead{&comparison}},
+          .rows = [&comparison] { return items_of<ComparedItem>(comparison.values); },
+          .sections = [&comparison] { return compare_sections(comparison); }};
 }
+
+ReportSchema compare_schema() { return report_schema<CompareHead, ComparedItem>("compare", "compare"); }
 
 }  // namespace etinspect

@@ -6,6 +6,7 @@
 namespace etinspect {
 
 /// One row per matched pair of values.
-Report compare_report(const ValueComparison& comparison, const ReportOptions& options);
+Report compare_report(const ValueComparison& comparison);
+ReportSchema compare_schema();
 
 }  // namespace etinspect

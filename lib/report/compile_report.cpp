@@ -1,13 +1,12 @@
 #include "report/compile_report.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <map>
+#include <span>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "report/fields.h"
-#include "report/overview.h"
 
 namespace etinspect {
 namespace {
@@ -15,43 +14,6 @@ namespace {
 bool has_several_ranks(const CompileProfile& profile) {
   return std::ranges::any_of(
       profile.spans, [&](const CompileSpan& span) { return span.rank != profile.spans.front().rank; });
-}
-
-Rows span_rows(const CompileProfile& profile, const Scale& scale) {
-  Rows rows;
-  for (const CompileSpan& span : profile.spans) {
-    rows.push_back(Fields()
-                       .add("id", rows.size())
-                       .maybe("parent", span.parent)
-                       .add("name", span.name)
-                       .maybe("compile_id", span.compile_id)
-                       .add("rank", span.rank)
-                       .add("depth", span.depth)
-                       .unit(scale.unit)
-                       .number("start", scale(span.start))
-                       .number("time", scale(span.time))
-                       .number("self", scale(span.self))
-                       .number("share", span.self / profile.total)
-                       .add("finished", span.finished)
-                       .add("args", span.args)
-                       .done());
-  }
-  return rows;
-}
-
-Rows phase_rows(const CompileProfile& profile, const Scale& scale) {
-  Rows rows;
-  for (const CompilePhase& phase : profile.phases) {
-    rows.push_back(Fields()
-                       .add("key", phase.name)
-                       .unit(scale.unit)
-                       .number("self", scale(phase.self))
-                       .number("share", phase.self / profile.total)
-                       .number("total", scale(phase.total))
-                       .add("calls", phase.calls)
-                       .done());
-  }
-  return rows;
 }
 
 /// Instants are named `<cache>_cache_<state>`.
@@ -89,50 +51,128 @@ std::vector<Line> compile_lead(const CompileProfile& profile, const Scale& scale
   return lines;
 }
 
+struct CompileHead {
+  const CompileProfile* profile = nullptr;
+  Scale scale;
+
+  [[nodiscard]] Keyed<std::size_t> cache() const {
+    Keyed<std::size_t> counts;
+    for (const char* state : {"hit", "miss", "bypass"})
+      counts.emplace_back(state, cache_count(*profile, state));
+    return counts;
+  }
+
+  static const Fields<CompileHead>& fields() {
+    static const auto kFields =
+        Fields<CompileHead>()
+            .add("unit", "", [](auto& head) { return head.scale.unit; })
+            .add("total", "What the self times add up to",
+                 [](auto& head) { return amount(head.profile->total, head.scale); })
+            .add("elapsed", "How long any span was open",
+                 [](auto& head) { return amount(head.profile->elapsed, head.scale); })
+            .add("compiles", "", [](auto& head) { return head.profile->compiles.size(); })
+            .add("recompiles", "", [](auto& head) { return head.profile->recompiles.size(); })
+            .add<&CompileHead::cache>("cache", "hit, miss and bypass")
+            .add("instants", "", [](auto& head) {
+              return Keyed<std::size_t>(head.profile->instants.begin(), head.profile->instants.end());
+            });
+    return kFields;
+  }
+};
+
+struct SpanItem : CompileHead {
+  const CompileSpan* span = nullptr;
+
+  static const Fields<SpanItem>& fields() {
+    static const auto kFields =
+        Fields<SpanItem>()
+            .add("id", "", [](auto& item) { return item.span - item.profile->spans.data(); })
+            .add("parent", "", [](auto& item) { return item.span->parent; })
+            .add("name", "", [](auto& item) { return item.span->name; })
+            .searched()
+            .add("compile_id", "", [](auto& item) { return item.span->compile_id; })
+            .add("rank", "", [](auto& item) { return item.span->rank; })
+            .add("depth", "", [](auto& item) { return item.span->depth; })
+            .add("unit", "", [](auto& item) { return item.scale.unit; })
+            .add("start", "", [](auto& item) { return amount(item.span->start, item.scale); })
+            .add("time", "", [](auto& item) { return amount(item.span->time, item.scale); })
+            .add("self", "", [](auto& item) { return amount(item.span->self, item.scale); })
+            .add("share", "", [](auto& item) { return Share{item.span->self / item.profile->total}; })
+            .add("finished", "If not, its time is a lower bound",
+                 [](auto& item) { return item.span->finished; })
+            .add("args", "", [](auto& item) { return item.span->args; });
+    return kFields;
+  }
+};
+
+struct PhaseItem : CompileHead {
+  const CompilePhase* phase = nullptr;
+
+  static const Fields<PhaseItem>& fields() {
+    static const auto kFields =
+        Fields<PhaseItem>()
+            .add("key", "", [](auto& item) { return item.phase->name; })
+            .searched()
+            .add("unit", "", [](auto& item) { return item.scale.unit; })
+            .add("self", "", [](auto& item) { return amount(item.phase->self, item.scale); })
+            .add("share", "", [](auto& item) { return Share{item.phase->self / item.profile->total}; })
+            .add("total", "", [](auto& item) { return amount(item.phase->total, item.scale); })
+            .add("calls", "", [](auto& item) { return item.phase->calls; });
+    return kFields;
+  }
+};
+
+template <typename Item, typename Value>
+std::vector<Item> compile_items(const CompileHead& head, const std::vector<Value>& values) {
+  std::vector<Item> items;
+  items.reserve(values.size());
+  for (const Value& value : values) items.push_back({head, &value});
+  return items;
+}
+
 /// Start order interleaves ranks and threads, which a tree must keep apart.
-Rows in_tree_order(const CompileProfile& profile, Rows rows) {
-  std::vector<std::vector<std::size_t>> children(rows.size());
+std::vector<SpanItem> in_tree_order(const CompileHead& head) {
+  const std::vector<CompileSpan>& spans = head.profile->spans;
+  std::vector<std::vector<std::size_t>> children(spans.size());
   std::vector<std::size_t> pending;
-  for (std::size_t i = rows.size(); i-- > 0;)
-    (profile.spans[i].parent ? children[*profile.spans[i].parent] : pending).push_back(i);
-  std::ranges::stable_sort(pending, std::greater(),
-                           [&](std::size_t span) { return profile.spans[span].track; });
-  Rows ordered;
+  for (std::size_t i = spans.size(); i-- > 0;)
+    (spans[i].parent ? children[*spans[i].parent] : pending).push_back(i);
+  std::ranges::stable_sort(pending, std::greater(), [&](std::size_t span) { return spans[span].track; });
+  std::vector<SpanItem> ordered;
   while (!pending.empty()) {
     const std::size_t next = pending.back();
     pending.pop_back();
-    ordered.push_back(std::move(rows[next]));
+    ordered.push_back({head, &spans[next]});
     pending.insert(pending.end(), children[next].begin(), children[next].end());
   }
   return ordered;
 }
 
-Table span_table(const CompileProfile& profile, const Scale& scale, const Figures& figures, bool flat) {
+Table span_table(const CompileHead& head, bool flat) {
   constexpr std::size_t kShown = 80;
-  Table table{{}, in_tree_order(profile, span_rows(profile, scale)), kShown};
-  const auto name = [flat](const Json& row) -> Text {
-    if (row.contains(kRestField)) return {};
-    const std::string indent(flat ? 0 : 2 * member(row, "depth").get<std::size_t>(), ' ');
-    if (member(row, "finished") == false)
-      return {indent + text_in(member(row, "name")) + " (never ended)", Style::kCaution};
-    return {indent + text_in(member(row, "name"))};
-  };
-  table.columns = {figures.column("total", "time"),
-                   figures.column("self", "self"),
-                   percent_column("share", "share", 2),
-                   bar_column(table.rows, "share", 3),
-                   field_column("id", "compile_id", Fit::kWhole, 1, Style::kDim),
-                   {"phase", Fit::kCutEnd, name}};
-  if (has_several_ranks(profile)) table.columns.insert(table.columns.begin(), number_column("rank", "rank"));
+  TableOf table(in_tree_order(head), kShown);
+  if (has_several_ranks(*head.profile)) table.show("rank");
+  table.show("time", {"total"});
+  table.show("self");
+  table.show("share", {.expendable = 2});
+  table.bar(3, [](auto& item) { return item.span->self; });
+  table.show("compile_id", aside(1, Fit::kWhole, "id"));
+  table.compose({"phase", 0, Fit::kCutEnd}, [flat](const SpanItem& item) {
+    const std::string name = std::string(flat ? 0 : 2 * item.span->depth, ' ') + item.span->name;
+    return item.span->finished ? Text{name} : Text{name + " (never ended)", Style::kCaution};
+  });
   return table;
 }
 
-Table phase_table(const CompileProfile& profile, const Scale& scale, const Figures& figures) {
+Table phase_table(const CompileHead& head) {
   constexpr std::size_t kShown = 25;
-  Table table{{}, phase_rows(profile, scale), kShown, {"share", "self"}};
-  table.columns = {percent_column("share", "share"),   bar_column(table.rows, "share", 2),
-                   figures.column("self", "self"),     figures.column("total", "total"),
-                   number_column("calls", "calls", 1), field_column("phase", "key", Fit::kCutEnd)};
+  TableOf table(compile_items<PhaseItem>(head, head.profile->phases), kShown);
+  table.show("share", {.summed = true});
+  table.bar(2, [](auto& item) { return item.phase->self; });
+  table.show("self", {.summed = true});
+  table.show("total");
+  table.show("calls", {.expendable = 1});
+  table.show("key", {"phase"});
   return table;
 }
 
@@ -168,34 +208,25 @@ Report compile_report(const CompileProfile& profile, bool by_name, const ReportO
   if (options.unit == Unit::kCycles)
     fail("--unit: a compile trace is in microseconds, which cannot be given in cycles");
   const Scale scale = scale_of(Unit::kUs, options.unit.value_or(Unit::kMs));
-  const Figures figures{options.unit};
-  Report report{.command = "compile",
-                .warnings = profile.warnings,
-                .fields_when_empty = {"name", "compile_id", "depth", "unit", "time", "self", "args"}};
-  report.head = [&profile, scale] {
-    Json cache = Json::object();
-    for (const char* state : {"hit", "miss", "bypass"}) cache[state] = cache_count(profile, state);
-    return Fields()
-        .unit(scale.unit)
-        .number("total", scale(profile.total))
-        .number("elapsed", scale(profile.elapsed))
-        .add("compiles", profile.compiles.size())
-        .add("recompiles", profile.recompiles.size())
-        .add("cache", std::move(cache))
-        .add("instants", profile.instants)
-        .done();
-  };
-  report.rows = [&profile, scale, by_name] {
-    return by_name ? phase_rows(profile, scale) : span_rows(profile, scale);
-  };
-  report.sections = [=, &profile]() -> std::vector<Section> {
-    return {{compile_lead(profile, scale, figures), by_name
-                                                        ? phase_table(profile, scale, figures)
-                                                        : span_table(profile, scale, figures, options.flat)}};
-  };
-  report.timeline = [&profile](TimelineSink& sink) { write_compile_timeline(profile, sink); };
-  report.stacks = [&profile] { return compile_stacks(profile); };
-  return report;
+  const CompileHead head{&profile, scale};
+  return {.command = "compile",
+          .warnings = profile.warnings,
+          .head = std::vector{head},
+          .rows = [=, &profile]() -> Sheet {
+            if (by_name) return compile_items<PhaseItem>(head, profile.phases);
+            return compile_items<SpanItem>(head, profile.spans);
+          },
+          .sections = [=, &profile]() -> std::vector<Section> {
+            return {{compile_lead(profile, scale, {options.unit}),
+                     by_name ? phase_table(head) : span_table(head, options.flat)}};
+          },
+          .timeline = [&profile](TimelineSink& sink) { write_compile_timeline(profile, sink); },
+          .stacks = [&profile] { return compile_stacks(profile); }};
+}
+
+ReportSchema compile_schema() { return report_schema<CompileHead, SpanItem>("compile", "compile"); }
+ReportSchema compile_by_name_schema() {
+  return report_schema<CompileHead, PhaseItem>("compile-by-name", "compile");
 }
 
 }  // namespace etinspect

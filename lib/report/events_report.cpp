@@ -1,108 +1,171 @@
 #include "report/events_report.h"
 
-#include <algorithm>
-
-#include "base/parallel.h"
-#include "profile/statistics.h"
-#include "report/fields.h"
-#include "report/hot_spots.h"
+#include "report/work_report.h"
 
 namespace etinspect {
 namespace {
 
-Json blocks_json(const Profile& profile) {
-  Json blocks = Json::array();
-  for (const Block& block : profile.blocks) {
-    blocks.push_back(Fields()
-                         .add("id", blocks.size())
-                         .add("name", block.name)
-                         .labels(block)
-                         .add("runs", block.runs.size())
-                         .add("complete", block.kind != BlockKind::kFailedInference)
-                         .done());
+struct BlockItem {
+  std::size_t id = 0;
+  const Block* block = nullptr;
+
+  static const Fields<BlockItem>& fields() {
+    static const auto kFields =
+        Fields<BlockItem>()
+            .add<&BlockItem::id>("id")
+            .add("name", "", [](auto& item) { return item.block->name; })
+            .include(label_fields<&BlockItem::block>)
+            .add("runs", "", [](auto& item) { return item.block->runs.size(); })
+            .add("complete", "", [](auto& item) { return item.block->kind != BlockKind::kFailedInference; });
+    return kFields;
   }
-  return blocks;
-}
+};
 
-void add_times(Fields& fields, const Block& block, const Row& row, const Scale& scale) {
-  const auto runs = static_cast<double>(block.runs.size());
-  const Summary times = summarize(block.ticks_per_run(row));
-  fields.unit(scale.unit).add("runs", block.runs.size()).number("calls", row.total_calls / runs);
-  add_summary(fields, times, scale);
-  if (!row.summed) {
-    fields.add("self", nullptr).add("share", nullptr).add("self_p50", nullptr);
-    return;
+struct EventsHead {
+  const Overview* overview = nullptr;
+
+  [[nodiscard]] std::vector<BlockItem> blocks() const {
+    std::vector<BlockItem> items;
+    for (const Block& block : overview->profile.blocks) items.push_back({items.size(), &block});
+    return items;
   }
-  fields.number("self", scale(row.self_ticks / runs))
-      .number("share", row.self_ticks / block.total_ticks)
-      .number("self_p50", scale(row.children.empty() ? times.p50 : median(block.self_ticks_per_run(row))));
-}
 
-void add_samples(Fields& fields, const Block& block, const Row& row, const Scale& scale) {
-  Json metadata = Json::array();
-  for (const Run* run : block.runs)
-    metadata.push_back(decode_metadata(row.rules, row.column->metadata_in(run->row)));
-  fields.add("samples", scale.all(block.ticks_per_run(row))).add("metadata_samples", std::move(metadata));
-}
+  static const Fields<EventsHead>& fields() {
+    static const auto kFields =
+        Fields<EventsHead>().include(overview_fields).add<&EventsHead::blocks>("blocks");
+    return kFields;
+  }
+};
 
-Json event_row(const Overview& overview, const ReportOptions& options, std::size_t block_id,
-               std::size_t first_id, std::size_t position) {
-  const Block& block = overview.profile().blocks[block_id];
-  const Row& row = block.rows[position];
-  const Scale scale = scale_of(row, overview.scale());
-  Fields fields(36);
-  fields.add("id", first_id + position)
-      .add("parent", row.parent ? Json(first_id + *row.parent) : Json())
-      .add("block", block_id)
-      .labels(block)
-      .add("name", row.event->name)
-      .text("label", row.reading.label)
-      .add("kind", name_of(row.kind))
-      .maybe("instruction", row.event->instruction)
-      .maybe("backend", row.backend)
-      .add("debug_handles", row.symbol.handles)
-      .add("link", name_of(row.symbol.link))
-      .add("nodes", nodes_json(row.symbol, options.stacks))
-      .maybe("op", row.op())
-      .maybe("module", row.symbol.module)
-      .add("source", source_json(row.symbol.source));
-  add_times(fields, block, row, scale);
-  const std::string_view remark = row.is_opaque() ? "opaque" : name_of(row.reading.remark);
-  fields.add("estimated", row.reading.estimated)
-      .text("remark", remark)
-      .add("metadata", decode_metadata(row.rules, row.column->metadata_in(block.runs.front()->row)));
-  if (options.samples) add_samples(fields, block, row, scale);
-  return fields.done();
-}
+struct NodeItem {
+  const Node* node = nullptr;
+  bool shape_known = true;
 
-Rows event_rows(const Overview& overview, const ReportOptions& options) {
-  Rows rows;
-  const std::vector<Block>& blocks = overview.profile().blocks;
+  static const Fields<NodeItem>& fields() {
+    static const auto kFields = Fields<NodeItem>()
+                                    .include(node_fields)
+                                    .add("stack", "", [](auto& item) { return stack_of(*item.node); })
+                                    .with("--stacks");
+    return kFields;
+  }
+};
+
+struct EventItem {
+  /// Of its block's first row.
+  std::size_t first_id = 0;
+  std::size_t block_id = 0;
+  const Block* block = nullptr;
+  const Row* row = nullptr;
+  Scale scale;
+  /// Worked out when first asked for, by the thread that writes the row.
+  mutable std::optional<Summary> summary;
+
+  [[nodiscard]] const Summary& times() const {
+    if (!summary) summary = summarize(block->ticks_per_run(*row));
+    return *summary;
+  }
+
+  [[nodiscard]] double per_run(double total) const { return total / static_cast<double>(block->runs.size()); }
+
+  [[nodiscard]] std::optional<Amount> self_median() const {
+    if (!row->summed) return std::nullopt;
+    return amount(row->children.empty() ? times().p50 : median(block->self_ticks_per_run(*row)), scale);
+  }
+
+  [[nodiscard]] std::vector<NodeItem> nodes() const {
+    std::vector<NodeItem> items;
+    for (const Node* node : row->symbol.nodes) items.push_back({node, row->symbol.shapes_known});
+    return items;
+  }
+
+  [[nodiscard]] Json metadata_in(const Run* run) const {
+    return decode_metadata(row->rules, row->column->metadata_in(run->row));
+  }
+
+  [[nodiscard]] std::vector<Json> metadata_samples() const {
+    std::vector<Json> samples;
+    for (const Run* run : block->runs) samples.push_back(metadata_in(run));
+    return samples;
+  }
+
+  static const Fields<EventItem>& fields() {
+    static const auto kFields =
+        Fields<EventItem>()
+            .add("id", "", [](auto& item) { return item.first_id + (item.row - item.block->rows.data()); })
+            .add("parent", "",
+                 [](auto& item) {
+                   return item.row->parent ? std::optional(item.first_id + *item.row->parent) : std::nullopt;
+                 })
+            .add<&EventItem::block_id>("block")
+            .include(label_fields<&EventItem::block>)
+            .add("name", "", [](auto& item) { return item.row->event->name; })
+            .searched()
+            .add("label", "A readable name, where the id is not one",
+                 [](auto& item) { return unless_empty(item.row->reading.label); })
+            .searched()
+            .add("kind", "method, operator, kernel, delegate, backend, control or other",
+                 [](auto& item) { return item.row->kind; })
+            .add("instruction", "", [](auto& item) { return item.row->event->instruction; })
+            .add("backend", "", [](auto& item) { return item.row->backend; })
+            .add("debug_handles", "", [](auto& item) { return item.row->symbol.handles; })
+            .add("link", "exact, inferred or none", [](auto& item) { return item.row->symbol.link; })
+            .add<&EventItem::nodes>("nodes")
+            .add("op", "", [](auto& item) { return op_name(item.row->op()); })
+            .searched()
+            .add("module", "", [](auto& item) { return item.row->symbol.module; })
+            .searched()
+            .add("source", "", [](auto& item) { return source_line(item.row->symbol.source); })
+            .add("unit", "", [](auto& item) { return item.scale.unit; })
+            .add("runs", "", [](auto& item) { return item.block->runs.size(); })
+            .add("calls", "", [](auto& item) { return item.per_run(item.row->total_calls); })
+            .include(summary_fields)
+            .add("self", "Mean time outside its children; null for a row that is in no sum",
+                 [](auto& item) {
+                   return item.row->summed
+                              ? std::optional(amount(item.per_run(item.row->self_ticks), item.scale))
+                              : std::nullopt;
+                 })
+            .add("share", "",
+                 [](auto& item) {
+                   return Share{item.row->summed ? item.row->self_ticks / item.block->total_ticks : kNan};
+                 })
+            .add<&EventItem::self_median>("self_p50")
+            .add("estimated", "", [](auto& item) { return item.row->reading.estimated; })
+            .add("remark", "Such as opaque, or inserted transpose",
+                 [](auto& item) {
+                   return unless_empty(item.row->is_opaque() ? "opaque" : name_of(item.row->reading.remark));
+                 })
+            .add("metadata", "", [](auto& item) { return item.metadata_in(item.block->runs.front()); })
+            .add("samples", "",
+                 [](auto& item) { return item.scale.all(item.block->ticks_per_run(*item.row)); })
+            .with("--samples")
+            .add<&EventItem::metadata_samples>("metadata_samples")
+            .with("--samples");
+    return kFields;
+  }
+};
+
+std::vector<EventItem> event_items(const Overview& overview) {
+  std::vector<EventItem> items;
+  const std::vector<Block>& blocks = overview.profile.blocks;
   for (std::size_t id = 0; id < blocks.size(); ++id) {
-    const std::size_t first = rows.size();
-    const std::size_t count = blocks[id].rows.size();
-    rows.resize(first + count);
-    parallel_for(count, worker_count(count * blocks[id].runs.size(), kSamplesWorthAThread),
-                 [&](std::size_t i) { rows[first + i] = event_row(overview, options, id, first, i); });
+    const std::size_t first = items.size();
+    for (const Row& row : blocks[id].rows)
+      items.push_back({first, id, &blocks[id], &row, scale_of(row.reading.own_unit, overview.scale)});
   }
-  return rows;
+  return items;
 }
 
 }  // namespace
 
-Report events_report(const Overview& overview, const ReportOptions& options) {
-  return {
-      .command = "events",
-      .warnings = overview.profile().warnings,
-      .head =
-          [&overview] {
-            Json head = overview.head();
-            head["blocks"] = blocks_json(overview.profile());
-            return head;
-          },
-      .rows = [&overview, options] { return event_rows(overview, options); },
-      .sections = [&overview, options] { return hot_spot_sections(overview, options); },
-  };
+Report events_report(const Overview& overview) {
+  return {.command = "events",
+          .warnings = overview.profile.warnings,
+          .head = std::vector{EventsHead{&overview}},
+          .rows = [&overview] { return event_items(overview); },
+          .sections = [&overview] { return work_sections(overview); }};
 }
+
+ReportSchema events_schema() { return report_schema<EventsHead, EventItem>("events", "events"); }
 
 }  // namespace etinspect

@@ -5,6 +5,7 @@
 namespace etinspect {
 
 /// One row per event of each block.
-Report events_report(const Overview& overview, const ReportOptions& options);
+Report events_report(const Overview& overview);
+ReportSchema events_schema();
 
 }  // namespace etinspect

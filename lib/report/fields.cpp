@@ -1,65 +1,60 @@
 #include "report/fields.h"
 
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "profile/work.h"
+
 namespace etinspect {
 
-Fields& Fields::add(std::string_view key, Json value) {
-  object_.emplace_back(std::string(key), std::move(value));
-  return *this;
+const Fields<SourceLine>& SourceLine::fields() {
+  static const auto kFields = Fields<SourceLine>()
+                                  .add("file", "", [](auto& source) { return source.frame->file; })
+                                  .add("line", "", [](auto& source) { return source.frame->line; })
+                                  .add("text", "", [](auto& source) { return source.frame->text; });
+  return kFields;
 }
 
-Fields& Fields::place(const Symbol& symbol) {
-  return maybe("op", symbol.op).maybe("module", symbol.module).add("source", source_json(symbol.source));
+std::string SourceLine::flat() const { return fmt::format("{}:{}", frame->file, frame->line); }
+
+Text SourceLine::cell() const { return {without_folder(flat()), Style::kDim}; }
+
+std::string without_folder(std::string_view source) {
+  return std::string(after_last(after_last(source, "/"), "\\"));
 }
 
-Fields& Fields::node(const Node& of, bool shape_known) {
-  const TensorType* type = of.type ? &*of.type : nullptr;
-  return add("name", of.name)
-      .add("op", of.op)
-      .maybe("module", of.module)
-      .text("module_class", of.module_class)
-      .add("source", source_json(of.source()))
-      .add("shape", shape_json(shape_known ? type : nullptr))
-      .add("dtype",
-           type == nullptr || type->dtype == DType::kUnknown ? Json() : Json(info(type->dtype).name));
+const Fields<StackFrame>& StackFrame::fields() {
+  static const auto kFields = Fields<StackFrame>()
+                                  .add("file", "", [](auto& item) { return item.frame->file; })
+                                  .add("line", "", [](auto& item) { return item.frame->line; })
+                                  .add("function", "", [](auto& item) { return item.frame->function; })
+                                  .add("text", "", [](auto& item) { return item.frame->text; });
+  return kFields;
 }
 
-Json source_json(const Frame* frame) {
-  if (frame == nullptr) return nullptr;
-  return Fields(3).add("file", frame->file).add("line", frame->line).add("text", frame->text).done();
-}
-
-Json stack_json(const Node& node) {
-  Json frames = Json::array();
+std::vector<StackFrame> stack_of(const Node& node) {
+  std::vector<StackFrame> frames;
   if (!node.stack) return frames;
-  for (const Frame& frame : node.stack->frames) {
-    frames.push_back(Fields(4)
-                         .add("file", frame.file)
-                         .add("line", frame.line)
-                         .add("function", frame.function)
-                         .add("text", frame.text)
-                         .done());
-  }
+  for (const Frame& frame : node.stack->frames) frames.push_back({&frame});
   return frames;
 }
 
-Json shape_json(const TensorType* type) {
-  if (type == nullptr) return nullptr;
-  Json::array_t shape;
-  shape.reserve(type->shape.size());
+Text OpName::cell() const { return {short_op(name)}; }
+
+Json Shape::schema() { return {{"type", "array"}, {"items", {{"type", {"integer", "string"}}}}}; }
+
+Json Shape::json() const {
+  Json::array_t sizes;
+  sizes.reserve(type->shape.size());
   for (const Dimension& size : type->shape)
-    std::visit([&](const auto& value) { shape.emplace_back(value); }, size);
-  return shape;
+    std::visit([&](const auto& value) { sizes.emplace_back(value); }, size);
+  return sizes;
 }
 
-Json nodes_json(const Symbol& symbol, bool with_stacks) {
-  Json nodes = Json::array();
-  for (const Node* node : symbol.nodes) {
-    Fields fields(8);
-    fields.node(*node, symbol.shapes_known);
-    if (with_stacks) fields.add("stack", stack_json(*node));
-    nodes.push_back(fields.done());
-  }
-  return nodes;
+Text module_cell(const std::optional<std::string>& module, Link link) {
+  const std::string mark = link == Link::kInferred ? " ~" : "";
+  if (!module) return {std::string(trim(mark)), Style::kDim};
+  return module->empty() ? Text{"(root)" + mark, Style::kDim} : Text{*module + mark};
 }
 
 }  // namespace etinspect

@@ -1,55 +1,120 @@
+// Types and runs of fields that several reports share.
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
-#include "base/json.h"
+#include "base/numbers.h"
 #include "link/row.h"
+#include "profile/statistics.h"
+#include "report/report.h"
 
 namespace etinspect {
 
-/// Builds a JSON object without the search for duplicate keys, or the deep copies, that growing one costs.
-class Fields {
- public:
-  explicit Fields(std::size_t expected = 16) { object_.reserve(expected); }
+/// In a spreadsheet it is `file:line`, and in a table it loses its folder.
+struct SourceLine {
+  const Frame* frame = nullptr;
 
-  Fields& add(std::string_view key, Json value);
-  Fields& number(std::string_view key, std::optional<double> value) {
-    return add(key, value ? json_number(*value) : Json());
-  }
-  template <typename Value>
-  Fields& maybe(std::string_view key, const std::optional<Value>& value) {
-    return add(key, or_null(value));
-  }
-  /// Null where `value` is empty.
-  Fields& text(std::string_view key, std::string_view value) {
-    return add(key, value.empty() ? Json() : Json(value));
-  }
-  /// The `method` and `phase` of anything that has them.
-  template <typename Labelled>
-  Fields& labels(const Labelled& of) {
-    return maybe("method", of.method).maybe("phase", of.phase);
-  }
-  Fields& unit(Unit of) { return add("unit", name_of(of)); }
-  /// `op`, `module` and `source`.
-  Fields& place(const Symbol& symbol);
-  /// A node's name, op, place in the model, shape and dtype.
-  Fields& node(const Node& of, bool shape_known = true);
-
-  Json done() { return std::move(object_); }
-
- private:
-  Json::object_t object_;
+  static const Fields<SourceLine>& fields();
+  [[nodiscard]] std::string flat() const;
+  [[nodiscard]] Text cell() const;
 };
 
-Json source_json(const Frame* frame);
-Json stack_json(const Node& node);
-Json shape_json(const TensorType* type);
-Json nodes_json(const Symbol& symbol, bool with_stacks);
+inline std::optional<SourceLine> source_line(const Frame* frame) {
+  return frame == nullptr ? std::nullopt : std::optional(SourceLine{frame});
+}
+/// "models.py:15" for "/app/models.py:15".
+std::string without_folder(std::string_view source);
 
-/// How a row's figures become the report's.
-inline Scale scale_of(const Row& row, const Scale& runtime) {
-  return row.reading.own_unit ? scale_of(*row.reading.own_unit, runtime.unit) : runtime;
+struct StackFrame {
+  const Frame* frame = nullptr;
+
+  static const Fields<StackFrame>& fields();
+};
+
+std::vector<StackFrame> stack_of(const Node& node);
+
+/// A table shortens it.
+struct OpName {
+  std::string name;
+
+  static Json schema() { return {{"type", "string"}}; }
+  [[nodiscard]] Json json() const { return name; }
+  [[nodiscard]] Text cell() const;
+};
+
+inline std::optional<OpName> op_name(const std::optional<std::string>& op) {
+  return op ? std::optional(OpName{*op}) : std::nullopt;
+}
+
+struct Shape {
+  const TensorType* type = nullptr;
+
+  static Json schema();
+  [[nodiscard]] Json json() const;
+};
+
+inline std::optional<Shape> shape_of(const TensorType* type) {
+  return type == nullptr ? std::nullopt : std::optional(Shape{type});
+}
+
+/// Null where `text` is empty.
+inline std::optional<std::string_view> unless_empty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+/// A module's path, with `~` after it if the link was inferred.
+Text module_cell(const std::optional<std::string>& module, Link link = Link::kExact);
+inline ColumnLook module_look(int expendable = 0) { return {"module", expendable, Fit::kCutStart}; }
+inline ColumnLook source_look(int expendable) { return {.expendable = expendable, .fit = Fit::kCutStart}; }
+/// For what is seldom looked at.
+inline ColumnLook aside(int expendable, std::optional<Fit> fit = {},
+                        std::optional<std::string> heading = {}) {
+  return {std::move(heading), expendable, fit, Style::kDim};
+}
+
+/// The `method` and `phase` of what the member `kLabelled` points at.
+template <auto kLabelled, typename Item>
+void label_fields(Fields<Item>& fields) {
+  fields.add("method", "", [](const Item& item) { return (item.*kLabelled)->method; })
+      .add("phase", "", [](const Item& item) { return (item.*kLabelled)->phase; });
+}
+
+/// For an item with a `node` and `shape_known`.
+template <typename Item>
+void node_fields(Fields<Item>& fields) {
+  fields.add("name", "", [](const Item& item) { return item.node->name; })
+      .searched()
+      .add("op", "", [](const Item& item) { return OpName{item.node->op}; })
+      .searched()
+      .add("module", "", [](const Item& item) { return item.node->module; })
+      .searched()
+      .add("module_class", "", [](const Item& item) { return unless_empty(item.node->module_class); })
+      .add("source", "", [](const Item& item) { return source_line(item.node->source()); })
+      .add("shape", "",
+           [](const Item& item) {
+             return shape_of(item.shape_known && item.node->type ? &*item.node->type : nullptr);
+           })
+      .add("dtype", "", [](const Item& item) {
+        const auto& type = item.node->type;
+        return type && type->dtype != DType::kUnknown ? std::optional(info(type->dtype).name) : std::nullopt;
+      });
+}
+
+/// `min` to `stddev`, for an item with `times()` and a `scale`.
+template <typename Item>
+void summary_fields(Fields<Item>& fields) {
+  fields.add("min", "", [](const Item& item) { return amount(item.times().min, item.scale); })
+      .add("p10", "", [](const Item& item) { return amount(item.times().p10, item.scale); })
+      .add("p50", "", [](const Item& item) { return amount(item.times().p50, item.scale); })
+      .add("p90", "", [](const Item& item) { return amount(item.times().p90, item.scale); })
+      .add("p99", "", [](const Item& item) { return amount(item.times().p99, item.scale); })
+      .add("max", "", [](const Item& item) { return amount(item.times().max, item.scale); })
+      .add("avg", "", [](const Item& item) { return amount(item.times().mean, item.scale); })
+      .add("stddev", "The sample's; null for one run",
+           [](const Item& item) { return amount(item.times().stddev, item.scale); });
 }
 
 }  // namespace etinspect

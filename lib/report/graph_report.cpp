@@ -1,158 +1,155 @@
 #include "report/graph_report.h"
 
 #include <fmt/format.h>
-
+#include <fmt/ranges.h>
 #include <algorithm>
-#include <memory>
-#include <set>
+#include <span>
 
 #include "base/text.h"
-#include "link/placement.h"
+#include "profile/work.h"
 #include "report/fields.h"
-#include "report/overview.h"
 
 namespace etinspect {
 namespace {
 
-struct PlacedMethod {
-  const Method& method;
-  Placement placement;
+struct GraphItem {
+  const Method* method = nullptr;
+  const Delegation::NodePlace* place = nullptr;
+  const Node* node = place->node;
+  bool shape_known = true;
+
+  static const Fields<GraphItem>& fields() {
+    static const auto kFields =
+        Fields<GraphItem>()
+            .add("method", "", [](auto& item) { return item.method->name; })
+            .include(node_fields)
+            .add("debug_handle", "", [](auto& item) { return item.node->handle; })
+            .add("instructions", "Those at which it can have run",
+                 [](auto& item) { return item.place->instructions; })
+            .add("backend", "", [](auto& item) { return item.place->backend; })
+            .add("undecided", "It may be inside a delegate or outside",
+                 [](auto& item) { return item.place->is_undecided; })
+            .add("subgraph", "0 outside control flow", [](auto& item) { return item.node->subgraph; })
+            .add("stack", "", [](auto& item) { return stack_of(*item.node); })
+            .with("--stacks");
+    return kFields;
+  }
 };
 
-Rows node_rows(const PlacedMethod& placed, bool with_stacks) {
-  const auto& [method, placement] = placed;
-  Rows rows;
-  for (NodeId id = 0; id < method.graph.nodes.size(); ++id) {
-    const Node& node = method.graph.nodes[id];
-    std::set<std::optional<std::string>> backends;
-    for (const InstructionId instruction : placement.instructions_of[id])
-      backends.insert(method.plan.instructions.at(instruction).backend);
-    Fields fields;
-    fields.add("method", method.name)
-        .node(node)
-        .maybe("debug_handle", node.handle)
-        .add("instructions", placement.instructions_of[id])
-        .maybe("backend", backends.size() == 1 ? *backends.begin() : std::nullopt)
-        .add("undecided", backends.size() > 1)
-        .add("subgraph", node.subgraph);
-    if (with_stacks) fields.add("stack", stack_json(node));
-    rows.push_back(fields.done());
+std::vector<GraphItem> graph_items(std::span<const Delegation> methods) {
+  std::vector<GraphItem> items;
+  for (const Delegation& each : methods) {
+    for (const Delegation::NodePlace& place : each.nodes) items.push_back({each.method, &place});
   }
-  return rows;
+  return items;
 }
 
-Json delegation_summary(const Method& method, const Rows& rows) {
-  std::map<std::string, std::pair<std::size_t, std::size_t>> partitions_and_nodes;
-  for (const auto& [id, instruction] : method.plan.instructions) {
-    if (instruction.backend) ++partitions_and_nodes[*instruction.backend].first;
+struct DelegatedItem : Delegation::Delegated {
+  static const Fields<DelegatedItem>& fields() {
+    static const auto kFields = Fields<DelegatedItem>()
+                                    .add<&DelegatedItem::backend>("backend")
+                                    .add<&DelegatedItem::partitions>("partitions")
+                                    .add<&DelegatedItem::nodes>("nodes");
+    return kFields;
   }
-  std::map<std::string, std::size_t> kernels;
-  std::size_t unplaced = 0;
-  std::size_t undecided = 0;
-  for (const Json& row : rows) {
-    if (member(row, "backend").is_string()) {
-      ++partitions_and_nodes[text_in(member(row, "backend"))].second;
-    } else if (member(row, "undecided") == true) {
-      ++undecided;
-    } else {
-      ++(member(row, "instructions").empty() ? unplaced : kernels[text_in(member(row, "op"))]);
-    }
-  }
-  Json delegated = Json::array();
-  for (const auto& [backend, counts] : partitions_and_nodes) {
-    delegated.push_back({{"backend", backend}, {"partitions", counts.first}, {"nodes", counts.second}});
-  }
-  std::vector<std::pair<std::string, std::size_t>> commonest(kernels.begin(), kernels.end());
-  std::ranges::stable_sort(commonest, std::greater(), &std::pair<std::string, std::size_t>::second);
-  Json not_delegated = Json::array();
-  for (const auto& [op, count] : commonest) not_delegated.push_back({{"op", op}, {"nodes", count}});
-  return {{"method", method.name},          {"nodes", rows.size()},   {"delegated", delegated},
-          {"not_delegated", not_delegated}, {"undecided", undecided}, {"without_instruction", unplaced}};
-}
+};
 
-std::vector<Line> summary_lines(const Json& summary) {
-  const auto count = [](const Json& object, const char* key) {
-    return member(object, key).get<std::size_t>();
+struct KernelsItem : Delegation::Kernels {
+  static const Fields<KernelsItem>& fields() {
+    static const auto kFields =
+        Fields<KernelsItem>().add<&KernelsItem::op>("op").add<&KernelsItem::nodes>("nodes");
+    return kFields;
+  }
+};
+
+struct DelegationItem {
+  const Delegation* of = nullptr;
+
+  static const Fields<DelegationItem>& fields() {
+    static const auto kFields =
+        Fields<DelegationItem>()
+            .add("method", "", [](auto& item) { return item.of->method->name; })
+            .add("nodes", "", [](auto& item) { return item.of->nodes.size(); })
+            .add("delegated", "", [](auto& item) { return items_of<DelegatedItem>(item.of->delegated); })
+            .add("not_delegated", "",
+                 [](auto& item) { return items_of<KernelsItem>(item.of->not_delegated); })
+            .add("undecided", "", [](auto& item) { return item.of->undecided; })
+            .add("without_instruction", "", [](auto& item) { return item.of->without_instruction; });
+    return kFields;
+  }
+};
+
+struct GraphHead {
+  const std::vector<Delegation>* methods = nullptr;
+
+  static const Fields<GraphHead>& fields() {
+    static const auto kFields = Fields<GraphHead>().add(
+        "methods", "", [](auto& head) { return items_of<DelegationItem>(*head.methods); });
+    return kFields;
+  }
+};
+
+std::vector<Line> delegation_lines(const Delegation& of) {
+  std::vector<Line> lines = {
+      fact_line(of.method->name, {{{counted(of.nodes.size(), "node"), Style::kBold}}})};
+  const auto add = [&](const char* label, std::string text) {
+    lines.push_back(fact_line(label, {{{std::move(text)}}}));
   };
-  std::vector<Line> lines = {fact_line(text_in(member(summary, "method")),
-                                       {{{counted(count(summary, "nodes"), "node"), Style::kBold}}})};
-  for (const Json& backend : member(summary, "delegated")) {
-    lines.push_back(
-        fact_line("delegated", {{{fmt::format("{} to {}, in {}", counted(count(backend, "nodes"), "node"),
-                                              text_in(member(backend, "backend")),
-                                              counted(count(backend, "partitions"), "partition"))}}}));
-  }
+  for (const auto& [backend, partitions, nodes] : of.delegated)
+    add("delegated",
+        fmt::format("{} to {}, in {}", counted(nodes, "node"), backend, counted(partitions, "partition")));
   constexpr std::size_t kListed = 8;
   std::size_t kernels = 0;
   std::vector<std::string> ops;
-  for (const Json& op : member(summary, "not_delegated")) {
-    kernels += count(op, "nodes");
+  for (const auto& [op, nodes] : of.not_delegated) {
+    kernels += nodes;
     if (ops.size() <= kListed)
-      ops.push_back(ops.size() == kListed
-                        ? "…"
-                        : fmt::format("{} ×{}", short_op(text_in(member(op, "op"))), count(op, "nodes")));
+      ops.push_back(ops.size() == kListed ? "…" : fmt::format("{} ×{}", short_op(op), nodes));
   }
   if (kernels > 0)
-    lines.push_back(fact_line(
-        "kernels", {{{fmt::format("{} not delegated: {}", counted(kernels, "node"), join(ops, ", "))}}}));
-  if (const std::size_t undecided = count(summary, "undecided"); undecided > 0) {
-    lines.push_back(fact_line("undecided", {{{counted(undecided, "node") +
-                                              " may be inside a delegate or outside; a dump can tell"}}}));
-  }
-  if (const std::size_t unplaced = count(summary, "without_instruction"); unplaced > 0) {
-    lines.push_back(fact_line(
-        "no entry", {{{counted(unplaced, "node") + " in no map: views, control flow or fused away"}}}));
-  }
+    add("kernels", fmt::format("{} not delegated: {}", counted(kernels, "node"), join(ops, ", ")));
+  if (of.undecided > 0)
+    add("undecided", counted(of.undecided, "node") + " may be inside a delegate or outside; a dump can tell");
+  if (of.without_instruction > 0)
+    add("no entry",
+        counted(of.without_instruction, "node") + " in no map: views, control flow or fused away");
   return lines;
 }
 
-Section method_section(const PlacedMethod& placed) {
+Section method_section(const Delegation& delegation) {
   constexpr std::size_t kShown = 40;
-  Table table{{}, node_rows(placed, false), kShown};
-  const auto instructions = [](const Json& row) -> Text {
-    const Json& ids = member(row, "instructions");
-    if (ids.size() > 3) return {json_text(ids.front()) + "…" + json_text(ids.back())};
-    const std::string list = field_text(ids);
-    return {list.empty() ? "" : list.substr(1, list.size() - 2)};
-  };
-  table.columns = {{"instr", Fit::kFigure, instructions},
-                   field_column("handle", "debug_handle", Fit::kFigure, 5, Style::kDim),
-                   op_column(),
-                   module_column(),
-                   field_column("backend", "backend", Fit::kCutEnd, 1),
-                   source_column(2),
-                   field_column("shape", "shape", Fit::kWhole, 3, Style::kDim),
-                   field_column("dtype", "dtype", Fit::kWhole, 4, Style::kDim),
-                   field_column("name", "name", Fit::kCutStart, 6, Style::kDim)};
-  return {summary_lines(delegation_summary(placed.method, table.rows)), table};
+  TableOf table(graph_items({&delegation, 1}), kShown);
+  table.compose({"instr"}, [](const GraphItem& item) {
+    const std::vector<InstructionId>& ids = item.place->instructions;
+    return Text{ids.size() > 3 ? fmt::format("{}…{}", ids.front(), ids.back())
+                               : fmt::format("{}", fmt::join(ids, ","))};
+  });
+  table.show("debug_handle", aside(5, {}, "handle"));
+  table.show("op");
+  table.compose(module_look(), [](auto& item) { return module_cell(item.node->module); });
+  table.show("backend", {.expendable = 1});
+  table.show("source", source_look(2));
+  table.show("shape", aside(3, Fit::kWhole));
+  table.show("dtype", aside(4, Fit::kWhole));
+  table.show("name", aside(6, Fit::kCutStart));
+  return {delegation_lines(delegation), table};
 }
 
 }  // namespace
 
-Report graph_report(const EtRecord& record, const std::vector<const Method*>& methods,
-                    const ReportOptions& options) {
-  const auto placed = std::make_shared<std::vector<PlacedMethod>>();
-  for (const Method* method : methods) placed->push_back({*method, place_nodes(*method, nullptr)});
-  Report report{
-      .command = "graph", .warnings = record.warnings, .fields_when_empty = {"method", "name", "op"}};
-  report.head = [placed] {
-    Json summaries = Json::array();
-    for (const PlacedMethod& each : *placed)
-      summaries.push_back(delegation_summary(each.method, node_rows(each, false)));
-    return Fields().add("methods", std::move(summaries)).done();
+Report graph_report(const std::vector<Delegation>& methods, const Warnings& warnings) {
+  const auto sections = [&methods] {
+    std::vector<Section> all;
+    std::ranges::transform(methods, std::back_inserter(all), method_section);
+    return all;
   };
-  report.rows = [placed, options] {
-    Rows rows;
-    for (const PlacedMethod& each : *placed)
-      std::ranges::move(node_rows(each, options.stacks), std::back_inserter(rows));
-    return rows;
-  };
-  report.sections = [placed] {
-    std::vector<Section> sections;
-    std::ranges::transform(*placed, std::back_inserter(sections), method_section);
-    return sections;
-  };
-  return report;
+  return {.command = "graph",
+          .warnings = warnings,
+          .head = std::vector{GraphHead{&methods}},
+          .rows = [&methods] { return graph_items(methods); },
+          .sections = sections};
 }
+
+ReportSchema graph_schema() { return report_schema<GraphHead, GraphItem>("graph", "graph"); }
 
 }  // namespace etinspect

@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "model/record.h"
+#include "link/delegation.h"
 #include "report/report.h"
 
 namespace etinspect {
 
-/// One row per node of `methods`, which belong to `record`.
-Report graph_report(const EtRecord& record, const std::vector<const Method*>& methods,
-                    const ReportOptions& options);
+/// One row per node of `methods`.
+Report graph_report(const std::vector<Delegation>& methods, const Warnings& warnings);
+ReportSchema graph_schema();
 
 }  // namespace etinspect

@@ -1,13 +1,9 @@
 #include "report/inspector_rows.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/text.h"
 #include "load/etdump/timings_loader.h"
-#include "profile/statistics.h"
-#include "report/fields.h"
 
 namespace etinspect {
 namespace {
@@ -25,44 +21,73 @@ std::vector<std::vector<std::string>> start_times(const Timings& timings, const 
   return starts;
 }
 
+struct InspectorItem {
+  std::size_t index = 0;
+  const Block* block = nullptr;
+  const Row* row = nullptr;
+  Summary times;
+  /// Null for a figure in another unit than the headings state.
+  std::optional<Scale> scale;
+  std::string starts;
+
+  template <auto kStatistic>
+  [[nodiscard]] std::optional<Amount> time() const {
+    return scale ? std::optional(amount(times.*kStatistic, *scale)) : std::nullopt;
+  }
+
+  [[nodiscard]] std::string op_types() const {
+    std::vector<std::string> ops;
+    for (const Node* node : row->symbol.nodes) ops.push_back("'" + node->op + "'");
+    return "[" + join(ops, ", ") + "]";
+  }
+
+  static const Fields<InspectorItem>& fields() {
+    static const auto kFields =
+        Fields<InspectorItem>()
+            .add<&InspectorItem::index>("")
+            .add("event_block_name", "", [](auto& item) { return item.block->name; })
+            .add("event_name", "", [](auto& item) { return item.row->event->name; })
+            .add<&InspectorItem::time<&Summary::p10>>("p10")
+            .add<&InspectorItem::time<&Summary::p50>>("p50")
+            .add<&InspectorItem::time<&Summary::p90>>("p90")
+            .add<&InspectorItem::time<&Summary::mean>>("avg")
+            .add<&InspectorItem::time<&Summary::min>>("min")
+            .add<&InspectorItem::time<&Summary::max>>("max")
+            .add<&InspectorItem::op_types>("op_types")
+            .add("is_delegated_op", "",
+                 [](auto& item) {
+                   return std::string_view(item.row->event->naming == Naming::kName ? "False" : "True");
+                 })
+            .add("delegate_backend_name", "", [](auto& item) { return item.row->backend; })
+            .add<&InspectorItem::starts>("start_time");
+    return kFields;
+  }
+};
+
 }  // namespace
 
-Rows inspector_rows(const Overview& overview) {
-  const std::string_view unit = name_of(overview.scale().unit);
-  Rows rows;
-  for (const Block& block : overview.profile().blocks) {
-    const auto starts = start_times(*overview.profile().timings, block);
+Selected inspector_rows(const Overview& overview) {
+  std::vector<InspectorItem> items;
+  for (const Block& block : overview.profile.blocks) {
+    const auto starts = start_times(*overview.profile.timings, block);
     std::vector<const Row*> as_logged;
     for (const Row& row : block.rows) {
       if (row.kind != Kind::kOperator) as_logged.push_back(&row);
     }
     std::ranges::sort(as_logged, {}, &Row::column);
     for (const Row* row : as_logged) {
-      const Summary times = summarize(block.ticks_per_run(*row));
-      const Scale scale = scale_of(*row, overview.scale());
-      Fields fields;
-      fields.add("", rows.size()).add("event_block_name", block.name).add("event_name", row->event->name);
-      for (const auto& [name, value] : {std::pair{"p10", times.p10},
-                                        {"p50", times.p50},
-                                        {"p90", times.p90},
-                                        {"avg", times.mean},
-                                        {"min", times.min},
-                                        {"max", times.max}}) {
-        // The heading states the unit, so a figure in another has no place under it.
-        const bool has_that_unit = scale.unit == overview.scale().unit;
-        fields.number(fmt::format("{} ({})", name, unit),
-                      has_that_unit ? std::optional(scale(value)) : std::nullopt);
-      }
-      std::vector<std::string> ops;
-      for (const Node* node : row->symbol.nodes) ops.push_back("'" + node->op + "'");
-      rows.push_back(fields.add("op_types", "[" + join(ops, ", ") + "]")
-                         .add("is_delegated_op", row->event->naming == Naming::kName ? "False" : "True")
-                         .maybe("delegate_backend_name", row->backend)
-                         .add("start_time", "[" + join(starts[row - block.rows.data()], ", ") + "]")
-                         .done());
+      const Scale scale = scale_of(row->reading.own_unit, overview.scale);
+      items.push_back({items.size(), &block, row, summarize(block.ticks_per_run(*row)),
+                       scale.unit == overview.scale.unit ? std::optional(scale) : std::nullopt,
+                       "[" + join(starts[row - block.rows.data()], ", ") + "]"});
     }
   }
-  return rows;
+  Selected selected = select_rows(std::move(items), {}, {});
+  for (Selected::Column& column : selected.columns) {
+    const bool is_time = column.field->total != nullptr;
+    if (is_time) column.name += " (" + std::string(name_of(overview.scale.unit)) + ")";
+  }
+  return selected;
 }
 
 }  // namespace etinspect

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "report/overview.h"
+#include "table/selection.h"
 
 namespace etinspect {
 
 /// The rows of the TSV file that ExecuTorch's Python Inspector writes, in its order and its spelling.
-Rows inspector_rows(const Overview& overview);
+Selected inspector_rows(const Overview& overview);
 
 }  // namespace etinspect

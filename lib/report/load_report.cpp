@@ -1,128 +1,151 @@
 #include "report/load_report.h"
 
 #include <fmt/format.h>
+#include <cmath>
 
 #include "base/text.h"
 #include "profile/latency.h"
-#include "profile/statistics.h"
-#include "report/fields.h"
 
 namespace etinspect {
 namespace {
 
-Rows load_rows(const Overview& overview, const std::vector<Load>& loads) {
-  Rows rows;
-  for (const Load& load : loads) {
-    const double whole = overview.profile().duration(load.run).value_or(0);
-    for (const LoadStep& step : load.steps) {
-      const Row& row = *step.row;
-      const Scale scale = scale_of(row, overview.scale());
-      const bool repeats = row.column->calls_in(load.run.run->row) > 1;
-      rows.push_back(
-          Fields()
-              .add("dump", load.run.run->dump)
-              .add("file", overview.profile().timings->dumps[load.run.run->dump].name)
-              .add("load", load.run.number)
-              .maybe("method", overview.profile().blocks[load.run.block].method)
-              .add("depth", step.depth)
-              .add("name", row.event->name)
-              .add("kind", name_of(row.kind))
-              .maybe("backend", row.backend)
-              .add("occurrence", repeats ? Json(step.occurrence) : Json())
-              .unit(scale.unit)
-              .number("time", scale(step.ticks))
-              .number("self", step.self ? std::optional(scale(*step.self)) : std::nullopt)
-              .number("share", step.self && whole > 0 ? std::optional(*step.self / whole) : std::nullopt)
-              .add("metadata", decode_metadata(row.rules, step.metadata))
-              .done());
-    }
+struct LoadItem {
+  const Profile* profile = nullptr;
+  SelectedRun run;
+  const LoadEvent* event = nullptr;
+  Scale scale;
+
+  [[nodiscard]] std::optional<std::size_t> occurrence() const {
+    return event->row->column->calls_in(run.run->row) > 1 ? std::optional(event->occurrence) : std::nullopt;
   }
-  return rows;
+
+  [[nodiscard]] Share share() const {
+    const double whole = profile->duration(run).value_or(0);
+    return {event->self && whole > 0 ? *event->self / whole : kNan};
+  }
+
+  static const Fields<LoadItem>& fields() {
+    static const auto kFields =
+        Fields<LoadItem>()
+            .add("dump", "", [](auto& item) { return item.run.run->dump; })
+            .add("file", "", [](auto& item) { return item.profile->timings->dumps[item.run.run->dump].name; })
+            .add("load", "Among its dump's loads", [](auto& item) { return item.run.number; })
+            .add("method", "", [](auto& item) { return item.profile->blocks[item.run.block].method; })
+            .add("depth", "", [](auto& item) { return item.event->depth; })
+            .add("name", "", [](auto& item) { return item.event->row->event->name; })
+            .searched()
+            .add("kind", "", [](auto& item) { return item.event->row->kind; })
+            .add("backend", "", [](auto& item) { return item.event->row->backend; })
+            .add<&LoadItem::occurrence>("occurrence", "Of an event that repeats, usually once per partition")
+            .add("unit", "", [](auto& item) { return item.scale.unit; })
+            .add("time", "", [](auto& item) { return amount(item.event->ticks, item.scale); })
+            .add("self", "", [](auto& item) { return amount(item.event->self, item.scale); })
+            .add<&LoadItem::share>("share")
+            .add("metadata", "",
+                 [](auto& item) { return decode_metadata(item.event->row->rules, item.event->metadata); });
+    return kFields;
+  }
+};
+
+std::vector<LoadItem> load_items(const Overview& overview, const std::vector<Load>& loads) {
+  std::vector<LoadItem> items;
+  for (const Load& load : loads) {
+    for (const LoadEvent& event : load.events)
+      items.push_back(
+          {&overview.profile, load.run, &event, scale_of(event.row->reading.own_unit, overview.scale)});
+  }
+  return items;
 }
 
-Json first_inferences(const Overview& overview) {
-  Json firsts = Json::array();
-  for (const Group& group : overview.groups()) {
-    const std::optional<FirstRun> first = first_run(overview.profile(), group);
-    if (!first) continue;
-    const Scale& scale = overview.scale();
-    firsts.push_back(Fields()
-                         .labels(group)
-                         .unit(scale.unit)
-                         .number("first", scale(first->latency))
-                         .number("median", scale(first->typical))
-                         .number("extra", scale(first->latency - first->typical))
-                         .done());
+struct FirstInference {
+  const Group* group = nullptr;
+  FirstRun first;
+  Scale scale;
+
+  static const Fields<FirstInference>& fields() {
+    static const auto kFields =
+        Fields<FirstInference>()
+            .include(label_fields<&FirstInference::group>)
+            .add("unit", "", [](auto& item) { return item.scale.unit; })
+            .add("first", "", [](auto& item) { return amount(item.first.latency, item.scale); })
+            .add("median", "", [](auto& item) { return amount(item.first.typical, item.scale); })
+            .add("extra", "",
+                 [](auto& item) { return amount(item.first.latency - item.first.typical, item.scale); });
+    return kFields;
+  }
+};
+
+std::vector<FirstInference> first_inferences(const Overview& overview) {
+  std::vector<FirstInference> firsts;
+  for (const Group& group : overview.groups) {
+    if (const std::optional<FirstRun> first = first_run(overview.profile, group))
+      firsts.push_back({&group, *first, overview.scale});
   }
   return firsts;
 }
 
+struct LoadHead {
+  const Overview* overview = nullptr;
+
+  static const Fields<LoadHead>& fields() {
+    static const auto kFields =
+        Fields<LoadHead>().include(overview_fields).add("first_inference", "", [](auto& head) {
+          return first_inferences(*head.overview);
+        });
+    return kFields;
+  }
+};
+
+std::vector<Line> load_lead(const Overview& overview) {
+  const std::vector<double> times = load_times(overview.profile);
+  std::vector<Line> facts = {
+      {{"not recorded: the tracer must be passed to load_method, and only a process's first dump has it"}}};
+  if (!times.empty()) {
+    const std::string total = overview.time(mean(times) * static_cast<double>(times.size()));
+    facts = {{{counted(times.size(), "load")}}, {{total, Style::kBold}, {times.size() > 1 ? " in all" : ""}}};
+  }
+  std::vector<Line> lines = {fact_line("load", facts)};
+  for (const auto& [group, first, scale] : first_inferences(overview)) {
+    if (group->runs.size() < 2) continue;
+    const double extra = first.latency - first.typical;
+    lines.push_back(fact_line(group->title(),
+                              {{{"first inference " + overview.time(first.latency)}},
+                               {{overview.time(std::abs(extra)), Style::kBold},
+                                {fmt::format(" {} than the median", extra >= 0 ? "longer" : "shorter")}}}));
+  }
+  return lines;
+}
+
 std::vector<Section> load_sections(const Overview& overview, const std::vector<Load>& loads, bool flat) {
   constexpr std::size_t kShown = 60;
-  Section section{{}, {{}, load_rows(overview, loads), kShown}};
-  const std::vector<double> times = load_times(overview.profile());
-  if (times.empty()) {
-    section.lead.push_back(fact_line("load", {{{"not recorded: the tracer must be passed to load_method, and "
-                                                "only a process's first dump has it"}}}));
-  } else {
-    const std::string total = overview.time(mean(times) * static_cast<double>(times.size()));
-    section.lead.push_back(fact_line("load", {{{counted(times.size(), "load")}},
-                                              {{total, Style::kBold}, {times.size() > 1 ? " in all" : ""}}}));
-  }
-  for (const Group& group : overview.groups()) {
-    const std::optional<FirstRun> first = first_run(overview.profile(), group);
-    if (!first || group.runs.size() < 2) continue;
-    const double extra = first->latency - first->typical;
-    section.lead.push_back(fact_line(
-        group.title(), {{{"first inference " + overview.time(first->latency)}},
-                        {{overview.time(std::abs(extra)), Style::kBold},
-                         {fmt::format(" {} than the median", extra >= 0 ? "longer" : "shorter")}}}));
-  }
-  Table& table = section.table;
-  if (overview.profile().timings->dumps.size() > 1)
-    table.columns.push_back(field_column("dump", "file", Fit::kCutStart, 3));
-  if (loads.size() > 1) table.columns.push_back(number_column("load", "load"));
-  const auto name = [flat](const Json& row) -> Text {
-    if (row.contains(kRestField)) return {};
-    const Json& occurrence = member(row, "occurrence");
-    const std::string number = occurrence.is_null() ? "" : fmt::format(" [{}]", json_text(occurrence));
-    return {std::string(flat ? 0 : 2 * member(row, "depth").get<std::size_t>(), ' ') +
-            text_in(member(row, "name")) + number};
-  };
-  table.columns.insert(table.columns.end(),
-                       {overview.figures().column("time", "time"),
-                        overview.figures().column("self", "self"),
-                        percent_column("share", "share"),
-                        bar_column(table.rows, "share", 2),
-                        {"event", Fit::kCutEnd, name},
-                        field_column("backend", "backend", Fit::kCutEnd, 1, Style::kDim)});
-  if (!table.rows.empty()) {
-    section.notes.push_back(
-        note("The self time of Method::init is the rest of it: resolving kernels, and backends that log "
-             "nothing."));
-  }
-  if (std::ranges::any_of(table.rows, [](const Json& row) { return !member(row, "occurrence").is_null(); })) {
-    section.notes.push_back(note("[n] counts repeats of an event, usually one per partition."));
-  }
-  return {section};
+  TableOf table(load_items(overview, loads), kShown);
+  if (overview.profile.timings->dumps.size() > 1) table.show("file", {"dump", 3, Fit::kCutStart});
+  if (loads.size() > 1) table.show("load");
+  for (const char* field : {"time", "self", "share"}) table.show(field);
+  table.bar(2, [](auto& item) { return item.share().value; });
+  table.compose({"event", 0, Fit::kCutEnd}, [flat](const LoadItem& item) {
+    const std::string number = item.occurrence() ? fmt::format(" [{}]", *item.occurrence()) : "";
+    return Text{std::string(flat ? 0 : 2 * item.event->depth, ' ') + item.event->row->event->name + number};
+  });
+  table.show("backend", aside(1));
+  table.footnote(
+      [](auto&) { return true; },
+      "The self time of Method::init is the rest of it: resolving kernels, and backends that log nothing.");
+  table.footnote([](auto& item) { return item.occurrence().has_value(); },
+                 "[n] counts repeats of an event, usually one per partition.");
+  return {{load_lead(overview), table}};
 }
 
 }  // namespace
 
 Report load_report(const Overview& overview, const std::vector<Load>& loads, const ReportOptions& options) {
-  return {
-      .command = "load",
-      .warnings = overview.profile().warnings,
-      .head =
-          [&overview] {
-            Json head = overview.head();
-            head["first_inference"] = first_inferences(overview);
-            return head;
-          },
-      .rows = [&overview, &loads] { return load_rows(overview, loads); },
-      .fields_when_empty = {"dump", "load", "name", "kind", "backend", "unit", "time", "self"},
-      .sections = [&overview, &loads, options] { return load_sections(overview, loads, options.flat); },
-  };
+  return {.command = "load",
+          .warnings = overview.profile.warnings,
+          .head = std::vector{LoadHead{&overview}},
+          .rows = [&overview, &loads] { return load_items(overview, loads); },
+          .sections = [&overview, &loads, options] { return load_sections(overview, loads, options.flat); }};
 }
+
+ReportSchema load_schema() { return report_schema<LoadHead, LoadItem>("load", "load"); }
 
 }  // namespace etinspect

@@ -1,26 +1,25 @@
 #include "report/memory_report.h"
 
-#include "report/display.h"
-#include "report/fields.h"
-
 namespace etinspect {
 namespace {
 
-Rows memory_rows(const std::vector<AllocatorUse>& uses) {
-  Rows rows;
-  for (const AllocatorUse& use : uses) {
-    rows.push_back(Fields()
-                       .add("allocator", use.name)
-                       .add("allocations", use.allocations)
-                       .unit(Unit::kBytes)
-                       .add("bytes", use.bytes)
-                       .add("largest", use.largest)
-                       .add("runs", use.runs)
-                       .add("most_in_a_run", use.most_in_a_run)
-                       .done());
+struct AllocatorItem {
+  const AllocatorUse* use = nullptr;
+
+  static const Fields<AllocatorItem>& fields() {
+    static const auto kFields =
+        Fields<AllocatorItem>()
+            .add("allocator", "", [](auto& item) { return item.use->name; })
+            .searched()
+            .add("allocations", "", [](auto& item) { return item.use->allocations; })
+            .add("unit", "", [](auto&) { return Unit::kBytes; })
+            .add("bytes", "", [](auto& item) { return bytes_amount(item.use->bytes); })
+            .add("largest", "", [](auto& item) { return bytes_amount(item.use->largest); })
+            .add("runs", "How many runs allocated from it", [](auto& item) { return item.use->runs; })
+            .add("most_in_a_run", "", [](auto& item) { return bytes_amount(item.use->most_in_a_run); });
+    return kFields;
   }
-  return rows;
-}
+};
 
 std::vector<Section> memory_sections(const std::vector<AllocatorUse>& uses) {
   if (uses.empty()) {
@@ -28,27 +27,23 @@ std::vector<Section> memory_sections(const std::vector<AllocatorUse>& uses) {
              .notes = {note("The runtime tracks none by itself; an application calls the tracer's "
                             "track_allocator and track_allocation.")}}};
   }
-  const Figures figures;
-  Table table{{}, memory_rows(uses)};
-  table.columns = {field_column("allocator", "allocator", Fit::kCutEnd),
-                   number_column("allocations", "allocations"),
-                   figures.column("bytes", "bytes"),
-                   bar_column(table.rows, "bytes", 2),
-                   figures.column("largest", "largest"),
-                   figures.column("most in a run", "most_in_a_run", 1)};
+  TableOf table(items_of<AllocatorItem>(uses));
+  for (const char* field : {"allocator", "allocations", "bytes"}) table.show(field);
+  table.bar(2, [](auto& item) { return static_cast<double>(item.use->bytes); });
+  table.show("largest");
+  table.show("most_in_a_run", {"most in a run", 1});
   return {{{}, table, {note("Sums over all loads and runs. Frees are not logged, so these are not peaks.")}}};
 }
 
 }  // namespace
 
 Report memory_report(const Profile& profile, const std::vector<AllocatorUse>& uses) {
-  return {
-      .command = "memory",
-      .warnings = profile.warnings,
-      .rows = [&uses] { return memory_rows(uses); },
-      .fields_when_empty = {"allocator", "allocations", "unit", "bytes", "largest", "runs", "most_in_a_run"},
-      .sections = [&uses] { return memory_sections(uses); },
-  };
+  return {.command = "memory",
+          .warnings = profile.warnings,
+          .rows = [&uses] { return items_of<AllocatorItem>(uses); },
+          .sections = [&uses] { return memory_sections(uses); }};
 }
+
+ReportSchema memory_schema() { return report_schema("memory", "memory", {}, AllocatorItem::fields().all()); }
 
 }  // namespace etinspect

@@ -1,42 +1,50 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "profile/groups.h"
-#include "report/display.h"
+#include "report/fields.h"
 
 namespace etinspect {
 
-/// What every report about times says first and last: latency, load time, the split and the caveats.
-class Overview {
- public:
-  Overview(const Profile& profile, const ReportOptions& options);
+/// A profile's inferences in the report's unit: what every report about times starts from.
+struct Overview {
+  Overview(const Profile& of, const ReportOptions& options);
 
-  [[nodiscard]] const Profile& profile() const { return profile_; }
-  [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
-  [[nodiscard]] const Scale& scale() const { return scale_; }
-  [[nodiscard]] const Figures& figures() const { return figures_; }
-  [[nodiscard]] std::string time(double ticks) const { return figures_(scale_(ticks), scale_.unit); }
+  [[nodiscard]] std::string time(double ticks) const { return figures(scale(ticks), scale.unit); }
 
-  /// The JSON fields `unit`, `summary` and `counters`.
-  [[nodiscard]] Json head() const;
-  [[nodiscard]] Line latency_line(const Group& group) const;
-  [[nodiscard]] std::vector<Line> lead(const Group& group) const;
-  /// What could mislead in this group's figures, and what to do about it.
-  [[nodiscard]] std::vector<Line> notes(const Group& group) const;
-  /// The same for the recording as a whole. With no inference, it says what there is instead.
-  [[nodiscard]] Section closing() const;
-
- private:
-  [[nodiscard]] Line load_line() const;
-
-  const Profile& profile_;
-  std::vector<Group> groups_;
-  Scale scale_;
-  Figures figures_;
+  const Profile& profile;
+  std::vector<Group> groups;
+  Scale scale;
+  Figures figures;
 };
 
-/// "forward  20 runs": a label and facts, in the two columns that a report's first lines share.
-Line fact_line(const std::string& label, const std::vector<Line>& facts);
+/// The latency of one method and phase.
+struct GroupSummary {
+  const Overview* overview = nullptr;
+  const Group* group = nullptr;
+  Summary latency;
+
+  static const Fields<GroupSummary>& fields();
+};
+
+std::vector<GroupSummary> summaries_of(const Overview& overview);
+Keyed<double> mean_counters(const Timings& timings);
+
+/// The top-level fields of a report that has no others.
+struct OverviewHead {
+  const Overview* overview = nullptr;
+
+  static const Fields<OverviewHead>& fields();
+};
+
+template <typename Head>
+void overview_fields(Fields<Head>& fields) {
+  fields.add("unit", "", [](const Head& head) { return head.overview->scale.unit; })
+      .add("summary", "", [](const Head& head) { return summaries_of(*head.overview); })
+      .add("counters", "From a console log, per inference",
+           [](const Head& head) { return mean_counters(*head.overview->profile.timings); });
+}
 
 }  // namespace etinspect

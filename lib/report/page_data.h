@@ -5,10 +5,7 @@
 
 namespace etinspect {
 
-/// What the HTML page draws for a recording. `lib/format/page/profile.js` reads it.
-Json page_data(const Overview& overview, const RollUp& modules);
-
-/// The modules around a piece of work, outermost first, then its operator.
-std::vector<std::string> frames_of(const Part& part, const RollUp& modules);
+/// Adds what the HTML page draws to the report's top-level fields. `lib/format/page/profile.js` reads it.
+void add_page_data(Json& page, const Overview& overview, const RollUp& modules);
 
 }  // namespace etinspect

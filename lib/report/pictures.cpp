@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/shape_text.h"
 #include "profile/timeline.h"
-#include "report/fields.h"
-#include "report/hot_spots.h"
 #include "report/page_data.h"
 
 namespace etinspect {
@@ -20,7 +19,7 @@ Json span_arguments(const Row& row) {
   };
   add("op", or_null(row.op()));
   add("module", or_null(row.symbol.module));
-  add("source", row.symbol.source == nullptr ? Json() : Json(field_text(source_json(row.symbol.source))));
+  add("source", row.symbol.source == nullptr ? Json() : Json(SourceLine{row.symbol.source}.flat()));
   add("shape", row.symbol.type == nullptr ? Json() : Json(shape_text(row.symbol.type->shape)));
   add("link", row.symbol.link == Link::kInferred ? Json(name_of(row.symbol.link)) : Json());
   add("instruction", or_null(row.event->instruction));
@@ -65,7 +64,8 @@ void write_timeline(const Profile& profile, TimelineSink& sink) {
       if (!placed.metadata.empty()) span.arguments["metadata"] = decode_metadata(row.rules, placed.metadata);
       if (placed.is_scaled) span.arguments[std::string(name_of(*row.reading.own_unit))] = placed.logged;
       if (placed.row == block.root)
-        span.arguments.update(Fields(3).add("run", run.number).labels(block).done());
+        span.arguments.update(
+            {{"run", run.number}, {"method", or_null(block.method)}, {"phase", or_null(block.phase)}});
       const std::string track = own_track(row, placed.is_scaled);
       (track.empty() ? main_track : own_tracks[track]).push_back(std::move(span));
     }
@@ -79,15 +79,15 @@ void write_timeline(const Profile& profile, TimelineSink& sink) {
 }
 
 std::vector<Stack> module_stacks(const Overview& overview, const RollUp& modules) {
-  const double nanoseconds = overview.profile().timebase.nanoseconds_per_tick().value_or(1);
+  const double nanoseconds = overview.profile.timebase.nanoseconds_per_tick().value_or(1);
   std::vector<Stack> stacks;
-  for (const Group& group : overview.groups()) {
-    for (const Bucket& work : pieces_of_work(group)) {
+  for (const Group& group : overview.groups) {
+    for (const Work& work : group.work) {
       Stack& stack =
           stacks.emplace_back(Stack{{group.method.value_or("inference")},
-                                    work.self * static_cast<double>(group.runs.size()) * nanoseconds});
+                                    work.mean * static_cast<double>(group.runs.size()) * nanoseconds});
       if (group.phase) stack.frames.push_back(*group.phase);
-      std::ranges::move(frames_of(work.parts.front(), modules), std::back_inserter(stack.frames));
+      std::ranges::move(frames_of(work, modules), std::back_inserter(stack.frames));
     }
   }
   return stacks;
@@ -96,9 +96,9 @@ std::vector<Stack> module_stacks(const Overview& overview, const RollUp& modules
 }  // namespace
 
 void add_pictures(Report& report, const Overview& overview, const RollUp& modules) {
-  report.timeline = [&overview](TimelineSink& sink) { write_timeline(overview.profile(), sink); };
+  report.timeline = [&overview](TimelineSink& sink) { write_timeline(overview.profile, sink); };
   report.stacks = [&overview, modules] { return module_stacks(overview, modules); };
-  report.page = [&overview, modules] { return page_data(overview, modules); };
+  report.page = [&overview, modules](Json& page) { add_page_data(page, overview, modules); };
 }
 
 }  // namespace etinspect

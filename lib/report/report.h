@@ -5,66 +5,14 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "base/json.h"
-#include "base/units.h"
+#include "base/outcome.h"
 #include "base/warnings.h"
+#include "table/table.h"
 
 namespace etinspect {
-
-/// Objects with the same fields in the same order.
-using Rows = std::vector<Json>;
-
-// What people read: a terminal's table, or Markdown.
-
-enum class Style { kPlain, kBold, kDim, kAccent, kGood, kBad, kCaution };
-
-struct Text {
-  std::string text;
-  Style style = Style::kPlain;
-  /// In a cell, draws a bar of this length, from 0 to 1, instead of the text.
-  std::optional<double> bar;
-};
-using Line = std::vector<Text>;
-
-/// How a column gives way in a narrow terminal. Figures are right-aligned and never cut.
-enum class Fit { kFigure, kWhole, kCutEnd, kCutStart };
-
-struct TableColumn {
-  std::string heading;
-  Fit fit = Fit::kFigure;
-  std::function<Text(const Json& row)> cell;
-  /// The highest goes first when there is no room; 0 always stays.
-  int expendable = 0;
-  /// Other columns go before this one is cut to less.
-  std::size_t readable_width = 22;
-};
-
-/// Explains a mark or a term under a table, if a row that is shown has `value` in `field`.
-struct Footnote {
-  std::string field;
-  Json value;
-  std::string text;
-};
-
-struct Table {
-  std::vector<TableColumn> columns;
-  Rows rows;
-  /// How many rows show unless --top says otherwise; 0 for all.
-  std::size_t default_top = 0;
-  /// Fields that the last row adds up over the rows that are not shown.
-  std::vector<std::string> summed_fields;
-  std::vector<Footnote> footnotes;
-};
-
-struct Section {
-  std::vector<Line> lead;
-  Table table;
-  std::vector<Line> notes;
-};
-
-// Pictures.
 
 struct TimelineSpan {
   /// From `TimelineSink::define`.
@@ -91,44 +39,60 @@ struct Stack {
 };
 
 struct TestCase {
-  enum class Result { kPassed, kFailed, kUndecided };
   std::string name;
-  Result result = Result::kPassed;
+  Outcome result = Outcome::kPassed;
   std::string message;
 };
+
+inline void add_failed_run(const std::optional<std::string>& description, std::vector<TestCase>& tests) {
+  if (description) tests.push_back({"every run completes", Outcome::kFailed, *description});
+}
 
 /// A command's result, ready for any format. Each view is built only if it is asked for, from an analysis
 /// that must outlive the report. A view that makes no sense for the command stays empty.
 struct Report {
   std::string command;
   Warnings warnings;
-  /// The top-level JSON fields beside `rows`.
-  std::function<Json()> head;
-  std::function<Rows()> rows;
-  /// The header of a CSV file that has no rows.
-  std::vector<std::string> fields_when_empty;
+  /// Remarks on sound input, which never trip --strict.
+  std::function<Warnings()> notes;
+  /// One row: the top-level JSON fields beside `rows`.
+  Sheet head;
+  std::function<Sheet()> rows;
+  /// What the report adds to the options that fields depend on, such as "--by module".
+  std::vector<std::string> options;
   std::function<std::vector<Section>()> sections;
   std::function<void(TimelineSink&)> timeline;
   std::function<std::vector<Stack>()> stacks;
-  std::function<Json()> page;
+  /// Adds what the HTML page draws to the top-level fields.
+  std::function<void(Json&)> page;
   std::vector<TestCase> tests;
 };
+
+/// All the top-level JSON fields but `rows`.
+Json head_json(const Report& report, const View& view);
 
 /// What the user asked of any report.
 struct ReportOptions {
   /// Null lets machine formats use ms, and tables whatever reads best.
   std::optional<Unit> unit;
-  bool samples = false;
-  bool stacks = false;
   /// Set when rows will be sorted or filtered, which would make nonsense of a tree's indentation.
   bool flat = false;
   /// From --top: how many rows will be kept, or 0 for all.
   std::optional<std::size_t> top;
-
-  /// The most rows that a table of `default_top` can show, so that the rest need not be worked out.
-  [[nodiscard]] std::size_t rows_shown(std::size_t default_top) const {
-    return flat || top == 0U ? SIZE_MAX : top.value_or(default_top + 1);
-  }
 };
+
+/// The JSON Schema of one form of a report, which is schemas/`name`.schema.json.
+struct ReportSchema {
+  std::string_view name;
+  Json content;
+};
+
+ReportSchema report_schema(std::string_view name, std::string_view command, std::span<const Field> head,
+                           std::span<const Field> row);
+
+template <typename Head, typename Row>
+ReportSchema report_schema(std::string_view name, std::string_view command) {
+  return report_schema(name, command, Head::fields().all(), Row::fields().all());
+}
 
 }  // namespace etinspect

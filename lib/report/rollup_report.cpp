@@ -1,207 +1,234 @@
 #include "report/rollup_report.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
-#include "profile/statistics.h"
-#include "report/fields.h"
+#include "report/caveats.h"
+#include "report/headline.h"
 
 namespace etinspect {
 namespace {
 
 constexpr std::size_t kKeysShown = 25;
 
-class RollUpRows {
- public:
-  RollUpRows(const Overview& overview, const Group& group, const RollUp& rollup, bool samples)
-      : overview_(overview),
-        group_(group),
-        by_(rollup.by),
-        samples_(samples),
-        latency_(mean(group.latencies)) {}
+struct BucketItem {
+  const Group* group = nullptr;
+  Bucket bucket;
+  By by = By::kOp;
+  Scale scale;
+  /// The mean latency; NaN on a backend's own clock.
+  double whole = 0;
+  /// In a tree, the last part of the key after the lines that lead to it.
+  std::optional<std::string> branch;
 
-  [[nodiscard]] Json row(const Bucket& bucket) const {
-    const Part* first = bucket.parts.empty() ? nullptr : bucket.parts.data();
-    const bool summed = first == nullptr || first->row->summed;
-    const Scale scale = first == nullptr ? overview_.scale() : scale_of(*first->row, overview_.scale());
-    Fields fields;
-    fields.labels(group_).add("key", bucket.key);
-    if (!summed) fields.maybe("backend", first->row->backend);
-    fields.unit(scale.unit)
-        .number("self", scale(bucket.self))
-        .number("share", summed ? std::optional(bucket.self / latency_) : std::nullopt)
-        .number("calls", bucket.calls);
-    if (by_ == By::kModule) fields.number("total", scale(bucket.total));
-    if (by_ == By::kSource)
-      fields.add("text",
-                 bucket.is_symbol && first != nullptr ? Json(nearest_symbol(*first).source->text) : Json());
-    const auto is_inferred = [](const Part& part) { return part.row->symbol.link == Link::kInferred; };
-    const bool by_symbol = bucket.is_symbol && needs_symbols(by_);
-    fields.add("inferred", by_symbol && std::ranges::any_of(bucket.parts, is_inferred))
-        .add("estimated",
-             std::ranges::any_of(bucket.parts, [](const Part& part) { return part.row->reading.estimated; }));
-    if (samples_) fields.add("samples", scale.all(ticks_per_run(bucket, group_)));
-    return fields.done();
+  [[nodiscard]] bool is_inferred() const {
+    return bucket.key.is_symbol && needs_symbols(by) &&
+           std::ranges::any_of(bucket.work,
+                               [](const Work* work) { return work->place.link == Link::kInferred; });
   }
 
-  void add_to(Rows& rows, const std::vector<Bucket>& buckets) const {
-    for (const Bucket& bucket : buckets) rows.push_back(row(bucket));
+  [[nodiscard]] bool is_estimated() const {
+    return std::ranges::any_of(bucket.work, [](const Work* work) { return work->row().reading.estimated; });
   }
 
-  /// Depth first, the costliest child first, with each name indented under its parent's.
-  [[nodiscard]] Rows tree(std::vector<Bucket> buckets) const {
-    std::ranges::stable_sort(buckets, std::greater(), &Bucket::total);
-    std::map<std::string_view, std::vector<const Bucket*>> children;
-    struct Pending {
-      const Bucket* bucket;
-      std::string branch;
-      std::string indent;
-    };
-    std::vector<Pending> pending;
-    for (const Bucket& bucket : buckets) {
-      if (bucket.is_symbol && !bucket.key.empty()) {
-        children[parent_module(bucket.key)].push_back(&bucket);
-      } else {
-        pending.insert(bucket.is_symbol ? pending.end() : pending.begin(), {&bucket});
-      }
-    }
-    Rows rows;
-    while (!pending.empty()) {
-      const Pending next = std::move(pending.back());
-      pending.pop_back();
-      const Bucket& bucket = *next.bucket;
-      Json& added = rows.emplace_back(row(bucket));
-      added["total_share"] = json_number(bucket.total / latency_);
-      if (bucket.parts.empty()) added["self"] = added["calls"] = nullptr;
-      if (!bucket.is_symbol) continue;
-      if (!bucket.key.empty()) added["key"] = next.branch + std::string(after_last(bucket.key, "."));
-      const std::vector<const Bucket*>& below = children[bucket.key];
-      for (auto child = below.rbegin(); child != below.rend(); ++child) {
-        const bool is_last = child == below.rbegin();
-        pending.push_back(
-            {*child, next.indent + (is_last ? "└ " : "├ "), next.indent + (is_last ? "  " : "│ ")});
-      }
-    }
-    return rows;
+  [[nodiscard]] std::optional<std::string_view> line_text() const {
+    if (by != By::kSource || !bucket.key.is_symbol) return std::nullopt;
+    return bucket.work.front()->place.symbol->source->text;
   }
 
- private:
-  const Overview& overview_;
-  const Group& group_;
-  By by_;
-  bool samples_;
-  double latency_;
+  [[nodiscard]] Text key_cell() const {
+    std::string text = branch.value_or(bucket.key.text);
+    if (by == By::kModule && text.empty()) text = "(root)";
+    if (by == By::kSource && bucket.key.is_symbol) text = without_folder(text);
+    return {text + (is_inferred() ? " ~" : "") + (is_estimated() ? " ≈" : ""),
+            bucket.key.is_symbol ? Style::kPlain : Style::kDim};
+  }
+
+  static const Fields<BucketItem>& fields() {
+    static const auto kFields =
+        Fields<BucketItem>()
+            .include(label_fields<&BucketItem::group>)
+            .add("key", "", [](auto& item) { return item.bucket.key.text; })
+            .searched()
+            .add("unit", "", [](auto& item) { return item.scale.unit; })
+            .add("self", "The mean per inference",
+                 [](auto& item) { return amount(item.bucket.mean, item.scale); })
+            .add("share", "", [](auto& item) { return Share{item.bucket.mean / item.whole}; })
+            .add("calls", "", [](auto& item) { return item.bucket.calls; })
+            .add("total", "With submodules", [](auto& item) { return amount(item.bucket.total, item.scale); })
+            .with("--by module")
+            .add<&BucketItem::line_text>("text")
+            .with("--by source")
+            .add<&BucketItem::is_inferred>("inferred")
+            .add<&BucketItem::is_estimated>("estimated")
+            .add("samples", "",
+                 [](auto& item) { return item.scale.all(item.group->series(item.bucket).ticks); })
+            .with("--samples")
+            .add("backend", "Whose clock it is, if not the runtime's", [](auto& item) {
+              return item.bucket.own_unit && !item.bucket.work.empty()
+                         ? item.bucket.work.front()->place.backend
+                         : std::nullopt;
+            });
+    return kFields;
+  }
 };
 
-void add_key_columns(Table& table, By by, bool is_tree) {
-  const auto key = [by](const Json& row) -> Text {
-    if (row.contains(kRestField)) return {};
-    std::string text = text_in(member(row, "key"));
-    const bool is_missing = text.starts_with('(');
-    if (by == By::kModule && text.empty()) text = "(root)";
-    if (by == By::kSource && !is_missing) text = short_source(text);
-    if (member(row, "inferred") == true) text += " ~";
-    if (member(row, "estimated") == true) text += " ≈";
-    return {text, is_missing ? Style::kDim : Style::kPlain};
-  };
-  const bool ends_matter = (by == By::kModule && !is_tree) || by == By::kSource || by == By::kClass;
-  table.footnotes = {
-      {"inferred", true, "~ holds kernels whose nodes were inferred from their order or names."}};
-  table.columns.push_back(number_column("calls", "calls", 2));
-  table.columns.push_back({std::string(name_of(by)), ends_matter ? Fit::kCutStart : Fit::kCutEnd, key});
-  table.columns.push_back(field_column("line", "text", Fit::kCutEnd, 0, Style::kDim));
-  table.columns.back().readable_width = 32;
+std::vector<BucketItem> bucket_items(const Overview& overview, const Group& group, By by,
+                                     std::vector<Bucket> buckets) {
+  const double latency = mean(group.latency.ticks);
+  std::vector<BucketItem> items;
+  for (Bucket& bucket : buckets) {
+    const std::optional<Unit> clock = bucket.own_unit;
+    items.push_back({&group, std::move(bucket), by, scale_of(clock, overview.scale), clock ? kNan : latency});
+  }
+  return items;
 }
 
-Table flat_table(const Overview& overview, Rows rows, By by, std::size_t shown) {
-  Table table{{}, std::move(rows), shown, {"share", "self"}};
-  table.columns = {percent_column("share", "share"), bar_column(table.rows, "share", 1),
-                   overview.figures().column(by == By::kModule ? "self" : "mean", "self"),
-                   overview.figures().column("total", "total")};
-  add_key_columns(table, by, false);
+std::vector<BucketItem> buckets_of_groups(const Overview& overview, const RollUp& rollup,
+                                          std::vector<Bucket> (*collect)(const Group&, const RollUp&)) {
+  std::vector<BucketItem> items;
+  for (const Group& group : overview.groups)
+    std::ranges::move(bucket_items(overview, group, rollup.by, collect(group, rollup)),
+                      std::back_inserter(items));
+  return items;
+}
+
+/// Depth first, the costliest child first, with each name indented under its parent's.
+std::vector<BucketItem> as_tree(std::vector<BucketItem> items) {
+  std::ranges::stable_sort(items, std::greater(), [](const BucketItem& item) { return item.bucket.total; });
+  struct Pending {
+    const BucketItem* item;
+    std::string branch;
+    std::string indent;
+  };
+  std::map<std::string_view, std::vector<const BucketItem*>> children;
+  std::vector<Pending> pending;
+  for (const BucketItem& item : items) {
+    const Key& key = item.bucket.key;
+    if (key.is_symbol && !key.text.empty()) {
+      children[parent_module(key.text)].push_back(&item);
+    } else {
+      pending.insert(key.is_symbol ? pending.end() : pending.begin(), {&item});
+    }
+  }
+  std::vector<BucketItem> tree;
+  while (!pending.empty()) {
+    const Pending next = std::move(pending.back());
+    pending.pop_back();
+    tree.push_back(*next.item);
+    const Key& key = next.item->bucket.key;
+    if (!key.is_symbol) continue;
+    tree.back().branch = next.branch + std::string(after_last(key.text, "."));
+    const std::vector<const BucketItem*>& below = children[key.text];
+    for (auto child = below.rbegin(); child != below.rend(); ++child) {
+      const bool is_last = child == below.rbegin();
+      pending.push_back(
+          {*child, next.indent + (is_last ? "└ " : "├ "), next.indent + (is_last ? "  " : "│ ")});
+    }
+  }
+  return tree;
+}
+
+void add_key_column(TableOf<BucketItem>& table, By by, Fit fit) {
+  table.footnote([](auto& item) { return item.is_inferred(); },
+                 "~ holds kernels whose nodes were inferred from their order or names.");
+  table.compose({std::string(name_of(by)), 0, fit}, [](auto& item) { return item.key_cell(); });
+}
+
+Table tree_table(const Overview& overview, std::vector<BucketItem> items) {
+  TableOf table(as_tree(std::move(items)));
+  table.compose({"share"}, [](auto& item) { return Text{percent(item.bucket.total / item.whole)}; });
+  table.bar(1, [](auto& item) { return item.bucket.total; });
+  table.show("total");
+  table.compose({"self"}, [&overview](auto& item) {
+    return Text{item.bucket.parts.empty() ? "" : overview.time(item.bucket.mean)};
+  });
+  table.compose({"calls", 2}, [](auto& item) {
+    return Text{item.bucket.parts.empty() ? "" : plain_number(item.bucket.calls)};
+  });
+  add_key_column(table, By::kModule, Fit::kCutEnd);
   return table;
 }
 
-Section main_section(const Overview& overview, const Group& group, const RollUp& rollup, bool flat) {
-  const RollUpRows maker(overview, group, rollup, false);
-  Section section{overview.lead(group)};
-  Table& table = section.table;
-  if (rollup.by == By::kModule && !flat) {
-    table.rows = maker.tree(roll_up(group, rollup));
-    table.columns = {percent_column("share", "total_share"), bar_column(table.rows, "total_share", 1),
-                     overview.figures().column("total", "total"), overview.figures().column("self", "self")};
-    add_key_columns(table, rollup.by, true);
-    if (table.rows.size() > 2 * kKeysShown)
-      section.notes.push_back(note("--fold merges numbered siblings; --depth N cuts the tree."));
-  } else {
-    Rows rows;
-    maker.add_to(rows, roll_up(group, rollup));
-    table = flat_table(overview, std::move(rows), rollup.by, kKeysShown);
-  }
-  for (Line& line : overview.notes(group)) section.notes.push_back(std::move(line));
-  return section;
+Table flat_table(std::vector<BucketItem> items, By by, std::size_t shown) {
+  // Different units have no sum.
+  const bool summed =
+      std::ranges::none_of(items, [](const BucketItem& item) { return item.bucket.own_unit.has_value(); });
+  TableOf table(std::move(items), shown);
+  table.show("share", {.summed = summed});
+  table.bar(1, [](auto& item) { return item.bucket.mean / item.whole; });
+  table.show("self", {.heading = by == By::kModule ? "self" : "mean", .summed = summed});
+  if (by == By::kModule) table.show("total");
+  table.show("calls", {.expendable = 2});
+  add_key_column(table, by,
+                 by == By::kModule || by == By::kSource || by == By::kClass ? Fit::kCutStart : Fit::kCutEnd);
+  table.show("text", {.heading = "line", .style = Style::kDim, .readable_width = 32});
+  return table;
 }
 
 std::vector<Section> rollup_sections(const Overview& overview, const RollUp& rollup, bool flat) {
   std::vector<Section> sections;
-  for (const Group& group : overview.groups()) {
-    sections.push_back(main_section(overview, group, rollup, flat));
-    const auto add_section = [&](const char* title, const RollUp& keys, const std::vector<Bucket>& buckets,
-                                 std::size_t shown) {
-      Rows rows;
-      RollUpRows(overview, group, keys, false).add_to(rows, buckets);
-      if (!rows.empty())
-        sections.push_back(
-            {{{{title, Style::kAccent}}}, flat_table(overview, std::move(rows), keys.by, shown)});
+  for (const Group& group : overview.groups) {
+    std::vector<BucketItem> items = bucket_items(overview, group, rollup.by, roll_up(group, rollup));
+    Section& section = sections.emplace_back(Section{headline(overview, group)});
+    const bool is_tree = rollup.by == By::kModule && !flat;
+    if (is_tree && items.size() > 2 * kKeysShown)
+      section.notes.push_back(note("--fold merges numbered siblings; --depth N cuts the tree."));
+    section.table = is_tree ? tree_table(overview, std::move(items))
+                            : flat_table(std::move(items), rollup.by, kKeysShown);
+    append(section.notes, caveats(overview, group));
+    const auto add_section = [&](const char* title, By by, std::vector<Bucket> buckets, std::size_t shown) {
+      if (buckets.empty()) return;
+      sections.push_back({{{{title, Style::kAccent}}},
+                          flat_table(bucket_items(overview, group, by, std::move(buckets)), by, shown)});
     };
     constexpr std::size_t kCostliest = 8;
     if (rollup.by == By::kBackend)
-      add_section("Costliest operators that were not delegated", {By::kOp}, undelegated_ops(group),
-                  kCostliest);
-    add_section("On the backend's own clock, in no sum", rollup, roll_up_own_clocks(group, rollup),
+      add_section("Costliest operators that were not delegated", By::kOp, undelegated_ops(group), kCostliest);
+    add_section("On the backend's own clock, in no sum", rollup.by, roll_up_own_clocks(group, rollup),
                 kKeysShown);
-    // Different units have no sum.
-    if (!sections.back().table.rows.empty() && sections.back().table.rows.front().contains("backend"))
-      sections.back().table.summed_fields.clear();
   }
-  sections.push_back(overview.closing());
+  sections.push_back(closing_section(overview));
   return sections;
 }
 
-template <typename Collect>
-Rows rows_of_groups(const Overview& overview, const RollUp& rollup, bool samples, Collect collect) {
-  Rows rows;
-  for (const Group& group : overview.groups())
-    RollUpRows(overview, group, rollup, samples).add_to(rows, collect(group, rollup));
-  return rows;
-}
+struct RollUpHead {
+  const Overview* overview = nullptr;
+  RollUp rollup;
 
-Json rollup_head(const Overview& overview, const RollUp& rollup) {
-  Json head = overview.head();
-  head["by"] = name_of(rollup.by);
-  head["own_clock"] = rows_of_groups(overview, rollup, false, roll_up_own_clocks);
-  if (rollup.by == By::kBackend) {
-    head["not_delegated"] = rows_of_groups(
-        overview, {By::kOp}, false, [](const Group& group, const RollUp&) { return undelegated_ops(group); });
+  [[nodiscard]] std::vector<BucketItem> not_delegated() const {
+    return buckets_of_groups(*overview, {By::kOp},
+                             [](const Group& group, const RollUp&) { return undelegated_ops(group); });
   }
-  return head;
-}
+
+  static const Fields<RollUpHead>& fields() {
+    static const auto kFields =
+        Fields<RollUpHead>()
+            .include(overview_fields)
+            .add("by", "", [](auto& head) { return head.rollup.by; })
+            .add(
+                "own_clock", "The layers that backends timed on clocks of their own",
+                [](auto& head) { return buckets_of_groups(*head.overview, head.rollup, roll_up_own_clocks); })
+            .add<&RollUpHead::not_delegated>("not_delegated")
+            .with("--by backend");
+    return kFields;
+  }
+};
 
 }  // namespace
 
 Report rollup_report(const Overview& overview, const RollUp& rollup, const ReportOptions& options) {
   return {
       .command = "events",
-      .warnings = overview.profile().warnings,
-      .head = [&overview, rollup] { return rollup_head(overview, rollup); },
-      .rows = [&overview, rollup,
-               options] { return rows_of_groups(overview, rollup, options.samples, roll_up); },
-      .fields_when_empty = {"method", "phase", "key", "unit", "self", "share", "calls"},
+      .warnings = overview.profile.warnings,
+      .head = std::vector{RollUpHead{&overview, rollup}},
+      .rows = [&overview, rollup] { return buckets_of_groups(overview, rollup, roll_up); },
+      .options = {"--by " + std::string(name_of(rollup.by))},
       .sections = [&overview, rollup,
-                   options] { return rollup_sections(overview, rollup, options.flat || options.top > 0U); },
-  };
+                   options] { return rollup_sections(overview, rollup, options.flat || options.top > 0U); }};
 }
+
+ReportSchema rollup_schema() { return report_schema<RollUpHead, BucketItem>("rollup", "events"); }
 
 }  // namespace etinspect

@@ -7,5 +7,6 @@ namespace etinspect {
 
 /// One row per key, for each method and phase.
 Report rollup_report(const Overview& overview, const RollUp& rollup, const ReportOptions& options);
+ReportSchema rollup_schema();
 
 }  // namespace etinspect

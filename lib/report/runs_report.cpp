@@ -1,50 +1,64 @@
 #include "report/runs_report.h"
 
 #include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/text.h"
 #include "profile/latency.h"
-#include "profile/statistics.h"
-#include "report/fields.h"
+#include "report/caveats.h"
+#include "report/headline.h"
 
 namespace etinspect {
 namespace {
 
-Rows run_rows(const Overview& overview) {
-  const Profile& profile = overview.profile();
-  std::map<const Run*, bool> outliers;
-  for (const Group& group : overview.groups()) {
-    const std::vector<bool> flags = find_outliers(group.latencies);
-    for (std::size_t i = 0; i < flags.size(); ++i) outliers[group.runs[i].run] = flags[i];
+struct RunItem {
+  const Overview* overview = nullptr;
+  SelectedRun run;
+  const Block* block = nullptr;
+  std::optional<double> ticks;
+  bool is_outlier = false;
+
+  static const Fields<RunItem>& fields() {
+    static const auto kFields =
+        Fields<RunItem>()
+            .add("dump", "", [](auto& item) { return item.run.run->dump; })
+            .add("file", "",
+                 [](auto& item) { return item.overview->profile.timings->dumps[item.run.run->dump].name; })
+            .add("run", "Among its dump's inferences", [](auto& item) { return item.run.number; })
+            .add("block", "", [](auto& item) { return item.run.block; })
+            .include(label_fields<&RunItem::block>)
+            .add("unit", "", [](auto& item) { return item.overview->scale.unit; })
+            .add("latency", "", [](auto& item) { return amount(item.ticks, item.overview->scale); })
+            .add<&RunItem::is_outlier>("outlier", "Beyond 3 interquartile ranges from the quartiles")
+            .add("complete", "", [](auto& item) { return item.ticks.has_value(); });
+    return kFields;
   }
-  Rows rows;
-  for (const SelectedRun& run : profile.runs) {
-    const Block& block = profile.blocks[run.block];
-    if (!is_inference(block.kind)) continue;
-    const std::optional<double> ticks = profile.duration(run);
-    rows.push_back(Fields(10)
-                       .add("dump", run.run->dump)
-                       .add("file", profile.timings->dumps[run.run->dump].name)
-                       .add("run", run.number)
-                       .add("block", run.block)
-                       .labels(block)
-                       .unit(overview.scale().unit)
-                       .number("latency", ticks ? std::optional(overview.scale()(*ticks)) : std::nullopt)
-                       .add("outlier", outliers[run.run])
-                       .add("complete", ticks.has_value())
-                       .done());
+};
+
+std::vector<RunItem> run_items(const Overview& overview) {
+  std::set<const Run*> outliers;
+  for (const Group& group : overview.groups) {
+    const std::vector<bool> flags = find_outliers(group.latency.ticks);
+    for (std::size_t i = 0; i < flags.size(); ++i) {
+      if (flags[i]) outliers.insert(group.runs[i].run);
+    }
   }
-  return rows;
+  std::vector<RunItem> items;
+  for (const SelectedRun& run : overview.profile.runs) {
+    const Block& block = overview.profile.blocks[run.block];
+    if (is_inference(block.kind))
+      items.push_back({&overview, run, &block, overview.profile.duration(run), outliers.contains(run.run)});
+  }
+  return items;
 }
 
 /// Each character is the slowest of its stretch of runs. Outliers are full height, and do not set the scale.
 Line sparkline(const Group& group) {
   constexpr std::array<std::string_view, 8> kHeights = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr std::size_t kWidest = 60;
-  const std::vector<double>& times = group.latencies;
+  const std::vector<double>& times = group.latency.ticks;
   const std::vector<bool> outliers = find_outliers(times);
   const double low = std::min(percentile(times, 0), 0.9 * median(times));
   double high = 1.1 * median(times);
@@ -65,7 +79,7 @@ Line sparkline(const Group& group) {
 std::optional<Line> phase_advice(const Overview& overview, const Group& group) {
   const std::optional<TwoLevels> levels = find_two_levels(group);
   if (!levels) return std::nullopt;
-  const bool is_alone = overview.groups().size() == 1;
+  const bool is_alone = overview.groups.size() == 1;
   const std::string seen = fmt::format("{} has two levels, about {} and {}.",
                                        is_alone ? "Latency" : "The latency of " + group.title(),
                                        overview.time(levels->slow), overview.time(levels->fast));
@@ -84,49 +98,45 @@ std::optional<Line> phase_advice(const Overview& overview, const Group& group) {
 
 std::vector<Section> run_sections(const Overview& overview) {
   constexpr std::size_t kShown = 30;
-  Section section{{}, {{}, run_rows(overview), kShown}};
-  for (const Group& group : overview.groups()) {
-    section.lead.push_back(overview.latency_line(group));
+  std::vector<RunItem> items = run_items(overview);
+  if (items.empty()) return {closing_section(overview)};
+  Section section;
+  for (const Group& group : overview.groups) {
+    section.lead.push_back(latency_line(overview, group));
     if (group.runs.size() > 1) section.lead.push_back(sparkline(group));
     if (const auto advice = phase_advice(overview, group)) section.notes.push_back(*advice);
   }
-  Table& table = section.table;
-  if (overview.profile().timings->dumps.size() > 1)
-    table.columns.push_back(field_column("dump", "file", Fit::kCutStart));
-  table.columns.push_back(number_column("run", "run"));
-  if (overview.groups().size() > 1) {
-    table.columns.push_back(field_column("method", "method", Fit::kCutEnd));
-    table.columns.push_back(field_column("phase", "phase", Fit::kCutEnd));
-  }
-  table.columns.push_back(overview.figures().column("latency", "latency"));
-  table.columns.push_back(bar_column(table.rows, "latency", 1));
-  table.columns.push_back({"", Fit::kWhole, [](const Json& row) -> Text {
-                             if (member(row, "complete") == false) return {"incomplete", Style::kBad};
-                             return {member(row, "outlier") == true ? "outlier" : "", Style::kCaution};
-                           }});
-  const auto outliers =
-      std::ranges::count_if(table.rows, [](const Json& row) { return member(row, "outlier") == true; });
-  if (outliers > 0) {
+  if (const auto outliers = std::ranges::count_if(items, &RunItem::is_outlier); outliers > 0)
     section.notes.push_back(
         note(counted(outliers, "outlier") +
              ", beyond 3 interquartile ranges from the quartiles; every figure includes them."));
+  TableOf table(std::move(items), kShown);
+  if (overview.profile.timings->dumps.size() > 1) table.show("file", {"dump", 0, Fit::kCutStart});
+  table.show("run");
+  if (overview.groups.size() > 1) {
+    table.show("method");
+    table.show("phase");
   }
-  if (table.rows.empty()) return {overview.closing()};
+  table.show("latency");
+  table.bar(1, [](auto& item) { return item.ticks.value_or(kNan); });
+  table.compose({"", 0, Fit::kWhole}, [](const RunItem& item) {
+    return item.ticks ? Text{item.is_outlier ? "outlier" : "", Style::kCaution}
+                      : Text{"incomplete", Style::kBad};
+  });
+  section.table = table;
   return {section};
 }
 
 }  // namespace
 
 Report runs_report(const Overview& overview) {
-  return {
-      .command = "runs",
-      .warnings = overview.profile().warnings,
-      .head = [&overview] { return overview.head(); },
-      .rows = [&overview] { return run_rows(overview); },
-      .fields_when_empty = {"dump", "file", "run", "block", "method", "phase", "unit", "latency", "outlier",
-                            "complete"},
-      .sections = [&overview] { return run_sections(overview); },
-  };
+  return {.command = "runs",
+          .warnings = overview.profile.warnings,
+          .head = std::vector{OverviewHead{&overview}},
+          .rows = [&overview] { return run_items(overview); },
+          .sections = [&overview] { return run_sections(overview); }};
 }
+
+ReportSchema runs_schema() { return report_schema<OverviewHead, RunItem>("runs", "runs"); }
 
 }  // namespace etinspect

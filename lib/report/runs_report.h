@@ -6,5 +6,6 @@ namespace etinspect {
 
 /// One row per inference.
 Report runs_report(const Overview& overview);
+ReportSchema runs_schema();
 
 }  // namespace etinspect

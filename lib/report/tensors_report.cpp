@@ -1,35 +1,38 @@
 #include "report/tensors_report.h"
 
 #include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/text.h"
 #include "numerics/value_comparison.h"
-#include "report/overview.h"
 #include "report/value_fields.h"
 
 namespace etinspect {
 namespace {
 
-Json tensor_row(const TensorSurvey::Entry& entry, bool with_stack) {
-  const TensorStats stats = entry.stats.value_or(TensorStats{});
-  return value_fields(*entry.run, *entry.value, with_stack)
-      .number("min", stats.min)
-      .number("max", stats.max)
-      .number("mean", stats.mean)
-      .add("nan_count", entry.stats ? Json(stats.nan_count) : Json())
-      .add("inf_count", entry.stats ? Json(stats.inf_count) : Json())
-      .done();
-}
+struct TensorItem {
+  const TensorSurvey::Entry* entry = nullptr;
+  const RunValues* run = entry->run;
+  const LinkedValue* value = entry->value;
 
-/// Rows past `filled` are left empty, for a table that will only count them.
-Rows tensor_rows(const TensorSurvey& survey, bool with_stacks, std::size_t filled = SIZE_MAX) {
-  Rows rows(survey.entries.size());
-  for (std::size_t i = 0; i < std::min(rows.size(), filled); ++i)
-    rows[i] = tensor_row(survey.entries[i], with_stacks);
-  return rows;
-}
+  /// Null without a debug buffer.
+  template <auto kStatistic>
+  [[nodiscard]] auto statistic() const {
+    return entry->stats ? std::optional(*entry->stats.*kStatistic) : std::nullopt;
+  }
+
+  static const Fields<TensorItem>& fields() {
+    static const auto kFields = Fields<TensorItem>()
+                                    .include(value_fields)
+                                    .add<&TensorItem::statistic<&TensorStats::min>>(
+                                        "min", "Of the finite elements, like max and mean")
+                                    .add<&TensorItem::statistic<&TensorStats::max>>("max")
+                                    .add<&TensorItem::statistic<&TensorStats::mean>>("mean")
+                                    .add<&TensorItem::statistic<&TensorStats::nan_count>>("nan_count")
+                                    .add<&TensorItem::statistic<&TensorStats::inf_count>>("inf_count");
+    return kFields;
+  }
+};
 
 /// The nodes between the first NaN and the values before it, which were clean.
 std::vector<const Node*> nan_suspects(const TensorSurvey::Entry& first) {
@@ -60,16 +63,49 @@ std::vector<Line> nan_lines(const TensorSurvey& survey) {
   return lines;
 }
 
-TableColumn count_column(const char* heading, const char* field, Style style) {
-  return {heading, Fit::kFigure, [field, style](const Json& row) {
-            const double count = number_in(member(row, field));
-            return Text{count > 0 ? with_thousands(count) : "", style};
-          }};
+struct TensorsHead {
+  const TensorSurvey::Entry* first_nan = nullptr;
+
+  static const Fields<TensorsHead>& fields() {
+    static const auto kFields =
+        Fields<TensorsHead>()
+            .add("first_nan", "",
+                 [](auto& head) {
+                   return head.first_nan != nullptr ? std::optional(TensorItem{head.first_nan})
+                                                    : std::nullopt;
+                 })
+            .add("first_nan_covers", "The nodes that can have made it", [](auto& head) {
+              return node_names(head.first_nan != nullptr ? nan_suspects(*head.first_nan)
+                                                          : std::vector<const Node*>());
+            });
+    return kFields;
+  }
+};
+
+Table tensor_table(const TensorSurvey& survey, bool several_runs) {
+  constexpr std::size_t kShown = 60;
+  TableOf table(items_of<TensorItem>(survey.entries), kShown);
+  if (several_runs) table.show("run");
+  table.show("instruction", aside(4, {}, "instr"));
+  add_value_columns(table);
+  table.show("dtype", aside(3, Fit::kWhole));
+  table.show("shape", {.expendable = 2});
+  table.show("min");
+  table.show("max");
+  table.show("mean", {.expendable = 5});
+  const auto add_count = [&](const char* heading, Style style, std::uint64_t TensorStats::*count) {
+    table.compose({.heading = heading, .style = style}, [count](const TensorItem& item) {
+      const std::uint64_t found = item.entry->stats.value_or(TensorStats{}).*count;
+      return Text{found > 0 ? with_thousands(static_cast<double>(found)) : ""};
+    });
+  };
+  add_count("NaN", Style::kBad, &TensorStats::nan_count);
+  add_count("inf", Style::kCaution, &TensorStats::inf_count);
+  table.show("source", source_look(6));
+  return table;
 }
 
-std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey& survey,
-                                     const ReportOptions& options) {
-  constexpr std::size_t kShown = 60;
+std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey& survey) {
   const bool has_data = std::ranges::all_of(
       survey.entries, [](const TensorSurvey::Entry& entry) { return entry.stats.has_value(); });
   const auto runs = static_cast<std::size_t>(survey.entries.back().run - survey.entries.front().run + 1);
@@ -77,7 +113,7 @@ std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey&
       {fact_line("values",
                  {{{fmt::format("{} in {}", with_thousands(static_cast<double>(survey.entries.size())),
                                 counted(runs, "run"))}}})},
-      {{}, tensor_rows(survey, false, options.rows_shown(kShown)), kShown}};
+      tensor_table(survey, runs > 1)};
   if (has_data) {
     for (Line& line : nan_lines(survey)) section.lead.push_back(std::move(line));
   } else {
@@ -85,38 +121,19 @@ std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey&
   }
   if (!profile.record)
     section.notes.push_back(note("Add --etrecord FILE to see each value's name, module and source line."));
-  std::vector<TableColumn>& columns = section.table.columns;
-  if (runs > 1) columns.push_back(number_column("run", "run"));
-  columns.insert(columns.end(),
-                 {field_column("instr", "instruction", Fit::kFigure, 4, Style::kDim), value_name_column(),
-                  module_column(1), field_column("dtype", "dtype", Fit::kWhole, 3, Style::kDim),
-                  field_column("shape", "shape", Fit::kCutEnd, 2), number_column("min", "min"),
-                  number_column("max", "max"), number_column("mean", "mean", 5),
-                  count_column("NaN", "nan_count", Style::kBad),
-                  count_column("inf", "inf_count", Style::kCaution), source_column(6)});
   return {section};
 }
 
 }  // namespace
 
-Report tensors_report(const Profile& profile, const TensorSurvey& survey, const ReportOptions& options) {
-  const auto head = [&survey, options] {
-    Json suspects = Json::array();
-    if (!survey.first_nan) return Fields().add("first_nan", nullptr).add("first_nan_covers", suspects).done();
-    const TensorSurvey::Entry& first = survey.entries[*survey.first_nan];
-    for (const Node* node : nan_suspects(first)) suspects.push_back(node->name);
-    return Fields()
-        .add("first_nan", tensor_row(first, options.stacks))
-        .add("first_nan_covers", suspects)
-        .done();
-  };
-  return {
-      .command = "tensors",
-      .warnings = profile.warnings,
-      .head = head,
-      .rows = [&survey, options] { return tensor_rows(survey, options.stacks); },
-      .sections = [&profile, &survey, options] { return tensor_sections(profile, survey, options); },
-  };
+Report tensors_report(const Profile& profile, const TensorSurvey& survey) {
+  return {.command = "tensors",
+          .warnings = profile.warnings,
+          .head = std::vector{TensorsHead{survey.first_nan ? &survey.entries[*survey.first_nan] : nullptr}},
+          .rows = [&survey] { return items_of<TensorItem>(survey.entries); },
+          .sections = [&profile, &survey] { return tensor_sections(profile, survey); }};
 }
+
+ReportSchema tensors_schema() { return report_schema<TensorsHead, TensorItem>("tensors", "tensors"); }
 
 }  // namespace etinspect

@@ -6,6 +6,7 @@
 namespace etinspect {
 
 /// One row per logged value.
-Report tensors_report(const Profile& profile, const TensorSurvey& survey, const ReportOptions& options);
+Report tensors_report(const Profile& profile, const TensorSurvey& survey);
+ReportSchema tensors_schema();
 
 }  // namespace etinspect

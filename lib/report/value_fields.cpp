@@ -1,11 +1,10 @@
 #include "report/value_fields.h"
 
 #include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/text.h"
-#include "report/overview.h"
+#include "profile/work.h"
 
 namespace etinspect {
 namespace {
@@ -17,41 +16,22 @@ std::string node_text(const Node& node) {
 
 }  // namespace
 
-Fields value_fields(const RunValues& run, const LinkedValue& value, bool with_stack) {
-  Fields fields(28);
-  fields.add("dump", run.run.run->dump)
-      .add("run", run.run.number)
-      .labels(*run.block)
-      .maybe("instruction", value.instruction)
-      .maybe("delegate_id", value.delegate_id)
-      .add("role", name_of(value.role))
-      .add("index", value.index)
-      .maybe("name", value.name)
-      .place(value.symbol)
-      .add("link", name_of(value.symbol.link))
-      .add("dtype", info(value.layout.dtype).name)
-      .add("shape", value.layout.sizes);
-  if (with_stack)
-    fields.add("stack", value.symbol.nodes.size() == 1 ? stack_json(*value.symbol.nodes.front()) : Json());
-  return fields;
+Text value_name_cell(const LinkedValue& value) {
+  if (!value.name)
+    return {value.delegate_id.value_or(fmt::format("({} {})", name_of(value.role), value.index)),
+            Style::kDim};
+  std::string name = *value.name;
+  for (const std::string_view noise : {"quantized_decomposed_", "dim_order_ops_", "aten_", "_default"}) {
+    if (const std::size_t at = name.find(noise); at != std::string::npos) name.erase(at, noise.size());
+  }
+  if (value.role == ValueRole::kInput) return {"in: " + name, Style::kDim};
+  return {name, value.role == ValueRole::kResult ? Style::kBold : Style::kPlain};
 }
 
-TableColumn value_name_column() {
-  return {"value", Fit::kCutEnd, [](const Json& row) -> Text {
-            if (row.contains(kRestField)) return {};
-            const std::string role = text_in(member(row, "role"));
-            const std::string unnamed = text_in(
-                member(row, "delegate_id"), fmt::format("({} {})", role, json_text(member(row, "index"))));
-            if (member(row, "name").is_null()) return {unnamed, Style::kDim};
-            std::string name = text_in(member(row, "name"));
-            for (const std::string_view noise :
-                 {"quantized_decomposed_", "dim_order_ops_", "aten_", "_default"}) {
-              if (const std::size_t at = name.find(noise); at != std::string::npos)
-                name.erase(at, noise.size());
-            }
-            return role == "input" ? Text{"in: " + name, Style::kDim}
-                                   : Text{name, role == "result" ? Style::kBold : Style::kPlain};
-          }};
+std::vector<std::string_view> node_names(const std::vector<const Node*>& nodes) {
+  std::vector<std::string_view> names(nodes.size());
+  std::ranges::transform(nodes, names.begin(), &Node::name);
+  return names;
 }
 
 std::vector<Line> blame_lines(const std::vector<const Node*>& suspects) {
@@ -82,7 +62,8 @@ std::vector<Line> blame_lines(const std::vector<const Node*>& suspects) {
       i = named.size() - kListed / 2;
     }
     lines.push_back(fact_line(
-        "", {{{node_text(*named[i])}, {"  " + short_source(source_json(named[i]->source())), Style::kDim}}}));
+        "", {{{node_text(*named[i])},
+              {"  " + field_type::cell_of(source_line(named[i]->source()), {}).text, Style::kDim}}}));
   }
   return lines;
 }

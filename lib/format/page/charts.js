@@ -60,7 +60,7 @@ function timelineCard({ timeline, rows, unit }, choose) {
   const boxes = timeline.spans.map(([index, lane, start, time]) => {
     const row = rows[index];
     const isCall = row.name === "DELEGATE_CALL";
-    const name = isCall ? row.backend ?? "delegate" : row.what;
+    const name = isCall ? row.backend ?? "delegate" : row.key;
     const place = { left: `${(100 * start) / length}%`, width: `max(1px, ${(100 * time) / length}%)`, top: `${lane * 22}px` };
     const title = `${name}${row.module ? ` in ${row.module}` : ""}: ${row.unit === unit ? figure(time, unit) : "on the backend's own clock"}`;
     return html("div", { class: "box", title, style: { ...place, background: colorOf(name) }, onclick: () => choose(row) }, [html("span", {}, [name])]);

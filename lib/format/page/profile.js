@@ -3,7 +3,7 @@
 /** @param {object} row @param {object[][]} stacks @returns {HTMLElement[]} */
 function rowDetails(row, stacks) {
   const entries = [
-    ["op", row.what],
+    ["op", row.key],
     ["event", row.name],
     ["module", row.module === "" ? "(root)" : row.module],
     ["backend", row.backend],
@@ -25,7 +25,7 @@ const WORK_COLUMNS = [
   { title: "Share", text: (row) => percent(row.share), value: (row) => row.share, bar: true },
   { title: "Mean", text: (row) => figure(row.self, row.unit), value: (row) => row.self },
   { title: "p50", text: (row) => figure(row.p50, row.unit), value: (row) => row.p50 },
-  { title: "Op", text: (row) => (row.estimated ? "≈ " : "") + row.what, look: (row) => (row.what.startsWith("(") ? "quiet" : "") },
+  { title: "Op", text: (row) => (row.estimated ? "≈ " : "") + row.key, look: (row) => (!["kernel", "backend", "application"].includes(row.role) ? "quiet" : "") },
   { title: "Module", text: (row) => (row.module === "" ? "(root)" : row.module ?? "") + (row.link === "inferred" ? " ~" : "") },
   { title: "Source", text: (row) => baseName(row.source ?? ""), look: () => "quiet" },
 ];

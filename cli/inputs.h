@@ -1,23 +1,23 @@
 #pragma once
 
-#include <functional>
-#include <list>
+#include <istream>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/options.h"
-#include "cli/output_file.h"
 #include "cli/progress.h"
-#include "cli/run.h"
 #include "numerics/values.h"
 
 namespace etinspect {
 
-/// A command's way in and out: it opens the inputs, and writes the outputs all or not at all.
-class Session {
+/// A command's way in.
+class Inputs {
  public:
-  Session(const Options& options, const Streams& streams);
+  Inputs(const InputOptions& options, std::istream& in, Progress& progress)
+      : options_(options), in_(in), progress_(progress) {}
 
   /// `-` is standard input. Errors name the file.
   Bytes read(const std::string& path);
@@ -25,27 +25,21 @@ class Session {
   std::shared_ptr<const EtRecord> read_record(const std::string& path);
   /// The dumps and the record are read side by side.
   Profile read_profile(const Source& source);
-
+  Profile read_profile() { return read_profile(options_.source); }
   /// `debug_buffer` may be empty.
   std::vector<RunValues> read_values(const Profile& profile, const std::string& debug_buffer);
 
-  /// Writes a file beside the report. It takes its place only when `emit` succeeds.
-  void write_file(const std::string& path, const std::function<void(std::ostream&)>& write);
-  /// Prints the warnings and the report.
-  void emit(Report report);
+  /// Counts a file that was named but not needed among the inputs.
+  void mention(const std::string& path) { paths_.push_back(path == "-" ? "/dev/stdin" : path); }
+  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
 
  private:
-  void check_not_an_input(const std::string& path) const;
-  void settle_warnings(Report& report) const;
-
-  const Options& options_;
-  const Streams& streams_;
-  Progress progress_;
-  std::vector<std::string> inputs_;
-  std::vector<std::string> outputs_;
+  const InputOptions& options_;
+  std::istream& in_;
+  Progress& progress_;
+  std::vector<std::string> paths_;
   std::optional<Bytes> standard_input_;
   std::map<std::string, std::shared_ptr<const EtRecord>> records_;
-  std::list<OutputFile> files_;
 };
 
 /// What messages call the file at `path`.

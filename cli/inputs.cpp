@@ -1,0 +1,62 @@
+#include "cli/inputs.h"
+
+#include "base/parallel.h"
+#include "load/container/dump_file.h"
+#include "load/etdump/timings_loader.h"
+#include "load/etrecord/record_loader.h"
+
+namespace etinspect {
+
+Bytes Inputs::read(const std::string& path) {
+  mention(path);
+  return within(input_name(path), [&] {
+    if (path != "-") return Bytes::of_file(path);
+    if (!standard_input_) standard_input_ = Bytes::of_stream(in_);
+    return *standard_input_;
+  });
+}
+
+std::shared_ptr<const EtRecord> Inputs::read_record(const std::string& path) {
+  std::shared_ptr<const EtRecord>& record = records_[path];
+  if (!record)
+    record = std::make_shared<const EtRecord>(load_record(input_name(path), read(path), options_.graph));
+  return record;
+}
+
+Profile Inputs::read_profile(const Source& source) {
+  if (source.dumps.empty()) fail("which dump? Name an ETDump file, or - for standard input");
+  if (source.record.empty() && !options_.graph.empty()) fail("--graph needs --etrecord");
+  progress_.begin("reading");
+  std::vector<Dump> dumps;
+  std::size_t bytes = 0;
+  for (const std::string& path : source.dumps) {
+    const Bytes file = read(path);
+    for (Dump& dump : unwrap_dumps(input_name(path), file)) {
+      bytes += dump.bytes.size();
+      dumps.push_back(std::move(dump));
+    }
+    if (source.dumps.size() > 1) file.release_pages();
+  }
+  std::shared_ptr<const Timings> timings;
+  std::shared_ptr<const EtRecord> record;
+  constexpr std::size_t kBytesWorthAThread = 500'000;
+  parallel_for(source.record.empty() ? 1 : 2, worker_count(bytes, kBytesWorthAThread), [&](std::size_t task) {
+    if (task == 0)
+      timings = std::make_shared<const Timings>(
+          load_timings(std::move(dumps), [&](double done) { progress_.advance_to(done); }));
+    if (task == 1) record = read_record(source.record);
+  });
+  progress_.begin("analyzing");
+  LinkOptions link_options = options_.link;
+  if (source.runs) link_options.selection.runs = *source.runs;
+  return link(std::move(timings), std::move(record), link_options);
+}
+
+std::vector<RunValues> Inputs::read_values(const Profile& profile, const std::string& debug_buffer) {
+  if (debug_buffer.empty()) return link_values(profile, std::nullopt);
+  const std::string name = input_name(debug_buffer);
+  const Bytes file = read(debug_buffer);
+  return link_values(profile, DebugBuffer{name, within(name, [&] { return unwrap_debug_buffer(file); })});
+}
+
+}  // namespace etinspect

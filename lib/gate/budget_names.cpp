@@ -1,0 +1,58 @@
+#include "gate/budget_names.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "gate/attribution.h"
+
+namespace etinspect {
+namespace {
+
+void require_symbol(const Profile& profile, const Rule& rule) {
+  if (!profile.record) fail("a rule about a {} needs --etrecord", name_of(rule.measure));
+  std::set<std::string> known;
+  bool lacks_modules = false;
+  for (const Method& method : profile.record->methods) {
+    lacks_modules |=
+        rule.measure == Measure::kModule && std::ranges::any_of(method.graph.nodes, &Node::module_is_outer);
+    for (const Node& node : method.graph.nodes) {
+      if (belongs_to(node, key_for(rule.measure), rule.subject)) return;
+      if (rule.measure == Measure::kOp) known.insert(node.op);
+    }
+    for (const auto& [module, class_name] : method.graph.module_classes) {
+      if (rule.measure == Measure::kModule) known.insert(module);
+      if (rule.measure == Measure::kModule) known.emplace(parent_module(module));
+    }
+  }
+  fail("{} has no {} '{}'{}", profile.record->name, name_of(rule.measure), rule.subject,
+       lacks_modules ? fmt::format("; {}", kOuterModuleAdvice)
+                     : suggestion(rule.subject, {known.begin(), known.end()}));
+}
+
+/// An unused backend takes no time, so a misspelt one would pass any maximum.
+void refuse_misspelt_backend(const Profile& profile, const std::string& name) {
+  if (find_backend(name, {}) != nullptr || name == kNotDelegatedKey || name == kRuntimeKey) return;
+  std::set<std::string> used = profile.backends();
+  if (used.contains(name)) return;
+  const auto stem = [](const std::string& id) { return lower(before(id, "Backend")); };
+  for (const std::string& each : used) {
+    if (!suggestion(stem(name), {stem(each)}).empty() && stem(name).size() > 3)
+      fail("no backend '{}' ran; did you mean '{}'?", name, each);
+  }
+  // A backend's id is the name of its class.
+  if (contains(name, "Backend")) return;
+  used.emplace(kNotDelegatedKey);
+  fail("'{}' is not the id of a backend; this recording has '{}'", name,
+       join({used.begin(), used.end()}, "', '"));
+}
+
+}  // namespace
+
+void require_known_subject(const Profile& profile, const Rule& rule) {
+  if (rule.measure == Measure::kBackend) refuse_misspelt_backend(profile, rule.subject);
+  if (rule.measure == Measure::kModule || rule.measure == Measure::kOp) require_symbol(profile, rule);
+}
+
+}  // namespace etinspect

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "link/placement.h"
+
+namespace etinspect {
+
+/// Where each node of a method runs.
+struct Delegation {
+  struct NodePlace {
+    const Node* node = nullptr;
+    std::vector<InstructionId> instructions;
+    std::optional<std::string> backend;
+    /// It may be inside a delegate or outside.
+    bool is_undecided = false;
+  };
+  struct Delegated {
+    std::string backend;
+    std::size_t partitions = 0;
+    std::size_t nodes = 0;
+  };
+  struct Kernels {
+    std::string op;
+    std::size_t nodes = 0;
+  };
+
+  const Method* method = nullptr;
+  std::vector<NodePlace> nodes;
+  std::vector<Delegated> delegated;
+  /// The commonest first.
+  std::vector<Kernels> not_delegated;
+  std::size_t undecided = 0;
+  std::size_t without_instruction = 0;
+};
+
+Delegation delegation_of(const Method& method);
+
+}  // namespace etinspect

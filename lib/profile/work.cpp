@@ -1,0 +1,145 @@
+#include "profile/work.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+Role role_of(const Row& row) {
+  switch (row.kind) {
+    case Kind::kMethod:
+      return row.reading.remark == Remark::kNotProfiled ? Role::kUnprofiled : Role::kRuntime;
+    case Kind::kControl: return Role::kRuntime;
+    case Kind::kDelegate: return row.is_opaque() ? Role::kOpaque : Role::kRemainder;
+    case Kind::kBackend: return is_inserted(row.reading.remark) ? Role::kInserted : Role::kBackendKernel;
+    case Kind::kOther: return row.event->instruction ? Role::kKernel : Role::kApplication;
+    case Kind::kOperator:
+    case Kind::kKernel: break;
+  }
+  return Role::kKernel;
+}
+
+Place place_of(const Block& block, const Row& row) {
+  const Row* outer = &row;
+  while (outer->symbol.link == Link::kNone && outer->reading.remark == Remark::kNone && outer->parent &&
+         (outer->kind == Kind::kBackend || outer->kind == Kind::kOther)) {
+    outer = &block.rows[*outer->parent];
+  }
+  const Symbol& symbol = outer->symbol;
+  const bool is_partition = row.backend && (row.kind == Kind::kDelegate || outer != &row);
+  const bool is_spread =
+      is_partition && symbol.module == "" &&
+      std::ranges::any_of(symbol.nodes, [](const Node* node) { return node->module != ""; });
+  return {&symbol, row.symbol.link, row.backend, row.op(), is_spread ? std::nullopt : symbol.module};
+}
+
+/// The kernel inside an OPERATOR_CALL; any other row names itself.
+const Row& naming_row(const Block& block, const Row& row) {
+  if (row.kind != Kind::kOperator) return row;
+  const auto kernel = std::ranges::find_if(row.children, [&](std::size_t child) {
+    return block.rows[child].kind == Kind::kKernel && block.rows[child].summed;
+  });
+  return kernel == row.children.end() ? row : block.rows[*kernel];
+}
+
+}  // namespace
+
+void TimeSum::total_up(std::size_t inferences) {
+  double ticks = 0;
+  double innermost_calls = 0;
+  double all_calls = 0;
+  for (const Part& part : parts) {
+    const Row& row = *part.row;
+    own_unit = row.reading.own_unit;
+    ticks += row.summed ? row.self_ticks : row.total_ticks;
+    all_calls += row.total_calls;
+    const bool is_wrapper =
+        std::ranges::any_of(row.children, [&](std::size_t child) { return part.block->rows[child].summed; });
+    innermost_calls += is_wrapper ? 0 : row.total_calls;
+  }
+  mean = ticks / static_cast<double>(inferences);
+  // A wrapper and what it wraps are one call.
+  calls = (innermost_calls > 0 ? innermost_calls : all_calls) / static_cast<double>(inferences);
+}
+
+std::string_view name_of(Role role) {
+  constexpr std::array<std::string_view, 8> kNames = {"kernel", "backend", "inserted",    "remainder",
+                                                      "opaque", "runtime", "application", "unprofiled"};
+  return kNames.at(static_cast<std::size_t>(role));
+}
+
+std::string Work::name() const {
+  const Reading& reading = row().reading;
+  switch (role) {
+    case Role::kRuntime: return std::string(kRuntimeKey);
+    case Role::kOpaque:
+      return fmt::format("(opaque {})", before(place.backend.value_or("delegate"), "Backend"));
+    case Role::kRemainder: return "(unattributed)";
+    case Role::kInserted:
+    case Role::kUnprofiled: return fmt::format("({})", name_of(reading.remark));
+    default: break;
+  }
+  if (place.op) return short_op(*place.op);
+  if (row().kind == Kind::kOperator) return "(primitive op)";
+  std::string_view label = row().label();
+  consume(label, "native_call_");
+  const bool is_bare_number = row().event->naming == Naming::kDelegateNumber && reading.label.empty();
+  return fmt::format("{}{}{}", is_bare_number ? "event " : "", label,
+                     reading.remark == Remark::kNone ? "" : fmt::format(" ({})", name_of(reading.remark)));
+}
+
+std::string Work::event_name() const {
+  std::string_view label = row().label();
+  consume(label, "native_call_");
+  const std::size_t mark = label.rfind(" #");
+  return std::string(
+      mark != std::string_view::npos && all_digits(label.substr(mark + 2)) ? label.substr(0, mark) : label);
+}
+
+std::string Work::identity(bool by_symbol) const {
+  if (role == Role::kRuntime) return std::string(kRuntimeKey);
+  const Symbol& own = row().symbol;
+  std::string what = by_symbol && own.op ? *own.op : event_name();
+  if (role == Role::kOpaque || role == Role::kRemainder) {
+    what = fmt::format("{} ({})", by_symbol ? place.backend.value_or("delegate") : "delegate",
+                       role == Role::kOpaque ? "opaque" : "unattributed");
+  }
+  return by_symbol && !own.module.value_or("").empty() ? *own.module + " " + what : what;
+}
+
+std::vector<Work> cut_into_work(std::span<const Block* const> blocks, std::size_t inferences, bool summed) {
+  constexpr EventId kRuntime = ~EventId{0};
+  std::vector<Work> pieces;
+  // Blocks of one method differ in the branches taken, and pooled methods in what an event stands for.
+  std::map<std::pair<EventId, const Node*>, std::size_t> positions;
+  for (const Block* block : blocks) {
+    for (const Row& row : block->rows) {
+      if (row.summed != summed || (!summed && row.kind != Kind::kBackend)) continue;
+      const Row& named = naming_row(*block, row);
+      const Role role = role_of(named);
+      const auto [entry, is_new] =
+          positions.try_emplace({role == Role::kRuntime ? kRuntime : named.column->event,
+                                 named.symbol.nodes.empty() ? nullptr : named.symbol.nodes.front()},
+                                pieces.size());
+      if (is_new) pieces.push_back({{{{block, &named}}}, role, place_of(*block, named)});
+      if (&row != &pieces[entry->second].row()) pieces[entry->second].parts.push_back({block, &row});
+    }
+  }
+  for (Work& work : pieces) work.total_up(inferences);
+  std::ranges::stable_sort(pieces, {}, [](const Work& work) { return work.row().event->instruction; });
+  return pieces;
+}
+
+std::string short_op(std::string_view op) {
+  for (const std::string_view prefix : {"aten.", "dim_order_ops.", "quantized_decomposed."})
+    consume(op, prefix);
+  if (op.ends_with(".default")) op.remove_suffix(std::string_view(".default").size());
+  return std::string(op);
+}
+
+}  // namespace etinspect

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "report/overview.h"
+
+namespace etinspect {
+
+/// What could mislead in this group's figures, and what to do about it.
+std::vector<Line> caveats(const Overview& overview, const Group& group);
+
+/// The same for the profile as a whole. With no inference, it says what there is instead.
+Section closing_section(const Overview& overview);
+
+}  // namespace etinspect

@@ -1,0 +1,63 @@
+#include "report/headline.h"
+
+#include "base/text.h"
+#include "profile/latency.h"
+#include "profile/rollup.h"
+
+namespace etinspect {
+namespace {
+
+Line fact(const std::string& name, std::string value) {
+  return {{name + " "}, {std::move(value), Style::kBold}};
+}
+
+}  // namespace
+
+Line latency_line(const Overview& overview, const Group& group) {
+  const std::size_t dumps = group.latency.dumps();
+  const Summary latency = summarize(group.latency.ticks);
+  std::vector<Line> facts = {
+      {{counted(group.runs.size(), "run") + (dumps > 1 ? " in " + counted(dumps, "dump") : "")}}};
+  if (group.runs.size() == 1) {
+    facts.push_back(fact("latency", overview.time(latency.p50)));
+  } else {
+    facts.push_back(fact("p50", overview.time(latency.p50)));
+    facts.push_back(fact("p90", overview.time(latency.p90)));
+    facts.push_back({{"mean " + overview.time(latency.mean)}});
+    if (const auto first = first_run(overview.profile, group))
+      facts.push_back({{"first " + overview.time(first->latency)}});
+  }
+  return fact_line(group.title(), facts);
+}
+
+Line load_line(const Overview& overview) {
+  const std::vector<double> loads = load_times(overview.profile);
+  if (loads.size() <= 1)
+    return fact_line("load", {{{loads.empty() ? "not recorded" : overview.time(loads.front())}}});
+  return fact_line("load", {{{counted(loads.size(), "load")}},
+                            {{"p50 " + overview.time(median(loads))}},
+                            {{"max " + overview.time(percentile(loads, 1))}}});
+}
+
+std::vector<Line> headline(const Overview& overview, const Group& group) {
+  std::vector<Line> lines = {latency_line(overview, group)};
+  if (&group == overview.groups.data()) {
+    lines.push_back(load_line(overview));
+    for (const auto& [name, value] : mean_counters(*overview.profile.timings)) {
+      if (const Backend* backend = backend_of_counter(name);
+          backend != nullptr && name == backend->cycle_counter)
+        lines.push_back(
+            fact_line("NPU", {{{with_thousands(value), Style::kBold}, {" cycles per inference"}}}));
+    }
+  }
+  std::vector<Line> split;
+  for (const Bucket& backend : roll_up(group, {By::kBackend})) {
+    const auto& [key, is_symbol] = backend.key;
+    split.push_back(fact(is_symbol ? key : key.substr(1, key.size() - 2),
+                         percent(backend.mean / mean(group.latency.ticks))));
+  }
+  lines.push_back(fact_line("split", split));
+  return lines;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "report/overview.h"
+
+namespace etinspect {
+
+Line latency_line(const Overview& overview, const Group& group);
+Line load_line(const Overview& overview);
+
+/// The lines above a group's table: latency, load time, counters and the split between backends.
+std::vector<Line> headline(const Overview& overview, const Group& group);
+
+}  // namespace etinspect

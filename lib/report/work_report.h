@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "report/overview.h"
+
+namespace etinspect {
+
+/// A row of the default table, of `--by work` and of the page.
+struct WorkItem {
+  const Group* group = nullptr;
+  const Work* work = nullptr;
+  Scale scale;
+  /// Of the mean latency; null for work that is in no sum.
+  std::optional<Share> share;
+  /// Worked out when first asked for, which a table never does for most of its rows.
+  mutable std::optional<Summary> summary;
+
+  [[nodiscard]] const Summary& times() const;
+  static const Fields<WorkItem>& fields();
+};
+
+/// The group's work, costliest first.
+std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group);
+/// The same for the work that is in no sum, a clock at a time.
+std::vector<WorkItem> unsummed_work(const Overview& overview, const Group& group);
+
+/// The default table: each method's summary, then its hottest work.
+std::vector<Section> work_sections(const Overview& overview);
+
+/// One row per piece of work, in the order of that table.
+Report work_report(const Overview& overview);
+ReportSchema work_schema();
+
+}  // namespace etinspect

@@ -1,0 +1,62 @@
+#include "table/figures.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+std::string three_digits(double value) {
+  const double size = std::abs(value);
+  if (size >= 99.95 || size == 0) return with_thousands(value);
+  if (size < 0.9995)
+    return fmt::format("{:.{}f}", value, std::min(2 - static_cast<int>(std::floor(std::log10(size))), 12));
+  return fmt::format("{:.{}f}", value, size >= 9.995 ? 1 : 2);
+}
+
+std::string bytes_text(double bytes) {
+  constexpr std::array<std::string_view, 4> kUnits = {"KiB", "MiB", "GiB", "TiB"};
+  if (std::abs(bytes) < 1024) return with_thousands(bytes) + " B";
+  std::size_t unit = 0;
+  for (bytes /= 1024; std::abs(bytes) >= 1024 && unit + 1 < kUnits.size(); bytes /= 1024) ++unit;
+  return fmt::format("{} {}", three_digits(bytes), kUnits.at(unit));
+}
+
+}  // namespace
+
+std::string Figures::operator()(double value, Unit unit) const {
+  if (unit == Unit::kBytes) return bytes_text(value);
+  if (unit == Unit::kCount) return with_thousands(value);
+  if (!is_time(unit)) return fmt::format("{} {}", with_thousands(value), name_of(unit));
+  const double nanoseconds = value * nanoseconds_in(unit);
+  Unit shown = Unit::kNs;
+  for (const Unit larger : {Unit::kUs, Unit::kMs, Unit::kS}) {
+    if (std::abs(nanoseconds) >= 0.9995 * nanoseconds_in(larger)) shown = larger;
+  }
+  if (chosen && is_time(*chosen)) shown = *chosen;
+  const double amount = nanoseconds / nanoseconds_in(shown);
+  return fmt::format("{} {}", shown == Unit::kNs ? with_thousands(amount) : three_digits(amount),
+                     shown == Unit::kUs ? "µs" : name_of(shown));
+}
+
+std::string Figures::change(double value, Unit unit) const {
+  return (value > 0 ? "+" : "") + (*this)(value, unit);
+}
+
+std::string percent(double fraction) {
+  if (std::isnan(fraction)) return "-";
+  return fraction > 0 && fraction < 0.0005 ? "<0.1%" : fmt::format("{:.1f}%", fraction * 100);
+}
+
+std::string signed_percent(double fraction) { return fmt::format("{:+.1f}%", fraction * 100); }
+
+std::string plain_number(double value) {
+  return value == std::floor(value) && std::abs(value) < 1e15 ? with_thousands(value)
+                                                              : fmt::format("{:.4g}", value);
+}
+
+}  // namespace etinspect

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/units.h"
+
+namespace etinspect {
+
+/// Writes figures for people: three digits in a unit that suits each, unless the user chose one.
+struct Figures {
+  std::optional<Unit> chosen;
+
+  [[nodiscard]] std::string operator()(double value, Unit unit) const;
+  /// With a sign.
+  [[nodiscard]] std::string change(double value, Unit unit) const;
+};
+
+std::string percent(double fraction);
+std::string signed_percent(double fraction);
+/// A whole number in full, and any other to four significant digits.
+std::string plain_number(double value);
+
+// Numbers that know how they are shown. In JSON each is its plain `value`.
+
+struct Amount {
+  double value = 0;
+  Unit unit = Unit::kMs;
+
+  [[nodiscard]] std::string text(const Figures& figures) const { return figures(value, unit); }
+};
+
+/// The same with a sign.
+struct Delta {
+  double value = 0;
+  Unit unit = Unit::kMs;
+
+  [[nodiscard]] std::string text(const Figures& figures) const { return figures.change(value, unit); }
+};
+
+/// A fraction, shown as a percentage.
+struct Share {
+  double value = 0;
+
+  [[nodiscard]] std::string text(const Figures& /*figures*/) const { return percent(value); }
+};
+
+/// The same with a sign.
+struct Change {
+  double value = 0;
+
+  [[nodiscard]] std::string text(const Figures& /*figures*/) const { return signed_percent(value); }
+};
+
+inline Amount amount(double logged, const Scale& scale) { return {scale(logged), scale.unit}; }
+inline std::optional<Amount> amount(std::optional<double> logged, const Scale& scale) {
+  return logged ? std::optional(amount(*logged, scale)) : std::nullopt;
+}
+inline Amount bytes_amount(std::uint64_t bytes) { return {static_cast<double>(bytes), Unit::kBytes}; }
+
+}  // namespace etinspect
