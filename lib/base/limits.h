@@ -26,6 +26,11 @@ inline constexpr std::uint64_t kDumpBytes = (1ULL << 31) - 2;
 inline constexpr std::size_t kBytesPerTable = 4;
 inline constexpr std::size_t kReadsPerByte = 64;
 
+/// Likewise, a program's tables can share lists and strings. Unshared, they may take this many times their
+/// size.
+inline constexpr std::size_t kUnsharedRatio = 16;
+/// Of one tensor, one buffer or all of a method's buffers, so that sums of them cannot overflow.
+inline constexpr std::uint64_t kPlannedBytes = 1ULL << 44;
 /// Pairs of a graph node and an instruction that share a debug handle.
 inline constexpr std::size_t kHandlePairs = 20'000'000;
 

@@ -16,4 +16,23 @@ std::vector<SlotId> Plan::tensors_in(std::span<const SlotId> ids) const {
   return tensors;
 }
 
+KernelTensors Plan::tensors_of_kernel(const Instruction& kernel) const {
+  const std::span<const SlotId> arguments = kernel.arguments;
+  if (arguments.empty()) return {};
+  // With this one `map` and `scan` fill in their result. It takes that first, and returns nothing.
+  if (kernel.op.starts_with("executorch_prim.et_copy_index"))
+    return {tensors_in(arguments.subspan(1)), tensors_in(arguments.first(1))};
+  KernelTensors tensors{tensors_in(arguments.first(arguments.size() - 1)), tensors_in(arguments.last(1))};
+  // The results stand just before that too, as `out` arguments, unless the kernel works in place on its
+  // first.
+  const bool is_in_place = arguments.size() > 2 && arguments.front() == arguments.back() &&
+                           arguments[arguments.size() - 2] != arguments.back();
+  if (!is_in_place && tensors.read.size() >= tensors.written.size()) {
+    const auto outs = tensors.read.end() - std::ssize(tensors.written);
+    if (std::ranges::equal(std::span(outs, tensors.read.end()), tensors.written))
+      tensors.read.erase(outs, tensors.read.end());
+  }
+  return tensors;
+}
+
 }  // namespace etinspect

@@ -78,6 +78,12 @@ struct Instruction {
   [[nodiscard]] bool is_delegate() const { return kind == InstructionKind::kDelegate; }
 };
 
+struct KernelTensors {
+  /// In the order of its signature, without the `out` arguments.
+  std::vector<SlotId> read;
+  std::vector<SlotId> written;
+};
+
 /// What a method runs. A program gives all of it. An ETRecord's maps give the kernels and delegate calls that
 /// have a handle, and nothing inside control flow.
 struct Plan {
@@ -95,6 +101,7 @@ struct Plan {
 
   /// The tensors among `ids` and in the lists among them, in order and with repeats.
   [[nodiscard]] std::vector<SlotId> tensors_in(std::span<const SlotId> ids) const;
+  [[nodiscard]] KernelTensors tensors_of_kernel(const Instruction& kernel) const;
 };
 
 }  // namespace etinspect

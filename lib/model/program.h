@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,10 @@ struct ProgramMethod {
   std::vector<SlotId> outputs;
   /// The size of each planned buffer, from buffer 1.
   std::vector<std::uint64_t> buffers;
+
+  [[nodiscard]] std::uint64_t planned_bytes() const {
+    return std::accumulate(buffers.begin(), buffers.end(), std::uint64_t{0});
+  }
 
   /// Such as `get_max_seq_len`: it returns its outputs as they are stored, and runs nothing.
   [[nodiscard]] bool is_constant() const { return inputs.empty() && plan.instructions.empty(); }
@@ -40,9 +45,8 @@ struct Program {
   FileRange pte;
   /// Its flatbuffer, which holds the instructions and the values.
   FileRange tables;
-  /// Data that backends look up by key, and what the constants and the state are packed into.
+  /// Data that backends look up by key.
   std::vector<FileRange> named_data;
-  std::vector<FileRange> segments;
 
   /// Null if there is none of that name.
   [[nodiscard]] const ProgramMethod* find(std::string_view method) const {

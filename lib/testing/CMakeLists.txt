@@ -1,4 +1,4 @@
-add_library(etinspect_builders STATIC EXCLUDE_FROM_ALL builders.cpp)
+add_library(etinspect_builders STATIC EXCLUDE_FROM_ALL builders.cpp made_program.cpp)
 target_link_libraries(etinspect_builders PUBLIC etinspect_lib)
 
 if(NOT ETINSPECT_TESTS)

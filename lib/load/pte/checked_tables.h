@@ -1,0 +1,95 @@
+#pragma once
+
+#include <flatbuffers/flatbuffers.h>
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "model/tensor.h"
+
+namespace etinspect {
+
+/// Verifies a whole flatbuffer, whatever its identifier. `what` names it in the error.
+template <typename Root>
+const Root& verified_root(std::string_view bytes, std::string_view what) {
+  // Weights may follow the tables, which cannot reach further than this.
+  bytes = bytes.substr(0, limits::kDumpBytes);
+  const auto* start = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  constexpr flatbuffers::uoffset_t kDepth = 16;
+  const auto tables = static_cast<flatbuffers::uoffset_t>(bytes.size() / limits::kBytesPerTable + 1);
+  flatbuffers::Verifier verifier(start, bytes.size(), kDepth, tables, false);
+  if (bytes.size() < 12 || !verifier.VerifyBuffer<Root>(nullptr)) {
+    fail(
+        "damaged or truncated: {} points outside itself, or repeats tables beyond the limit of one per {} "
+        "bytes",
+        what, limits::kBytesPerTable);
+  }
+  return *flatbuffers::GetRoot<Root>(start);
+}
+
+/// A writer may leave out an empty list.
+template <typename Item>
+const flatbuffers::Vector<Item>& items_of(const flatbuffers::Vector<Item>* list) {
+  alignas(std::uint64_t) static constexpr std::array<char, sizeof(std::uint64_t)> kEmpty{};
+  return list != nullptr ? *list : *reinterpret_cast<const flatbuffers::Vector<Item>*>(kEmpty.data());
+}
+
+/// Fails unless `index` is below `count`. `what` is such as "segment".
+inline std::uint32_t checked_index(std::integral auto index, std::size_t count, std::string_view what) {
+  if (std::cmp_less(index, 0) || std::cmp_greater_equal(index, count))
+    fail("damaged: it names {} {}, and has only {}", what, index, count);
+  return static_cast<std::uint32_t>(index);
+}
+
+template <typename Item>
+auto item_at(const flatbuffers::Vector<Item>* list, std::integral auto index, std::string_view what) {
+  return items_of(list).Get(checked_index(index, items_of(list).size(), what));
+}
+
+/// A table that the format requires, though the verifier does not.
+template <typename Table>
+const Table& required(const Table* table, std::string_view what) {
+  if (table == nullptr) fail("damaged: {} is missing", what);
+  return *table;
+}
+
+template <typename Item>
+std::string_view bytes_of(const flatbuffers::Vector<Item>& list) {
+  return {reinterpret_cast<const char*>(list.Data()), list.size() * sizeof(Item)};
+}
+
+/// The size of a tensor whose elements take `bits` each. Fails on one that no device could hold.
+inline std::uint64_t tensor_bytes(const Sizes& shape, std::uint64_t bits) {
+  const std::uint64_t bytes = (element_count(shape) * bits + 7) / 8;
+  if (bytes > limits::kPlannedBytes) fail("a tensor is over 16 TiB, the limit");
+  return bytes;
+}
+
+/// Bounds what is copied out of a flatbuffer, whose tables may all point at one long list or string.
+class CopyAllowance {
+ public:
+  explicit CopyAllowance(std::size_t table_bytes) : left_(table_bytes * limits::kUnsharedRatio) {}
+
+  void spend(std::size_t bytes) {
+    if (bytes > left_)
+      fail("repeats its own data beyond the limit of {} times its size", limits::kUnsharedRatio);
+    left_ -= bytes;
+  }
+
+  template <typename Item>
+  const flatbuffers::Vector<Item>& list(const flatbuffers::Vector<Item>* items) {
+    spend(items_of(items).size() * sizeof(Item));
+    return items_of(items);
+  }
+
+  std::string_view text(const flatbuffers::String* string) { return bytes_of(list<char>(string)); }
+
+ private:
+  std::size_t left_;
+};
+
+}  // namespace etinspect

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "model/program.h"
+
+namespace etinspect {
+
+/// Collects a program's weights, each once however often it is named.
+class WeightTable {
+ public:
+  explicit WeightTable(Program& program) : program_(program) {}
+
+  /// `data` and `key` must outlive the table.
+  void add_named_data(std::string_view key, std::string_view data);
+
+  /// A weight that takes the first `weight.bytes` of `data`, which is a part of the program's file.
+  WeightId stored(Weight weight, std::string_view data);
+  /// A weight that is known by `weight.key`: among the named data, or else in a .ptd.
+  WeightId named(Weight weight);
+  WeightId external(Weight weight);
+
+  [[nodiscard]] FileRange range_of(std::string_view data) const;
+
+ private:
+  WeightId add(Weight weight);
+
+  Program& program_;
+  std::unordered_map<std::string_view, std::string_view> named_data_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, WeightId> stored_;
+  std::unordered_map<std::string, WeightId> external_;
+};
+
+/// The `bytes` at `offset` of `whole`, or all that follow it. Fails if `what` does not lie within it.
+std::string_view part_of(std::string_view whole, std::uint64_t offset, std::optional<std::uint64_t> bytes,
+                         std::string_view what);
+
+}  // namespace etinspect
