@@ -4,16 +4,34 @@
 #include "load/container/dump_file.h"
 #include "load/etdump/timings_loader.h"
 #include "load/etrecord/record_loader.h"
+#include "load/pte/program_loader.h"
 
 namespace etinspect {
 
 Bytes Inputs::read(const std::string& path) {
-  mention(path);
-  return within(input_name(path), [&] {
-    if (path != "-") return Bytes::of_file(path);
-    if (!standard_input_) standard_input_ = Bytes::of_stream(in_);
-    return *standard_input_;
-  });
+  auto file = files_.find(path);
+  if (file == files_.end()) {
+    mention(path);
+    Bytes bytes =
+        within(input_name(path), [&] { return path == "-" ? Bytes::of_stream(in_) : Bytes::of_file(path); });
+    file = files_.emplace(path, std::move(bytes)).first;
+  }
+  return file->second;
+}
+
+Source Inputs::resolve(const Source& source) {
+  return sort_operands(source, [this](const std::string& path) { return read(path); });
+}
+
+const Source& Inputs::resolved() {
+  if (!resolved_) resolved_ = resolve(options_.source);
+  return *resolved_;
+}
+
+std::shared_ptr<const Program> Inputs::read_program(const std::string& path) {
+  std::shared_ptr<const Program>& program = programs_[path];
+  if (!program) program = std::make_shared<const Program>(load_program(input_name(path), read(path)));
+  return program;
 }
 
 std::shared_ptr<const EtRecord> Inputs::read_record(const std::string& path) {
@@ -23,7 +41,14 @@ std::shared_ptr<const EtRecord> Inputs::read_record(const std::string& path) {
   return record;
 }
 
-Profile Inputs::read_profile(const Source& source) {
+Profile Inputs::read_profile(const Source& given) {
+  const Source source = resolve(given);
+  if (source.dumps.empty() && !source.program.empty())
+    fail("{}: is an ExecuTorch program (.pte), not an ETDump; add a dump, or list it with `inspect program`",
+         input_name(source.program));
+  if (source.dumps.empty() && !source.record.empty())
+    fail("{}: is an ETRecord, not an ETDump; add a dump, or list it with `inspect graph`",
+         input_name(source.record));
   if (source.dumps.empty()) fail("which dump? Name an ETDump file, or - for standard input");
   if (source.record.empty() && !options_.graph.empty()) fail("--graph needs --etrecord");
   progress_.begin("reading");
@@ -39,13 +64,16 @@ Profile Inputs::read_profile(const Source& source) {
   }
   std::shared_ptr<const Timings> timings;
   std::shared_ptr<const EtRecord> record;
+  std::shared_ptr<const Program> program;
   constexpr std::size_t kBytesWorthAThread = 500'000;
-  parallel_for(source.record.empty() ? 1 : 2, worker_count(bytes, kBytesWorthAThread), [&](std::size_t task) {
-    if (task == 0)
-      timings = std::make_shared<const Timings>(
-          load_timings(std::move(dumps), [&](double done) { progress_.advance_to(done); }));
-    if (task == 1) record = read_record(source.record);
-  });
+  parallel_for(source.record.empty() && source.program.empty() ? 1 : 2,
+               worker_count(bytes, kBytesWorthAThread), [&](std::size_t task) {
+                 if (task == 0)
+                   timings = std::make_shared<const Timings>(
+                       load_timings(std::move(dumps), [&](double done) { progress_.advance_to(done); }));
+                 if (task == 1 && !source.record.empty()) record = read_record(source.record);
+                 if (task == 1 && !source.program.empty()) program = read_program(source.program);
+               });
   progress_.begin("analyzing");
   LinkOptions link_options = options_.link;
   if (source.runs) link_options.selection.runs = *source.runs;

@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "cli/operands.h"
 #include "cli/progress.h"
+#include "model/program.h"
 #include "numerics/values.h"
 
 namespace etinspect {
@@ -19,13 +20,18 @@ class Inputs {
   Inputs(const InputOptions& options, std::istream& in, Progress& progress)
       : options_(options), in_(in), progress_(progress) {}
 
-  /// `-` is standard input. Errors name the file.
+  /// `-` is standard input. Errors name the file. Each is opened once, so a pipe can be asked for twice.
   Bytes read(const std::string& path);
-  /// Each record is read once, however many sides use it.
+  /// Sorts a side's operands by content and opens its folders, so that `dumps` holds only dumps. Resolving
+  /// twice changes nothing.
+  Source resolve(const Source& source);
+  const Source& resolved();
+  /// Each record and program is read once, however many sides use it.
   std::shared_ptr<const EtRecord> read_record(const std::string& path);
-  /// The dumps and the record are read side by side.
-  Profile read_profile(const Source& source);
-  Profile read_profile() { return read_profile(options_.source); }
+  std::shared_ptr<const Program> read_program(const std::string& path);
+  /// Resolves `given`. The dumps and the other files are read side by side.
+  Profile read_profile(const Source& given);
+  Profile read_profile() { return read_profile(resolved()); }
   /// `debug_buffer` may be empty.
   std::vector<RunValues> read_values(const Profile& profile, const std::string& debug_buffer);
 
@@ -38,11 +44,10 @@ class Inputs {
   std::istream& in_;
   Progress& progress_;
   std::vector<std::string> paths_;
-  std::optional<Bytes> standard_input_;
+  std::optional<Source> resolved_;
+  std::map<std::string, Bytes> files_;
   std::map<std::string, std::shared_ptr<const EtRecord>> records_;
+  std::map<std::string, std::shared_ptr<const Program>> programs_;
 };
-
-/// What messages call the file at `path`.
-inline std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
 
 }  // namespace etinspect

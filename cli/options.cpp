@@ -96,6 +96,8 @@ OptionGroup record_options(InputOptions& input) {
   return {"Symbols",
           {text_option("--etrecord,--etrecord_path", "FILE",
                        "The ETRecord, for operators, modules and source lines", input.source.record),
+           text_option("--pte", "FILE", "The program, for methods, operators, shapes and the work done",
+                       input.source.program),
            text_option("--graph", "NAME", "Use another graph saved in the ETRecord", input.graph)}};
 }
 

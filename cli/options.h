@@ -71,10 +71,11 @@ struct Source {
   std::vector<std::string> dumps;
   std::string record;
   std::optional<Slice> runs;
+  std::string program;
 };
 
 struct InputOptions {
-  /// Its dumps are the operands.
+  /// Its dumps are the operands, until `Inputs::resolve` has sorted them.
   Source source;
   std::string graph;
   LinkOptions link;

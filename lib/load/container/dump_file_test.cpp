@@ -137,11 +137,11 @@ TEST_CASE("a file that is no whole dump is refused with the cause", "[load]") {
              says("gzip data is truncated"));
   CHECK_THAT(cause("version https://git-lfs.github.com/spec/v1\n"), says("LFS"));
   CHECK_THAT(cause("a log without a dump\n"), says("is not an ETDump"));
-  CHECK_THAT(refusal({data("mlp/model.pte")}), says(".pte), not an ETDump"));
+  CHECK_THAT(refusal({"runs", data("mlp/model.pte")}), says(".pte), not an ETDump"));
   CHECK_THAT(refusal({data("mlp/model.etrecord"), "--etrecord", data("mlp/run.etdp")}),
              says("is an ETRecord"));
   CHECK_THAT(refusal({data("absent.etdp")}), says("absent.etdp: no such file"));
-  CHECK_THAT(refusal({data("mlp")}), says("is a directory"));
+  CHECK_THAT(refusal({data("scripts")}), says("is a directory"));
 }
 
 TEST_CASE("decompression has a limit", "[load]") {

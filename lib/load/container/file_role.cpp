@@ -1,0 +1,64 @@
+#include "load/container/file_role.h"
+
+#include <zlib.h>
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "load/container/dump_file.h"
+#include "load/container/encodings.h"
+#include "load/container/file_kind.h"
+
+namespace etinspect {
+namespace {
+
+/// As much of what `bytes` inflate to as tells their kind. Damage is left for the reader to report.
+std::string gunzipped_start(std::string_view bytes) {
+  constexpr std::size_t kEnough = 512;
+  constexpr int kGzipWindow = 16 + MAX_WBITS;
+  std::string start(kEnough, '\0');
+  z_stream stream{};
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+  stream.avail_in = static_cast<uInt>(std::min<std::size_t>(bytes.size(), 1 << 16));
+  stream.next_out = reinterpret_cast<Bytef*>(start.data());
+  stream.avail_out = kEnough;
+  if (inflateInit2(&stream, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  inflate(&stream, Z_SYNC_FLUSH);
+  start.resize(stream.total_out);
+  inflateEnd(&stream);
+  return start;
+}
+
+}  // namespace
+
+FileRole role_of(const Bytes& file) {
+  const std::string_view bytes = file.view();
+  switch (is_gzip(bytes) ? kind_of(gunzipped_start(bytes)) : kind_of(bytes)) {
+    case FileKind::kDump: return FileRole::kDump;
+    case FileKind::kRecord: return FileRole::kRecord;
+    case FileKind::kProgram: return FileRole::kProgram;
+    case FileKind::kBundledProgram: return FileRole::kBundledProgram;
+    case FileKind::kOtherZip: {
+      // A record that was zipped anew may start with any entry. The list of them is at its end.
+      constexpr std::size_t kListBytes = 1 << 20;
+      return contains(bytes.substr(bytes.size() - std::min(bytes.size(), kListBytes)), "ETRECORD_V0")
+                 ? FileRole::kRecord
+                 : FileRole::kUnknown;
+    }
+    default: return FileRole::kUnknown;
+  }
+}
+
+bool hides_dump(const Bytes& file) {
+  const std::string_view start = file.view().substr(0, 64);
+  if (kind_of(file.view()) == FileKind::kLfsPointer || contains(start, "ED00")) return true;
+  if (contains(start, "FT01FH01") || is_zip(start)) return false;
+  try {
+    return !unwrap_dumps("", file).empty();
+  } catch (const Error&) {
+    // A log that lost a part of its dump must not pass for a stray file. This is "ED00" in base64.
+    return contains(is_gzip(start) ? gunzip(file.view()) : decode_text(file).view(), "FRDAw");
+  }
+}
+
+}  // namespace etinspect
