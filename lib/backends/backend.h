@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "base/units.h"
+#include "model/delegate.h"
 #include "model/event.h"
 #include "ops/operators.h"
 
@@ -59,10 +60,32 @@ struct Reading {
   bool overlaps = false;
 };
 
+/// What a program's blob says that one event ran.
+struct BlobKernel {
+  /// Positions among the blob's nodes: the main one, then any whose work it does too. Empty if that is open.
+  std::vector<std::uint32_t> nodes;
+  /// It ran only the activation that was fused into that node, which had a kernel before it.
+  bool is_activation = false;
+  /// In the backend's terms, as is the layout of its result.
+  std::string op;
+  std::optional<TensorType> type;
+  Remark remark = Remark::kNone;
+};
+
+struct BlobAlignment {
+  /// One per event, or none at all.
+  std::vector<BlobKernel> kernels;
+  /// `kDoubtful` events differ from the blob in a way that a newer runtime could have caused.
+  enum class Fit { kFits, kDoubtful, kMismatch } fit = Fit::kFits;
+};
+
 /// The nodes of one delegate call, in the order in which the backend got them.
 struct Partition {
   const Graph& graph;
   std::span<const NodeId> nodes;
+  /// With a program: what they were compiled into, and what `align_blob` made of the events.
+  const Delegate* blob = nullptr;
+  std::span<const BlobKernel> kernels;
 };
 
 struct Alignment {
@@ -70,6 +93,8 @@ struct Alignment {
     /// The node that the event ran, then any that were fused into it.
     std::vector<NodeId> nodes;
     Remark remark = Remark::kNone;
+    /// The event ran just one of `nodes`, and nothing says which.
+    bool is_one_of = false;
   };
   /// One per event, or none at all.
   std::vector<Match> matches;
@@ -90,6 +115,10 @@ struct Backend {
   std::vector<Reading> (*read)(BackendEvents) = nullptr;
   /// Links that the record does not hold but that order or names give away.
   Alignment (*align)(BackendEvents, const Partition&) = nullptr;
+  /// For a backend whose blob can be read: the events' nodes in it, and whether a partition can have become
+  /// it.
+  BlobAlignment (*align_blob)(BackendEvents, const Delegate&) = nullptr;
+  bool (*may_compile_to)(const Partition&, const Delegate&) = nullptr;
   std::optional<Json> (*decode_metadata)(std::string_view bytes) = nullptr;
   /// How to make it log events.
   std::string_view profiling_hint;

@@ -10,6 +10,7 @@ namespace etinspect {
 /// Something odd but usable. Scripts match on these codes, so they are never renamed.
 namespace warning {
 inline constexpr std::string_view kRecordMismatch = "record-mismatch";
+inline constexpr std::string_view kProgramMismatch = "program-mismatch";
 inline constexpr std::string_view kPartialRecord = "partial-record";
 inline constexpr std::string_view kKernelMismatch = "kernel-mismatch";
 inline constexpr std::string_view kAmbiguousMethod = "ambiguous-method";
@@ -32,12 +33,12 @@ inline constexpr std::string_view kDifferentInputs = "different-inputs";
 inline constexpr std::string_view kUnpairedSpan = "unpaired-span";
 inline constexpr std::string_view kDamagedTrace = "damaged-trace";
 
-inline constexpr std::array kAll = {kRecordMismatch,  kPartialRecord,  kKernelMismatch,   kAmbiguousMethod,
-                                    kLateGraph,       kOldRecord,      kDeadClock,        kBackwardClock,
-                                    kIncompleteRun,   kEmptyRuns,      kNoOperatorEvents, kOverlappingEvents,
-                                    kFewDumps,        kUnpairedMethod, kCpuTicksOnly,     kLoggedValues,
-                                    kDifferentInputs, kUnpairedSpan,   kDamagedTrace,     kMixedMethods,
-                                    kSteppedRun,      kCutLog};
+inline constexpr std::array kAll = {
+    kRecordMismatch,   kPartialRecord,     kKernelMismatch, kAmbiguousMethod, kLateGraph,
+    kOldRecord,        kDeadClock,         kBackwardClock,  kIncompleteRun,   kEmptyRuns,
+    kNoOperatorEvents, kOverlappingEvents, kFewDumps,       kUnpairedMethod,  kCpuTicksOnly,
+    kLoggedValues,     kDifferentInputs,   kUnpairedSpan,   kDamagedTrace,    kMixedMethods,
+    kSteppedRun,       kProgramMismatch,   kCutLog};
 }  // namespace warning
 
 struct Warning {

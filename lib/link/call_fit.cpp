@@ -3,17 +3,13 @@
 #include <fmt/format.h>
 
 namespace etinspect {
-namespace {
 
-/// The known backend whose events a call logged, if the record names another known one.
 const Backend* other_backend(const Calls& calls, const Call& call, const Instruction& instruction) {
   if (!instruction.backend || call.inner.empty()) return nullptr;
   const std::vector<BackendEvent> events = calls.backend_events(call.inner);
   const Backend* named = find_backend(instruction.backend, events);
   return named == nullptr || named->recognizes(events) ? nullptr : find_backend(std::nullopt, events);
 }
-
-}  // namespace
 
 std::string misfit_of_calls(const Calls& calls, const Method& method) {
   const bool has_control_flow = method.graph.subgraphs.size() != 1;

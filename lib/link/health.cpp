@@ -62,6 +62,7 @@ Warnings warnings_from(const Health& health, const Timings& timings) {
         health.record.state == FileFit::State::kMismatch ? warning::kRecordMismatch : warning::kPartialRecord,
         health.record.complaint);
   }
+  if (health.program.is_doubtful()) warnings.add(warning::kProgramMismatch, health.program.complaint);
   about_each(health.mixed_methods, warning::kMixedMethods,
              "has inferences of another method or model than the first, and their figures are pooled; "
              "--etrecord or --method NAME=SLICE tells them apart");

@@ -57,6 +57,7 @@ struct Health {
   /// Logging intermediate values inflates the times.
   bool logged_values = false;
   FileFit record;
+  FileFit program;
 };
 
 Warnings warnings_from(const Health& health, const Timings& timings);

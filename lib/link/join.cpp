@@ -79,6 +79,21 @@ Symbol fused_symbol_of(const Graph& graph, std::span<const NodeId> nodes) {
   return symbol;
 }
 
+const Frame* shared_caller(const Symbol& symbol) {
+  if (symbol.nodes.empty() || !symbol.nodes.front()->stack) return nullptr;
+  const std::vector<Frame>& frames = symbol.nodes.front()->stack->frames;
+  const Frame* shared = nullptr;
+  for (std::size_t depth = 0; depth < frames.size(); ++depth) {
+    const auto passes = [&](const Node* node) {
+      return node->stack && depth < node->stack->frames.size() &&
+             same_line(&node->stack->frames[depth], &frames[depth]);
+    };
+    if (!std::ranges::all_of(symbol.nodes, passes)) break;
+    if (!frames[depth].is_library) shared = &frames[depth];
+  }
+  return shared;
+}
+
 void keep_agreed(Symbol& symbol, const Symbol& other) {
   const auto same_node = [](const Node* a, const Node* b) {
     return a->name == b->name && a->op == b->op && a->module == b->module &&

@@ -18,6 +18,9 @@ Symbol symbol_of(const Graph& graph, std::span<const NodeId> nodes, Link link);
 /// The symbol of a kernel whose first node absorbed the others.
 Symbol fused_symbol_of(const Graph& graph, std::span<const NodeId> nodes);
 
+/// The innermost of the user's frames that the traces of all the symbol's nodes pass through, or null.
+const Frame* shared_caller(const Symbol& symbol);
+
 /// Keeps in `symbol` only what another candidate method also says.
 void keep_agreed(Symbol& symbol, const Symbol& other);
 

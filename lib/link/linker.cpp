@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "link/checks.h"
+#include "link/constant_loads.h"
 #include "link/method_choice.h"
 #include "link/self_times.h"
 
@@ -30,12 +31,18 @@ void add_blocks(Profile& profile, MethodChooser& chooser, const std::vector<Labe
   std::map<std::tuple<std::uint32_t, BlockKind, Label, Label>, std::size_t> positions;
   for (const LabelledRun& run : runs) {
     const MethodChoice& choice = chooser.choose(run);
-    const Method* symbols = choice.methods.size() == 1 ? choice.methods.front() : nullptr;
-    const Label method = symbols != nullptr ? symbols->name : run.method;
+    const bool is_known = choice.methods.size() == 1;
+    const Candidate known = is_known ? choice.methods.front() : Candidate();
+    const Label method = is_known ? known.name() : run.method;
     const auto [entry, is_new] =
         positions.try_emplace({run.run->layout, run.kind, method, run.phase}, profile.blocks.size());
     if (is_new) {
-      Block block{profile.timings->layouts[run.run->layout].name, run.kind, method, run.phase, symbols};
+      Block block{profile.timings->layouts[run.run->layout].name,
+                  run.kind,
+                  method,
+                  run.phase,
+                  known.symbols,
+                  known.planned};
       block.rows = choice.rows;
       const auto root = std::ranges::find_if(block.rows, [&](const Row& row) {
         const Framework name = row.event->framework;
@@ -52,33 +59,39 @@ void add_blocks(Profile& profile, MethodChooser& chooser, const std::vector<Labe
   }
 }
 
-}  // namespace
-
-void check_method_names(const EtRecord& record, const std::vector<LabelledSlice>& methods) {
+template <typename File>
+void check_names(const File& file, const std::vector<LabelledSlice>& methods) {
   std::vector<std::string> names;
-  for (const Method& method : record.methods) names.push_back(method.name);
+  for (const auto& method : file.methods) names.push_back(method.name);
   for (const LabelledSlice& method : methods) {
     if (std::ranges::count(names, method.label) == 0)
-      fail("{}: has no method '{}'; it has {}", record.name, method.label, join(names, ", "));
+      fail("{}: has no method '{}'; it has {}", file.name, method.label, join(names, ", "));
   }
 }
 
+}  // namespace
+
+void check_method_names(const EtRecord& record, const std::vector<LabelledSlice>& methods) {
+  check_names(record, methods);
+}
+
 Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRecord> record,
-             const LinkOptions& options) {
-  Profile profile{std::move(timings), std::move(record)};
+             const LinkOptions& options, std::shared_ptr<const Program> program) {
+  Profile profile{std::move(timings), std::move(record), std::move(program)};
   profile.timebase = timebase_of(*profile.timings, options);
   if (profile.record) check_method_names(*profile.record, options.selection.methods);
+  if (!profile.record && profile.program) check_names(*profile.program, options.selection.methods);
   std::vector<Calls> calls;
   for (const Layout& layout : profile.timings->layouts) calls.emplace_back(profile.timings->events, layout);
   check_dumps(profile, calls, options.hertz || options.tick_unit);
-  const std::vector<LabelledRun> runs =
-      select_runs(*profile.timings, calls, options.selection, profile.health);
+  std::vector<LabelledRun> runs = select_runs(*profile.timings, calls, options.selection, profile.health);
+  set_aside_constant_loads(runs, calls);
   MethodChooser chooser(profile, calls, {profile.timebase.tick, options.backend_units});
   chooser.fit(runs);
   add_blocks(profile, chooser, runs);
   for (Block& block : profile.blocks) settle_times(block, profile.warnings);
   check_backend_names(profile, options.backend_units);
-  if (!profile.record) check_one_method(profile, calls);
+  if (!profile.record && !profile.program) check_one_method(profile, calls);
   const Warnings others = std::exchange(profile.warnings, warnings_from(profile.health, *profile.timings));
   profile.warnings.add_all(others);
   return profile;

@@ -22,8 +22,8 @@ struct LinkOptions {
 /// Fails if a label is no method of the record.
 void check_method_names(const EtRecord& record, const std::vector<LabelledSlice>& methods);
 
-/// `record` may be null: times need no symbols.
+/// `record` and `program` may be null: times need no symbols.
 Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRecord> record,
-             const LinkOptions& options);
+             const LinkOptions& options, std::shared_ptr<const Program> program = nullptr);
 
 }  // namespace etinspect

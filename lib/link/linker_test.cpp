@@ -155,7 +155,7 @@ TEST_CASE("a kernel that lost its handle gets the only node that it can be", "[l
   const MadeNode put{"aten.index_put.default", "cache"};
   const Json twice = report(made({kernel_run({{"index_put_", 5}, {"index_put_", 5}, {"relu", 5}})},
                                  make_record({put, put, {"aten.relu.default", "a"}}, R"({"2":3})")))["rows"];
-  CHECK(column(where(twice, {{"kind", "kernel"}}), "link") == Json{"none", "none", "exact"});
+  CHECK(column(where(twice, {{"kind", "kernel"}}), "link") == Json{"inferred", "inferred", "exact"});
 }
 
 TEST_CASE("the pieces of attention are found in their partitions", "[link]") {

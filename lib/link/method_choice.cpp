@@ -6,25 +6,28 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "link/join.h"
-#include "link/method_linker.h"
+#include "link/program_rows.h"
+#include "link/record_fit.h"
 
 namespace etinspect {
 namespace {
 
-std::optional<std::string> only_backend(const EtRecord& record) {
+std::optional<std::string> only_backend(const std::vector<Candidate>& methods) {
   std::set<std::string> backends;
-  for (const Method& method : record.methods) {
-    for (const auto& [id, instruction] : method.plan.instructions) {
+  for (const Candidate& method : methods) {
+    const Plan& plan = method.planned != nullptr ? method.planned->plan : method.symbols->plan;
+    for (const auto& [id, instruction] : plan.instructions) {
       if (instruction.backend) backends.insert(*instruction.backend);
     }
   }
   return backends.size() == 1 ? std::optional(*backends.begin()) : std::nullopt;
 }
 
-/// Nothing can contradict a method that has no graph, so comparing doubts would always favour it.
-bool has_all_graphs(const EtRecord& record) {
-  return std::ranges::none_of(record.methods, [](const Method& method) {
-    return method.graph.nodes.empty() && !method.plan.instructions.empty();
+/// Nothing can contradict a method whose graph was not saved, so comparing doubts would always favour it.
+bool has_all_graphs(std::span<const Candidate> methods) {
+  return std::ranges::none_of(methods, [](const Candidate& method) {
+    return method.symbols != nullptr && method.symbols->graph.nodes.empty() &&
+           !method.symbols->plan.instructions.empty();
   });
 }
 
@@ -32,47 +35,105 @@ bool needs_method(const LabelledRun& run, const Calls& calls) {
   return run.kind != BlockKind::kOther || !calls.by_instruction.empty();
 }
 
+bool has_symbols(const MethodChoice& choice) {
+  return !choice.methods.empty() && choice.methods.front().symbols != nullptr;
+}
+
+void keep_agreed(Row& row, const Row& other) {
+  keep_agreed(row.symbol, other.symbol);
+  if (row.backend != other.backend) row.backend.reset();
+  row.plan = nullptr;
+  row.planned = nullptr;
+  row.blob_nodes.clear();
+}
+
 }  // namespace
 
 MethodChooser::MethodChooser(Profile& profile, const std::vector<Calls>& calls, NestOptions options)
-    : profile_(profile), calls_(calls), options_(std::move(options)) {
-  if (profile.record) options_.only_backend = only_backend(*profile.record);
-}
+    : profile_(profile), calls_(calls), options_(std::move(options)) {}
 
 void MethodChooser::fit(const std::vector<LabelledRun>& runs) {
-  if (!profile_.record) return;
-  std::vector<std::pair<const MethodChoice*, BlockKind>> fitting;
-  std::string misfit;
+  if (profile_.program) fit_program(runs);
+  if (profile_.record && profile_.program) {
+    if (const std::string misfit = misfit_between(*profile_.record, *profile_.program); !misfit.empty())
+      drop_record(profile_.program->name, misfit);
+  }
+  options_.only_backend = only_backend(candidates(!profile_.program));
+  if (profile_.record) fit_record(runs);
+  for (const LabelledRun& run : runs) choose(run);
+  for (const auto& [key, choice] : choices_) report_doubts(choice, std::get<BlockKind>(key));
+  if (profile_.record) profile_.warnings.add_all(profile_.record->warnings);
+}
+
+/// A program holds every method of its model, so one run that fits none rules it out.
+void MethodChooser::fit_program(const std::vector<LabelledRun>& runs) {
+  const std::vector<Candidate> methods = candidates(false);
+  std::set<std::uint32_t> layouts;
+  for (const LabelledRun& run : runs) {
+    const Calls& calls = calls_[run.run->layout];
+    if (calls.by_instruction.empty() || !layouts.insert(run.run->layout).second) continue;
+    std::string misfit;
+    const auto fits = [&](const Candidate& method) {
+      const std::string own = read_with_program(calls, *method.planned).misfit;
+      if (misfit.empty()) misfit = own;
+      return own.empty();
+    };
+    if (std::ranges::any_of(methods, fits)) continue;
+    profile_.health.program = {
+        FileFit::State::kMismatch,
+        fmt::format("{} is another program than {} ran: {}. It is not used", profile_.program->name,
+                    profile_.timings->dumps[run.run->dump].name,
+                    methods.empty() ? "it has no instructions" : misfit)};
+    profile_.program = nullptr;
+    return;
+  }
+  profile_.health.program.state = FileFit::State::kFits;
+}
+
+void MethodChooser::fit_record(const std::vector<LabelledRun>& runs) {
+  std::optional<std::string> misfit;
   bool some_run_fits = false;
   for (const LabelledRun& run : runs) {
     const Calls& calls = calls_[run.run->layout];
-    const std::size_t known = choices_.size();
     const MethodChoice& choice = choose(run);
-    if (choices_.size() == known || !needs_method(run, calls)) continue;
-    if (choice.methods.empty()) {
-      if (misfit.empty()) misfit = choice.misfit;
-      continue;
+    if (has_symbols(choice)) {
+      some_run_fits |= !calls.by_instruction.empty() && run.kind != BlockKind::kFailedInference;
+    } else if (!misfit && !choice.misfit.empty()) {
+      misfit = choice.misfit;
     }
-    some_run_fits |= !calls.by_instruction.empty() && run.kind != BlockKind::kFailedInference;
-    fitting.emplace_back(&choice, run.kind);
   }
-  const std::string& record = profile_.record->name;
-  FileFit& fit = profile_.health.record;
-  if (!misfit.empty() && !some_run_fits) {
-    fit = {FileFit::State::kMismatch,
-           fmt::format("{} is from another model or export than {}: {}. No symbols are shown", record,
-                       profile_.timings->dumps.front().name, misfit)};
-    choices_.clear();
-    options_.only_backend.reset();
-    profile_.record = nullptr;
-    return;
+  profile_.health.record.state = FileFit::State::kFits;
+  if (misfit && !some_run_fits) {
+    drop_record(profile_.timings->dumps.front().name, *misfit);
+  } else if (misfit) {
+    profile_.health.record = {FileFit::State::kFitsSomeRuns,
+                              fmt::format("some runs fit no method of {} ({}); they get no symbols",
+                                          profile_.record->name, *misfit)};
   }
-  fit.state = FileFit::State::kFits;
-  if (!misfit.empty())
-    fit = {FileFit::State::kFitsSomeRuns,
-           fmt::format("some runs fit no method of {} ({}); they get no symbols", record, misfit)};
-  for (const auto& [choice, kind] : fitting) report_doubts(*choice, kind);
-  profile_.warnings.add_all(profile_.record->warnings);
+}
+
+void MethodChooser::drop_record(const std::string& other_file, const std::string& misfit) {
+  profile_.health.record = {
+      FileFit::State::kMismatch,
+      fmt::format("{} is from another model or export than {}: {}. No symbols are shown",
+                  profile_.record->name, other_file, misfit)};
+  choices_.clear();
+  profile_.record = nullptr;
+  options_.only_backend = only_backend(candidates(false));
+}
+
+std::vector<Candidate> MethodChooser::candidates(bool of_record) const {
+  std::vector<Candidate> methods;
+  const Program* program = profile_.program.get();
+  if (of_record && profile_.record) {
+    for (const Method& method : profile_.record->methods)
+      methods.push_back({&method, program != nullptr ? program->find(method.name) : nullptr});
+  } else if (!of_record && program != nullptr) {
+    for (const ProgramMethod& method : program->methods) {
+      if (!method.is_constant()) methods.push_back({.planned = &method});
+    }
+  }
+  return methods;
 }
 
 const MethodChoice& MethodChooser::choose(const LabelledRun& run) {
@@ -80,63 +141,75 @@ const MethodChoice& MethodChooser::choose(const LabelledRun& run) {
   MethodChoice& choice = entry->second;
   if (!is_new) return choice;
   const Calls& calls = calls_[run.run->layout];
-  if (profile_.record && needs_method(run, calls))
-    choice = run.method ? labelled_fit(run, calls) : best_fit(calls, profile_.record->methods);
+  const auto fit_among = [&](const std::vector<Candidate>& methods) {
+    return run.method ? labelled_fit(run, methods) : best_fit(calls, methods);
+  };
+  if (needs_method(run, calls)) choice = fit_among(candidates(true));
+  if (needs_method(run, calls) && choice.methods.empty()) {
+    // The program may still know a method that the record does not. The record's complaint stands.
+    std::string misfit = std::move(choice.misfit);
+    choice = fit_among(candidates(false));
+    choice.misfit = std::move(misfit);
+  }
   choice.rows =
       in_execution_order(choice.methods.empty() ? nest(calls, nullptr, options_) : std::move(choice.rows));
   return choice;
 }
 
 /// Pooling another method's runs under the label would make its latency wrong.
-MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, const Calls& calls) const {
-  const std::vector<Method>& methods = profile_.record->methods;
-  MethodChoice labelled = best_fit(calls, {&*std::ranges::find(methods, run.method, &Method::name), 1});
+MethodChoice MethodChooser::labelled_fit(const LabelledRun& run,
+                                         const std::vector<Candidate>& methods) const {
+  const Calls& calls = calls_[run.run->layout];
+  const auto named = std::ranges::find(methods, run.method, &Candidate::name);
+  MethodChoice labelled = named == methods.end() ? MethodChoice() : best_fit(calls, {&*named, 1});
   if (!labelled.methods.empty() && labelled.doubts == MethodChoice::Doubts()) return labelled;
   MethodChoice best = best_fit(calls, methods);
   if (best.methods.empty()) return best;
-  if (labelled.methods.empty() || (has_all_graphs(*profile_.record) && best.doubts < labelled.doubts)) {
+  if (labelled.methods.empty() || (has_all_graphs(methods) && best.doubts < labelled.doubts)) {
     fail("--method: inference {} of {} ran '{}', not '{}'; give each method its slice, or leave --method out",
-         run.number, profile_.timings->dumps[run.run->dump].name, best.methods.front()->name, *run.method);
+         run.number, profile_.timings->dumps[run.run->dump].name, best.methods.front().name(), *run.method);
   }
   return labelled;
 }
 
-MethodChoice MethodChooser::best_fit(const Calls& calls, std::span<const Method> candidates) const {
-  const bool weighs_kernels = has_all_graphs(*profile_.record);
+MethodChoice MethodChooser::best_fit(const Calls& calls, std::span<const Candidate> methods) const {
+  const bool weighs_kernels = has_all_graphs(methods);
   MethodChoice choice;
-  for (const Method& method : candidates) {
-    MethodLink link = calls.by_instruction.empty() ? MethodLink{.rows = nest(calls, &method, options_)}
-                                                   : link_method(calls, method, options_);
+  for (const Candidate& method : methods) {
+    MethodLink link = link_method(calls, method, options_);
     if (!link.misfit.empty()) {
       if (choice.misfit.empty()) choice.misfit = std::move(link.misfit);
       continue;
     }
-    const MethodChoice::Doubts doubts(link.contradicted.size(), weighs_kernels ? link.foreign_kernels : 0);
+    const MethodChoice::Doubts doubts(link.contradicted.size() + link.unaligned.size(),
+                                      weighs_kernels ? link.foreign_kernels : 0);
     if (choice.methods.empty() || doubts < choice.doubts) {
-      choice = {{&method}, std::move(link.rows), doubts, std::move(link.contradicted)};
+      choice = {
+          {method}, std::move(link.rows), doubts, std::move(link.contradicted), std::move(link.unaligned)};
     } else if (doubts == choice.doubts) {
-      choice.methods.push_back(&method);
-      for (std::size_t i = 0; i < link.rows.size(); ++i) {
-        keep_agreed(choice.rows[i].symbol, link.rows[i].symbol);
-        if (choice.rows[i].backend != link.rows[i].backend) choice.rows[i].backend.reset();
-      }
+      choice.methods.push_back(method);
+      for (std::size_t i = 0; i < link.rows.size(); ++i) keep_agreed(choice.rows[i], link.rows[i]);
     }
   }
   return choice;
 }
 
 void MethodChooser::report_doubts(const MethodChoice& choice, BlockKind kind) {
-  if (!choice.contradicted.empty()) {
+  const auto complain = [&](const std::string& file, const std::vector<InstructionId>& ids,
+                            std::string_view outcome) {
     profile_.warnings.add(
         warning::kKernelMismatch,
-        fmt::format(
-            "{} does not match the kernels of {}, first {}; they are left unlinked. Is it from this export?",
-            profile_.record->name, counted(choice.contradicted.size(), "instruction"),
-            choice.contradicted.front()));
-  }
+        fmt::format("{} does not match the kernels of {}, first {}; {}. Is it from this export?", file,
+                    counted(ids.size(), "instruction"), ids.front(), outcome));
+  };
+  if (!choice.contradicted.empty())
+    complain(profile_.record->name, choice.contradicted, "they are left unlinked");
+  if (!choice.unaligned.empty())
+    complain(profile_.program->name, choice.unaligned,
+             "only their convolutions and matrix products are linked");
   if (choice.methods.size() < 2 || kind != BlockKind::kInference) return;
   std::vector<std::string> names;
-  for (const Method* method : choice.methods) names.push_back(method->name);
+  for (const Candidate& method : choice.methods) names.push_back(method.name());
   profile_.health.ambiguous_methods.insert(std::move(names));
 }
 

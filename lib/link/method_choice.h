@@ -8,40 +8,48 @@
 #include <tuple>
 #include <vector>
 
-#include "link/nest.h"
+#include "link/method_linker.h"
 #include "link/run_selection.h"
 
 namespace etinspect {
 
-/// What the record says about one layout.
+/// What the record and the program say about one layout.
 struct MethodChoice {
-  /// Contradicted instructions, then kernels that no node explains. The fewer, the better the fit.
+  /// Instructions that contradict a file, then kernels that no node explains. The fewer, the better the fit.
   using Doubts = std::pair<std::size_t, std::size_t>;
 
-  /// Those that fit equally well; none if the record has no such method.
-  std::vector<const Method*> methods;
+  /// Those that fit equally well; none if no file has such a method.
+  std::vector<Candidate> methods;
   /// With the symbols that all of `methods` agree on.
   std::vector<Row> rows;
   Doubts doubts;
   /// Those of the first method.
   std::vector<InstructionId> contradicted;
+  std::vector<InstructionId> unaligned;
   /// Why the first method that was ruled out cannot have run.
   std::string misfit;
 };
 
-/// Works out which of the record's methods each run executed, once per layout.
+/// Works out which method each run executed, once per layout.
 class MethodChooser {
  public:
   MethodChooser(Profile& profile, const std::vector<Calls>& calls, NestOptions options);
 
-  /// Judges the record by `runs` and notes that in the profile. A record that fits none is dropped from it.
+  /// Judges the program and the record by `runs` and by each other, and notes that in the profile. A file
+  /// that does not fit is dropped from it.
   void fit(const std::vector<LabelledRun>& runs);
+
   /// Its rows are in execution order.
   const MethodChoice& choose(const LabelledRun& run);
 
  private:
-  [[nodiscard]] MethodChoice labelled_fit(const LabelledRun& run, const Calls& calls) const;
-  [[nodiscard]] MethodChoice best_fit(const Calls& calls, std::span<const Method> candidates) const;
+  void fit_program(const std::vector<LabelledRun>& runs);
+  void fit_record(const std::vector<LabelledRun>& runs);
+  void drop_record(const std::string& other_file, const std::string& misfit);
+  [[nodiscard]] std::vector<Candidate> candidates(bool of_record) const;
+  [[nodiscard]] MethodChoice labelled_fit(const LabelledRun& run,
+                                          const std::vector<Candidate>& methods) const;
+  [[nodiscard]] MethodChoice best_fit(const Calls& calls, std::span<const Candidate> methods) const;
   void report_doubts(const MethodChoice& choice, BlockKind kind);
 
   Profile& profile_;

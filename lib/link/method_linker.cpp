@@ -9,6 +9,7 @@
 #include "link/control_flow.h"
 #include "link/handles.h"
 #include "link/join.h"
+#include "link/program_rows.h"
 #include "link/rewritten_kernels.h"
 #include "ops/operators.h"
 
@@ -17,13 +18,15 @@ namespace {
 
 class MethodLinker {
  public:
-  MethodLinker(const Calls& calls, const Method& method, const NestOptions& options)
+  MethodLinker(const Calls& calls, const Method& method, const Plan* program, const ProgramReading& reading,
+               std::vector<Row> rows)
       : calls_(calls),
         method_(method),
         graph_(method.graph),
-        placement_(place_nodes(method, &calls)),
-
-        link_{.rows = nest(calls, &method, options)} {
+        program_(program),
+        reading_(reading),
+        placement_(place_nodes(method, &calls, program)),
+        link_{.rows = std::move(rows)} {
     if (graph_.subgraphs.size() < 2) return;
     for (const Node& node : graph_.nodes) ops_.insert(node.op);
   }
@@ -34,7 +37,8 @@ class MethodLinker {
     } else if (calls_.execute && calls_.has_calls && !may_delegate_control_flow()) {
       return {"its branches and loops are not the record's"};
     }
-    if (graph_.subgraphs.size() == 1) inferred_ = infer_rewritten_kernels(method_, calls_, placement_);
+    if (graph_.subgraphs.size() == 1)
+      inferred_ = infer_rewritten_kernels(method_, placement_, &calls_, program_);
     for (const auto& [id, call] : calls_.by_instruction) {
       const bool mapped = method_.plan.instructions.contains(id);
       const auto& nodes_of = mapped ? placement_.nodes_of : inferred_;
@@ -43,6 +47,7 @@ class MethodLinker {
           found == nodes_of.end() ? std::span<const NodeId>() : found->second;
       Symbol symbol = symbol_of(graph_, nodes, mapped ? Link::kExact : Link::kInferred);
       if (call.kernel && !check_kernel(id, call.kernel_name, symbol)) symbol = {};
+      if (!mapped && call.kernel && symbol.source == nullptr) symbol.source = shared_caller(symbol);
       if (mapped) symbol.handles = resolve_handles(method_, id);
       if (call.kernel) link_.rows[*call.kernel].symbol = symbol;
       if (call.event) link_.rows[*call.event].symbol = std::move(symbol);
@@ -119,7 +124,12 @@ class MethodLinker {
     const Backend* rules = link_.rows[call.inner.front()].rules;
     Alignment alignment;
     if (rules != nullptr && rules->align != nullptr && !partition.empty()) {
-      alignment = rules->align(calls_.backend_events(call.inner), {graph_, partition});
+      Partition known{graph_, partition};
+      if (const auto kernels = reading_.blob_kernels.find(id); kernels != reading_.blob_kernels.end()) {
+        known.blob = program_->find(id)->delegate.get();
+        known.kernels = kernels->second;
+      }
+      alignment = rules->align(calls_.backend_events(call.inner), known);
     }
     link_.foreign_kernels += alignment.foreign_kernels;
     if (alignment.fits == false && call.event && !method_.plan.instructions.contains(id))
@@ -147,8 +157,10 @@ class MethodLinker {
         row.symbol = symbol_of(graph_, join_nodes(placement_, handles, id), Link::kExact);
         row.symbol.handles = std::move(handles);
       } else if (!alignment.matches.empty()) {
-        row.symbol = fused_symbol_of(graph_, alignment.matches[i].nodes);
-        if (row.reading.remark == Remark::kNone) row.reading.remark = alignment.matches[i].remark;
+        const Alignment::Match& match = alignment.matches[i];
+        row.symbol = match.is_one_of ? symbol_of(graph_, match.nodes, Link::kInferred)
+                                     : fused_symbol_of(graph_, match.nodes);
+        if (row.reading.remark == Remark::kNone) row.reading.remark = match.remark;
       }
     }
   }
@@ -156,6 +168,8 @@ class MethodLinker {
   const Calls& calls_;
   const Method& method_;
   const Graph& graph_;
+  const Plan* program_;
+  const ProgramReading& reading_;
   Placement placement_;
   NodesByInstruction inferred_;
   /// Of a graph with control flow; empty for any other.
@@ -168,9 +182,22 @@ class MethodLinker {
 
 }  // namespace
 
-MethodLink link_method(const Calls& calls, const Method& method, const NestOptions& options) {
-  if (std::string misfit = misfit_of_calls(calls, method); !misfit.empty()) return {std::move(misfit)};
-  return MethodLinker(calls, method, options).link();
+MethodLink link_method(const Calls& calls, const Candidate& method, const NestOptions& options) {
+  const Plan* program = method.planned != nullptr ? &method.planned->plan : nullptr;
+  const Plan* plan = program != nullptr ? program : &method.symbols->plan;
+  if (calls.by_instruction.empty()) return {.rows = nest(calls, plan, options)};
+
+  ProgramReading reading = program != nullptr ? read_with_program(calls, *method.planned) : ProgramReading();
+  if (reading.misfit.empty() && method.symbols != nullptr)
+    reading.misfit = misfit_of_calls(calls, *method.symbols);
+  if (!reading.misfit.empty()) return {std::move(reading.misfit)};
+
+  MethodLink link{.rows = nest(calls, plan, options)};
+  if (method.symbols != nullptr)
+    link = MethodLinker(calls, *method.symbols, program, reading, std::move(link.rows)).link();
+  if (program != nullptr && link.misfit.empty()) add_program_facts(link.rows, calls, *program, reading);
+  link.unaligned = std::move(reading.doubtful);
+  return link;
 }
 
 }  // namespace etinspect

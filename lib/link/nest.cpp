@@ -21,14 +21,12 @@ class Nester {
     }
   }
 
-  std::vector<Row> nest(const Method* method) {
+  std::vector<Row> nest(const Plan* plan) {
     if (calls_.init) rows_[*calls_.init].parent = calls_.load;
     if (calls_.execute && !calls_.has_calls) rows_[*calls_.execute].reading.remark = Remark::kNotProfiled;
     for (const auto& [instruction, call] : calls_.by_instruction) {
-      std::optional<std::string> backend;
-      if (method != nullptr && method->plan.instructions.contains(instruction))
-        backend = method->plan.instructions.at(instruction).backend;
-      nest_call(call, backend);
+      const Instruction* planned = plan != nullptr ? plan->find(instruction) : nullptr;
+      nest_call(call, planned != nullptr ? planned->backend : std::nullopt);
     }
     nest_loose_events();
     return std::move(rows_);
@@ -136,8 +134,8 @@ class Nester {
 
 }  // namespace
 
-std::vector<Row> nest(const Calls& calls, const Method* method, const NestOptions& options) {
-  return Nester(calls, options).nest(method);
+std::vector<Row> nest(const Calls& calls, const Plan* plan, const NestOptions& options) {
+  return Nester(calls, options).nest(plan);
 }
 
 std::vector<Row> in_execution_order(std::vector<Row> rows) {

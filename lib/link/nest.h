@@ -19,8 +19,8 @@ struct NestOptions {
   std::optional<std::string> only_backend;
 };
 
-/// One row per column, with its kind, parent, backend and clock. `method`, if known, names the backends.
-std::vector<Row> nest(const Calls& calls, const Method* method, const NestOptions& options);
+/// One row per column, with its kind, parent, backend and clock. `plan`, if known, names the backends.
+std::vector<Row> nest(const Calls& calls, const Plan* plan, const NestOptions& options);
 
 /// Reorders rows as they ran, parents before children, and fills in `children`.
 std::vector<Row> in_execution_order(std::vector<Row> rows);

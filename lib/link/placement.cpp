@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "link/program_rows.h"
 #include "link/shared_handle.h"
 #include "ops/operators.h"
 
@@ -23,8 +24,12 @@ bool narrow_if_any(std::vector<NodeId>& nodes, Keep keep) {
 
 class Placer {
  public:
-  Placer(const Method& method, const Calls* calls)
-      : method_(method), graph_(method.graph), calls_(calls), certain_(graph_.nodes.size()) {
+  Placer(const Method& method, const Calls* calls, const Plan* program)
+      : method_(method),
+        graph_(method.graph),
+        calls_(calls),
+        program_(program),
+        certain_(graph_.nodes.size()) {
     placement_.instructions_of.resize(graph_.nodes.size());
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
       // Nothing inside control flow is in the maps, and its handles can repeat those outside.
@@ -90,9 +95,21 @@ class Placer {
   }
 
   [[nodiscard]] std::string_view kernel_name(InstructionId id) const {
+    if (const Instruction* planned = program_ != nullptr ? program_->find(id) : nullptr)
+      return planned->kernel;
     if (calls_ == nullptr) return {};
     const auto call = calls_->by_instruction.find(id);
     return call == calls_->by_instruction.end() ? std::string_view() : call->second.kernel_name;
+  }
+
+  /// The shape and dtype of a kernel's result, where a run logged it or the program has it.
+  [[nodiscard]] std::optional<TensorLayout> known_result(InstructionId id) const {
+    if (calls_ != nullptr && calls_->layout.first_values.contains(id))
+      return calls_->layout.first_values.at(id);
+    const Instruction* planned = program_ != nullptr ? program_->find(id) : nullptr;
+    const TensorSlot* result = planned != nullptr ? result_of(*program_, *planned) : nullptr;
+    if (result == nullptr) return std::nullopt;
+    return TensorLayout{result->type.dtype, result->type.fixed_sizes()};
   }
 
   /// Gives each of a handle's nodes its first options: the kernels that can be it, and the delegate calls.
@@ -113,10 +130,9 @@ class Placer {
           !narrow_if_any(pool, [&](NodeId node) { return may_replace_op(name, graph_.nodes[node].op); })) {
         narrow_if_any(pool, [&](NodeId node) { return may_be_kernel(node); });
       }
-      if (calls_ != nullptr && calls_->layout.first_values.contains(id)) {
-        const TensorLayout& logged = calls_->layout.first_values.at(id);
+      if (const std::optional<TensorLayout> result = known_result(id)) {
         narrow_if_any(pool, [&](NodeId node) {
-          return graph_.nodes[node].type && graph_.nodes[node].type->admits(logged);
+          return graph_.nodes[node].type && graph_.nodes[node].type->admits(*result);
         });
       }
       for (const NodeId node : pool) {
@@ -215,6 +231,7 @@ class Placer {
   const Method& method_;
   const Graph& graph_;
   const Calls* calls_;
+  const Plan* program_;
   std::map<DebugHandle, Listings> listings_;
   /// A view or a clone can leave no instruction. This marks the nodes that counting has shown to have run.
   std::vector<bool> certain_;
@@ -224,6 +241,8 @@ class Placer {
 
 }  // namespace
 
-Placement place_nodes(const Method& method, const Calls* calls) { return Placer(method, calls).place(); }
+Placement place_nodes(const Method& method, const Calls* calls, const Plan* program) {
+  return Placer(method, calls, program).place();
+}
 
 }  // namespace etinspect

@@ -18,7 +18,7 @@ struct Placement {
   std::map<DebugHandle, std::vector<NodeId>> nodes_with_handle;
 };
 
-/// `calls` is what a run showed, or null when there is only the record.
-Placement place_nodes(const Method& method, const Calls* calls);
+/// `calls` is what a run showed, and `program` the method's plan in the .pte. Either may be null.
+Placement place_nodes(const Method& method, const Calls* calls, const Plan* program = nullptr);
 
 }  // namespace etinspect

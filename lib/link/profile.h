@@ -9,6 +9,7 @@
 
 #include "link/health.h"
 #include "link/row.h"
+#include "model/program.h"
 
 namespace etinspect {
 
@@ -17,7 +18,7 @@ enum class BlockKind {
   kInference,
   /// An inference that stopped before its end.
   kFailedInference,
-  /// Another name, or a method that only returns a constant.
+  /// Another name, or the load or a call of a method that only returns a constant.
   kOther,
 };
 
@@ -33,6 +34,8 @@ struct Block {
   std::optional<std::string> phase;
   /// The record's method, when exactly one fits.
   const Method* symbols = nullptr;
+  /// The same for the program.
+  const ProgramMethod* planned = nullptr;
   std::vector<const Run*> runs;
   /// Parents before children, in execution order.
   std::vector<Row> rows;
@@ -60,8 +63,9 @@ struct SelectedRun {
 /// The dumps' times nested, linked to a record and cut into blocks: what every analysis starts from.
 struct Profile {
   std::shared_ptr<const Timings> timings;
-  /// Null if none was given or it does not fit.
+  /// Each is null if none was given or it does not fit.
   std::shared_ptr<const EtRecord> record;
+  std::shared_ptr<const Program> program;
   Timebase timebase;
   /// In order of first appearance.
   std::vector<Block> blocks;

@@ -5,9 +5,10 @@
 
 namespace etinspect {
 
-/// A pass that fuses an operator, or makes it in-place, can drop its handle. Such a kernel gets a node if it
-/// is the only one of its operator that is in no map, and so is the node.
-NodesByInstruction infer_rewritten_kernels(const Method& method, const Calls& calls,
-                                           const Placement& placement);
+/// A pass that fuses an operator, or makes it in-place, can drop its handle. Where as many kernels of an
+/// operator are in no map as nodes of it, each gets those that the data flow allows. `calls` or `program` may
+/// be null.
+NodesByInstruction infer_rewritten_kernels(const Method& method, const Placement& placement,
+                                           const Calls* calls, const Plan* program);
 
 }  // namespace etinspect

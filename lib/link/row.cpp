@@ -20,6 +20,12 @@ std::string_view name_of(Link link) {
   return link == Link::kExact ? "exact" : "inferred";
 }
 
+const Frame* Symbol::shown_source() const {
+  const auto node = std::ranges::find(nodes, source, &Node::source);
+  if (source == nullptr || !op || node == nodes.end() || !(*node)->stack->better_source) return source;
+  return &*(*node)->stack->better_source;
+}
+
 std::optional<std::string> Row::op() const {
   if (symbol.op || reading.op.empty()) return symbol.op;
   return reading.op;

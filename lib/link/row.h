@@ -18,7 +18,8 @@ std::string_view name_of(Kind kind);
 enum class Link { kNone, kInferred, kExact };
 std::string_view name_of(Link link);
 
-/// Where in the model an event's time belongs. It points into a record.
+/// Where in the model an event's time belongs. It points into a record. Without nodes, a program can still
+/// give `op` and `type`.
 struct Symbol {
   Link link = Link::kNone;
   std::vector<DebugHandle> handles;
@@ -35,6 +36,11 @@ struct Symbol {
   std::optional<std::string> module_class;
   const Frame* source = nullptr;
   const TensorType* type = nullptr;
+  /// Keeps alive a `type` that is in neither file as it stands.
+  std::shared_ptr<const TensorType> made_type;
+
+  /// For people: `source`, unless the nodes' traces have a line that says more.
+  [[nodiscard]] const Frame* shown_source() const;
 
   /// True if `module` only bounds where some of the nodes are.
   [[nodiscard]] bool has_outer_module() const { return std::ranges::any_of(nodes, &Node::module_is_outer); }
@@ -53,6 +59,11 @@ struct Row {
   const Backend* rules = nullptr;
   Reading reading;
   Symbol symbol;
+  /// With a program, and one method that fits: its plan, and the instruction that the event is part of.
+  const Plan* plan = nullptr;
+  const Instruction* planned = nullptr;
+  /// For a backend's kernel, positions among the nodes of `planned->delegate`; the main one is first.
+  std::vector<std::uint32_t> blob_nodes;
 
   /// Whether its time is a part of its parent's that no sibling also counts.
   bool summed = true;

@@ -14,6 +14,48 @@ bool TensorType::admits(const TensorLayout& layout) const {
   });
 }
 
+bool TensorType::admits_count_of(const Sizes& sizes) const {
+  std::uint64_t count = 1;
+  for (const std::int64_t size : sizes) count *= static_cast<std::uint64_t>(size);
+  std::uint64_t fixed_count = 1;
+  bool is_dynamic = false;
+  for (const Dimension& size : shape) {
+    const auto* fixed = std::get_if<std::int64_t>(&size);
+    is_dynamic |= fixed == nullptr;
+    if (fixed != nullptr) fixed_count *= static_cast<std::uint64_t>(*fixed);
+  }
+  return is_dynamic && fixed_count > 0 ? count % fixed_count == 0 : count == fixed_count;
+}
+
+TensorType TensorType::as_bounds() const {
+  TensorType bounded{dtype, shape, fixed_sizes()};
+  for (std::size_t i = 0; i < bounded.bounds.size(); ++i) {
+    if (bounded.bounds[i] > 1) bounded.shape[i] = "<=" + std::to_string(bounded.bounds[i]);
+  }
+  return bounded;
+}
+
+Sizes TensorType::fixed_sizes() const {
+  Sizes sizes;
+  for (const Dimension& size : shape) {
+    if (const auto* fixed = std::get_if<std::int64_t>(&size)) sizes.push_back(*fixed);
+  }
+  return sizes;
+}
+
+std::string shape_with_bounds(const TensorType& type) {
+  std::vector<std::string> sizes;
+  for (std::size_t i = 0; i < type.shape.size(); ++i) {
+    if (const auto* fixed = std::get_if<std::int64_t>(&type.shape[i])) {
+      sizes.push_back(std::to_string(*fixed));
+    } else {
+      sizes.push_back(i < type.bounds.size() ? "≤" + std::to_string(type.bounds[i])
+                                             : std::get<std::string>(type.shape[i]));
+    }
+  }
+  return "[" + join(sizes, ", ") + "]";
+}
+
 std::span<const double> Node::scalar(std::string_view argument) const {
   const auto found = std::ranges::find(scalars, argument, &ScalarArgument::name);
   return found == scalars.end() ? std::span<const double>() : found->numbers;

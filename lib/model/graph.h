@@ -25,7 +25,17 @@ struct TensorType {
   DType dtype = DType::kUnknown;
   std::vector<Dimension> shape;
 
+  /// The largest that each size can be; empty for a static shape, or where a bound is not known.
+  Sizes bounds;
+
   bool operator==(const TensorType&) const = default;
+
+  /// Without the symbolic ones, of which a program has none.
+  [[nodiscard]] Sizes fixed_sizes() const;
+  /// Whether a value of this type can have as many elements as `sizes`, in whatever layout.
+  [[nodiscard]] bool admits_count_of(const Sizes& sizes) const;
+  /// The same sizes read as upper bounds, any of which may vary: `[<=128, <=64]`.
+  [[nodiscard]] TensorType as_bounds() const;
   /// Whether a run could have logged `layout` for a value of this type.
   [[nodiscard]] bool admits(const TensorLayout& layout) const;
 };
@@ -35,6 +45,8 @@ struct Frame {
   int line = 0;
   std::string function;
   std::string text;
+  /// In torch's or ExecuTorch's own files.
+  bool is_library = false;
 };
 
 struct StackTrace {
@@ -42,6 +54,8 @@ struct StackTrace {
   std::vector<Frame> frames;
   /// The innermost frame outside torch's own files.
   std::optional<Frame> source;
+  /// A frame that says more, where `source` only hands over, as `return self._forward_impl(x)` does.
+  std::optional<Frame> better_source;
 };
 
 struct Quantization {
@@ -110,6 +124,9 @@ struct Graph {
   std::vector<std::optional<ValueId>> user_outputs;
   std::map<std::string, std::string> module_classes;
 };
+
+/// For people: "[1, ≤127, 64]". A dynamic size whose bound is not known keeps its symbol.
+std::string shape_with_bounds(const TensorType& type);
 
 /// True if every input is a weight, so that a backend computes it ahead of time.
 bool is_constant(const Graph& graph, const Node& node);

@@ -159,12 +159,17 @@ bool may_replace_op(std::string_view kernel_name, std::string_view op) {
   return kin != Family::kUnknown && kin == kin_of(node);
 }
 
+bool is_plumbing(std::string_view op) {
+  const Trait trait = row_of(op).trait;
+  return trait == Trait::kMayBeInserted || trait == Trait::kMayVanishOrBeInserted;
+}
+
+bool makes_alias(std::string_view op) { return base_op(op) == "et_view"; }
+
 bool may_be_inserted(std::string_view kernel_name) {
   const std::string_view op = kernel_op(kernel_name);
-  const Trait trait = row_of(op).trait;
   return !kernel_name.starts_with("native_call_") || contains(kernel_name, "::") ||
-         has_words(op, "quantized") || trait == Trait::kMayBeInserted ||
-         trait == Trait::kMayVanishOrBeInserted;
+         has_words(op, "quantized") || is_plumbing(op);
 }
 
 bool may_slice_for_loop(std::string_view kernel_name) { return kernel_op(kernel_name) == "select_copy"; }

@@ -53,6 +53,12 @@ bool runs_op(std::string_view kernel_name, std::string_view op);
 /// Whether a later pass can have turned `op` into the kernel: `quantized_add` for `add`.
 bool may_replace_op(std::string_view kernel_name, std::string_view op);
 
+/// True for the copies, views and conversions that passes put in after the graph is saved.
+bool is_plumbing(std::string_view op);
+
+/// True for the operator whose result is another name for its first argument.
+bool makes_alias(std::string_view op);
+
 /// True for kernels that passes put in after the graph is saved, so that no node need explain them.
 bool may_be_inserted(std::string_view kernel_name);
 

@@ -15,6 +15,13 @@ namespace {
 bool is_allocation(const SavedNode& node) { return node.target.ends_with("memory.alloc"); }
 bool is_delegate_call(const SavedNode& node) { return node.target.ends_with("executorch_call_delegate"); }
 
+/// A custom operator that writes to its argument, as to a KV cache, is saved inside a wrapper.
+std::string op_of(const SavedNode& node) {
+  const bool is_wrapper = node.target.starts_with("torch.ops.higher_order.auto_functionalized") &&
+                          !node.inputs.empty() && !node.inputs.front().text.empty();
+  return op_of_target(is_wrapper ? node.inputs.front().text : node.target);
+}
+
 /// Before 1.0 nodes have no saved name. An only output has it, and so does an unused one.
 std::string name_of(const SavedNode& node, const std::vector<std::string>& outputs, std::string_view op) {
   if (!node.name.empty()) return node.name;
@@ -49,6 +56,7 @@ class GraphBuilder {
 
   Graph build(const SavedProgram& program) {
     graph_.subgraphs.emplace_back();
+    bounds_ = program.bounds;
     NameScope scope = scope_of(program.graph, 0, 0);
     scope.saved_late = was_saved_late(program.graph);
     graph_.user_inputs = declare_inputs(program, scope, {});
@@ -89,6 +97,7 @@ class GraphBuilder {
   ValueId new_value(NameScope& scope, const std::string& name) {
     Value& value = graph_.values.emplace_back(Value{name});
     if (const auto type = scope.types.find(name); type != scope.types.end()) value.type = *type->second;
+    if (value.type) value.type->bounds = bounds_of(value.type->shape, bounds_);
     return scope.values[name] = static_cast<ValueId>(graph_.values.size() - 1);
   }
 
@@ -143,7 +152,7 @@ class GraphBuilder {
 
   void add_node(const SavedNode& saved, NameScope& scope) {
     const auto id = static_cast<NodeId>(graph_.nodes.size());
-    Node node{.op = op_of_target(saved.target), .origin = saved.origin, .subgraph = scope.subgraph};
+    Node node{.op = op_of(saved), .origin = saved.origin, .subgraph = scope.subgraph};
     const std::vector<std::string> outputs = value_names(saved.outputs);
     node.name = name_of(saved, outputs, node.op);
     node.handle = handle_of(saved, scope);
@@ -248,6 +257,7 @@ class GraphBuilder {
 
   const std::map<InstructionId, Instruction>& instructions_;
   Graph graph_;
+  SymbolBounds bounds_;
   std::unordered_map<std::string, std::shared_ptr<const StackTrace>> traces_;
 };
 

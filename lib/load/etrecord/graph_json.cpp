@@ -21,6 +21,8 @@ enum class Scope {
   kDocument,
   kProgram,
   kVersion,
+  kRanges,
+  kRange,
   kGraphModule,
   kSignature,
   kSpecs,
@@ -128,6 +130,7 @@ class ProgramHandler {
     number_float(static_cast<double>(value), {});
     if (place.scope == Scope::kVersion && at("major")) program_.schema_major = value;
     if (place.scope == Scope::kType && at("dtype")) type().dtype = dtype_from_graph(value);
+    if (place.scope == Scope::kRange && at("max_val")) program_.bounds[symbol_] = value;
     if (place.scope == Scope::kSizes) type().shape.emplace_back(value);
     if (place.scope == Scope::kSize && at("as_int")) type().shape.back() = value;
     return true;
@@ -157,7 +160,7 @@ class ProgramHandler {
         if (at("name")) place.argument->name = text();
         break;
       case Scope::kArgument:
-        if (at("as_string")) place.argument->text = text();
+        if (at("as_string") || at("as_operator")) place.argument->text = text();
         [[fallthrough]];
       case Scope::kReference:
         if (at("name") || at("as_name") || at("as_tensor")) place.argument->values.push_back(text());
@@ -202,7 +205,9 @@ class ProgramHandler {
       case Scope::kProgram:
         if (at("original_module")) return Scope::kProgram;
         if (at("schema_version")) return Scope::kVersion;
+        if (at("range_constraints")) return Scope::kRanges;
         return at("graph_module") ? Scope::kGraphModule : Scope::kIgnored;
+      case Scope::kRanges: symbol_ = key_; return Scope::kRange;
       case Scope::kGraphModule:
         if (at("signature")) return Scope::kSignature;
         if (!at("graph")) return Scope::kIgnored;
@@ -259,6 +264,7 @@ class ProgramHandler {
   bool found_graph_ = false;
   std::vector<Place> places_{{Scope::kDocument}};
   std::string key_;
+  std::string symbol_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/graph.h"
+#include "load/etrecord/size_bounds.h"
 
 namespace etinspect {
 
@@ -48,6 +48,7 @@ struct SavedProgram {
   /// One per input and output of the graph, such as "parameter" or "user_output".
   std::vector<std::string> input_kinds;
   std::vector<std::string> output_kinds;
+  SymbolBounds bounds;
   /// Null where the version is a bare number. Below 0 through ExecuTorch 0.3.
   std::optional<std::int64_t> schema_major;
 };

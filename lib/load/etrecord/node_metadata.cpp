@@ -11,10 +11,11 @@ namespace {
 
 /// Torch's own files and generated code. A folder of the user's that is called torch is neither.
 bool is_library_file(std::string file) {
-  constexpr std::array<std::string_view, 13> kParts = {
-      "-packages/torch/",     "/functorch/",         "/torch/nn/",       "/torch/_",         "/torch/fx/",
-      "/torch/export/",       "/torch/ao/",          "/torch/utils/",    "/torch/autograd/", "/torch/amp/",
-      "/torch/functional.py", "/torch/overrides.py", "/executorch/exir/"};
+  constexpr std::array<std::string_view, 14> kParts = {
+      "-packages/torch/",  "/functorch/",          "/torch/nn/",           "/torch/_",
+      "/torch/fx/",        "/torch/export/",       "/torch/ao/",           "/torch/utils/",
+      "/torch/autograd/",  "/torch/amp/",          "/torch/functional.py", "/torch/overrides.py",
+      "/executorch/exir/", "/executorch/backends/"};
   if (file.starts_with("<eval_with_key>") || file.starts_with("<frozen ")) return true;
   std::ranges::replace(file, '\\', '/');
   file.insert(0, "/");
@@ -31,6 +32,10 @@ std::optional<Frame> parse_frame(std::string_view line) {
   if (!number) return std::nullopt;
   return Frame{std::string(line.substr(0, end)), *number, std::string(after_last(rest, ", in ")), ""};
 }
+
+/// `return self._forward_impl(x)`. Traces keep only frames named `forward`, so every layer of such a model
+/// gets it.
+bool only_hands_over(const Frame& frame) { return frame.text.starts_with("return self._forward"); }
 
 /// Early exporters spell a path as Python source: `getattr(L['self'].blocks, '0').conv`.
 std::string dotted_path(std::string_view path) {
@@ -57,14 +62,24 @@ StackTrace parse_stack_trace(std::string_view text) {
   StackTrace trace;
   for (const std::string_view line : split_lines(text)) {
     if (auto frame = parse_frame(trim(line))) {
+      frame->is_library = is_library_file(frame->file);
       trace.frames.push_back(std::move(*frame));
     } else if (!trace.frames.empty() && trace.frames.back().text.empty()) {
       trace.frames.back().text = trim(line);
     }
   }
   const auto source = std::find_if(trace.frames.rbegin(), trace.frames.rend(),
-                                   [](const Frame& frame) { return !is_library_file(frame.file); });
-  if (source != trace.frames.rend()) trace.source = *source;
+                                   [](const Frame& frame) { return !frame.is_library; });
+  if (source == trace.frames.rend()) return trace;
+  trace.source = *source;
+  if (only_hands_over(*source)) {
+    // The caller's line, or else the layer's own inside torch.
+    const auto caller = std::find_if(source, trace.frames.rend(), [](const Frame& frame) {
+      return !frame.is_library && !only_hands_over(frame);
+    });
+    if (caller != trace.frames.rend() || source != trace.frames.rbegin())
+      trace.better_source = caller != trace.frames.rend() ? *caller : trace.frames.back();
+  }
   return trace;
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "backends/backend.h"
-#include "backends/xnnpack_alignment.h"
+#include "backends/xnnpack/blob_alignment.h"
+#include "backends/xnnpack/by_handle.h"
+#include "backends/xnnpack/by_order.h"
 #include "base/text.h"
 
 namespace etinspect {
@@ -20,6 +22,11 @@ bool recognizes(BackendEvents events) {
 
 std::vector<Reading> read(BackendEvents events) { return std::vector<Reading>(events.size()); }
 
+Alignment align(BackendEvents events, const Partition& partition) {
+  const Alignment by_order = align_by_order(events, partition);
+  return partition.kernels.empty() ? by_order : align_by_handle(partition, by_order);
+}
+
 }  // namespace
 }  // namespace xnnpack
 
@@ -27,7 +34,9 @@ extern const Backend kXnnpack{
     .id = "XnnpackBackend",
     .recognizes = xnnpack::recognizes,
     .read = xnnpack::read,
-    .align = align_xnnpack,
+    .align = xnnpack::align,
+    .align_blob = xnnpack::align_with_blob,
+    .may_compile_to = xnnpack::may_compile_to,
     .profiling_hint = "build the backend, too, with -DEXECUTORCH_ENABLE_EVENT_TRACER=ON",
     .logs_kernels = true,
 };

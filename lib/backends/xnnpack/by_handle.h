@@ -1,0 +1,14 @@
+#pragma once
+
+#include "backends/backend.h"
+
+namespace etinspect::xnnpack {
+
+/// Takes each kernel from its node in the blob to the graph's nodes. `by_order` answers for those without a
+/// handle.
+Alignment align_by_handle(const Partition& partition, const Alignment& by_order);
+
+/// Whether the partition has each of the blob's convolutions and matrix products, in its size and precision.
+bool may_compile_to(const Partition& partition, const Delegate& delegate);
+
+}  // namespace etinspect::xnnpack

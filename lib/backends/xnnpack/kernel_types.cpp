@@ -1,0 +1,108 @@
+#include "backends/xnnpack/kernel_types.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace etinspect::xnnpack {
+namespace {
+
+constexpr auto kKernelTypes = std::to_array<KernelType>({
+    {"convolution deconvolution fullyconnected dynamicfullyconnected batchmatrixmultiply",
+     "Conv2d DepthwiseConv2d ConvTranspose2d FullyConnected BatchMatrixMultiply",
+     "convolution linear addmm mm bmm", Role::kMatrix},
+    {"transpose", "StaticTranspose", "permute_copy transpose_copy t_copy _to_copy _to_dim_order_copy",
+     Role::kTranspose},
+    {"staticreshape", "StaticReshape", "view_copy unsqueeze_copy squeeze_copy", Role::kReshape},
+    {"copy concatenate", "Copy Concatenate2 Concatenate3 Concatenate4 Concatenate5",
+     "cat clone _clone_dim_order", Role::kCopy},
+    {"constantpad", "StaticConstantPad", "constant_pad_nd", Role::kPad},
+    {"clamp", "Clamp", "relu hardtanh clamp", Role::kClamp},
+    {"convert", "Convert", "", Role::kConvert},
+    {"add", "Add", "add", Role::kBinary},
+    {"subtract", "Subtract", "sub", Role::kBinary},
+    {"multiply", "Multiply", "mul", Role::kBinary},
+    {"divide", "Div", "div", Role::kBinary},
+    {"minimum", "Minimum", "minimum", Role::kBinary},
+    {"maximum", "Maximum", "maximum", Role::kBinary},
+    {"prelu", "PReLU", "prelu", Role::kBinary},
+    {"maxpooling argmaxpooling", "MaxPooling2d ArgMaxPooling2d", "max_pool2d max_pool2d_with_indices"},
+    {"averagepooling", "AvgPooling2d", "avg_pool2d"},
+    {"mean meansquared globalaveragepooling", "GlobalAvgPooling2d", "mean"},
+    {"sum", "", "sum"},
+    {"softmax", "Softmax", "_softmax softmax"},
+    {"slice", "StaticSlice", "slice_copy"},
+    {"resizebilinear", "StaticResizeBilinear2D", "upsample_bilinear2d"},
+    {"abs", "Abs", "abs", Role::kUnary},
+    {"ceiling", "Ceiling", "ceil", Role::kUnary},
+    {"cosine", "Cos", "cos", Role::kUnary},
+    {"elu", "ELU", "elu", Role::kUnary},
+    {"exp", "Exp", "exp", Role::kUnary},
+    {"floor", "Floor", "floor", Role::kUnary},
+    {"gelu approxgelu", "Gelu ApproxGelu", "gelu", Role::kUnary},
+    {"hardswish", "Hardswish", "hardswish", Role::kUnary},
+    {"leakyrelu", "LeakyReLU", "leaky_relu", Role::kUnary},
+    {"log", "Log", "log", Role::kUnary},
+    {"negate", "Negate", "neg", Role::kUnary},
+    {"reciprocalsquareroot", "ReciprocalSquareRoot", "rsqrt", Role::kUnary},
+    {"sigmoid", "Sigmoid", "sigmoid", Role::kUnary},
+    {"sine", "Sin", "sin", Role::kUnary},
+    {"square", "Square", "pow", Role::kUnary},
+    {"squareroot", "SquareRoot", "sqrt", Role::kUnary},
+    {"tanh", "Tanh", "tanh", Role::kUnary},
+});
+
+const KernelType& find_type(std::string_view KernelType::*column, std::string_view word) {
+  static constexpr KernelType kUnlisted{.role = Role::kUnknown};
+  const auto* found =
+      std::ranges::find_if(kKernelTypes, [&](const KernelType& type) { return lists(type.*column, word); });
+  return found == kKernelTypes.end() ? kUnlisted : *found;
+}
+
+}  // namespace
+
+bool lists(std::string_view words, std::string_view word) {
+  for (std::size_t at = 0; at < words.size();) {
+    const std::string_view next = before(words.substr(at), " ");
+    if (next == word) return true;
+    at += next.size() + 1;
+  }
+  return false;
+}
+
+const KernelType& type_of(const Node& node) {
+  return find_type(&KernelType::ops,
+                   family_of(node.op) == Family::kBatchNorm ? "convolution" : base_op(node.op));
+}
+
+const KernelType& type_of(const XnnNode& node) { return find_type(&KernelType::blob_nodes, node.type); }
+
+Kernel::Kernel(std::string_view event_name)
+    : name(lower(before(before(event_name, " #"), " ("))), is_quantized(contains(event_name, ", Q")) {
+  std::erase(name, ' ');
+  type = &find_type(&KernelType::kernels, name);
+  // Arm's packed forms are "PF32" and "PF16".
+  if (!is_quantized && contains(event_name, "F32)")) float_type = DType::kFloat32;
+  if (!is_quantized && contains(event_name, "F16)") && !contains(event_name, "BF16"))
+    float_type = DType::kFloat16;
+}
+
+std::vector<Kernel> kernels_of(BackendEvents events) {
+  std::vector<Kernel> kernels;
+  kernels.reserve(events.size());
+  for (const BackendEvent& event : events) kernels.emplace_back(event.name);
+  return kernels;
+}
+
+std::optional<NodeId> only_user(const Graph& graph, const std::unordered_set<NodeId>& inside, NodeId node) {
+  do {
+    if (graph.nodes[node].outputs.empty()) return std::nullopt;
+    const Value& value = graph.values[graph.nodes[node].outputs.front()];
+    if (value.is_graph_output || value.users.size() != 1 || !inside.contains(value.users.front()))
+      return std::nullopt;
+    node = value.users.front();
+  } while (is_quantization(graph.nodes[node]));
+  return node;
+}
+
+}  // namespace etinspect::xnnpack

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "backends/backend.h"
+
+namespace etinspect::xnnpack {
+
+enum class Role {
+  kUnknown,
+  kMatrix,
+  kTranspose,
+  kReshape,
+  kCopy,
+  kPad,
+  kClamp,
+  kConvert,
+  kUnary,
+  kBinary,
+  kOther
+};
+
+/// One kind of work, as a dump, a blob and a graph name it. Each is a list of words.
+struct KernelType {
+  /// Without spaces and in lower case.
+  std::string_view kernels;
+  std::string_view blob_nodes;
+  std::string_view ops;
+  Role role = Role::kOther;
+
+  [[nodiscard]] bool is_unary() const {
+    return role == Role::kUnary || role == Role::kClamp || role == Role::kConvert;
+  }
+  [[nodiscard]] bool is_elementwise() const { return is_unary() || role == Role::kBinary; }
+};
+
+/// Equal types are the same object. A batch norm that has a kernel is a convolution.
+const KernelType& type_of(const Node& node);
+const KernelType& type_of(const XnnNode& node);
+
+/// An event's name, such as "Fully Connected (NC, QS8, QC8W) GEMM #2", taken apart.
+struct Kernel {
+  explicit Kernel(std::string_view event_name);
+
+  /// "fullyconnected"
+  std::string name;
+  const KernelType* type;
+  /// Of a convolution or a matrix product: whether it has 8- or 4-bit operands, or else its floating type.
+  bool is_quantized;
+  DType float_type = DType::kUnknown;
+
+  /// Elementwise steps from one 8-bit value to another run as one lookup table, logged as "Invalid Unary Op".
+  /// Releases 0.5 and 0.6 name no elementwise kernel more closely than "Unary Elementwise" either.
+  [[nodiscard]] bool is_unnamed_unary() const {
+    return name == "invalidunaryop" || name == "unaryelementwise";
+  }
+};
+
+std::vector<Kernel> kernels_of(BackendEvents events);
+
+/// Whether `word` is one of `words`.
+bool lists(std::string_view words, std::string_view word);
+
+/// The only user of `node`'s result, looking through quantize and dequantize nodes, if it is among `inside`.
+std::optional<NodeId> only_user(const Graph& graph, const std::unordered_set<NodeId>& inside, NodeId node);
+
+}  // namespace etinspect::xnnpack
