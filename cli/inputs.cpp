@@ -77,7 +77,7 @@ Profile Inputs::read_profile(const Source& given) {
   progress_.begin("analyzing");
   LinkOptions link_options = options_.link;
   if (source.runs) link_options.selection.runs = *source.runs;
-  return link(std::move(timings), std::move(record), link_options);
+  return link(std::move(timings), std::move(record), link_options, std::move(program));
 }
 
 std::vector<RunValues> Inputs::read_values(const Profile& profile, const std::string& debug_buffer) {

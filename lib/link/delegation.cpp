@@ -4,22 +4,94 @@
 #include <map>
 #include <set>
 
+#include "link/method_linker.h"
+#include "link/rewritten_kernels.h"
+
 namespace etinspect {
 
-Delegation delegation_of(const Method& method) {
+namespace {
+
+/// The instructions at which each node can run, and the backend of each delegate call among them.
+struct Places {
+  std::vector<std::vector<InstructionId>> instructions_of;
+  std::map<InstructionId, std::string> backends;
+
+  void add_delegate_calls(const Plan& plan) {
+    for (const auto& [id, instruction] : plan.instructions) {
+      if (instruction.backend) backends.emplace(id, *instruction.backend);
+    }
+  }
+
+  void add(NodeId node, InstructionId instruction) {
+    std::vector<InstructionId>& known = instructions_of[node];
+    const auto at = std::ranges::lower_bound(known, instruction);
+    if (at == known.end() || *at != instruction) known.insert(at, instruction);
+  }
+};
+
+/// A complete run that `method` can have made, with what is linked in it.
+struct Witness {
+  Calls calls;
+  std::vector<Row> rows;
+};
+
+std::vector<Witness> witnesses_of(const Candidate& method, const Profile& profile) {
+  std::vector<Witness> witnesses;
+  for (const Block& block : profile.blocks) {
+    if (block.kind != BlockKind::kInference || (block.symbols != nullptr && block.symbols != method.symbols))
+      continue;
+    Calls calls(profile.timings->events, profile.timings->layouts[block.runs.front()->layout]);
+    MethodLink link = link_method(calls, method, {});
+    if (link.misfit.empty() && (block.symbols != nullptr || link.contradicted.empty()))
+      witnesses.push_back({std::move(calls), std::move(link.rows)});
+  }
+  return witnesses;
+}
+
+Places places_of(const Method& method, const Profile* profile, const ProgramMethod* planned) {
+  const Graph& graph = method.graph;
+  const Plan* program = planned != nullptr ? &planned->plan : nullptr;
+  const auto witnesses =
+      profile != nullptr ? witnesses_of({&method, planned}, *profile) : std::vector<Witness>();
+  // Every complete run passes all the instructions that are in the maps, so one is enough for those.
+  const Placement placement =
+      place_nodes(method, witnesses.empty() ? nullptr : &witnesses.front().calls, program);
+  Places places{placement.instructions_of};
+  places.add_delegate_calls(program != nullptr ? *program : method.plan);
+
+  if (witnesses.empty() && graph.subgraphs.size() == 1) {
+    for (const auto& [instruction, nodes] : infer_rewritten_kernels(method, placement, nullptr, program)) {
+      for (const NodeId node : nodes) places.add(node, instruction);
+    }
+  }
+  for (const Witness& witness : witnesses) {
+    for (const auto& [id, call] : witness.calls.by_instruction) {
+      if (!call.event || method.plan.find(id) != nullptr) continue;
+      const Row& row = witness.rows[*call.event];
+      if (call.is_delegate()) places.backends.emplace(id, row.backend.value_or("an unknown backend"));
+      for (const Node* node : row.symbol.nodes)
+        places.add(static_cast<NodeId>(node - graph.nodes.data()), id);
+    }
+  }
+  return places;
+}
+
+}  // namespace
+
+Delegation delegation_of(const Method& method, const Profile* profile, const ProgramMethod* planned) {
   Delegation result{&method};
-  Placement placement = place_nodes(method, nullptr);
+  Places places = places_of(method, profile, planned);
   std::map<std::string, Delegation::Delegated> delegated;
   std::map<std::string, std::size_t> kernels;
-  for (const auto& [id, instruction] : method.plan.instructions) {
-    if (instruction.backend) ++delegated[*instruction.backend].partitions;
-  }
+  for (const auto& [id, backend] : places.backends) ++delegated[backend].partitions;
   for (NodeId id = 0; id < method.graph.nodes.size(); ++id) {
     auto& place = result.nodes.emplace_back(
-        Delegation::NodePlace{&method.graph.nodes[id], std::move(placement.instructions_of[id])});
+        Delegation::NodePlace{&method.graph.nodes[id], std::move(places.instructions_of[id])});
     std::set<std::optional<std::string>> backends;
-    for (const InstructionId instruction : place.instructions)
-      backends.insert(method.plan.instructions.at(instruction).backend);
+    for (const InstructionId instruction : place.instructions) {
+      const auto backend = places.backends.find(instruction);
+      backends.insert(backend == places.backends.end() ? std::nullopt : std::optional(backend->second));
+    }
     place.is_undecided = backends.size() > 1;
     if (backends.size() == 1) place.backend = *backends.begin();
     ++(place.backend        ? delegated[*place.backend].nodes

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "link/placement.h"
+#include "link/profile.h"
 
 namespace etinspect {
 
@@ -36,6 +37,9 @@ struct Delegation {
   std::size_t without_instruction = 0;
 };
 
-Delegation delegation_of(const Method& method);
+/// `profile` holds runs that may be of this method, and `planned` is the method in the program. Either
+/// settles what the record leaves open, and either may be null.
+Delegation delegation_of(const Method& method, const Profile* profile = nullptr,
+                         const ProgramMethod* planned = nullptr);
 
 }  // namespace etinspect

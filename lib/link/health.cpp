@@ -18,6 +18,17 @@ std::string describe_dead_clock(const Dump& dump) {
          " is 0: the platform's clock stands still (implement et_pal_current_ticks)";
 }
 
+Warnings warnings_of_fits(const Health& health) {
+  Warnings warnings;
+  if (health.record.is_doubtful()) {
+    warnings.add(
+        health.record.state == FileFit::State::kMismatch ? warning::kRecordMismatch : warning::kPartialRecord,
+        health.record.complaint);
+  }
+  if (health.program.is_doubtful()) warnings.add(warning::kProgramMismatch, health.program.complaint);
+  return warnings;
+}
+
 Warnings warnings_from(const Health& health, const Timings& timings) {
   Warnings warnings;
   const auto about_each = [&](const Health::Dumps& dumps, std::string_view code, std::string_view remark) {
@@ -57,12 +68,7 @@ Warnings warnings_from(const Health& health, const Timings& timings) {
                  fmt::format("methods {} fit the same runs; say which ran with --method NAME[=SLICE]",
                              join(methods, " and ")));
   }
-  if (health.record.is_doubtful()) {
-    warnings.add(
-        health.record.state == FileFit::State::kMismatch ? warning::kRecordMismatch : warning::kPartialRecord,
-        health.record.complaint);
-  }
-  if (health.program.is_doubtful()) warnings.add(warning::kProgramMismatch, health.program.complaint);
+  warnings.add_all(warnings_of_fits(health));
   about_each(health.mixed_methods, warning::kMixedMethods,
              "has inferences of another method or model than the first, and their figures are pooled; "
              "--etrecord or --method NAME=SLICE tells them apart");

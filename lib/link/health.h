@@ -61,6 +61,8 @@ struct Health {
 };
 
 Warnings warnings_from(const Health& health, const Timings& timings);
+/// Only those about a record or a program that does not belong.
+Warnings warnings_of_fits(const Health& health);
 
 // Sentences that a warning and a gate's refusal share.
 std::string describe(const FailedRun& run, const Timings& timings);

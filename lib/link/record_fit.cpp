@@ -27,9 +27,11 @@ std::string misfit_of_inputs(const Graph& graph, const ProgramMethod& planned) {
   for (std::size_t i = 0; i < planned.inputs.size(); ++i) {
     const std::optional<TensorType>& saved = graph.values[graph.user_inputs[i]].type;
     const TensorSlot* slot = planned.plan.tensor(planned.inputs[i]);
-    if (saved && slot != nullptr && !may_become(saved, *slot))
+    if (!saved || slot == nullptr) continue;
+    const bool is_dynamic = saved->fixed_sizes().size() < saved->shape.size();
+    if (is_dynamic != slot->is_dynamic || !may_become(saved, *slot))
       return fmt::format("input {} is {} in the record and {} in the program", i, type_text(*saved),
-                         type_text(slot->type));
+                         type_text(slot->is_dynamic ? slot->type.as_bounds() : slot->type));
   }
   return {};
 }

@@ -17,7 +17,9 @@ const Fields<SourceLine>& SourceLine::fields() {
 
 std::string SourceLine::flat() const { return fmt::format("{}:{}", frame->file, frame->line); }
 
-Text SourceLine::cell() const { return {without_folder(flat()), Style::kDim}; }
+Text SourceLine::cell() const {
+  return {without_folder(shown != nullptr ? SourceLine{shown}.flat() : flat()), Style::kDim};
+}
 
 std::string without_folder(std::string_view source) {
   return std::string(after_last(after_last(source, "/"), "\\"));
@@ -42,6 +44,12 @@ std::vector<StackFrame> stack_of(const Node& node) {
 Text OpName::cell() const { return {short_op(name)}; }
 
 Json Shape::schema() { return {{"type", "array"}, {"items", {{"type", {"integer", "string"}}}}}; }
+
+Text Shape::cell() const {
+  std::string text = shape_with_bounds(*type);
+  std::erase(text, ' ');
+  return {text};
+}
 
 Json Shape::json() const {
   Json::array_t sizes;

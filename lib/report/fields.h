@@ -16,6 +16,8 @@ namespace etinspect {
 /// In a spreadsheet it is `file:line`, and in a table it loses its folder.
 struct SourceLine {
   const Frame* frame = nullptr;
+  /// What a table shows in its place, if anything.
+  const Frame* shown = nullptr;
 
   static const Fields<SourceLine>& fields();
   [[nodiscard]] std::string flat() const;
@@ -24,6 +26,10 @@ struct SourceLine {
 
 inline std::optional<SourceLine> source_line(const Frame* frame) {
   return frame == nullptr ? std::nullopt : std::optional(SourceLine{frame});
+}
+inline std::optional<SourceLine> source_line(const Symbol& symbol) {
+  return symbol.source == nullptr ? std::nullopt
+                                  : std::optional(SourceLine{symbol.source, symbol.shown_source()});
 }
 /// "models.py:15" for "/app/models.py:15".
 std::string without_folder(std::string_view source);
@@ -54,6 +60,7 @@ struct Shape {
 
   static Json schema();
   [[nodiscard]] Json json() const;
+  [[nodiscard]] Text cell() const;
 };
 
 inline std::optional<Shape> shape_of(const TensorType* type) {

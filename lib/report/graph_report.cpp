@@ -109,7 +109,8 @@ std::vector<Line> delegation_lines(const Delegation& of) {
   if (kernels > 0)
     add("kernels", fmt::format("{} not delegated: {}", counted(kernels, "node"), join(ops, ", ")));
   if (of.undecided > 0)
-    add("undecided", counted(of.undecided, "node") + " may be inside a delegate or outside; a dump can tell");
+    add("undecided", counted(of.undecided, "node") +
+                         " may be inside a delegate or outside; add a dump or the .pte to tell");
   if (of.without_instruction > 0)
     add("no entry",
         counted(of.without_instruction, "node") + " in no map: views, control flow or fused away");

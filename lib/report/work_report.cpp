@@ -136,7 +136,7 @@ const Fields<WorkItem>& WorkItem::fields() {
           .searched()
           .add("module", "", [](auto& item) { return item.work->place.module; })
           .searched()
-          .add("source", "", [](auto& item) { return source_line(item.work->place.symbol->source); })
+          .add("source", "", [](auto& item) { return source_line(*item.work->place.symbol); })
           .add("shape", "",
                [](auto& item) {
                  return shape_of(item.work->row().kind == Kind::kDelegate ? nullptr

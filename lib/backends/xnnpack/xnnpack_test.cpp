@@ -1,5 +1,7 @@
 #include "testing/support.h"
 
+#include "backends/xnnpack/blob_alignment.h"
+
 namespace etinspect::testing {
 namespace {
 
@@ -58,6 +60,39 @@ TEST_CASE("a fused kernel lists what it absorbed, and is its main node", "[backe
   CHECK(column(rows[1]["nodes"], "module") == Json{"conv", "norm", "act"});
   CHECK(rows[1]["module"] == "conv");
   CHECK(column(rows, "remark") == Json{"inserted transpose", nullptr, "inserted conversion"});
+}
+
+TEST_CASE("a blob's kernels align whatever the runtime removed or added", "[backends]") {
+  // Node i reads value i and writes the next.
+  const auto nodes_of = [](const std::vector<std::string_view>& types, std::string_view datatype,
+                           const std::vector<std::string>& names) {
+    Delegate delegate{.xnnpack = XnnGraph{.values = std::vector(types.size() + 1, XnnValue{datatype})}};
+    for (std::uint32_t i = 0; i < types.size(); ++i)
+      delegate.xnnpack->nodes.push_back({types[i], i, {i}, {i + 1}, types[i] == "Add"});
+    std::vector<BackendEvent> events;
+    for (const std::string& name : names) events.push_back({name});
+    std::vector<std::vector<std::uint32_t>> nodes;
+    for (const BlobKernel& kernel : xnnpack::align_with_blob(events, delegate).kernels)
+      nodes.push_back(kernel.nodes);
+    return nodes;
+  };
+  using Nodes = std::vector<std::vector<std::uint32_t>>;
+  CHECK(nodes_of({"FullyConnected", "Clamp", "Add"}, "fp32",
+                 {"Pack LH", "Fully Connected", "Add", "Clamp"}) == Nodes{{}, {0}, {2}, {2}});
+  CHECK(nodes_of({"Add", "Tanh"}, "fp32", {"Binary Elementwise", "Unary Elementwise"}) == Nodes{{0}, {1}});
+  CHECK(nodes_of({"Conv2d"}, "fp16", {"Convert", "Convolution (NHWC, F32)", "Convert"}) ==
+        Nodes{{}, {0}, {}});
+  CHECK(nodes_of({"Convert", "Tanh", "Abs"}, "qint8", {"Invalid Unary Op"}) == Nodes{{1, 2, 0}});
+  // The first table starts at the first node, but the second may start at either of the others.
+  CHECK(nodes_of({"Exp", "Tanh", "Abs"}, "qint8", {"Invalid Unary Op", "Invalid Unary Op"}) ==
+        Nodes{{0}, {}});
+  CHECK(nodes_of({"Conv2d"}, "fp32", {"Convolution (NHWC, F16)"}).empty());
+}
+
+TEST_CASE("a batch norm folds into a linear layer only of rank 2", "[backends]") {
+  const std::vector<MadeNode> nodes = {{"aten.linear.default", "fc"},
+                                       {"aten._native_batch_norm_legit_no_training.default", "norm"}};
+  CHECK(column(aligned(nodes, {"Fully Connected", "Convolution"}), "module") == Json{"fc", "norm"});
 }
 
 TEST_CASE("kernels stay unlinked where counts or kinds disagree", "[backends]") {

@@ -1,6 +1,7 @@
 #include "load/etrecord/record_loader.h"
 
 #include "load/etrecord/node_metadata.h"
+#include "load/etrecord/size_bounds.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {
@@ -62,6 +63,24 @@ TEST_CASE("a node keeps its scalar arguments and its author's operator", "[load]
 TEST_CASE("a symbolic size keeps its text", "[load]") {
   CHECK(only(report({"graph", data("dynamic/model.etrecord")})["rows"],
              {{"name", "aten_relu_default"}})["shape"] == Json{"s77", 64});
+}
+
+TEST_CASE("a symbolic size has a bound if it only grows with its symbols", "[load]") {
+  const SymbolBounds symbols = {{"s0", 10}, {"s1", 3}, {"u0", std::numeric_limits<std::int64_t>::max() - 1}};
+  CHECK(bounds_of({2, "s0", "4*s0*s1 + s1 - 1"}, symbols) == Sizes{2, 10, 122});
+  for (const char* size : {"s2", "u0", "20 - s0", "s0**2", "(s0//2)", "-s0 + 20"})
+    CHECK(bounds_of({2, size}, symbols).empty());
+}
+
+TEST_CASE("a line that only hands over gives way to one that says more", "[load]") {
+  const std::string caller = "File \"app.py\", line 3, in forward\n y = self.net(x)\n";
+  const std::string net = "File \"net.py\", line 5, in forward\n return self._forward_impl(x)\n";
+  const std::string layer = "File \"/torch/nn/linear.py\", line 9, in forward\n return F.linear(x)\n";
+  CHECK(parse_stack_trace(caller + net + layer).source->line == 5);
+  CHECK(parse_stack_trace(caller + net + layer).better_source->line == 3);
+  CHECK(parse_stack_trace(net + layer).better_source->line == 9);
+  CHECK_FALSE(parse_stack_trace(net).better_source);
+  CHECK_FALSE(parse_stack_trace(caller + layer).better_source);
 }
 
 TEST_CASE("the wrong partition handles of release 0.3 are not used", "[load]") {
