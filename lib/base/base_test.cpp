@@ -74,6 +74,11 @@ TEST_CASE("Python's bare infinities are read, but not inside strings", "[base]")
   CHECK_THROWS_WITH(parse_json(std::string(100'000, '[')), says("limit of 200 levels"));
 }
 
+TEST_CASE("half a surrogate pair is one unknown character", "[base]") {
+  CHECK(parse_json(R"(["a\udcb5b", "\ud83d\ude00\uD83D", "\\udcb5"])") ==
+        Json{"a\uFFFDb", "\U0001F600\uFFFD", "\\udcb5"});
+}
+
 TEST_CASE("parallel work reports the failure that serial work would", "[base]") {
   std::atomic<std::size_t> total = 0;
   parallel_for(100, 4, [&](std::size_t i) { total += i; });

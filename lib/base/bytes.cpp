@@ -83,6 +83,12 @@ Bytes Bytes::of_stream(std::istream& stream) {
   }));
 }
 
+Bytes Bytes::borrowing(std::string_view view) {
+  Bytes bytes;
+  bytes.view_ = view;
+  return bytes;
+}
+
 Bytes Bytes::slice(std::size_t offset, std::size_t length) const {
   Bytes part = *this;
   part.view_ = view_.substr(offset, length);

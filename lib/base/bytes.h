@@ -20,6 +20,8 @@ class Bytes {
   /// Maps a regular file and reads any other kind. Errors do not name the file.
   static Bytes of_file(const std::string& path);
   static Bytes of_stream(std::istream& stream);
+  /// Keeps nothing alive: `view` must outlast every copy.
+  static Bytes borrowing(std::string_view view);
 
   [[nodiscard]] std::string_view view() const { return view_; }
   [[nodiscard]] std::size_t size() const { return view_.size(); }

@@ -9,9 +9,26 @@
 namespace etinspect {
 namespace {
 
+constexpr std::size_t kEscapeSize = 6;
+
+/// Python writes half a surrogate pair for each byte of a path that is not UTF-8.
+std::size_t find_lone_surrogate(std::string_view text, std::size_t at) {
+  const auto is_half = [&](std::size_t start, std::string_view digits) {
+    const std::string escape = lower(text.substr(start, kEscapeSize));
+    return escape.size() == kEscapeSize && escape.starts_with("\\ud") &&
+           digits.find(escape[3]) != std::string::npos;
+  };
+  while ((at = text.find('\\', at)) != std::string_view::npos) {
+    const bool is_pair = is_half(at, "89ab") && is_half(at + kEscapeSize, "cdef");
+    if (!is_pair && is_half(at, "89abcdef")) break;
+    at += is_pair ? 2 * kEscapeSize : 2;
+  }
+  return at;
+}
+
 template <typename Tree>
 Tree parse_as(std::string_view text, std::size_t most_keys) {
-  const std::optional<std::string> respelled = respell_non_finite(text, most_keys);
+  const std::optional<std::string> respelled = as_strict_json(text, most_keys);
   try {
     return Tree::parse(respelled ? std::string_view(*respelled) : text);
   } catch (const Json::exception& problem) {
@@ -48,7 +65,7 @@ const Json& member(const Json& object, std::string_view key) {
   return kNull;
 }
 
-std::optional<std::string> respell_non_finite(std::string_view text, std::size_t most_keys) {
+std::optional<std::string> as_strict_json(std::string_view text, std::size_t most_keys) {
   std::string result;
   std::size_t copied = 0;
   const auto respell = [&](std::size_t at, std::string_view word, std::string_view spelling) {
@@ -56,11 +73,18 @@ std::optional<std::string> respell_non_finite(std::string_view text, std::size_t
     result.append(text.substr(copied, at - copied)).append(spelling);
     copied = at + word.size();
   };
+  const bool has_surrogates = contains(text, "\\ud") || contains(text, "\\uD");
   // The library parses without recursion, but copies and prints with it.
   std::vector<std::size_t> keys_by_level = {0};
   for (std::size_t at = 0; at < text.size(); ++at) {
     switch (text[at]) {
-      case '"': at = skip_json_string(text, at) - 1; break;
+      case '"': {
+        const std::size_t end = skip_json_string(text, at);
+        for (; has_surrogates && (at = find_lone_surrogate(text.substr(0, end), at)) < end; at += kEscapeSize)
+          respell(at, text.substr(at, kEscapeSize), "\\ufffd");
+        at = end - 1;
+        break;
+      }
       case 'N': respell(at, "NaN", "null"); break;
       case 'I': respell(at, "Infinity", R"("inf")"); break;
       case '-': respell(at, "-Infinity", R"("-inf")"); break;

@@ -38,9 +38,9 @@ Json or_null(const std::optional<Value>& value) {
 /// The position after the string that opens at `quote`.
 std::size_t skip_json_string(std::string_view text, std::size_t quote);
 
-/// Python writes bare `Infinity` and `NaN`. Returns `text` spelled as `json_number` does, or null if it
-/// has none. The same pass enforces the limits on nesting and on the keys of one object.
-std::optional<std::string> respell_non_finite(std::string_view text, std::size_t most_keys = SIZE_MAX);
+/// Python writes bare `Infinity` and `NaN`, and lone surrogates. Returns `text` as strict JSON, or null if it
+/// is already. The same pass enforces the limits on nesting and on the keys of one object.
+std::optional<std::string> as_strict_json(std::string_view text, std::size_t most_keys = SIZE_MAX);
 
 /// Parses Python's dialect, within the nesting limit. The error gives the line and the column.
 Json parse_json(std::string_view text);

@@ -16,6 +16,8 @@ inline constexpr std::string_view kKernelMismatch = "kernel-mismatch";
 inline constexpr std::string_view kAmbiguousMethod = "ambiguous-method";
 inline constexpr std::string_view kMixedMethods = "mixed-methods";
 inline constexpr std::string_view kSteppedRun = "stepped-run";
+inline constexpr std::string_view kLostRuns = "lost-runs";
+inline constexpr std::string_view kDoubtfulBuffer = "doubtful-buffer";
 inline constexpr std::string_view kCutLog = "cut-log";
 inline constexpr std::string_view kLateGraph = "late-graph";
 inline constexpr std::string_view kOldRecord = "old-record";
@@ -38,7 +40,7 @@ inline constexpr std::array kAll = {
     kOldRecord,        kDeadClock,         kBackwardClock,  kIncompleteRun,   kEmptyRuns,
     kNoOperatorEvents, kOverlappingEvents, kFewDumps,       kUnpairedMethod,  kCpuTicksOnly,
     kLoggedValues,     kDifferentInputs,   kUnpairedSpan,   kDamagedTrace,    kMixedMethods,
-    kSteppedRun,       kProgramMismatch,   kCutLog};
+    kSteppedRun,       kProgramMismatch,   kCutLog,         kLostRuns,        kDoubtfulBuffer};
 }  // namespace warning
 
 struct Warning {

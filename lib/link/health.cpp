@@ -56,6 +56,13 @@ Warnings warnings_from(const Health& health, const Timings& timings) {
   about_each(health.stepped, warning::kSteppedRun,
              "ran instructions through Method::step, which marks no inference; they are in no latency, and "
              "--json lists them");
+  for (const Dump& dump : timings.dumps) {
+    if (dump.lost_runs == 0) continue;
+    warnings.add(
+        warning::kLostRuns,
+        fmt::format("{} has a stretch overwritten with zeros, so {} had to be left out; copy it again",
+                    dump.name, counted(dump.lost_runs, "run")));
+  }
   for (const FailedRun& run : health.failed_runs)
     warnings.add(warning::kIncompleteRun, describe(run, timings));
   if (health.constant_calls > 0) {

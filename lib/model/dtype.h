@@ -58,6 +58,9 @@ DType dtype_from_graph(std::int64_t code);
 /// Looks `text` up in one of the text columns, such as `&DTypeInfo::numpy_code`.
 DType dtype_from_text(std::string_view DTypeInfo::*column, std::string_view text);
 
+inline bool is_complex(DType dtype) {
+  return dtype == DType::kComplex32 || dtype == DType::kComplex64 || dtype == DType::kComplex128;
+}
 inline bool is_floating(DType dtype) { return info(dtype).is_floating; }
 
 }  // namespace etinspect

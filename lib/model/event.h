@@ -108,6 +108,8 @@ struct RunLog {
   std::vector<LoggedValue> values;
   bool clock_stepped_back = false;
   bool has_steps = false;
+  /// A part of it was overwritten with zeros.
+  bool is_damaged = false;
 };
 
 }  // namespace etinspect

@@ -30,6 +30,8 @@ struct Dump {
   bool lost_tick_unit = false;
   /// The log goes on with a session that ends before its dump.
   bool lost_later_dump = false;
+  /// Runs that were left out because a part of them was overwritten with zeros.
+  std::size_t lost_runs = 0;
   std::map<std::string, Counter> counters;
 };
 
@@ -75,6 +77,9 @@ struct Run {
   bool logged_intermediates = false;
   bool clock_stepped_back = false;
 };
+
+inline constexpr std::string_view kTracerAdvice =
+    "build ExecuTorch with -DEXECUTORCH_ENABLE_EVENT_TRACER=ON, which defines ET_EVENT_TRACER_ENABLED";
 
 inline constexpr std::string_view kLoadBlock = "Default";
 inline constexpr std::string_view kInferenceBlock = "Execute";

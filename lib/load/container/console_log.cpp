@@ -1,11 +1,12 @@
-// The runner prints shell commands that would restore its files:
+// A dump is found by its own header, in any log (see logged_base64.cpp). What is read here beside it is what
+// Arm's runner adds: the NPU's counters, and shell commands that would restore its files.
 //
 //   echo "BASE64" | base64 -d >debug_buffer.bin     optional, and before the dump
 //   echo "BASE64" | base64 -d >etdump.bin
 //   python3 ... --source_time_scale cycles ...
 //
-// Release 0.6 opens the payload with `<<<"\` and a line break instead. A terminal may stamp, colour and
-// wrap any line, so a payload is followed from its opening quote to its closing one, and told by content.
+// A debug buffer has no header, so it is followed from its opening quote to its closing one. Release 0.6
+// opens a payload with `<<<"\` and a line break instead. A terminal may stamp, colour and wrap any line.
 #include "load/container/console_log.h"
 
 #include <algorithm>
@@ -15,7 +16,7 @@
 #include "base/text.h"
 #include "load/container/encodings.h"
 #include "load/container/file_kind.h"
-#include "load/container/log_lines.h"
+#include "load/container/logged_base64.h"
 
 namespace etinspect {
 namespace {
@@ -60,7 +61,7 @@ class LogReader {
     for (; at_ < lines_.size(); ++at_) {
       if (contains(lines_[at_], "#[RUN THIS]")) next_.lost_tick_unit = true;
       read_counters();
-      read_payload();
+      if (!read_quoted_payload()) read_unquoted_dump();
     }
     if (dumps_.empty()) return {};
     Dump& last = dumps_.back();
@@ -85,9 +86,25 @@ class LogReader {
     return is_stamped ? Wrapping::kBeforeStamping : Wrapping::kAfterStamping;
   }
 
-  void read_payload() {
+  void read_unquoted_dump() {
+    std::optional<LoggedDump> found = read_logged_dump(lines_, at_);
+    if (!found) return;
+    at_ = found->last_line;
+    // A shell's trace, or a second logger, repeats what was printed.
+    if (found->bytes.empty() || (!dumps_.empty() && dumps_.back().bytes.view() == found->bytes)) return;
+    add_dump(Bytes(std::move(found->bytes)), unwrapped(lines_[at_].substr(found->end_column)));
+  }
+
+  void add_dump(Bytes bytes, std::string_view tail) {
+    next_.bytes = std::move(bytes);
+    next_.tick_unit = tick_unit_in(tail);
+    next_.lost_tick_unit &= !next_.tick_unit && !contains(tail, "#[END]");
+    dumps_.push_back(std::exchange(next_, {}));
+  }
+
+  bool read_quoted_payload() {
     const std::optional<std::string_view> opened = opened_payload(lines_[at_]);
-    if (!opened) return;
+    if (!opened) return false;
     std::string_view piece = *opened;
     stamp_ = lines_[at_].substr(0, find_opener(lines_[at_]));
     const std::size_t first_line = at_ + 1;
@@ -101,13 +118,17 @@ class LogReader {
     if (contains(before(tail, "etdump.bin"), ">debug_buffer.bin")) {
       next_.debug_buffer = std::move(payload);
     } else if (kind_of(payload.view()) == FileKind::kDump || is_gzip(payload.view())) {
-      next_.bytes = std::move(payload);
-      next_.tick_unit = tick_unit_in(tail);
-      next_.lost_tick_unit &= !next_.tick_unit && !contains(tail, "#[END]");
-      dumps_.push_back(std::exchange(next_, {}));
+      if (is_prefixed_dump(payload.view()) && !is_whole_dump(payload.view())) {
+        // Other output came between the quotes, and the dump's size may tell it apart.
+        std::optional<LoggedDump> found = read_logged_dump(lines_, first_line - 1);
+        if (found && is_prefixed_dump(found->bytes) && is_whole_dump(found->bytes))
+          payload = Bytes(std::move(found->bytes));
+      }
+      add_dump(std::move(payload), tail);
     } else if (contains(tail.substr(0, 24), ">etdump.bin")) {
       fail("line {}: the text printed as etdump.bin is not an ETDump; the log lost its start", first_line);
     }
+    return true;
   }
 
   /// `start` and what follows it up to the next payload, with no stamps, breaks or spaces.
@@ -185,7 +206,7 @@ class LogReader {
 }  // namespace
 
 std::vector<Dump> read_console_log(std::string_view text) {
-  if (!contains(text, "base64") && !contains(text, "echo \"")) return {};
+  if (!contains(text, "base64") && !contains(text, "echo \"") && !may_hold_logged_dump(text)) return {};
   return LogReader(text).read();
 }
 

@@ -7,7 +7,7 @@
 
 namespace etinspect {
 
-/// The dumps that Arm's bare-metal runner printed into `text`, each still with its size prefix, and with
+/// The dumps that were printed into `text` as base64, each still with its size prefix, and with
 /// the debug buffer, tick unit and NPU counters printed beside it.
 std::vector<Dump> read_console_log(std::string_view text);
 

@@ -15,10 +15,6 @@ namespace {
 
 constexpr std::size_t kPrefix = 4;
 
-std::size_t declared_size(std::string_view bytes) {
-  return kPrefix + load_unaligned<std::uint32_t>(bytes.data());
-}
-
 /// A text-mode copy puts a CR before every LF, in the size prefix too.
 void check_not_text_mode(std::string_view bytes) {
   std::string start(bytes.substr(0, 24));
@@ -69,8 +65,7 @@ bool unwrap_text(const Bytes& bytes, int depth, std::vector<Dump>& dumps) {
   std::vector<Dump> printed = read_console_log(text.view());
   for (Dump& dump : printed) {
     const std::string_view payload = dump.bytes.view();
-    if (is_prefixed_dump(payload) && declared_size(payload) < payload.size() &&
-        payload.find_first_not_of('\0', declared_size(payload)) != std::string_view::npos) {
+    if (is_prefixed_dump(payload) && declared_size(payload) < payload.size() && !is_whole_dump(payload)) {
       fail("the dump in this log is {} bytes too long; other output is mixed into its base64",
            payload.size() - declared_size(payload));
     }
@@ -96,6 +91,8 @@ void unwrap(const Bytes& bytes, int depth, std::vector<Dump>& dumps) {
   if (is_bare_dump(view)) return dumps.push_back({.bytes = bytes});
   if (is_gzip(view)) return unwrap(Bytes(gunzip(view)), depth + 1, dumps);
   const FileKind kind = kind_of(view);
+  if (kind == FileKind::kEmpty)
+    fail("the file is empty, as the dump of a runtime without the event tracer is; {}", kTracerAdvice);
   if (kind != FileKind::kOther && kind != FileKind::kJson) refuse_kind(view, "an ETDump");
   if (unwrap_text(bytes, depth, dumps)) return;
   if (const auto start = find_at_tail(view)) return split_prefixed(bytes.slice(*start), dumps);
@@ -120,14 +117,14 @@ std::vector<Dump> unwrap_dumps(const std::string& name, const Bytes& file) {
 Bytes unwrap_debug_buffer(const Bytes& file) {
   // Raw tensor bytes have no header, so only strong signs count against a file.
   const FileKind kind = kind_of(file.view());
-  if (kind == FileKind::kDump || kind == FileKind::kRecord || kind == FileKind::kLfsPointer) {
+  if (kind != FileKind::kOther && kind != FileKind::kJson && kind != FileKind::kEmpty)
     refuse_kind(file.view(), "a debug buffer");
-  }
   const bool has_gzip_header = is_gzip(file.view()) && file.size() > 18 && (file.view()[3] & 0xF7) == 0;
   Bytes bytes = has_gzip_header ? Bytes(gunzip(file.view())) : file;
-  const Bytes start = decode_text(bytes.slice(0, 256));
-  const auto is_text = [](char c) { return c >= ' ' || c == '\n' || c == '\r' || c == '\t' || c == '\x1b'; };
-  if (std::ranges::all_of(start.view(), is_text)) {
+  // A serial line can put any bytes before a log's text.
+  constexpr std::size_t kStart = 1 << 16;
+  const Bytes start = decode_text(bytes.slice(0, kStart));
+  if (is_text(start.view().substr(start.size() / 2)) || contains(start.view(), "echo \"")) {
     const std::vector<Dump> printed = read_console_log(decode_text(bytes).view());
     if (printed.size() > 1) fail("the log holds several dumps; pass it as the dump, with no --debug-buffer");
     if (printed.size() == 1 && !printed[0].debug_buffer) fail("the log holds a dump but no debug buffer");

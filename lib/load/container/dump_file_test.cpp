@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "load/container/encodings.h"
+#include "load/container/file_kind.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {
@@ -69,6 +70,103 @@ TEST_CASE("a dump is the same however it travelled", "[load]") {
         4'253'356);
 }
 
+TEST_CASE("a dump is found in anyone's log", "[load]") {
+  const std::string dump = content_of(data("mlp/run.etdp"));
+  const std::string encoded = encode_base64(dump);
+  const auto framed = [](const std::string& text, std::size_t width, const auto& frame) {
+    return each_line(wrapped_at(text, width), [&](std::size_t number, std::string_view line) {
+      return line.empty() ? "" : frame(number, line);
+    });
+  };
+  const auto logcat = [](std::size_t number, std::string_view line) {
+    return fmt::format(
+        "12-25 10:00:{:02}.120  4242  4242 I etdump  : {}\n{}", number % 60, line,
+        number % 7 == 1 ? "12-25 10:00:01.121   977  1003 W vold    : /storage/emulated/0 is busy\n" : "");
+  };
+  for (const std::size_t width : {16, 63, 64, 76, 120, 1000, 100'000}) {
+    const std::string lines = wrapped_at(encoded, width);
+    const std::map<std::string, std::string> logs = {
+        {"markers", "boot\nBEGIN size=9\n" + lines + "END\ndone\n"},
+        {"prompt",
+         "device:/data $ base64 run.etdp\r\n" + replaced(lines, "\n", "\r\n") + "device:/data $ exit"},
+        {"certutil", as_utf16("-----BEGIN CERTIFICATE-----\n" + lines + "-----END CERTIFICATE-----\n")},
+        {"label", "[boot] ok\ndump=" + lines + "bye!"},
+        {"logcat", framed(encoded, width, logcat)},
+        {"hex offsets", framed(encoded, width,
+                               [](std::size_t number, std::string_view line) {
+                                 return fmt::format("{:04x}: {} |\n", number, line);
+                               })},
+        {"JSON", framed(encoded, width,
+                        [](std::size_t number, std::string_view line) {
+                          return fmt::format("{{\"n\": {}, \"msg\": \"{}\"}}\n", number, line);
+                        })},
+        {"wrapped twice", "log:\n" + stamped(wrapped_at(lines, 50))},
+        {"padded", "log:\n" + wrapped_at(encode_base64(dump + std::string(500, '\0')), width)},
+        {"interrupted", wrapped_at(console_log(dump), 80).insert(12 + 10 * 81, "watchdog fed again\n")},
+    };
+    for (const auto& [name, log] : logs) {
+      INFO(name << " at " << width);
+      const std::vector<Dump> dumps = unwrap_dumps(name, Bytes(log));
+      REQUIRE(dumps.size() == 1);
+      CHECK((dumps[0].bytes.view() == dump.substr(4)));
+    }
+  }
+  const std::string zipped = wrapped_at(encode_base64(content_of(data("deep_transformer/run.etdp.gz"))), 76);
+  CHECK(unwrap_dumps("gz", Bytes("$ gzip -c run.etdp | base64\n" + zipped + "$ exit\n")).at(0).bytes.size() ==
+        4'253'356);
+
+  const std::string log = framed(encoded, 64, logcat);
+  const std::string other = framed(encode_base64(make_dump({kernel_run({{"add", 5}})})), 64, logcat);
+  CHECK(unwrap_dumps("two", Bytes(log + other)).size() == 2);
+  const std::size_t line = log.find('\n') + 1;
+  CHECK_THROWS_WITH(
+      unwrap_dumps("lost", Bytes(log.substr(0, line) + log.substr(log.find('\n', line) + 1) + other)),
+      says("truncated by 48 bytes"));
+}
+
+TEST_CASE("a zeroed sector is never passed over in silence", "[load]") {
+  const std::string dump = content_of(data("mlp/run.etdp"));
+  std::size_t warned = 0;
+  for (std::size_t at = 512; at + 512 <= dump.size(); at += 128) {
+    INFO(at);
+    const Result result = inspect({scratch(std::string(dump).replace(at, 512, 512, '\0'))});
+    CHECK_THAT(result.err, says("zeros"));
+    warned += result.status == 0 && contains(result.err, "[lost-runs]") ? 1 : 0;
+  }
+  CHECK(warned > 0);
+}
+
+TEST_CASE("a record that was unzipped and zipped again reads like the original", "[load]") {
+  const Json expected = report(linked("mlp"))["rows"];
+  const Entries original = entries_of_zip(Bytes::of_file(data("mlp/model.etrecord")));
+  for (const std::string folder : {"./", "model/", "out\\model\\", "./out/model/"}) {
+    INFO(folder);
+    Entries entries = {{folder, ""}, {"__MACOSX/._model", "finder"}, {"README", "notes"}};
+    for (auto entry = original.rbegin(); entry != original.rend(); ++entry) {
+      const std::string name =
+          folder + (folder.ends_with('\\') ? replaced(entry->first, "/", "\\") : entry->first);
+      entries.emplace_back(name, entry->second);
+    }
+    entries.emplace_back(folder + "edge_dialect_exported_program/.DS_Store", "finder");
+    entries.emplace_back(folder + "edge_dialect_exported_program/._forward", "finder");
+    const std::string again = make_zip(entries, {.deflated = true});
+    CHECK(kind_of(again) == FileKind::kRecord);
+    CHECK(report({data("mlp/run.etdp"), "--etrecord", scratch(again)})["rows"] == expected);
+    CHECK(inspect({"compare", data("mlp/debug.etdp"), "--debug-buffer", data("mlp/debug.bin"), "--etrecord",
+                   scratch(again)})
+              .status == 0);
+  }
+  const std::string wrapped = make_zip({{"model.etrecord", content_of(data("mlp/model.etrecord"))}});
+  CHECK_THAT(refusal({data("mlp/run.etdp"), "--etrecord", scratch(wrapped)}), says("unpack it"));
+}
+
+TEST_CASE("a lone surrogate in a stack trace does not refuse a record", "[load]") {
+  const std::string record = changed_record("mlp", [](const std::string&, std::string& content) {
+    content = replaced(content, "models.py", "m\\udcb5.py");
+  });
+  CHECK_THAT(inspect({data("mlp/run.etdp"), "--etrecord", record, "--json"}).out, says("m\uFFFD.py"));
+}
+
 TEST_CASE("each dump in a log keeps its own buffer and counters", "[load]") {
   const std::string dump = make_dump({kernel_run({{"add", 5}})});
   const std::string first =
@@ -127,12 +225,16 @@ TEST_CASE("a log that is cut short says so", "[load]") {
 TEST_CASE("a file that is no whole dump is refused with the cause", "[load]") {
   const std::string dump = content_of(data("mlp/run.etdp"));
   const auto cause = [](const std::string& content) { return refusal({scratch(content)}); };
-  CHECK_THAT(cause(""), says("empty"));
+  CHECK_THAT(cause(""), says("empty") && says("EXECUTORCH_ENABLE_EVENT_TRACER"));
+  CHECK_THAT(cause(make_zip({{"run.etdp", dump}})), says("unpack it"));
+  CHECK_THAT(cause(std::string("run.etdp").append(249, '\0').append("ustar").append(250, '\0') + dump),
+             says("tar archive") && says("unpack it"));
+  for (const std::string name : {"float16", "bfloat16"})
+    CHECK_THAT(refusal({data("half_values/" + name + ".etdp")}), says("cannot log a float16"));
   CHECK_THAT(cause(dump.substr(0, dump.size() - 100)), says("truncated by 100 bytes"));
   CHECK_THAT(cause(replaced(dump, "\n", "\r\n")), says("text mode"));
   CHECK_THAT(cause(console_log(dump).substr(0, 5000)), says("truncated"));
-  CHECK_THAT(cause(wrapped_at(console_log(dump), 80).insert(12 + 10 * 81, "watchdog fed again\n")),
-             says("mixed into"));
+  CHECK_THAT(cause(wrapped_at(console_log(dump), 80).insert(20 + 10 * 81, "watchdog")), says("mixed into"));
   CHECK_THAT(cause(content_of(data("deep_transformer/run.etdp.gz")).substr(0, 999)),
              says("gzip data is truncated"));
   CHECK_THAT(cause("version https://git-lfs.github.com/spec/v1\n"), says("LFS"));

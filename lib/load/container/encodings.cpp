@@ -110,6 +110,12 @@ std::optional<std::string> decode_base64(std::string_view text) {
   return bytes;
 }
 
+bool is_text(std::string_view bytes) {
+  return std::ranges::all_of(bytes, [](char c) {
+    return static_cast<unsigned char>(c) >= ' ' || c == '\n' || c == '\r' || c == '\t' || c == '\x1b';
+  });
+}
+
 Bytes decode_text(const Bytes& bytes) {
   std::string_view view = bytes.view();
   if (view.starts_with("\xEF\xBB\xBF")) return bytes.slice(3);

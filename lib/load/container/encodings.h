@@ -21,6 +21,9 @@ bool is_base64_digit(char c);
 /// Ignores white space. Null if `text` holds anything else that is not base64.
 std::optional<std::string> decode_base64(std::string_view text);
 
+/// True if there is no control character but those of lines and colours.
+bool is_text(std::string_view bytes);
+
 /// Text as editors and terminals save it (UTF-8 or UTF-16, with or without a byte-order mark) as UTF-8.
 Bytes decode_text(const Bytes& bytes);
 

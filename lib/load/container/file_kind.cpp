@@ -1,18 +1,39 @@
 #include "load/container/file_kind.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "load/container/zip_archive.h"
 
 namespace etinspect {
+
+namespace {
+
+FileKind kind_of_zip(std::string_view bytes) {
+  try {
+    const ZipArchive archive(Bytes::borrowing(bytes), kRecordMark);
+    if (archive.has(std::string(kRecordMark))) return FileKind::kRecord;
+    const auto is_array = [](const std::string& name) { return name.ends_with(".npy"); };
+    return std::ranges::any_of(archive.names(), is_array) ? FileKind::kNpz : FileKind::kOtherZip;
+  } catch (const Error&) {
+    // Its first entry still tells which reader should say what is wrong with it.
+    const std::string_view start = bytes.substr(0, 512);
+    return contains(start, kRecordMark) ? FileKind::kRecord
+           : contains(start, ".npy")    ? FileKind::kNpz
+                                        : FileKind::kOtherZip;
+  }
+}
+
+}  // namespace
 
 FileKind kind_of(std::string_view bytes) {
   const std::string_view start = bytes.substr(0, 512);
   if (trim(start).empty() && start.size() == bytes.size()) return FileKind::kEmpty;
   if (is_prefixed_dump(start) || is_bare_dump(start)) return FileKind::kDump;
-  if (is_zip(start)) {
-    if (contains(start, "ETRECORD_V0")) return FileKind::kRecord;
-    return contains(start, ".npy") ? FileKind::kNpz : FileKind::kOtherZip;
-  }
+  if (is_zip(start)) return kind_of_zip(bytes);
+  if (start.starts_with("\x93NUMPY")) return FileKind::kNpy;
+  if (start.size() == 512 && start.substr(257, 5) == "ustar" && start[99] == '\0') return FileKind::kTar;
   if (start.size() >= 8 && all_digits(start.substr(6, 2))) {
     if (start.substr(4, 2) == "ET") return FileKind::kProgram;
     if (start.substr(4, 2) == "BP") return FileKind::kBundledProgram;
@@ -30,7 +51,9 @@ void refuse_kind(std::string_view bytes, std::string_view wanted) {
     case FileKind::kRecord:
       fail("is an ETRecord, not {}; pass it with --etrecord, or list it with `inspect graph`", wanted);
     case FileKind::kNpz: fail("is a NumPy archive, not {}", wanted);
-    case FileKind::kOtherZip: fail("is a zip archive, but not {}", wanted);
+    case FileKind::kNpy: fail("is a NumPy array, not {}", wanted);
+    case FileKind::kOtherZip: fail("is a zip archive, but not {}; if it holds one, unpack it", wanted);
+    case FileKind::kTar: fail("is a tar archive, not {}; if it holds one, unpack it", wanted);
     case FileKind::kProgram: fail("is an ExecuTorch program (.pte), not {}", wanted);
     case FileKind::kBundledProgram: fail("is a bundled ExecuTorch program (.bpte), not {}", wanted);
     case FileKind::kLfsPointer: fail("is a Git LFS pointer, not the file itself; run `git lfs pull`");

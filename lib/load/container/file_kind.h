@@ -2,15 +2,19 @@
 
 #include <string_view>
 
+#include "base/bytes.h"
+
 namespace etinspect {
 
-/// What a file is, told from its first bytes and never from its name.
+/// What a file is, told from its content and never from its name.
 enum class FileKind {
   kEmpty,
   kDump,
   kRecord,
   kNpz,
+  kNpy,
   kOtherZip,
+  kTar,
   kProgram,
   kBundledProgram,
   kLfsPointer,
@@ -33,5 +37,15 @@ inline bool is_prefixed_dump(std::string_view bytes) {
   return bytes.size() >= 12 && bytes.substr(8, 4) == "ED00";
 }
 inline bool is_bare_dump(std::string_view bytes) { return bytes.size() >= 8 && bytes.substr(4, 4) == "ED00"; }
+
+/// The size that a prefixed dump declares, with the prefix.
+inline std::size_t declared_size(std::string_view bytes) {
+  return sizeof(std::uint32_t) + load_unaligned<std::uint32_t>(bytes.data());
+}
+/// Whether a prefixed dump has that size, but for padding with zeros.
+inline bool is_whole_dump(std::string_view bytes) {
+  return declared_size(bytes) <= bytes.size() &&
+         bytes.find_first_not_of('\0', declared_size(bytes)) == std::string_view::npos;
+}
 
 }  // namespace etinspect

@@ -2,7 +2,11 @@
 
 #include <unzip.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "base/error.h"
+#include "base/text.h"
 #include "load/container/encodings.h"
 
 namespace etinspect {
@@ -49,9 +53,21 @@ Bytes stored_bytes(const Bytes& archive, const Extent& extent) {
   return reader.take_bytes(extent.stored_size);
 }
 
+/// Empty for a folder, and for what macOS's Finder adds.
+std::string file_name_of(std::string entry) {
+  std::ranges::replace(entry, '\\', '/');
+  std::string_view name = entry;
+  while (consume(name, "./") || consume(name, "/")) {
+  }
+  const std::string_view leaf = after_last(name, "/");
+  const bool is_finders = name.starts_with("__MACOSX/") || leaf.starts_with("._") || leaf == ".DS_Store";
+  return leaf.empty() || is_finders ? "" : std::string(name);
+}
+
 }  // namespace
 
-ZipArchive::ZipArchive(Bytes bytes) : cursor_(new Cursor{std::move(bytes)}), handle_(nullptr, unzClose) {
+ZipArchive::ZipArchive(Bytes bytes, std::string_view landmark)
+    : cursor_(new Cursor{std::move(bytes)}), handle_(nullptr, unzClose) {
   zlib_filefunc64_def io{};
   io.opaque = cursor_.get();
   io.zopen64_file = [](void* cursor, const void*, int) { return cursor; };
@@ -87,11 +103,24 @@ ZipArchive::ZipArchive(Bytes bytes) : cursor_(new Cursor{std::move(bytes)}), han
             UNZ_OK) {
       fail("its zip directory is damaged, perhaps by a copy in text mode");
     }
-    std::string key = name.substr(0, entry.size_filename);
-    if (!has(key)) names_.push_back(key);
+    std::string key = file_name_of(name.substr(0, entry.size_filename));
+    if (!key.empty() && !has(key)) names_.push_back(key);
     positions_[std::move(key)] = {static_cast<std::uint64_t>(position.pos_in_zip_directory),
                                   position.num_of_file};
     if (position.num_of_file + 1 == global.number_entry && global.number_entry != UINT16_MAX) break;
+  }
+  if (!has(std::string(landmark)) && !landmark.empty()) enter_folder_of(landmark);
+}
+
+void ZipArchive::enter_folder_of(std::string_view landmark) {
+  const auto is_landmark = [&](const std::string& name) { return after_last(name, "/") == landmark; };
+  if (std::ranges::count_if(names_, is_landmark) != 1) return;
+  const std::string& found = *std::ranges::find_if(names_, is_landmark);
+  const std::string folder = found.substr(0, found.size() - landmark.size());
+  const std::map<std::string, Position> outer = std::exchange(positions_, {});
+  for (const std::string& name : std::exchange(names_, {})) {
+    if (name.starts_with(folder))
+      positions_[names_.emplace_back(name.substr(folder.size()))] = outer.at(name);
   }
 }
 

@@ -9,12 +9,16 @@
 
 namespace etinspect {
 
+/// The empty entry that marks an ETRecord.
+inline constexpr std::string_view kRecordMark = "ETRECORD_V0";
+
 /// Reads single entries of a zip, Zip64 too. Entries that are not asked for are never touched.
 class ZipArchive {
  public:
-  explicit ZipArchive(Bytes bytes);
+  /// If an entry is called `landmark`, names are relative to its folder, and what lies outside is left out.
+  explicit ZipArchive(Bytes bytes, std::string_view landmark = {});
 
-  /// In the archive's order.
+  /// The files in the archive's order, spelled with `/` and without `./`.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] bool has(const std::string& name) const { return positions_.contains(name); }
 
@@ -31,6 +35,7 @@ class ZipArchive {
     std::uint64_t at = 0;
   };
 
+  void enter_folder_of(std::string_view landmark);
   [[nodiscard]] Bytes read_at(const Position& position) const;
 
   std::unique_ptr<Cursor> cursor_;

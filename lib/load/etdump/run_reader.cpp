@@ -35,7 +35,16 @@ flatbuffers::Verifier make_verifier(const Dump& dump) {
   return {start_of(dump), dump.bytes.size(), kDepth, tables, false};
 }
 
-[[noreturn]] void fail_damaged(std::string_view part) {
+[[noreturn]] void fail_damaged(const Dump& dump, std::string_view part) {
+  // The smallest sector of a disk or a card.
+  constexpr std::size_t kSector = 512;
+  if (const std::size_t at = dump.bytes.view().find(std::string(kSector, '\0'));
+      at != std::string_view::npos) {
+    fail(
+        "damaged: {} cannot be read, and there are only zeros from byte {} on for a sector or more; copy it "
+        "again",
+        part, at + sizeof(std::uint32_t));
+  }
   fail(
       "damaged or truncated: {} points outside the file, or repeats tables beyond the limit of one per {} "
       "bytes",
@@ -54,13 +63,13 @@ flatbuffers::Verifier make_verifier(const Dump& dump) {
 const WireRuns* verified_runs(const Dump& dump, flatbuffers::Verifier& verifier) {
   if (dump.bytes.size() < 12 ||
       load_unaligned<std::uint32_t>(dump.bytes.view().data()) >= dump.bytes.size()) {
-    fail_damaged("its header");
+    fail_damaged(dump, "its header");
   }
   const wire::Dump* root = wire::GetDump(start_of(dump));
   const flatbuffers::Table& table = as_table(root);
   if (!table.VerifyTableStart(verifier) || !table.VerifyOffset(verifier, wire::Dump::VT_RUNS) ||
       !verifier.VerifyVector(root->runs()) || !verifier.EndTable()) {
-    fail_damaged("its list of runs");
+    fail_damaged(dump, "its list of runs");
   }
   return root->runs();
 }
@@ -80,6 +89,22 @@ bool has_first_release_layout(const Dump& dump, const wire::Run& run) {
          events->Get(0)->timed() != nullptr;
 }
 
+/// The runtime opens a tensor's table, finds that it has no code for the dtype, and returns without closing
+/// it. Each later table then lands one level off: events stand in the list of runs, which ends in a null.
+bool has_unclosed_tensor(const Dump& dump, const WireRuns& runs) {
+  const auto offset = [&](flatbuffers::uoffset_t index) {
+    return load_unaligned<flatbuffers::uoffset_t>(reinterpret_cast<const char*>(runs.Data()) +
+                                                  index * sizeof index);
+  };
+  if (offset(runs.size() - 1) != 0 || offset(0) == 0) return false;
+  flatbuffers::Verifier verifier = make_verifier(dump);
+  const auto* event = reinterpret_cast<const wire::Event*>(runs.Get(0));
+  return event->Verify(verifier) && (event->timed() != nullptr || event->value() != nullptr);
+}
+
+/// A table of zeros is valid and has no fields, and a string of zeros is valid too.
+bool is_blank(std::string_view name) { return name.empty() || name.back() == '\0'; }
+
 }  // namespace
 
 std::size_t count_runs(const Dump& dump) {
@@ -87,6 +112,11 @@ std::size_t count_runs(const Dump& dump) {
     flatbuffers::Verifier verifier = make_verifier(dump);
     const WireRuns* runs = verified_runs(dump, verifier);
     if (runs == nullptr || runs->size() == 0) return 0;
+    if (has_unclosed_tensor(dump, *runs)) {
+      fail(
+          "malformed by the runtime, which cannot log a float16 or bfloat16 value; record without a debug "
+          "buffer for times, or export the model in float32 for values");
+    }
     if (has_first_release_layout(dump, *runs->Get(0))) {
       fail("written by ExecuTorch 0.1, whose ETDump layout differs; record it again with 0.2 or later");
     }
@@ -101,7 +131,8 @@ class RunReader::Walk {
   const RunLog& read(const Dump& dump, std::size_t index) {
     if (&dump != dump_) open(dump);
     const wire::Run* run = runs_->Get(static_cast<flatbuffers::uoffset_t>(index));
-    if (!verify_run(*run, *verifier_)) fail_damaged(fmt::format("run {}", index));
+    release_behind(*run);
+    if (!verify_run(*run, *verifier_)) fail_damaged(dump, fmt::format("run {}", index));
     log_.name = view_of(run->name());
     spend(log_.name.size());
     log_.bundled_input = run->bundled_input() < 0 ? std::nullopt : std::optional(run->bundled_input());
@@ -110,6 +141,7 @@ class RunReader::Walk {
     log_.values.clear();
     log_.clock_stepped_back = false;
     log_.has_steps = false;
+    log_.is_damaged = is_blank(log_.name);
     ticks_in_calls_ = 0;
     if (run->events() == nullptr) return log_;
     for (const wire::Event* event : *run->events()) {
@@ -119,6 +151,8 @@ class RunReader::Walk {
         add_values(*value);
       } else if (const wire::AllocationEvent* allocation = event->allocation()) {
         add_allocation(*run, *allocation);
+      } else {
+        log_.is_damaged = true;
       }
     }
     return log_;
@@ -132,6 +166,7 @@ class RunReader::Walk {
     InstructionId instruction = -1;
     Naming naming = Naming::kName;
     Framework framework = Framework::kNone;
+    bool is_blank = false;
     EventId id = 0;
   };
 
@@ -141,6 +176,19 @@ class RunReader::Walk {
     runs_ = verified_runs(dump, *verifier_);
     allowance_ = dump.bytes.size() * limits::kReadsPerByte;
     dump_ = &dump;
+    previous_run_ = released_to_ = kUnread;
+  }
+
+  /// Runs lie one after the other, so the pages between two that were read are done with.
+  void release_behind(const wire::Run& run) {
+    constexpr std::size_t kStep = 4 << 20;
+    if (released_to_ == kUnread) released_to_ = previous_run_;
+    const auto [low, high] = std::minmax(released_to_, previous_run_);
+    if (high - low >= kStep) {
+      dump_->bytes.slice(low, high - low).release_pages();
+      released_to_ = previous_run_;
+    }
+    previous_run_ = static_cast<std::size_t>(reinterpret_cast<const std::uint8_t*>(&run) - start_of(*dump_));
   }
 
   void spend(std::size_t bytes) {
@@ -178,6 +226,9 @@ class RunReader::Walk {
     seen.id = events_.intern(number.empty() ? seen.text : number, seen.naming,
                              seen.instruction < 0 ? std::nullopt : std::optional(seen.instruction));
     seen.framework = events_[seen.id].framework;
+    seen.is_blank = seen.naming == Naming::kDelegateNumber
+                        ? seen.number == -1
+                        : seen.naming == Naming::kName && is_blank(seen.text);
     // A copy that stays in the cache, and outlives the release of the dump's pages.
     seen.text = *names_.emplace(seen.text).first;
     return previous_[position] = seen;
@@ -185,6 +236,7 @@ class RunReader::Walk {
 
   [[gnu::flatten]] void add_occurrence(const wire::TimedEvent& timed) {
     const Known& known = identify(timed);
+    log_.is_damaged |= known.is_blank;
     const Ticks start = timed.start();
     const Ticks end = timed.end();
     const std::optional<Ticks> measured = ticks_between(start, end);
@@ -271,6 +323,10 @@ class RunReader::Walk {
   std::unique_ptr<flatbuffers::Verifier> verifier_;
   const WireRuns* runs_ = nullptr;
   std::size_t allowance_ = 0;
+  /// Positions in the dump.
+  static constexpr std::size_t kUnread = SIZE_MAX;
+  std::size_t previous_run_ = kUnread;
+  std::size_t released_to_ = kUnread;
   std::vector<Known> previous_;
   std::unordered_set<std::string> names_;
   Ticks ticks_in_calls_ = 0;

@@ -171,19 +171,32 @@ Timings load_timings(std::vector<Dump> dumps, const LoadProgress& progress, std:
   if (workers == 0) workers = worker_count(bytes, kBytesWorthAThread);
   std::vector<TimingsBuilder> parts(workers, TimingsBuilder(runs.size() / workers + 1));
   parts.front() = TimingsBuilder(runs.size());
+  std::vector<std::vector<std::uint32_t>> lost(workers);
   std::atomic<std::size_t> done = 0;
   parallel_for(parts.size(), parts.size(), [&](std::size_t part) {
     RunReader reader(parts[part].timings().events);
     const std::size_t end = runs.size() * (part + 1) / parts.size();
     for (std::size_t i = runs.size() * part / parts.size(); i < end; ++i) {
       const Dump& dump = dumps[runs[i].dump];
-      parts[part].add(runs[i], reader.read(dump, runs[i].index));
+      const RunLog& log = reader.read(dump, runs[i].index);
+      if (log.is_damaged) {
+        lost[part].push_back(runs[i].dump);
+      } else {
+        parts[part].add(runs[i], log);
+      }
       if (i + 1 < end && runs[i + 1].dump != runs[i].dump) dump.bytes.release_pages();
       if (progress) progress(static_cast<double>(++done) / static_cast<double>(runs.size()));
     }
   });
   for (std::size_t part = 1; part < parts.size(); ++part) parts[0].append(std::move(parts[part].timings()));
   Timings timings = std::move(parts[0].timings());
+  for (const std::vector<std::uint32_t>& part : lost) {
+    for (const std::uint32_t dump : part) ++dumps[dump].lost_runs;
+  }
+  for (const Dump& dump : dumps) {
+    if (dump.lost_runs > 0 && dump.lost_runs == count_runs(dump))
+      fail("{}: damaged: a part of every run is overwritten with zeros; copy it again", dump.name);
+  }
   timings.dumps = std::move(dumps);
   return timings;
 }

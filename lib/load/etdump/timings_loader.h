@@ -18,7 +18,4 @@ Timings load_timings(std::vector<Dump> dumps, const LoadProgress& progress = {},
 void revisit_runs(const Timings& timings, const std::vector<const Run*>& runs,
                   const std::function<void(std::size_t, const RunLog&)>& visit);
 
-inline constexpr std::string_view kTracerAdvice =
-    "build ExecuTorch with -DEXECUTORCH_ENABLE_EVENT_TRACER=ON, which defines ET_EVENT_TRACER_ENABLED";
-
 }  // namespace etinspect

@@ -272,7 +272,7 @@ class ProgramHandler {
 SavedProgram parse_program(std::string_view json) {
   LongStrings long_strings;
   std::string rest = long_strings.set_aside(json);
-  if (auto respelled = respell_non_finite(rest)) rest = std::move(*respelled);
+  if (auto respelled = as_strict_json(rest)) rest = std::move(*respelled);
   ProgramHandler handler(long_strings);
   Json::sax_parse(rest.data(), rest.data() + rest.size(), &handler);
   return handler.take();

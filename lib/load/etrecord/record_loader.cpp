@@ -47,10 +47,10 @@ std::size_t handles_without_node(const Method& method, const Graph& graph) {
 
 class RecordLoader {
  public:
-  explicit RecordLoader(EtRecord& record) : record_(record), archive_(record.archive) {}
+  explicit RecordLoader(EtRecord& record) : record_(record), archive_(record.archive, kRecordMark) {}
 
   void load(const std::string& graph_name) {
-    if (!archive_.has("ETRECORD_V0")) refuse_kind(record_.archive.view(), "an ETRecord");
+    if (!archive_.has(std::string(kRecordMark))) refuse_kind(record_.archive.view(), "an ETRecord");
     const std::vector<std::string> chosen = choose_entries(graph_name);
     record_.methods = read_instruction_maps(archive_);
     if (record_.methods.empty()) {

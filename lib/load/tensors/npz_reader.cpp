@@ -6,11 +6,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "load/container/file_kind.h"
 
 namespace etinspect {
 namespace {
 
 constexpr std::string_view kSuffix = ".npy";
+constexpr std::string_view kLoneKey = "output_0";
 
 std::string_view value_of(std::string_view header, std::string_view key) {
   const std::size_t at = header.find(fmt::format("'{}':", key));
@@ -59,24 +61,32 @@ Tensor parse_npy(const Bytes& bytes) {
   return {std::move(layout), code.starts_with('>') ? byte_swapped(data, part) : data};
 }
 
-NpzReader::NpzReader(std::string name, const Bytes& file)
-    : name_(std::move(name)), archive_(within(name_, [&] { return ZipArchive(file); })) {
+NpzReader::NpzReader(std::string name, const Bytes& file) : name_(std::move(name)) {
+  within(name_, [&] {
+    if (is_zip(file.view())) {
+      archive_.emplace(file);
+    } else {
+      lone_ = parse_npy(file);
+    }
+  });
   if (keys().empty()) fail("{}: is a zip archive without NumPy arrays; write it with numpy.savez", name_);
 }
 
 std::vector<std::string> NpzReader::keys() const {
+  if (!archive_) return {std::string(kLoneKey)};
   std::vector<std::string> keys;
-  for (const std::string& entry : archive_.names()) {
+  for (const std::string& entry : archive_->names()) {
     if (entry.ends_with(kSuffix)) keys.push_back(entry.substr(0, entry.size() - kSuffix.size()));
   }
   return keys;
 }
 
 std::optional<Tensor> NpzReader::find(const std::string& key) const {
+  if (!archive_) return key == kLoneKey ? lone_ : std::nullopt;
   const std::string entry = key + std::string(kSuffix);
-  if (!archive_.has(entry)) return std::nullopt;
+  if (!archive_->has(entry)) return std::nullopt;
   return within(name_, [&] {
-    const Bytes bytes = archive_.read(entry);
+    const Bytes bytes = archive_->read(entry);
     return within(entry, [&] { return parse_npy(bytes); });
   });
 }

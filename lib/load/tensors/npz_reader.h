@@ -12,18 +12,21 @@ namespace etinspect {
 /// One array in NumPy's .npy format.
 Tensor parse_npy(const Bytes& bytes);
 
-/// A NumPy archive, compressed or not. Arrays are read when they are asked for.
+/// A NumPy archive, compressed or not, whose arrays are read when they are asked for. A lone .npy reads as an
+/// archive of the first result.
 class NpzReader {
  public:
   NpzReader(std::string name, const Bytes& file);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_lone_array() const { return lone_.has_value(); }
   [[nodiscard]] std::vector<std::string> keys() const;
   [[nodiscard]] std::optional<Tensor> find(const std::string& key) const;
 
  private:
   std::string name_;
-  ZipArchive archive_;
+  std::optional<ZipArchive> archive_;
+  std::optional<Tensor> lone_;
 };
 
 }  // namespace etinspect

@@ -98,7 +98,7 @@ ReferenceOutputs parse_reference_outputs(const Bytes& saved) {
 
 ReferenceOutputs read_reference_outputs(const EtRecord& record) {
   return within(record.name, [&] {
-    const ZipArchive archive(record.archive);
+    const ZipArchive archive(record.archive, kRecordMark);
     if (!archive.has("reference_outputs")) {
       fail(
           "has no reference outputs; add them with update_reference_outputs() or a bundled program, or pass "
@@ -111,7 +111,7 @@ ReferenceOutputs read_reference_outputs(const EtRecord& record) {
 
 TensorList read_representative_inputs(const EtRecord& record) {
   try {
-    const Pickle pickle = load_saved(ZipArchive(record.archive).read("representative_inputs"));
+    const Pickle pickle = load_saved(ZipArchive(record.archive, kRecordMark).read("representative_inputs"));
     return Flattener(pickle).leaves_of(pickle.root);
   } catch (const Error&) {
     // They only serve a warning.
