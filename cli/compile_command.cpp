@@ -2,6 +2,8 @@
 #include <string>
 #include <vector>
 
+#include <filesystem>
+
 #include "cli/command.h"
 #include "compile/trace_reader.h"
 #include "report/compile_report.h"
@@ -16,7 +18,7 @@ class CompileCommand final : public Command {
         "compile",
         "TRACE...",
         "Where torch.compile's time goes",
-        {{"inspect compile trace_dir/*.log", "The tree of phases, from a run with TORCH_TRACE=trace_dir"},
+        {{"inspect compile trace_dir", "The tree of phases, from a run with TORCH_TRACE=trace_dir"},
          {"inspect compile chromium_events.json --by name", "The costliest phases, from tlparse's output"}}};
   }
 
@@ -37,11 +39,15 @@ class CompileCommand final : public Command {
 
   Outcome run(Inputs& inputs, Outputs& outputs) override {
     const std::vector<std::string>& paths = input.source.dumps;
-    if (paths.empty()) fail("which trace? Name a TORCH_TRACE log, or tlparse's chromium_events.json");
+    if (paths.empty())
+      fail("which trace? Name a TORCH_TRACE folder or log, or tlparse's chromium_events.json");
     std::vector<CompileTrace> traces;
-    traces.reserve(paths.size());
-    for (const std::string& path : paths)
-      traces.push_back(read_compile_trace(input_name(path), inputs.read(path)));
+    for (const std::string& operand : paths) {
+      std::error_code missing;
+      const bool is_folder = std::filesystem::is_directory(operand, missing);
+      for (const std::string& path : is_folder ? traces_in_folder(operand) : std::vector{operand})
+        traces.push_back(read_compile_trace(input_name(path), inputs.read(path), is_folder));
+    }
     const CompileProfile profile = analyze_compile(traces);
     outputs.emit(compile_report(profile, by_name_, output.report()));
     return Outcome::kPassed;

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "load/container/encodings.h"
 #include "testing/support.h"
 
@@ -22,7 +24,12 @@ TEST_CASE("a log and tlparse's array give the same spans", "[cli]") {
   const Json document = report({"compile", scratch(log)});
   CHECK(document["recompiles"] == 1);
   CHECK(column(where(document["rows"], {{"name", "dynamo"}}), "compile_id") == Json{"0/0", "0/1"});
-  CHECK(report({"compile", data("compile/chromium_events.json")})["rows"] == document["rows"]);
+  CHECK_THAT(text_in(only(document["rows"], {{"name", "dynamo"}, {"compile_id", "0/1"}})["recompile_reason"]),
+             says("tensor 'tokens' size mismatch at index 1"));
+  Json without_reasons = document["rows"];
+  for (Json& row : without_reasons) row["recompile_reason"] = nullptr;
+  CHECK(report({"compile", data("compile/chromium_events.json")})["rows"] == without_reasons);
+  CHECK(report({"compile", scratch(replaced(log, "\t", "    "))})["rows"] == document["rows"]);
   CHECK(report({"compile", scratch(replaced(log, "\n", "\r\n"))})["rows"] == document["rows"]);
   CHECK(sum(report({"compile", scratch(log), "--by", "name"})["rows"], "self") ==
         close_to(document["total"]));
@@ -67,6 +74,58 @@ TEST_CASE("a span that begins after an abandoned one is no part of it", "[cli]")
                               compile_event("E", "outer", 4), compile_event("B", "last", 9)})["rows"];
   CHECK(column(rows, "time") == Json{4, 3, 0});
   CHECK(column(rows, "depth") == Json{0, 1, 0});
+}
+
+TEST_CASE("compiles are counted without ids, and when ids start again", "[cli]") {
+  const auto count = [](const char* outer, const char* inner, const Json& args) {
+    std::vector<Json> events;
+    for (const double start : {0, 10, 20}) {
+      events.insert(events.end(),
+                    {compile_event("B", outer, start), compile_event("B", inner, start + 1, args),
+                     compile_event("E", inner, start + 2), compile_event("E", outer, start + 3)});
+    }
+    events.insert(events.end(),
+                  {compile_event("B", "backward", 40, args), compile_event("E", "backward", 41)});
+    return compiled(events)["compiles"];
+  };
+  CHECK(count("_compile.compile_inner", "entire_frame_compile", nullptr) == 3);
+  CHECK(count("dynamo", "entire_frame_compile", {{"compile_id", "0/0"}}) == 3);
+  CHECK(count("fullgraph_capture", "compile_attempt_0", {{"compile_id", "0/0"}}) == 3);
+}
+
+TEST_CASE("a graph gets one answer from the caches, and the costliest recompile comes first", "[cli]") {
+  const std::vector<std::vector<const char*>> answers = {{"autograd_cache_miss", "fx_graph_cache_miss"},
+                                                         {"autograd_cache_bypass", "fx_graph_cache_hit"},
+                                                         {"autograd_cache_hit"},
+                                                         {"autograd_cache_hit", "fx_graph_cache_hit"},
+                                                         {},
+                                                         {},
+                                                         {},
+                                                         {}};
+  std::vector<Json> events;
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    const auto start = static_cast<double>(100 * i);
+    events.push_back(compile_event("B", "dynamo", start, {{"compile_id", fmt::format("0/{}", i)}}));
+    for (const char* answer : answers[i]) events.push_back(compile_event("i", answer, start + 1));
+    events.push_back(compile_event("E", "dynamo", start * 1.01 + 2));
+  }
+  const Json document = compiled(events);
+  CHECK(document["cache"] == Json{{"hit", 3}, {"miss", 1}, {"bypass", 0}});
+  CHECK(document["caches"]["autograd"] == Json{{"hit", 2}, {"miss", 1}, {"bypass", 1}});
+  const std::string table = inspect({"compile", scratch(Json(events).dump())}).out;
+  CHECK(table.find("recompile 0/7") < table.find("recompile 0/6"));
+  CHECK_THAT(table, says("and 2 that took less"));
+}
+
+TEST_CASE("a TORCH_TRACE folder is read, with its workers' empty logs", "[cli]") {
+  const std::string folder = scratch("") + ".trace";
+  std::filesystem::create_directory(folder);
+  CHECK_THAT(refusal({"compile", folder}), says("holds no TORCH_TRACE log"));
+  std::filesystem::copy(scratch(""), folder + "/dedicated_log_torch_trace_a.log");
+  CHECK_THAT(refusal({"compile", folder}), says("no compile events"));
+  std::filesystem::copy(data("compile/torch_trace.log.gz"), folder + "/dedicated_log_torch_trace_b.log");
+  std::filesystem::copy(data("compile/chromium_events.json"), folder);
+  CHECK(report({"compile", folder}) == report({"compile", data("compile/torch_trace.log.gz")}));
 }
 
 TEST_CASE("a compile trace has pictures, and other files are refused", "[cli]") {

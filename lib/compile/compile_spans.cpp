@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <limits>
-#include <set>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "compile/compile_counts.h"
 
 namespace etinspect {
 namespace {
@@ -18,6 +18,13 @@ struct Track {
   std::map<std::string, std::vector<std::size_t>> open;
 };
 
+/// What all the traces hold beside their spans.
+struct Gathered {
+  std::size_t tracks = 0;
+  std::vector<CompileInstant> instants;
+  ReasonsByTrack reasons;
+};
+
 void take_metadata(CompileSpan& span, const CompileEvent& event) {
   for (const auto& item : event.args.items()) span.args[item.key()] = item.value();
   const std::string id = text_in(member(event.args, "compile_id"), event.envelope_id.value_or("None"));
@@ -26,17 +33,17 @@ void take_metadata(CompileSpan& span, const CompileEvent& event) {
 }
 
 /// In file order, an end closes the innermost open span of its name.
-void pair_events(const CompileTrace& trace, std::size_t& track_count, CompileProfile& profile) {
+void pair_events(const CompileTrace& trace, Gathered& gathered, CompileProfile& profile) {
   std::map<std::pair<std::int64_t, std::int64_t>, Track> tracks;
   std::size_t stray_ends = 0;
   for (const CompileEvent& event : trace.events) {
-    const auto [entry, is_new] = tracks.try_emplace({event.rank, event.thread}, Track{track_count});
-    track_count += is_new ? 1 : 0;
+    const auto [entry, is_new] = tracks.try_emplace({event.rank, event.thread}, Track{gathered.tracks});
+    gathered.tracks += is_new ? 1 : 0;
     Track& track = entry->second;
     track.last_time = std::max(track.last_time, event.time);
     std::vector<std::size_t>& open = track.open[event.name];
     if (event.phase == CompileEvent::Phase::kInstant) {
-      ++profile.instants[event.name];
+      gathered.instants.push_back({event.name, track.id, event.time});
     } else if (event.phase == CompileEvent::Phase::kBegin) {
       open.push_back(profile.spans.size());
       profile.spans.push_back({.name = event.name,
@@ -54,6 +61,11 @@ void pair_events(const CompileTrace& trace, std::size_t& track_count, CompilePro
       span.finished = true;
       take_metadata(span, event);
     }
+  }
+  for (const RecompileReason& reason : trace.reasons) {
+    // A log gives every event the thread 0.
+    if (const auto track = tracks.find({reason.rank, 0}); track != tracks.end())
+      gathered.reasons[{track->second.id, reason.compile_id}].push_back(reason.text);
   }
   std::size_t unfinished = 0;
   for (const auto& [key, track] : tracks) {
@@ -124,10 +136,9 @@ bool has_ancestor(const std::vector<CompileSpan>& spans, const CompileSpan& span
 
 void summarize_spans(CompileProfile& profile) {
   std::map<std::string_view, CompilePhase> phases;
-  std::set<std::pair<std::size_t, std::string>> compiled;
+
   double covered_until = 0;
-  for (std::size_t i = 0; i < profile.spans.size(); ++i) {
-    const CompileSpan& span = profile.spans[i];
+  for (const CompileSpan& span : profile.spans) {
     profile.elapsed += std::max(end_of(span) - std::max(span.start, covered_until), 0.0);
     covered_until = std::max(covered_until, end_of(span));
     CompilePhase& phase = phases.try_emplace(span.name, CompilePhase{span.name}).first->second;
@@ -136,11 +147,6 @@ void summarize_spans(CompileProfile& profile) {
     profile.total += span.self;
     if (!has_ancestor(profile.spans, span, [&](const CompileSpan& outer) { return outer.name == span.name; }))
       phase.total += span.time;
-    // A backward pass compiles later, under the id of its forward pass.
-    if (!span.compile_id || !compiled.emplace(span.track, *span.compile_id).second) continue;
-    profile.compiles.push_back(i);
-    if (contains(*span.compile_id, "/") && after_last(*span.compile_id, "/") != "0")
-      profile.recompiles.push_back(i);
   }
   for (const auto& [name, phase] : phases) profile.phases.push_back(phase);
   std::ranges::stable_sort(profile.phases, std::greater(), &CompilePhase::self);
@@ -150,17 +156,23 @@ void summarize_spans(CompileProfile& profile) {
 
 CompileProfile analyze_compile(const std::vector<CompileTrace>& traces) {
   CompileProfile profile;
-  std::size_t tracks = 0;
+  Gathered gathered;
   for (const CompileTrace& trace : traces) {
     profile.warnings.add_all(trace.warnings);
-    pair_events(trace, tracks, profile);
+    pair_events(trace, gathered, profile);
   }
+  if (std::ranges::all_of(traces, [](const CompileTrace& trace) { return trace.events.empty(); }))
+    fail("{}: holds no compile events; torch.compile writes them, but non-strict torch.export does not",
+         traces.front().name);
   std::ranges::stable_sort(profile.spans, {},
                            [](const CompileSpan& span) { return std::pair(span.start, -span.time); });
   const double origin = profile.spans.empty() ? 0 : profile.spans.front().start;
   for (CompileSpan& span : profile.spans) span.start -= origin;
+  for (CompileInstant& instant : gathered.instants) instant.time -= origin;
   within(traces.front().name, [&] { nest_spans(profile.spans); });
   summarize_spans(profile);
+  find_compiles(profile, std::move(gathered.reasons));
+  count_instants(profile, gathered.instants);
   return profile;
 }
 

@@ -26,6 +26,8 @@ struct CompileSpan {
   bool finished = false;
   /// The begin's and the end's, and the end wins.
   Json args;
+  /// Set on a span that compiles a frame again, if the trace says why.
+  std::string recompile_reason;
 };
 
 struct CompilePhase {
@@ -34,6 +36,12 @@ struct CompilePhase {
   double self = 0;
   /// A span inside another of its name does not count again.
   double total = 0;
+};
+
+struct CacheCounts {
+  std::size_t hit = 0;
+  std::size_t miss = 0;
+  std::size_t bypass = 0;
 };
 
 struct CompileProfile {
@@ -45,11 +53,15 @@ struct CompileProfile {
   double total = 0;
   /// How long any span was open, which is less where threads or ranks work in parallel.
   double elapsed = 0;
-  /// Outermost spans with a compile id, and those of them that compile a frame again.
+  /// The spans that are each a whole compile, and those of them that compile a frame again, costliest first.
   std::vector<std::size_t> compiles;
   std::vector<std::size_t> recompiles;
-  /// Instants by name, such as fx_graph_cache_hit.
+  /// How often each instant came.
   std::map<std::string, std::size_t> instants;
+  /// Each cache's answers, by its name, such as fx_graph.
+  std::map<std::string, CacheCounts> caches;
+  /// One answer for each graph: that of the last cache to be asked.
+  CacheCounts cache;
   Warnings warnings;
 };
 

@@ -25,10 +25,18 @@ struct CompileEvent {
   Json args = Json::object();
 };
 
+/// The guard that failed, so that a frame had to be compiled again. Only a log has these.
+struct RecompileReason {
+  std::int64_t rank = 0;
+  std::string compile_id;
+  std::string text;
+};
+
 struct CompileTrace {
   std::string name;
   /// In file order, which is not time order.
   std::vector<CompileEvent> events;
+  std::vector<RecompileReason> reasons;
   Warnings warnings;
 };
 

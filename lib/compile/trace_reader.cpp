@@ -2,6 +2,9 @@
 // with a tab. tlparse's file is an array of the payloads of the `chromium_event` records.
 #include "compile/trace_reader.h"
 
+#include <algorithm>
+#include <filesystem>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "load/container/encodings.h"
@@ -44,19 +47,38 @@ bool add_event(const Json& payload, const Json& envelope, CompileTrace& trace) {
   return true;
 }
 
+/// The payload is one reason as plain text, or a JSON list with one for each earlier compile, latest first.
+void add_reason(const std::string& payload, const Json& envelope, CompileTrace& trace) {
+  const std::optional<Json> listed = try_parse_json(payload);
+  const bool is_list = listed && listed->is_array();
+  const std::optional<std::string> id = compile_id_in(envelope);
+  if (!id || (is_list && listed->empty())) return;
+  trace.reasons.push_back(
+      {integer_in(member(envelope, "rank")), *id, is_list ? text_in(listed->front()) : payload});
+}
+
+/// An editor may have turned the tab into spaces.
+bool is_payload(std::string_view line) { return line.starts_with('\t') || line.starts_with(' '); }
+
 /// Returns how many records could not be read.
 std::size_t read_log(std::string_view text, CompileTrace& trace) {
-  const std::vector<std::string_view> lines = split_lines(text);
+  std::vector<std::string_view> lines = split_lines(text);
+  std::erase(lines, "");
   std::size_t damaged = 0;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::size_t start = lines[i].starts_with('\t') ? std::string_view::npos : lines[i].find("] {");
-    if (start == std::string_view::npos || !contains(lines[i], "\"chromium_event\"")) continue;
+    if (start == std::string_view::npos) continue;
+    const bool names_event = contains(lines[i], "\"chromium_event\"");
+    if (!names_event && !contains(lines[i], "\"recompile_reasons\"")) continue;
     const std::optional<Json> envelope = try_parse_json(lines[i].substr(start + 2));
-    if (envelope && !envelope->contains("chromium_event")) continue;
     std::string payload;
-    while (i + 1 < lines.size() && lines[i + 1].starts_with('\t')) payload += lines[++i];
-    const std::optional<Json> event = try_parse_json(payload);
-    if (!envelope || !event || !add_event(*event, *envelope, trace)) ++damaged;
+    while (i + 1 < lines.size() && is_payload(lines[i + 1])) payload.append(trim(lines[++i])).append("\n");
+    if (envelope && member(member(*envelope, "artifact"), "name") == "recompile_reasons") {
+      add_reason(payload, *envelope, trace);
+    } else if (names_event && (!envelope || envelope->contains("chromium_event"))) {
+      const std::optional<Json> event = try_parse_json(payload);
+      if (!envelope || !event || !add_event(*event, *envelope, trace)) ++damaged;
+    }
   }
   return damaged;
 }
@@ -81,7 +103,7 @@ std::size_t read_array(std::string_view text, CompileTrace& trace) {
 
 }  // namespace
 
-CompileTrace read_compile_trace(const std::string& name, const Bytes& file) {
+CompileTrace read_compile_trace(const std::string& name, const Bytes& file, bool may_be_empty) {
   return within(name, [&] {
     const Bytes decoded = decode_text(is_gzip(file.view()) ? Bytes(gunzip(file.view())) : file);
     std::string_view text = trim(decoded.view());
@@ -89,11 +111,11 @@ CompileTrace read_compile_trace(const std::string& name, const Bytes& file) {
     if (is_wrapped) text.remove_prefix(text.find("\"traceEvents\""));
     const bool is_array =
         is_wrapped || (text.starts_with('[') && text.substr(1, 1).find_first_of("{] \t\r\n") == 0);
-    if (!is_array && !contains(text, "] {\""))
+    if (!is_array && !(may_be_empty && text.empty()) && !contains(text, "] {\""))
       refuse_kind(decoded.view(), "a TORCH_TRACE log or a chromium_events.json");
     CompileTrace trace{name};
     const std::size_t damaged = is_array ? read_array(text, trace) : read_log(text, trace);
-    if (trace.events.empty()) {
+    if (trace.events.empty() && !may_be_empty) {
       fail("holds no compile events{}",
            damaged > 0 ? " that can be read"
                        : "; torch.compile writes them, but non-strict torch.export does not");
@@ -103,6 +125,25 @@ CompileTrace read_compile_trace(const std::string& name, const Bytes& file) {
                                                              counted(damaged, "record")));
     return trace;
   });
+}
+
+std::vector<std::string> traces_in_folder(const std::string& folder) {
+  std::vector<std::string> paths;
+  std::error_code problem;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, problem)) {
+    if (entry.is_regular_file(problem) && !entry.path().filename().string().starts_with('.'))
+      paths.push_back(entry.path().string());
+  }
+  std::ranges::sort(paths);
+  // tlparse's folder also has a copy of the log, so the first kind that is there is the only one read.
+  for (const char* kind : {"dedicated_log_torch_", "chromium_events.json", ".log"}) {
+    std::vector<std::string> found;
+    std::ranges::copy_if(paths, std::back_inserter(found), [&](const std::filesystem::path& path) {
+      return contains(path.filename().string(), kind);
+    });
+    if (!found.empty()) return found;
+  }
+  fail("{}: holds no TORCH_TRACE log and no chromium_events.json", folder);
 }
 
 }  // namespace etinspect

@@ -8,6 +8,9 @@
 namespace etinspect {
 
 /// Reads a TORCH_TRACE log or tlparse's chromium_events.json, gzipped or not. Fails if it holds no event.
-CompileTrace read_compile_trace(const std::string& name, const Bytes& file);
+CompileTrace read_compile_trace(const std::string& name, const Bytes& file, bool may_be_empty = false);
+
+/// The files to read in a TORCH_TRACE folder, or in tlparse's output. A worker process's has no events.
+std::vector<std::string> traces_in_folder(const std::string& folder);
 
 }  // namespace etinspect

@@ -16,12 +16,20 @@ bool has_several_ranks(const CompileProfile& profile) {
       profile.spans, [&](const CompileSpan& span) { return span.rank != profile.spans.front().rank; });
 }
 
-/// Instants are named `<cache>_cache_<state>`.
-std::size_t cache_count(const CompileProfile& profile, std::string_view state) {
-  std::size_t count = 0;
-  for (const auto& [name, times] : profile.instants)
-    count += name.ends_with(fmt::format("_cache_{}", state)) ? times : 0;
-  return count;
+struct CacheItem : CacheCounts {
+  static const Fields<CacheItem>& fields() {
+    static const auto kFields =
+        Fields<CacheItem>().add<&CacheItem::hit>("hit").add<&CacheItem::miss>("miss").add<&CacheItem::bypass>(
+            "bypass");
+    return kFields;
+  }
+};
+
+Line cache_line(const CacheCounts& counts, const std::string& name) {
+  return fact_line(name.empty() ? "cache" : "",
+                   {{{name.empty() ? "" : name + ": ", Style::kDim}, {counted(counts.hit, "hit")}},
+                    {{fmt::format("{} missed", counts.miss)}},
+                    {{fmt::format("{} bypassed", counts.bypass)}}});
 }
 
 std::vector<Line> compile_lead(const CompileProfile& profile, const Scale& scale, const Figures& figures) {
@@ -35,32 +43,28 @@ std::vector<Line> compile_lead(const CompileProfile& profile, const Scale& scale
     lines.push_back(fact_line("work", {{{figures(scale(profile.total), scale.unit) +
                                          " in spans that overlap; shares are of this"}}}));
   }
-  lines.push_back(fact_line("cache", {{{counted(cache_count(profile, "hit"), "hit")}},
-                                      {{fmt::format("{} missed", cache_count(profile, "miss"))}},
-                                      {{fmt::format("{} bypassed", cache_count(profile, "bypass"))}}}));
+  lines.push_back(cache_line(profile.cache, ""));
+  for (const auto& [name, counts] : profile.caches) {
+    if (profile.caches.size() > 1) lines.push_back(cache_line(counts, name));
+  }
   for (const std::size_t position :
        std::span(profile.recompiles).first(std::min(kListed, profile.recompiles.size()))) {
     const CompileSpan& span = profile.spans[position];
     std::vector<Line> facts = {{{span.compile_id.value_or("")}}, {{figures(scale(span.time), scale.unit)}}};
-    for (const char* key : {"co_name", "recompile_reason"}) {
-      if (const std::string text = text_in(member(span.args, key)); !text.empty())
-        facts.push_back({{std::string(before(text, "\n"))}});
+    for (const std::string& text : {text_in(member(span.args, "co_name")), span.recompile_reason}) {
+      if (!text.empty()) facts.push_back({{std::string(before(text, "\n"))}});
     }
     lines.push_back(fact_line("recompile", facts));
   }
+  if (profile.recompiles.size() > kListed)
+    lines.push_back(
+        fact_line("", {note(fmt::format("… and {} that took less", profile.recompiles.size() - kListed))}));
   return lines;
 }
 
 struct CompileHead {
   const CompileProfile* profile = nullptr;
   Scale scale;
-
-  [[nodiscard]] Keyed<std::size_t> cache() const {
-    Keyed<std::size_t> counts;
-    for (const char* state : {"hit", "miss", "bypass"})
-      counts.emplace_back(state, cache_count(*profile, state));
-    return counts;
-  }
 
   static const Fields<CompileHead>& fields() {
     static const auto kFields =
@@ -72,9 +76,17 @@ struct CompileHead {
                  [](auto& head) { return amount(head.profile->elapsed, head.scale); })
             .add("compiles", "", [](auto& head) { return head.profile->compiles.size(); })
             .add("recompiles", "", [](auto& head) { return head.profile->recompiles.size(); })
-            .add<&CompileHead::cache>("cache", "hit, miss and bypass")
-            .add("instants", "", [](auto& head) {
-              return Keyed<std::size_t>(head.profile->instants.begin(), head.profile->instants.end());
+            .add("cache", "One answer for each graph: that of the last cache to be asked",
+                 [](auto& head) { return CacheItem{head.profile->cache}; })
+            .add("instants", "",
+                 [](auto& head) {
+                   return Keyed<std::size_t>(head.profile->instants.begin(), head.profile->instants.end());
+                 })
+            .add("caches", "Each cache's own answers", [](auto& head) {
+              Keyed<CacheItem> caches;
+              for (const auto& [name, counts] : head.profile->caches)
+                caches.emplace_back(name, CacheItem{counts});
+              return caches;
             });
     return kFields;
   }
@@ -100,7 +112,9 @@ struct SpanItem : CompileHead {
             .add("share", "", [](auto& item) { return Share{item.span->self / item.profile->total}; })
             .add("finished", "If not, its time is a lower bound",
                  [](auto& item) { return item.span->finished; })
-            .add("args", "", [](auto& item) { return item.span->args; });
+            .add("args", "", [](auto& item) { return item.span->args; })
+            .add("recompile_reason", "The guard that failed, on a span that compiles a frame again",
+                 [](auto& item) { return unless_empty(item.span->recompile_reason); });
     return kFields;
   }
 };
