@@ -47,10 +47,10 @@ class CompareCommand final : public Command {
     const OptionGroup values = {
         "Values",
         {debug_buffer_option(debug_buffer_),
-         text_option(
-             "--against", "FILE",
-             "An .npz keyed by value name, or another dump. Default: the ETRecord's reference outputs",
-             against_),
+         text_option("--against", "FILE",
+                     "An .npz keyed by value name, an .npy, or another dump. Default: the ETRecord's "
+                     "reference outputs",
+                     against_),
          text_option("--against-etrecord", "FILE", "That dump's ETRecord. Default: --etrecord",
                      against_record_),
          text_option("--against-debug-buffer", "FILE", "That dump's debug buffer", against_buffer_)}};
@@ -78,7 +78,8 @@ class CompareCommand final : public Command {
       return emit_comparison(pairing, tolerances_, outputs);
     };
     const Bytes against = against_.empty() ? Bytes() : inputs.read(against_);
-    const bool is_npz = is_zip(against.view()) && kind_of(against.view()) != FileKind::kRecord;
+    const FileKind kind = kind_of(against.view());
+    const bool is_npz = kind == FileKind::kNpz || kind == FileKind::kNpy;
     if ((!against_record_.empty() || !against_buffer_.empty()) && (against_.empty() || is_npz))
       fail("--against-etrecord and --against-debug-buffer go with --against DUMP");
     if (against_.empty()) return finish(pair_with_reference({profile, runs}));
@@ -86,6 +87,8 @@ class CompareCommand final : public Command {
     const Profile other =
         inputs.read_profile({{against_}, against_record_.empty() ? input.source.record : against_record_});
     const std::vector<RunValues> other_runs = inputs.read_values(other, against_buffer_);
+    if (tolerances_.is_gate() && is_same_recording({profile, runs}, {other, other_runs}))
+      fail("{}: both sides are the same recording, so this gate could never fail", input_name(against_));
     return finish(pair_with_dump({profile, runs}, {other, other_runs}));
   }
 

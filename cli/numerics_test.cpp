@@ -130,8 +130,9 @@ TEST_CASE("two recordings of one graph match piece by piece", "[cli]") {
   const Json document = report(Arguments{"compare"} + with_values("mlp") + against("mlp"));
   CHECK(document["unmatched"].empty());
   CHECK(only(document["rows"], {{"name", "aten_permute_copy_default"}})["max_abs"] == 0);
-  CHECK(report(Arguments{"compare", "--atol", "0"} + with_values("int8_portable") +
-               against("int8_portable"))["pass"] == true);
+  const Arguments quantized = Arguments{"compare"} + with_values("int8_portable") + against("int8_portable");
+  CHECK(sum(report(quantized)["rows"], "max_abs") == 0);
+  CHECK_THAT(refusal(quantized + Arguments{"--atol", "0"}), says("the same recording"));
 }
 
 TEST_CASE("different inputs draw a warning", "[cli]") {
@@ -141,6 +142,121 @@ TEST_CASE("different inputs draw a warning", "[cli]") {
   CHECK(!warns(report(Arguments{"compare"} + with_values("cnn_xnnpack") + other), "different-inputs"));
   other.back() = scratch(buffer);
   CHECK(warns(report(Arguments{"compare"} + with_values("cnn_xnnpack") + other), "different-inputs"));
+}
+
+TEST_CASE("a wrong debug buffer never passes", "[cli]") {
+  const std::string buffer = content_of(data("nan/debug.bin"));
+  const auto gate = [](const std::string& content, const std::string& name = "nan") {
+    return Arguments{"tensors", data(name + "/debug.etdp"), "--fail-on-nan", "--debug-buffer",
+                     scratch(content)};
+  };
+  const Json zeros = report(gate(std::string(buffer.size(), '\0')), 3);
+  CHECK(warns(zeros, "doubtful-buffer"));
+  CHECK_THAT(text_in(zeros["undecided"]), says("all zeros"));
+  CHECK_THAT(refusal(gate(content_of(data("cnn/eager.npz")))), says("is a NumPy archive"));
+  CHECK_THAT(refusal(gate(std::string(900, '.'))), says("is text"));
+  for (const char* other : {"cnn", "mlp", "types", "transformer_xnnpack"})
+    CHECK_THAT(refusal(gate(content_of(data(other + std::string("/debug.bin"))))),
+               says("is not the debug buffer of"));
+  // Only its results were logged, so no value is there twice.
+  CHECK(inspect(gate(content_of(data("cnn/debug.bin")), "v0_4_cnn_xnnpack")).status == 3);
+  CHECK_THAT(refusal(gate(replaced(content_of(data("mlp/debug.bin")), "\n", "\r\n"), "mlp")),
+             says("text mode"));
+
+  const Json rows = report(gate(buffer), 1)["rows"];
+  const std::string log =
+      console_log(content_of(data("nan/debug.etdp")),
+                  "boot in 12 µs\necho \"" + encode_base64(buffer) + "\" | base64 -d >debug_buffer.bin\n");
+  for (const std::string& form : {encode_base64(buffer) + "\r\n", log, std::string("\0\xff\0", 3) + log,
+                                  buffer + std::string(4096, '\xcd')})
+    CHECK(report(gate(form), 1)["rows"] == rows);
+}
+
+TEST_CASE("a run without values leaves a gate on NaNs undecided", "[cli]") {
+  std::vector<MadeRun> runs(2, kernel_run({{"relu", 5}}));
+  runs[1].events.emplace_back(Logged{.scalar = 9});
+  const Arguments gate = Arguments{"tensors", "--fail-on-nan"} + made(runs);
+  CHECK_THAT(text_in(report(gate, 3)["undecided"]), says("run 0") && says("logged no values"));
+  CHECK(report(gate + Arguments{"--runs", "1:"})["undecided"].is_null());
+}
+
+TEST_CASE("a result that was not compared does not pass", "[cli]") {
+  const auto late = [](const std::string& ours, const std::string& theirs) {
+    const std::string folder = data("late_nan/");
+    return Arguments{"compare",
+                     folder + ours + ".etdp",
+                     "--debug-buffer",
+                     folder + ours + ".bin",
+                     "--etrecord",
+                     folder + "model.etrecord",
+                     "--against",
+                     folder + theirs + ".etdp",
+                     "--against-debug-buffer",
+                     folder + theirs + ".bin",
+                     "--atol",
+                     "1e-5"};
+  };
+  CHECK_THAT(text_in(report(late("bad", "good"), 3)["undecided"]), says("run 1 was not compared"));
+  CHECK(report(late("good", "bad"), 3)["pass"].is_null());
+  CHECK(report(late("bad", "good") + Arguments{"--runs", ":1"})["pass"] == true);
+
+  const std::string saved = scratch("");
+  REQUIRE(inspect(Arguments{"tensors", "--save", saved} + with_values("nan")).status == 0);
+  CHECK_THAT(text_in(report(Arguments{"compare", "--against", saved, "--min-snr", "40"} + with_values("nan"),
+                            3)["undecided"]),
+             says("NaN on both sides"));
+
+  REQUIRE(inspect(Arguments{"tensors", "--save", saved} + with_values("cnn_xnnpack")).status == 0);
+  Entries entries = entries_of_zip(Bytes(content_of(saved)));
+  std::erase_if(entries, [](const auto& entry) { return entry.first == "aten_linear_default.npy"; });
+  for (auto& [name, content] : entries) name = replaced(name, "output_0", "logits");
+  CHECK_THAT(text_in(report(Arguments{"compare", "--against", scratch(make_zip(entries)), "--atol", "1"} +
+                                with_values("cnn_xnnpack"),
+                            3)["undecided"]),
+             says("output_0 was not compared"));
+}
+
+TEST_CASE("runs that repeat a compared run's results need no partner", "[cli]") {
+  MadeRun run = kernel_run({{"relu", 5}});
+  run.events.emplace_back(Logged{.scalar = 9});
+  CHECK(report(Arguments{"compare", "--atol", "0", "--against"} + made({run}) +
+               made({run, run, run}))["pass"] == true);
+}
+
+TEST_CASE("a language model's last step matches eager PyTorch, and its logits say what was chosen", "[cli]") {
+  const Arguments llama = Arguments{"compare"} + with_values("llama_values");
+  const Arguments gate = llama + Arguments{"--against", data("llama_values/eager.npz"), "--atol", "1e-5"};
+  CHECK_THAT(text_in(report(gate, 3)["undecided"]), says("--runs"));
+  const Json rows = report(gate + Arguments{"--runs", "3:"})["rows"];
+  CHECK(only(rows, {{"top1", 1}})["role"] == "result");
+  CHECK(where(rows, {{"top1", nullptr}}).size() == rows.size() - 1);
+
+  // The step before. PyTorch's argmax is 105 against 115, and the figure is its kl_div.
+  const Arguments earlier =
+      llama + Arguments{"--runs", "3:", "--against", data("llama_values/earlier_logits.npy")};
+  const Json row = only(report(earlier)["rows"], {{"name", "output_0"}});
+  CHECK(row["top1"] == 0);
+  CHECK(row["kl"] == close_to(0.3586569394954915));
+  CHECK_THAT(inspect(earlier).out, says("top-1 agrees at 0 of 1 position"));
+  CHECK_THAT(refusal(Arguments{"compare", "--against", data("llama_values/earlier_logits.npy")} +
+                     with_values("types")),
+             says("is one array"));
+}
+
+TEST_CASE("an archive can hold several methods", "[cli]") {
+  std::vector<MadeRun> runs(2, kernel_run({{"relu", 5}}));
+  Entries entries;
+  for (const int i : {0, 1}) {
+    runs[i].events.emplace_back(Logged{.scalar = i});
+    const std::string saved = scratch("");
+    REQUIRE(inspect(Arguments{"tensors", "--save", saved} + made({runs[i]})).status == 0);
+    entries.emplace_back(fmt::format("m{}/output_0.npy", i),
+                         entries_of_zip(Bytes(content_of(saved))).at(0).second);
+  }
+  const Arguments gate = {"compare", "--atol", "0", "--method", "m0=:1", "--method", "m1=1:", "--against"};
+  CHECK(column(report(gate + Arguments{scratch(make_zip(entries))} + made(runs))["rows"], "method") ==
+        Json{"m0", "m1"});
+  CHECK(report(gate + Arguments{scratch(make_zip({entries[0]}))} + made(runs), 3)["pass"].is_null());
 }
 
 }  // namespace etinspect::testing

@@ -54,6 +54,13 @@ class ProcessTest(unittest.TestCase):
         )
         self.assertEqual((done.stdout, done.stderr), (b"{", b""))
 
+    def test_the_other_side_of_a_comparison_may_be_a_pipe(self):
+        ours = "cnn/debug.etdp --etrecord cnn/model.etrecord --debug-buffer cnn/debug.bin --atol 1e-4"
+        theirs = "--against-etrecord cnn_xnnpack/model.etrecord --against-debug-buffer cnn_xnnpack/debug.bin"
+        for against in ("<(cat cnn/eager.npz)", f"<(cat cnn_xnnpack/debug.etdp) {theirs}"):
+            command = f'"{INSPECT}" compare {ours} --against {against}'
+            subprocess.run(["bash", "-c", command], cwd="testdata", check=True, stdout=subprocess.DEVNULL)
+
     def test_a_full_disk_is_status_2(self):
         for form in ("table", "json", "trace"):
             with open("/dev/full", "wb") as full:

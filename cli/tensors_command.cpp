@@ -41,11 +41,12 @@ class TensorsCommand final : public Command {
     if (fail_on_nan_) require_measurable(profile, false);
     if (fail_on_nan_ || !save_path_.empty()) require_data(profile, runs);
     const TensorSurvey survey = survey_tensors(runs);
+    const std::string unmeasured = fail_on_nan_ ? why_unmeasured(profile, runs) : "";
     if (!save_path_.empty())
       outputs.write_file(save_path_, [&](std::ostream& out) { write_npz(out, named_tensors(runs.back())); });
-    outputs.emit(tensors_report(profile, survey));
-    return fail_on_nan_ && (survey.first_nan || !profile.health.failed_runs.empty()) ? Outcome::kFailed
-                                                                                     : Outcome::kPassed;
+    outputs.emit(tensors_report(profile, runs, survey, unmeasured));
+    if (fail_on_nan_ && (survey.first_nan || !profile.health.failed_runs.empty())) return Outcome::kFailed;
+    return unmeasured.empty() ? Outcome::kPassed : Outcome::kUndecided;
   }
 
  private:

@@ -14,6 +14,8 @@ namespace {
 
 Metrics unmeasurable(std::string problem) { return {kNan, kNan, kNan, kNan, kNan, std::move(problem)}; }
 
+}  // namespace
+
 std::span<double> next_values(ElementReader& reader, const Operand& operand) {
   const std::span<double> values = reader.next();
   if (const auto& quantization = operand.quantization) {
@@ -21,8 +23,6 @@ std::span<double> next_values(ElementReader& reader, const Operand& operand) {
   }
   return values;
 }
-
-}  // namespace
 
 Metrics measure(const Operand& actual, const Operand& expected, const Tolerances& tolerances) {
   const Sizes& sizes = actual.tensor.layout().sizes;
@@ -49,6 +49,7 @@ Metrics measure(const Operand& actual, const Operand& expected, const Tolerances
       const double error = std::abs(values[i] - wanted[i]);
       if (std::isnan(error)) {
         lone_nans += std::isnan(values[i]) != std::isnan(wanted[i]) ? 1 : 0;
+        metrics.shared_nans += std::isnan(values[i]) && std::isnan(wanted[i]) ? 1 : 0;
         continue;
       }
       squared_error += error * error;

@@ -34,7 +34,12 @@ struct Metrics {
   /// Why no tolerance can be met: the shapes differ, or only one side has a NaN.
   std::string problem;
   bool within_tolerances = false;
+  /// Elements that are NaN on both sides, and so say nothing.
+  std::uint64_t shared_nans = 0;
 };
+
+/// The next elements of an operand's tensor, dequantized.
+std::span<double> next_values(ElementReader& reader, const Operand& operand);
 
 /// Equal infinities, and NaNs in the same places, differ by 0.
 Metrics measure(const Operand& actual, const Operand& expected, const Tolerances& tolerances);

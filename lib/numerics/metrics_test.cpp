@@ -1,6 +1,7 @@
 #include "numerics/metrics.h"
 
 #include "base/numbers.h"
+#include "numerics/logits.h"
 #include "numerics/tensor_survey.h"
 #include "testing/support.h"
 
@@ -37,6 +38,18 @@ TEST_CASE("no tolerance excuses a lone NaN, an infinity or another shape", "[num
   CHECK(!measure({doubles({1})}, {doubles({kInfinity})}, loose).within_tolerances);
   CHECK_THAT(measure({doubles({1, 1})}, {doubles({1})}, loose).problem, says("shape [2]"));
   CHECK(measure({doubles({1.001})}, {doubles({1})}, {.least_snr = 50}).within_tolerances);
+}
+
+TEST_CASE("logits are compared position by position, and masked entries count for nothing", "[numerics]") {
+  const auto rows = [](const std::vector<double>& values) {
+    return Operand{{{DType::kFloat64, {2, 3}, {3, 1}}, doubles(values).storage()}};
+  };
+  const Operand expected = rows({std::log(3.0), 0, -kInfinity, 1, 2, 3});
+  const auto metrics = measure_logits(rows({0, std::log(3.0), -kInfinity, 1001, 1002, 1003}), expected)
+                           .value_or(LogitMetrics{});
+  CHECK(metrics.top1() == 0.5);
+  CHECK(metrics.kl == close_to((0.75 - 0.25) * std::log(3.0) / 2));
+  CHECK(!measure_logits(rows({0, 0, 0, 0, kNan, 0}), expected));
 }
 
 TEST_CASE("quantized values are dequantized first", "[numerics]") {

@@ -104,6 +104,16 @@ class DumpPairer {
 
 }  // namespace
 
+bool is_same_recording(const ValueSide& side, const ValueSide& other) {
+  const auto bytes_of = [](const Dump& dump) { return dump.bytes.view(); };
+  return std::ranges::equal(side.profile.timings->dumps, other.profile.timings->dumps, {}, bytes_of,
+                            bytes_of) &&
+         std::ranges::equal(side.runs, other.runs, [](const RunValues& a, const RunValues& b) {
+           return a.run.run->index == b.run.run->index &&
+                  std::ranges::equal(a.values, b.values, has_same_bytes);
+         });
+}
+
 Pairing pair_with_dump(const ValueSide& side, const ValueSide& other) {
   DumpPairer runs(side, other);
   // A run is paired with the same repeat of the same test case, since a model can keep state.
@@ -112,25 +122,42 @@ Pairing pair_with_dump(const ValueSide& side, const ValueSide& other) {
   const auto key_of = [&](const RunValues& run) {
     return std::pair(names_methods ? run.block->method : std::nullopt, run.test_case.value_or(0));
   };
-  std::map<std::pair<std::optional<std::string>, int>, std::deque<const RunValues*>> waiting;
+  using Key = std::pair<std::optional<std::string>, int>;
+  std::map<Key, std::deque<const RunValues*>> waiting;
   for (const RunValues& run : other.runs) waiting[key_of(run)].push_back(&run);
+  std::map<Key, std::pair<const RunValues*, const RunValues*>> last_pair;
   std::vector<const RunValues*> unpaired;
+  const auto pair = [&](const RunValues& run, std::deque<const RunValues*>& partners) {
+    runs.pair_runs(run, *partners.front());
+    last_pair[key_of(run)] = {&run, partners.front()};
+    partners.pop_front();
+  };
   for (const RunValues& run : side.runs) {
     std::deque<const RunValues*>& partners = waiting[key_of(run)];
     if (partners.empty()) {
       unpaired.push_back(&run);
-      continue;
+    } else {
+      pair(run, partners);
     }
-    runs.pair_runs(run, *partners.front());
-    partners.pop_front();
   }
-  if (unpaired.size() == side.runs.size()) {
+  if (last_pair.empty()) {
     runs.pairer().warn_of_inputs("they ran no test case in common");
-    runs.pair_runs(side.runs.front(), other.runs.front());
+    pair(side.runs.front(), waiting[key_of(other.runs.front())]);
     unpaired.erase(unpaired.begin());
   }
-  for (const RunValues* run : unpaired)
-    runs.pairer().leave_theirs(fmt::format("run {}", run->run.number), "the other side has no such run");
+  for (const RunValues* run : unpaired) {
+    const RunValues* compared = last_pair[key_of(*run)].first;
+    runs.pairer().leave_theirs(fmt::format("run {}", run->run.number), "the other side has no such run",
+                               needs_comparing(*run, compared));
+  }
+  for (const auto& [key, left] : waiting) {
+    const RunValues* compared = last_pair[key].second;
+    for (const RunValues* run : left) {
+      if (needs_comparing(*run, compared))
+        runs.pairer().leave_theirs(fmt::format("run {}", run->run.number),
+                                   "only the other side has such a run", true);
+    }
+  }
   return runs.pairer().finish();
 }
 

@@ -32,7 +32,8 @@ Pairing pair_with_reference(const ValueSide& side) {
     }
     if (cases == nullptr || cases->empty()) {
       for (const LinkedValue* result : results)
-        pairer.leave(*result, "the record has no reference outputs for its method; see --method", true);
+        pairer.leave(*result, "the record has no reference outputs for its method; see --method",
+                     run.is_inference());
       continue;
     }
     TensorList expected = index < cases->size() || cases->size() == 1

@@ -16,7 +16,8 @@ void Pairer::admit(const ValueSide& side) {
   if (health.record.state == FileFit::State::kMismatch) fail("{}", health.record.complaint);
   require_data(side.profile, side.runs);
   pairing_.has_failed_run |= !health.failed_runs.empty();
-  pairing_.warnings.add_all(side.profile.warnings);
+  pairing_.warnings.add_all(warnings_of(side.profile, side.runs));
+  if (pairing_.unmeasured.empty()) pairing_.unmeasured = why_unmeasured(side.profile, side.runs);
 }
 
 std::optional<Operand> operand_of(const RunValues& run, const LinkedValue& value) {
@@ -94,6 +95,18 @@ TensorList known_inputs(const RunValues& run, const TensorList& representative) 
 
 TensorList representative_inputs(const ValueSide& side) {
   return side.profile.record ? read_representative_inputs(*side.profile.record) : TensorList();
+}
+
+bool needs_comparing(const RunValues& run, const RunValues* compared) {
+  const auto first = std::ranges::find(run.values, ValueRole::kResult, &LinkedValue::role);
+  if (compared == nullptr || first == run.values.end() || !run.is_inference()) return run.is_inference();
+  const auto theirs = std::ranges::find(compared->values, ValueRole::kResult, &LinkedValue::role);
+  return !std::equal(first, run.values.end(), theirs, compared->values.end(), has_same_bytes);
+}
+
+bool has_same_bytes(const LinkedValue& a, const LinkedValue& b) {
+  return a.layout.dtype == b.layout.dtype && a.layout.sizes == b.layout.sizes && a.tensor && b.tensor &&
+         a.tensor->storage().view() == b.tensor->storage().view();
 }
 
 std::string why_unnamed(const RunValues& run) {

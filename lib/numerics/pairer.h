@@ -41,6 +41,9 @@ TensorList logged_inputs(const RunValues& run);
 /// The same, or else the record's inputs for the first test case.
 TensorList known_inputs(const RunValues& run, const TensorList& representative);
 TensorList representative_inputs(const ValueSide& side);
+/// False for a constant getter, and for a run whose results repeat those of `compared`, which may be null.
+bool needs_comparing(const RunValues& run, const RunValues* compared);
+bool has_same_bytes(const LinkedValue& a, const LinkedValue& b);
 std::string why_unnamed(const RunValues& run);
 
 }  // namespace etinspect

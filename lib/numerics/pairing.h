@@ -41,14 +41,19 @@ struct Pairing {
   Warnings warnings;
   /// On either side.
   bool has_failed_run = false;
+  /// What `why_unmeasured` says of either side.
+  std::string unmeasured;
 };
 
 // Each fails if nothing can be matched.
 
 /// Each run's results, with the reference outputs of its test case.
 Pairing pair_with_reference(const ValueSide& side);
-/// The last run's values, by name.
+/// The last run's values, by name; that of each method if the keys are `method/name`.
 Pairing pair_with_archive(const ValueSide& side, const NpzReader& archive);
+/// True if both sides are the same runs of the same files, which cannot differ.
+bool is_same_recording(const ValueSide& side, const ValueSide& other);
+
 /// Each run's values, by their origin in the model, with those of the other side's run of the same input.
 Pairing pair_with_dump(const ValueSide& side, const ValueSide& other);
 

@@ -4,8 +4,29 @@
 #include <set>
 
 #include "base/parallel.h"
+#include "base/text.h"
 
 namespace etinspect {
+
+namespace {
+
+std::string why_not_all_measured(const ValueComparison& comparison) {
+  const Pairing& pairing = *comparison.pairing;
+  if (!pairing.unmeasured.empty()) return pairing.unmeasured;
+  for (const Pairing::Unmatched& left : pairing.unmatched) {
+    if (left.is_needed) return fmt::format("{} was not compared, as {}", left.name, left.reason);
+  }
+  bool has_elements = false;
+  for (const ComparedValue& row : comparison.values) {
+    has_elements |= row.pair->actual.tensor.count() > row.metrics.shared_nans;
+    if (row.pair->value->role == ValueRole::kResult && row.metrics.shared_nans > 0)
+      return fmt::format("{} is NaN on both sides, in {}", row.pair->value->name.value_or("a result"),
+                         counted(row.metrics.shared_nans, "element"));
+  }
+  return has_elements ? "" : "no compared value holds a number";
+}
+
+}  // namespace
 
 std::vector<const Node*> nodes_since(const Graph& graph, ValueId value, const std::vector<bool>& known) {
   std::set<const Node*> found;
@@ -23,8 +44,7 @@ std::vector<const Node*> nodes_since(const Graph& graph, ValueId value, const st
 Outcome ValueComparison::outcome() const {
   if (!is_gate) return Outcome::kPassed;
   if (first_divergence || pairing->has_failed_run) return Outcome::kFailed;
-  return std::ranges::any_of(pairing->unmatched, &Pairing::Unmatched::is_needed) ? Outcome::kUndecided
-                                                                                 : Outcome::kPassed;
+  return unmeasured.empty() ? Outcome::kPassed : Outcome::kUndecided;
 }
 
 ValueComparison compare_values(const Pairing& pairing, const Tolerances& tolerances) {
@@ -36,7 +56,10 @@ ValueComparison compare_values(const Pairing& pairing, const Tolerances& toleran
   parallel_for(pairing.pairs.size(), worker_count(elements, kElementsWorthAThread), [&](std::size_t i) {
     const Pairing::Pair& pair = pairing.pairs[i];
     comparison.values[i] = {&pair, measure(pair.actual, pair.expected, tolerances)};
+    if (comparison.values[i].metrics.problem.empty() && holds_logits(pair))
+      comparison.values[i].logits = measure_logits(pair.actual, pair.expected);
   });
+  comparison.unmeasured = why_not_all_measured(comparison);
   std::vector<bool> compared;
   for (std::size_t i = 0; i < comparison.values.size(); ++i) {
     ComparedValue& row = comparison.values[i];

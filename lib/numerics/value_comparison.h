@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/outcome.h"
+#include "numerics/logits.h"
 #include "numerics/pairing.h"
 
 namespace etinspect {
@@ -14,6 +15,7 @@ inline constexpr double kDivergedBelow = 60;
 struct ComparedValue {
   const Pairing::Pair* pair = nullptr;
   Metrics metrics;
+  std::optional<LogitMetrics> logits;
   /// Null without a gate.
   std::optional<bool> passed;
   /// The nodes since the last compared value, in graph order: where a new error must have come from.
@@ -25,6 +27,8 @@ struct ValueComparison {
   bool is_gate = false;
   std::vector<ComparedValue> values;
   std::optional<std::size_t> first_divergence;
+  /// Why a gate cannot pass even if no value fails; empty if it can.
+  std::string unmeasured;
 
   [[nodiscard]] Outcome outcome() const;
 };

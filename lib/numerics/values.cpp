@@ -181,6 +181,17 @@ bool go_together(const LoggedValue& a, const LoggedValue& b) {
   return a.instruction == b.instruction && a.delegate_id == b.delegate_id && a.position == b.position;
 }
 
+bool has_only_zeros(const RunLog& log, const std::vector<LinkedValue>& values) {
+  bool has_bytes = false;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (log.values[i].scalar || !values[i].tensor) continue;
+    const std::string_view bytes = values[i].tensor->storage().view();
+    if (bytes.find_first_not_of('\0') != std::string_view::npos) return false;
+    has_bytes |= !bytes.empty();
+  }
+  return has_bytes;
+}
+
 }  // namespace
 
 std::string_view name_of(ValueRole role) {
@@ -193,15 +204,22 @@ std::vector<RunValues> link_values(const Profile& profile, const std::optional<D
     fail("{}: a debug buffer belongs to one dump, but there are {}", buffer->name, timings.dumps.size());
   std::map<const Block*, Namer> namers;
   std::vector<RunValues> linked;
+  const Dump* source_dump = nullptr;
+  std::optional<DebugBuffer> source;
   profile.revisit(profile.runs, [&](std::size_t position, const RunLog& log) {
     if (log.values.empty()) return;
     const Dump& dump = timings.dumps[profile.runs[position].run->dump];
-    const std::optional<DebugBuffer> source =
-        !buffer && dump.debug_buffer ? DebugBuffer{"its debug buffer", *dump.debug_buffer} : buffer;
+    if (std::exchange(source_dump, &dump) != &dump) {
+      source = !buffer && dump.debug_buffer
+                   ? DebugBuffer{"the debug buffer in " + dump.name, *dump.debug_buffer}
+                   : buffer;
+      if (source) source = check_buffer(timings, profile.runs[position].run->dump, *source);
+    }
     const Block& block = profile.blocks[profile.runs[position].block];
     std::vector<LinkedValue>& values =
         linked.emplace_back(RunValues{profile.runs[position], &block, log.bundled_input}).values;
     Namer& namer = namers.try_emplace(&block, block).first->second;
+    values.reserve(log.values.size());
     for (std::size_t i = 0, first = 0; i < log.values.size(); ++i) {
       const LoggedValue& logged = log.values[i];
       values.push_back({.instruction = logged.instruction,
@@ -213,6 +231,11 @@ std::vector<RunValues> link_values(const Profile& profile, const std::optional<D
       if (i + 1 == log.values.size() || !go_together(logged, log.values[i + 1]))
         namer.name(std::span(values).subspan(std::exchange(first, i + 1)));
     }
+    if (!source) return;
+    const std::string doubt =
+        has_only_zeros(log, values) ? "every tensor of a run is all zeros" : source->doubt;
+    if (!doubt.empty())
+      linked.back().doubt = fmt::format("{} may not be the dump's: {}", source->name, doubt);
   });
   if (linked.empty()) {
     fail(
@@ -221,6 +244,32 @@ std::vector<RunValues> link_values(const Profile& profile, const std::optional<D
         timings.dumps.front().name);
   }
   return linked;
+}
+
+Warnings warnings_of(const Profile& profile, const std::vector<RunValues>& runs) {
+  Warnings warnings = profile.warnings;
+  for (const RunValues& run : runs) {
+    if (!run.doubt.empty()) warnings.add(warning::kDoubtfulBuffer, run.doubt);
+  }
+  return warnings;
+}
+
+std::string why_unmeasured(const Profile& profile, const std::vector<RunValues>& runs) {
+  for (const Dump& dump : profile.timings->dumps) {
+    if (dump.lost_later_dump) return dump.name + " ends in a session that printed no dump";
+    if (dump.lost_runs > 0) return fmt::format("{} lost {}", dump.name, counted(dump.lost_runs, "run"));
+  }
+  std::set<const Run*> logged;
+  for (const RunValues& run : runs) {
+    if (!run.doubt.empty()) return run.doubt;
+    logged.insert(run.run.run);
+  }
+  for (const SelectedRun& run : profile.runs_of(BlockKind::kInference)) {
+    if (!logged.contains(run.run))
+      return fmt::format("run {} of {} logged no values; choose with --runs", run.number,
+                         profile.timings->dumps[run.run->dump].name);
+  }
+  return {};
 }
 
 void require_data(const Profile& profile, const std::vector<RunValues>& runs) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "link/profile.h"
+#include "numerics/debug_buffer.h"
 
 namespace etinspect {
 
@@ -37,21 +38,26 @@ struct RunValues {
   /// The bundled input's index; null if none was loaded.
   std::optional<int> test_case;
   std::vector<LinkedValue> values;
+  /// Names the debug buffer, and why it may not hold this run's values; else empty.
+  std::string doubt;
 
+  /// False for a call that only returns a constant.
+  [[nodiscard]] bool is_inference() const { return etinspect::is_inference(block->kind); }
   /// Null without a record, or when several methods fit.
   [[nodiscard]] const Graph* graph() const {
     return block->symbols == nullptr ? nullptr : &block->symbols->graph;
   }
 };
 
-struct DebugBuffer {
-  std::string name;
-  Bytes bytes;
-};
-
 /// The selected runs that logged values. Without `buffer`, each dump's own is used if it came with one.
-/// Fails if no value was logged, or if one lies outside the buffer.
+/// Fails if no value was logged, or if the buffer cannot be the dump's.
 std::vector<RunValues> link_values(const Profile& profile, const std::optional<DebugBuffer>& buffer);
+
+/// The profile's warnings, and the doubts about its buffers.
+Warnings warnings_of(const Profile& profile, const std::vector<RunValues>& runs);
+
+/// Why a gate on these values could pass on something that it did not see; empty if it cannot.
+std::string why_unmeasured(const Profile& profile, const std::vector<RunValues>& runs);
 
 /// Fails unless the tensors' elements are at hand.
 void require_data(const Profile& profile, const std::vector<RunValues>& runs);

@@ -11,6 +11,9 @@
 namespace etinspect {
 namespace {
 
+/// Past what the rounding of doubles, at about 320 dB, lets one tell from exact.
+constexpr double kSnrCap = 400;
+
 struct ComparedItem {
   const ComparedValue* compared = nullptr;
   const RunValues* run = compared->pair->run;
@@ -35,7 +38,20 @@ struct ComparedItem {
                  [](auto& item) { return node_names(item.compared->covers); })
             .add("problem", "Why no tolerance can be met",
                  [](auto& item) { return unless_empty(item.metrics->problem); })
-            .add("pass", "Null without a gate", [](auto& item) { return item.compared->passed; });
+            .add("pass", "Null without a gate", [](auto& item) { return item.compared->passed; })
+            .add("snr_capped",
+                 "snr within +-400 dB, so never the text inf: for tools that give a column one type",
+                 [](auto& item) { return std::clamp(item.metrics->snr, -kSnrCap, kSnrCap); })
+            .add("top1",
+                 "For logits: the share of positions at which both sides score the same entry highest",
+                 [](auto& item) {
+                   return item.compared->logits ? std::optional(Share{item.compared->logits->top1()})
+                                                : std::nullopt;
+                 })
+            .add("kl", "For logits: the mean KL divergence from the expected probabilities, in nats",
+                 [](auto& item) {
+                   return item.compared->logits ? std::optional(item.compared->logits->kl) : std::nullopt;
+                 });
     return kFields;
   }
 };
@@ -68,7 +84,11 @@ struct CompareHead {
                    return first ? std::optional(ComparedItem{&head.of->values[*first]}) : std::nullopt;
                  })
             .add("unmatched", "",
-                 [](auto& head) { return items_of<UnmatchedItem>(head.of->pairing->unmatched); });
+                 [](auto& head) { return items_of<UnmatchedItem>(head.of->pairing->unmatched); })
+            .add("undecided", "Why the gate could not decide", [](auto& head) {
+              return head.of->outcome() == Outcome::kUndecided ? unless_empty(head.of->unmeasured)
+                                                               : std::nullopt;
+            });
     return kFields;
   }
 };
@@ -79,7 +99,7 @@ std::string snr_text(double snr) {
 
 std::vector<Line> divergence_lines(const ValueComparison& comparison) {
   if (comparison.outcome() == Outcome::kUndecided)
-    return {fact_line("diverges", {{{"undecided", Style::kCaution}, {": a result stayed unmatched"}}})};
+    return {fact_line("diverges", {{{"undecided", Style::kCaution}, {": " + comparison.unmeasured}}})};
   if (!comparison.first_divergence) {
     const std::string bound = comparison.is_gate ? "every value is within the tolerances"
                                                  : fmt::format("no value is under {:g} dB", kDivergedBelow);
@@ -93,6 +113,24 @@ std::vector<Line> divergence_lines(const ValueComparison& comparison) {
                    {{first.metrics.problem.empty() ? error : first.metrics.problem}}})};
   for (Line& line : blame_lines(first.covers)) lines.push_back(std::move(line));
   return lines;
+}
+
+/// Over all the results that are logits.
+std::vector<Line> logit_lines(const ValueComparison& comparison) {
+  LogitMetrics all;
+  for (const ComparedValue& row : comparison.values) {
+    if (!row.logits) continue;
+    all.positions += row.logits->positions;
+    all.agreeing += row.logits->agreeing;
+    all.kl += row.logits->kl * static_cast<double>(row.logits->positions);
+  }
+  if (all.positions == 0) return {};
+  const std::string agreement =
+      fmt::format("top-1 agrees at {} of {}", with_thousands(static_cast<double>(all.agreeing)),
+                  counted(all.positions, "position"));
+  return {fact_line(
+      "logits", {{{agreement, all.agreeing == all.positions ? Style::kPlain : Style::kBad}},
+                 {{fmt::format("KL {} nats", plain_number(all.kl / static_cast<double>(all.positions)))}}})};
 }
 
 std::vector<Line> unmatched_lines(const Pairing& pairing) {
@@ -126,6 +164,8 @@ Table compared_table(const ValueComparison& comparison, bool several_runs) {
   table.compose({"cosine", 4}, [](auto& item) {
     return Text{std::isnan(item.metrics->cosine) ? "" : fmt::format("{:.6f}", item.metrics->cosine)};
   });
+  if (table.has([](auto& item) { return item.compared->logits && item.compared->logits->top1() < 1; }))
+    table.show("top1", {"top-1"});
   table.compose(aside(2, {}, "nodes"), [](const ComparedItem& item) {
     return Text{item.compared->covers.size() > 1 ? std::to_string(item.compared->covers.size()) : ""};
   });
@@ -142,6 +182,7 @@ std::vector<Section> compare_sections(const ValueComparison& comparison) {
   const bool several_runs = pairing.pairs.front().run != pairing.pairs.back().run;
   Section section{divergence_lines(comparison), compared_table(comparison, several_runs),
                   unmatched_lines(pairing)};
+  append(section.lead, logit_lines(comparison));
   const std::string run =
       several_runs ? "" : fmt::format(" of run {}", pairing.pairs.front().run->run.number);
   section.lead.push_back(fact_line(

@@ -47,7 +47,9 @@ std::vector<const Node*> nan_suspects(const TensorSurvey::Entry& first) {
   return nodes_since(*graph, *first.value->value, clean);
 }
 
-std::vector<Line> nan_lines(const TensorSurvey& survey) {
+std::vector<Line> nan_lines(const TensorSurvey& survey, const std::string& unmeasured) {
+  if (!survey.first_nan && !unmeasured.empty())
+    return {fact_line("NaN", {{{"undecided", Style::kCaution}, {": " + unmeasured}}})};
   if (!survey.first_nan) return {fact_line("NaN", {{{"none", Style::kGood}}})};
   const TensorSurvey::Entry& first = survey.entries[*survey.first_nan];
   const LinkedValue& value = *first.value;
@@ -65,6 +67,7 @@ std::vector<Line> nan_lines(const TensorSurvey& survey) {
 
 struct TensorsHead {
   const TensorSurvey::Entry* first_nan = nullptr;
+  std::string unmeasured;
 
   static const Fields<TensorsHead>& fields() {
     static const auto kFields =
@@ -74,10 +77,13 @@ struct TensorsHead {
                    return head.first_nan != nullptr ? std::optional(TensorItem{head.first_nan})
                                                     : std::nullopt;
                  })
-            .add("first_nan_covers", "The nodes that can have made it", [](auto& head) {
-              return node_names(head.first_nan != nullptr ? nan_suspects(*head.first_nan)
-                                                          : std::vector<const Node*>());
-            });
+            .add("first_nan_covers", "The nodes that can have made it",
+                 [](auto& head) {
+                   return node_names(head.first_nan != nullptr ? nan_suspects(*head.first_nan)
+                                                               : std::vector<const Node*>());
+                 })
+            .add("undecided", "Why --fail-on-nan cannot pass even without a NaN",
+                 [](auto& head) { return unless_empty(head.unmeasured); });
     return kFields;
   }
 };
@@ -105,7 +111,8 @@ Table tensor_table(const TensorSurvey& survey, bool several_runs) {
   return table;
 }
 
-std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey& survey) {
+std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey& survey,
+                                     const std::string& unmeasured) {
   const bool has_data = std::ranges::all_of(
       survey.entries, [](const TensorSurvey::Entry& entry) { return entry.stats.has_value(); });
   const auto runs = static_cast<std::size_t>(survey.entries.back().run - survey.entries.front().run + 1);
@@ -115,7 +122,7 @@ std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey&
                                 counted(runs, "run"))}}})},
       tensor_table(survey, runs > 1)};
   if (has_data) {
-    for (Line& line : nan_lines(survey)) section.lead.push_back(std::move(line));
+    for (Line& line : nan_lines(survey, unmeasured)) section.lead.push_back(std::move(line));
   } else {
     section.notes.push_back(note("Add --debug-buffer FILE to see statistics and find NaNs."));
   }
@@ -126,12 +133,15 @@ std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey&
 
 }  // namespace
 
-Report tensors_report(const Profile& profile, const TensorSurvey& survey) {
-  return {.command = "tensors",
-          .warnings = profile.warnings,
-          .head = std::vector{TensorsHead{survey.first_nan ? &survey.entries[*survey.first_nan] : nullptr}},
-          .rows = [&survey] { return items_of<TensorItem>(survey.entries); },
-          .sections = [&profile, &survey] { return tensor_sections(profile, survey); }};
+Report tensors_report(const Profile& profile, const std::vector<RunValues>& runs, const TensorSurvey& survey,
+                      const std::string& unmeasured) {
+  return {
+      .command = "tensors",
+      .warnings = warnings_of(profile, runs),
+      .head = std::vector{TensorsHead{survey.first_nan ? &survey.entries[*survey.first_nan] : nullptr,
+                                      unmeasured}},
+      .rows = [&survey] { return items_of<TensorItem>(survey.entries); },
+      .sections = [&profile, &survey, unmeasured] { return tensor_sections(profile, survey, unmeasured); }};
 }
 
 ReportSchema tensors_schema() { return report_schema<TensorsHead, TensorItem>("tensors", "tensors"); }

@@ -6,7 +6,9 @@
 namespace etinspect {
 
 /// One row per logged value.
-Report tensors_report(const Profile& profile, const TensorSurvey& survey);
+/// `unmeasured` says why a gate cannot pass even without a NaN, or is empty.
+Report tensors_report(const Profile& profile, const std::vector<RunValues>& runs, const TensorSurvey& survey,
+                      const std::string& unmeasured);
 ReportSchema tensors_schema();
 
 }  // namespace etinspect

@@ -1,0 +1,155 @@
+#include "numerics/debug_buffer.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "load/container/encodings.h"
+#include "load/etdump/timings_loader.h"
+
+namespace etinspect {
+namespace {
+
+struct Stretch {
+  std::uint64_t start = 0;
+  std::uint64_t size = 0;
+
+  [[nodiscard]] std::uint64_t end() const { return start + size; }
+  [[nodiscard]] std::string_view in(std::string_view bytes) const {
+    return bytes.substr(std::min<std::uint64_t>(start, bytes.size()), size);
+  }
+};
+
+/// Each of a run's results with each earlier value of its type and size. A result is logged twice, first as
+/// an instruction's output, so at least one pair holds the same bytes.
+using Twins = std::vector<std::pair<Stretch, Stretch>>;
+
+/// What a dump says of its buffer.
+struct BufferMap {
+  /// By their starts.
+  std::vector<Stretch> tensors;
+  std::vector<Twins> twins;
+  std::uint64_t end = 0;
+};
+
+std::optional<Stretch> stretch_of(const LoggedValue& value) {
+  const std::uint64_t size = element_count(value.layout.sizes) * info(value.layout.dtype).bytes;
+  if (value.scalar || value.offset < 0 || size == 0) return std::nullopt;
+  return Stretch{static_cast<std::uint64_t>(value.offset), size};
+}
+
+/// Empty unless the last instruction logged its outputs: with a filter, or at a lower level, it does not.
+Twins possible_twins(const RunLog& log, const EventTable& events) {
+  constexpr std::size_t kMostResults = 8;
+  const auto last = std::find_if(log.values.rbegin(), log.values.rend(),
+                                 [](const LoggedValue& value) { return value.instruction; });
+  const auto call = std::find_if(log.occurrences.rbegin(), log.occurrences.rend(),
+                                 [&](const Occurrence& each) { return events[each.event].instruction; });
+  if (last == log.values.rend() || last->delegate_id || call == log.occurrences.rend() ||
+      events[call->event].instruction != last->instruction ||
+      static_cast<std::size_t>(last - log.values.rbegin()) > kMostResults) {
+    return {};
+  }
+  Twins pairs;
+  for (auto result = log.values.rbegin(); result != last; ++result) {
+    const std::optional<Stretch> copy = stretch_of(*result);
+    for (auto value = last; copy && value != log.values.rend(); ++value) {
+      const std::optional<Stretch> first =
+          value->layout.dtype == result->layout.dtype ? stretch_of(*value) : std::nullopt;
+      if (first && first->size == copy->size) pairs.emplace_back(*first, *copy);
+    }
+  }
+  // A result may be a part of what the last kernel wrote, or one of the method's inputs.
+  const std::optional<Stretch> written = stretch_of(*last);
+  const bool has_last = written && std::ranges::any_of(pairs, [&](const auto& pair) {
+                          return pair.first.start == written->start;
+                        });
+  return has_last ? pairs : Twins();
+}
+
+BufferMap map_of_buffer(const Timings& timings, std::uint32_t dump) {
+  std::vector<const Run*> runs;
+  auto run = std::ranges::lower_bound(timings.runs, dump, {}, &Run::dump);
+  for (; run != timings.runs.end() && run->dump == dump; ++run) runs.push_back(&*run);
+  BufferMap map;
+  revisit_runs(timings, runs, [&](std::size_t, const RunLog& log) {
+    for (const LoggedValue& value : log.values) {
+      if (const auto stretch = stretch_of(value))
+        map.end = std::max(map.end, map.tensors.emplace_back(*stretch).end());
+    }
+    if (auto pairs = possible_twins(log, timings.events); !pairs.empty())
+      map.twins.push_back(std::move(pairs));
+  });
+  std::ranges::sort(map.tensors, {}, &Stretch::start);
+  return map;
+}
+
+bool is_zeros(std::string_view bytes) { return bytes.find_first_not_of('\0') == std::string_view::npos; }
+
+/// The runtime aligns each tensor to 64 bytes and, in newer releases, clears the gap.
+bool has_data_between_tensors(const BufferMap& map, std::string_view bytes) {
+  constexpr std::uint64_t kAlignment = 64;
+  std::uint64_t covered = 0;
+  for (const Stretch& tensor : map.tensors) {
+    const std::uint64_t gap = tensor.start - std::min(covered, tensor.start);
+    if (gap < kAlignment && !is_zeros(Stretch{covered, gap}.in(bytes))) return true;
+    covered = std::max(covered, tensor.end());
+  }
+  return !is_zeros(Stretch{map.end, kAlignment}.in(bytes));
+}
+
+/// How many LF bytes there are, if every one follows a CR; else 0.
+std::size_t count_only_crlf(std::string_view bytes) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = bytes.find('\n', at)) != std::string_view::npos; ++at, ++count) {
+    if (at == 0 || bytes[at - 1] != '\r') return 0;
+  }
+  return count;
+}
+
+/// Bright pixels can pass for text, but then the file has just the size of its tensors.
+Bytes decode_if_text(const Bytes& bytes, const BufferMap& map) {
+  if (bytes.size() <= map.end || !is_text(decode_text(bytes.slice(0, 256)).view())) return bytes;
+  const Bytes text = decode_text(bytes);
+  if (!is_text(text.view())) return bytes;
+  std::string digits;
+  for (const std::string_view line : split_lines(text.view()))
+    digits += line.starts_with("-----") ? "" : line;
+  if (auto decoded = decode_base64(digits)) return Bytes(std::move(*decoded));
+  // Small whole numbers in 16 bits pass for UTF-16.
+  if (text.size() + 3 < bytes.size()) return bytes;
+  fail("is text, but neither base64 nor a console log with a debug buffer in it");
+}
+
+}  // namespace
+
+DebugBuffer check_buffer(const Timings& timings, std::uint32_t dump, DebugBuffer buffer) {
+  const BufferMap map = map_of_buffer(timings, dump);
+  if (map.tensors.empty()) return buffer;
+  buffer.bytes = within(buffer.name, [&] { return decode_if_text(buffer.bytes, map); });
+  const std::string_view bytes = buffer.bytes.view();
+  const bool has_strays = has_data_between_tensors(map, bytes);
+  const std::size_t added = count_only_crlf(bytes);
+  if (added > 0 && (has_strays || bytes.size() - added == map.end)) {
+    fail("{}: damaged by a copy in text mode, which turned {} into CRLF; write and copy it as binary",
+         buffer.name, counted(added, "LF byte"));
+  }
+  bool is_confirmed = false;
+  for (const Twins& pairs : map.twins) {
+    // A buffer that is too short is refused when the missing tensors are asked for.
+    if (pairs.front().second.end() > bytes.size()) continue;
+    const auto equal = std::ranges::find_if(
+        pairs, [&](const auto& pair) { return pair.first.in(bytes) == pair.second.in(bytes); });
+    if (equal == pairs.end()) {
+      fail(
+          "{}: is not the debug buffer of {}, or is damaged: a result in it differs from the output that it "
+          "is a copy of",
+          buffer.name, timings.dumps[dump].name);
+    }
+    is_confirmed |= !is_zeros(equal->first.in(bytes));
+  }
+  if (has_strays && !is_confirmed) buffer.doubt = "it has data where the dump places no tensor";
+  return buffer;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "numerics/pairing.h"
+
+namespace etinspect {
+
+/// How two sets of scores differ in what they would choose. Each position along the leading dimensions is
+/// one choice among the entries of the last.
+struct LogitMetrics {
+  std::uint64_t positions = 0;
+  /// Those at which both sides score the same entry highest.
+  std::uint64_t agreeing = 0;
+  /// The mean over the positions of KL(expected || actual) after a softmax, in nats.
+  double kl = 0;
+
+  [[nodiscard]] double top1() const { return static_cast<double>(agreeing) / static_cast<double>(positions); }
+};
+
+/// True for a result that a matrix product made, however it was reshaped, scaled or capped since. Without a
+/// graph, only its shape can tell.
+bool holds_logits(const Pairing::Pair& pair);
+
+/// The shapes are equal. Null if a position has a NaN, or no finite score.
+std::optional<LogitMetrics> measure_logits(const Operand& actual, const Operand& expected);
+
+}  // namespace etinspect
