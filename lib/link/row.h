@@ -62,7 +62,8 @@ struct Row {
   /// With a program, and one method that fits: its plan, and the instruction that the event is part of.
   const Plan* plan = nullptr;
   const Instruction* planned = nullptr;
-  /// For a backend's kernel, positions among the nodes of `planned->delegate`; the main one is first.
+  /// For a backend's kernel, positions among the nodes of `planned->delegate`; the main one is first. An
+  /// activation that was fused into a node, and still ran on its own, has that node.
   std::vector<std::uint32_t> blob_nodes;
 
   /// Whether its time is a part of its parent's that no sibling also counts.

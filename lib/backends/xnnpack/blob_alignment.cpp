@@ -95,9 +95,9 @@ class BlobAligner {
   [[nodiscard]] bool has_precision_of(const Kernel& kernel, const XnnNode& node) const {
     const bool is_quantized = std::ranges::any_of(
         node.inputs, [&](std::uint32_t input) { return blob_.values[input].datatype.starts_with('q'); });
-    if (kernel.is_quantized) return is_quantized;
-    return kernel.float_type == DType::kUnknown ||
-           (!is_quantized && (converts_halves_ || kernel.float_type == dtype_of(result_of(node))));
+    if (kernel.float_type == DType::kUnknown) return is_quantized || !kernel.is_quantized;
+    return kernel.is_quantized == is_quantized &&
+           (converts_halves_ || kernel.float_type == dtype_of(result_of(node)));
   }
 
   /// Returns false if there is no complete alignment, or if there are too many partial ones to tell.
@@ -117,8 +117,8 @@ class BlobAligner {
     std::set<State> complete = {{blob_.nodes.size(), kernels_.size()}};
     if (!reached.contains(*complete.begin())) return false;
     std::vector<std::optional<BlobKernel>> agreed(kernels_.size());
-    for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
-      const auto& [from, to] = *move;
+    std::ranges::reverse(moves);
+    for (const auto& [from, to] : moves) {
       if (!complete.contains(to)) continue;
       complete.insert(from);
       for (std::size_t kernel = from.second; kernel < to.second; ++kernel) {

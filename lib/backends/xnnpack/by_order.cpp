@@ -154,12 +154,13 @@ class OrderAligner {
 
   /// Builds in another precision run the same kernels, but for their types.
   [[nodiscard]] bool has_precision_of(const Kernel& kernel, const Node& node) const {
-    if (kernel.is_quantized) return std::ranges::any_of(graph_.nodes, is_quantization);
-    if (kernel.float_type == DType::kUnknown) return true;
+    const bool is_stated = kernel.float_type != DType::kUnknown;
     // A CPU that has no half-precision kernels converts around those of the other type.
-    if (node.type && is_floating(node.type->dtype) && node.type->dtype != kernel.float_type &&
+    if (is_stated && node.type && is_floating(node.type->dtype) && node.type->dtype != kernel.float_type &&
         !has_conversions_)
       return false;
+    if (kernel.is_quantized) return std::ranges::any_of(graph_.nodes, is_quantization);
+    if (!is_stated) return true;
     if (!lists("convolution linear", base_op(node.op)) || node.inputs.size() < 2) return true;
     const auto maker = graph_.values[node.inputs[1]].producer;
     return !maker || !inside_.contains(*maker) || !is_quantization(graph_.nodes[*maker]);

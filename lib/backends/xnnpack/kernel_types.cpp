@@ -81,9 +81,10 @@ Kernel::Kernel(std::string_view event_name)
     : name(lower(before(before(event_name, " #"), " ("))), is_quantized(contains(event_name, ", Q")) {
   std::erase(name, ' ');
   type = &find_type(&KernelType::kernels, name);
-  // Arm's packed forms are "PF32" and "PF16".
-  if (!is_quantized && contains(event_name, "F32)")) float_type = DType::kFloat32;
-  if (!is_quantized && contains(event_name, "F16)") && !contains(event_name, "BF16"))
+  // Arm's packed forms are "PF32" and "PF16". A kernel that names two floating types tells nothing.
+  const std::string_view types = before(after_last(event_name, " ("), ")");
+  if (contains(types, "F32") && !contains(types, "F16")) float_type = DType::kFloat32;
+  if (contains(types, "F16") && !contains(types, "F32") && !contains(types, "BF16"))
     float_type = DType::kFloat16;
 }
 

@@ -49,7 +49,8 @@ struct Kernel {
   /// "fullyconnected"
   std::string name;
   const KernelType* type;
-  /// Of a convolution or a matrix product: whether it has 8- or 4-bit operands, or else its floating type.
+  /// Of a convolution or a matrix product: whether it has 8- or 4-bit operands, and its result's type if that
+  /// is floating.
   bool is_quantized;
   DType float_type = DType::kUnknown;
 

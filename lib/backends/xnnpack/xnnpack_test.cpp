@@ -1,6 +1,7 @@
 #include "testing/support.h"
 
 #include "backends/xnnpack/blob_alignment.h"
+#include "backends/xnnpack/kernel_types.h"
 
 namespace etinspect::testing {
 namespace {
@@ -87,6 +88,13 @@ TEST_CASE("a blob's kernels align whatever the runtime removed or added", "[back
   CHECK(nodes_of({"Exp", "Tanh", "Abs"}, "qint8", {"Invalid Unary Op", "Invalid Unary Op"}) ==
         Nodes{{0}, {}});
   CHECK(nodes_of({"Conv2d"}, "fp32", {"Convolution (NHWC, F16)"}).empty());
+}
+
+TEST_CASE("a kernel's name gives the precision of its result", "[backends]") {
+  CHECK(xnnpack::Kernel("Fully Connected (NC, QD8, F16, QB4W) GEMM #1").float_type == DType::kFloat16);
+  CHECK(xnnpack::Kernel("Fully Connected (NC, PF32) GEMM #1").float_type == DType::kFloat32);
+  CHECK(xnnpack::Kernel("Fully Connected (NC, BF16, F32) GEMM #1").float_type == DType::kUnknown);
+  CHECK(xnnpack::Kernel("Convolution (NHWC, QC8) IGEMM #1").is_quantized);
 }
 
 TEST_CASE("a batch norm folds into a linear layer only of rank 2", "[backends]") {
