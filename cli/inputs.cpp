@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "load/container/dump_file.h"
+#include "load/container/file_role.h"
 #include "load/etdump/timings_loader.h"
 #include "load/etrecord/record_loader.h"
 #include "load/pte/program_loader.h"
@@ -9,9 +10,13 @@
 namespace etinspect {
 
 Bytes Inputs::read(const std::string& path) {
+  mention(path);
+  return open(path);
+}
+
+Bytes Inputs::open(const std::string& path) {
   auto file = files_.find(path);
   if (file == files_.end()) {
-    mention(path);
     Bytes bytes =
         within(input_name(path), [&] { return path == "-" ? Bytes::of_stream(in_) : Bytes::of_file(path); });
     file = files_.emplace(path, std::move(bytes)).first;
@@ -20,7 +25,12 @@ Bytes Inputs::read(const std::string& path) {
 }
 
 Source Inputs::resolve(const Source& source) {
-  return sort_operands(source, [this](const std::string& path) { return read(path); });
+  // A folder's other files are no inputs, so that a report can be written into it again.
+  Source sorted = sort_operands(source, [this](const std::string& path) { return open(path); });
+  for (const std::string& path : sorted.dumps) mention(path);
+  mention(sorted.record);
+  mention(sorted.program);
+  return sorted;
 }
 
 const Source& Inputs::resolved() {
@@ -39,6 +49,26 @@ std::shared_ptr<const EtRecord> Inputs::read_record(const std::string& path) {
   if (!record)
     record = std::make_shared<const EtRecord>(load_record(input_name(path), read(path), options_.graph));
   return record;
+}
+
+DescribedProgram Inputs::read_described_program() {
+  const Source& source = resolved();
+  if (source.record.empty() && !options_.graph.empty()) fail("--graph needs --etrecord");
+  progress_.begin("reading");
+  std::shared_ptr<const Program> program = read_program(source.program);
+  return describe_program(std::move(program), source.record.empty() ? nullptr : read_record(source.record));
+}
+
+DescribedProgram Inputs::read_program_alone(std::string_view command) {
+  const Source& source = resolved();
+  // The reader says what such a file is, or what is wrong with it.
+  for (const std::string& path : options_.source.dumps) {
+    const bool is_stray = std::ranges::count(source.dumps, path) > 0 &&
+                          (source.program.empty() || role_of(read(path)) != FileRole::kDump);
+    if (is_stray || (path == source.record && source.program.empty())) read_program(path);
+  }
+  if (source.program.empty()) fail("`inspect {}` takes one program: a .pte or a .bpte", command);
+  return read_described_program();
 }
 
 Profile Inputs::read_profile(const Source& given) {

@@ -9,8 +9,9 @@
 
 #include "cli/operands.h"
 #include "cli/progress.h"
-#include "model/program.h"
+
 #include "numerics/values.h"
+#include "profile/described_program.h"
 
 namespace etinspect {
 
@@ -29,6 +30,10 @@ class Inputs {
   /// Each record and program is read once, however many sides use it.
   std::shared_ptr<const EtRecord> read_record(const std::string& path);
   std::shared_ptr<const Program> read_program(const std::string& path);
+  /// The command's program with its record, if it was given one.
+  DescribedProgram read_described_program();
+  /// The same for a command that reads no dump, though a folder that it is given may hold some.
+  DescribedProgram read_program_alone(std::string_view command);
   /// Resolves `given`. The dumps and the other files are read side by side.
   Profile read_profile(const Source& given);
   Profile read_profile() { return read_profile(resolved()); }
@@ -40,6 +45,8 @@ class Inputs {
   [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
 
  private:
+  Bytes open(const std::string& path);
+
   const InputOptions& options_;
   std::istream& in_;
   Progress& progress_;

@@ -51,6 +51,13 @@ TEST_CASE("a folder's strays are left out, but not a dump that went wrong", "[cl
   CHECK_THAT(refusal({folder_of({{"notes.txt", "none"}})}), says("no dump in it"));
 }
 
+TEST_CASE("a report can be written into its folder again, but not over an input", "[cli]") {
+  const std::string folder =
+      folder_of({{"run", cnn_file("run.etdp")}, {"model", cnn_file("model.pte")}, {"report", "old"}});
+  CHECK(inspect({folder, "-o", folder + "/report"}).status == 0);
+  CHECK_THAT(refusal({"size", folder, "-o", folder + "/run"}), says("is an input"));
+}
+
 TEST_CASE("folders are pooled only if their records are the same", "[cli]") {
   const std::string copy = folder_of({{"run", cnn_file("run.etdp")}, {"record", cnn_file("model.etrecord")}});
   CHECK(report({"runs", data("programs/cnn_xnnpack"), copy})["rows"].size() == 20);

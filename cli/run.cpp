@@ -52,11 +52,18 @@ Outcome dispatch(std::vector<std::string> arguments, const Streams& streams) {
   } else if (has("--version")) {
     streams.out << "inspect " << kVersion << '\n';
   } else {
-    parse_options(*command, std::move(arguments));
+    parse_options(*command, arguments);
     Progress progress(streams.shows_progress ? &streams.err : nullptr);
     Inputs inputs(command->input, streams.in, progress);
-    Outputs outputs(command->output, streams, inputs, progress);
-    return command->run(inputs, outputs);
+    // A program alone is `inspect program`.
+    std::unique_ptr<Command> stand_in;
+    if (arguments.size() == given && inputs.resolved().dumps.empty() && !inputs.resolved().program.empty()) {
+      stand_in = program_command();
+      parse_options(*stand_in, std::move(arguments));
+    }
+    Command& chosen = stand_in ? *stand_in : *command;
+    Outputs outputs(chosen.output, streams, inputs, progress);
+    return chosen.run(inputs, outputs);
   }
   return Outcome::kPassed;
 }

@@ -41,6 +41,7 @@ def validator(name):
 
 SIDES = ["--base", *glob("testdata/cnn/repeats/*"), "--new", *glob("testdata/cnn_slower/repeats/*")]
 TRACE = "testdata/compile/chromium_events.json"
+PROGRAMS = [f"testdata/programs/{case}" for case in ("llama_8da4w", "external", "two_methods")]
 REPORTS = {
     "events": [
         *(linked(case) for case in ("npu", "cnn_xnnpack", "dynamic", "fails_midway", "two_methods")),
@@ -55,7 +56,11 @@ REPORTS = {
     "work": [[*linked(case), "--by", "work", "--samples"] for case in ("cnn_xnnpack", "npu")],
     "runs": [["runs", *linked("fails_midway")]],
     "load": [["load", *linked("npu")]],
-    "memory": [["memory", "testdata/mlp/allocations.etdp"]],
+    "memory": [["memory", "testdata/mlp/allocations.etdp", *more] for more in ([], ["testdata/mlp/model.pte"])],
+    "memory-by-tensor": [["memory", folder, "--by", "tensor"] for folder in PROGRAMS],
+    "program": [["program", folder] for folder in PROGRAMS],
+    "program-by-op": [["program", folder, "--by", "op"] for folder in PROGRAMS],
+    "size": [["size", folder, "--by", key] for folder in PROGRAMS for key in ("module", "weight")],
     "graph": [
         ["graph", f"testdata/{case}/model.etrecord", "--stacks"] for case in ("transformer_xnnpack", "loop")
     ],

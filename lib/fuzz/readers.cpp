@@ -57,6 +57,22 @@ void fuzz_dump(const std::string& input) {
       input);
 }
 
+void fuzz_program(const std::string& input) {
+  const std::string dump = data("programs/branch_state/run.etdp");
+  const std::string record = data("programs/external/model.etrecord");
+  run_one_of({{"program", "-"},
+              {"program", "-", "--json"},
+              {"program", "-", "--by", "op"},
+              {"size", "-"},
+              {"size", "-", "--format", "html"},
+              {"size", "-", "--etrecord", record, "--by", "module", "--json"},
+              {"memory", "--pte", "-"},
+              {"memory", "--pte", "-", "--etrecord", record, "--json"},
+              {dump, "--pte", "-"},
+              {data("programs/external/run.etdp"), "--etrecord", record, "--pte", "-", "--json"}},
+             input);
+}
+
 /// The input is the name of a case, then its graph and its two maps, a line each.
 void fuzz_graph(const std::string& input) {
   const std::vector<std::string_view> lines = split(input, '\n');
@@ -104,9 +120,10 @@ Target chosen_target() {
       {"dump", fuzz_dump},
       {"console",
        [](const std::string& input) {
-         run_one_of({{"-", "--json"}, {"tensors", "-"}}, input);
+         run_one_of({{"-", "--json"}, {"tensors", "-"}, {"memory", "-"}}, input);
        }},
       {"graph", fuzz_graph},
+      {"program", fuzz_program},
       {"pickle", fuzz_pickle},
       {"npz", fuzz_npz},
       {"compile",

@@ -21,6 +21,12 @@ class SeedWriter {
                              "mlp/allocations.etdp", "cnn_xnnpack/debug.etdp"})
       add("dump", file(name).view());
     add_backend_dumps();
+    for (const char* name : {"branch_state/model.pte", "external/model.pte", "cnn_int8/model.pte",
+                             "dropout_relu/model.pte", "cnn_portable/model.bpte"})
+      add("program", file(std::string("programs/") + name).view());
+    add("console",
+        "I method_allocator_used: 60 / 65536\nI method_allocator_planned:  2048 bytes\nI temp_allocator: "
+        "4096\n");
     const std::string dump = make_dump({kernel_run({{"mm", 5}})});
     add("console", console_log(dump,
                                "[0.1] ethosu_pmu_cntr0 : 8 (4.0 per inference)\nEthos-U PMU Events:[A, "

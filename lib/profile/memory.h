@@ -5,6 +5,9 @@
 #include <vector>
 
 #include "link/profile.h"
+#include "load/container/byte_counts.h"
+#include "profile/described_program.h"
+#include "profile/memory_plan.h"
 
 namespace etinspect {
 
@@ -16,6 +19,16 @@ struct AllocatorUse {
   /// How many runs allocated from it, and the most that one of them took.
   std::uint64_t runs = 0;
   std::uint64_t most_in_a_run = 0;
+};
+
+/// All that the given files say about memory. Any part may be empty.
+struct MemoryUse {
+  /// Null without a dump.
+  std::optional<std::vector<AllocatorUse>> allocators;
+  ByteCounts counters;
+  DescribedProgram program;
+  std::vector<MemoryPlan> plans;
+  Warnings warnings;
 };
 
 /// Over the selected runs, in order of first use. No frees are logged, so there is no peak.

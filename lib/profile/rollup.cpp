@@ -13,16 +13,6 @@ namespace {
 
 Key missing(std::string_view what) { return {fmt::format("({})", what), false}; }
 
-std::string shortened_module(std::string_view module, const RollUp& rollup) {
-  if (!rollup.depth && !rollup.fold) return std::string(module);
-  std::vector<std::string> names;
-  for (const std::string_view name : split(module, '.')) {
-    if (names.size() == rollup.depth) break;
-    names.emplace_back(rollup.fold && all_digits(name) ? "*" : name);
-  }
-  return join(names, ".");
-}
-
 std::optional<std::string> symbol_key(const Place& place, const RollUp& rollup) {
   const Symbol& symbol = *place.symbol;
   switch (rollup.by) {
@@ -87,6 +77,16 @@ void add_ancestors(std::vector<Bucket>& buckets) {
 }
 
 }  // namespace
+
+std::string shortened_module(std::string_view module, const RollUp& rollup) {
+  if (!rollup.depth && !rollup.fold) return std::string(module);
+  std::vector<std::string> names;
+  for (const std::string_view name : split(module, '.')) {
+    if (names.size() == rollup.depth) break;
+    names.emplace_back(rollup.fold && all_digits(name) ? "*" : name);
+  }
+  return join(names, ".");
+}
 
 Key key_of(const Work& work, const RollUp& rollup) {
   const Row& row = work.row();

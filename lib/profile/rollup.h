@@ -29,6 +29,9 @@ struct RollUp {
   bool fold = false;
 };
 
+/// The path cut to the depth, and with numbered modules folded, as `rollup` asks.
+std::string shortened_module(std::string_view module, const RollUp& rollup);
+
 struct Key {
   std::string text;
   /// False for time that has no such key; its text is then in parentheses.

@@ -133,6 +133,7 @@ class LifetimeFinder {
                          .first = use.first.value_or(0),
                          .last = use.last,
                          .owner = use.first,
+                         .last_user = use.last,
                          .role = role_of(*slot, use),
                          .is_dynamic = slot->is_dynamic};
     if (!use.first && tensor.role == TensorRole::kActivation) return;

@@ -23,6 +23,7 @@ struct PlannedTensor {
   InstructionId last = 0;
   /// The instruction that writes it; for an input or for state, the first that reads it.
   std::optional<InstructionId> owner;
+  InstructionId last_user = 0;
   TensorRole role = TensorRole::kActivation;
   bool is_dynamic = false;
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "profile/memory.h"
@@ -7,8 +10,11 @@
 
 namespace etinspect {
 
-/// One row per allocator.
-Report memory_report(const Profile& profile, const std::vector<AllocatorUse>& uses);
-ReportSchema memory_schema();
+enum class MemoryBy { kAllocator, kTensor };
+inline constexpr std::array<std::string_view, 2> kMemoryByNames = {"allocator", "tensor"};
+
+/// One row per key of `by`. Without one, that is the allocator if there is a dump or no program.
+Report memory_report(const MemoryUse& use, std::optional<MemoryBy> by, const ReportOptions& options);
+std::vector<ReportSchema> memory_schemas();
 
 }  // namespace etinspect

@@ -56,12 +56,21 @@ const NANOSECONDS = { s: 1e9, ms: 1e6, us: 1e3, ns: 1 };
 /** Three digits, in a unit that suits the value. @param {?number} value @param {string} unit @returns {string} */
 function figure(value, unit) {
   if (typeof value !== "number") return "";
+  if (unit === "bytes") return bytesText(value);
   if (!(unit in NANOSECONDS)) return `${Math.round(value).toLocaleString("en")} ${unit === "count" ? "" : unit}`;
   const nanoseconds = value * NANOSECONDS[unit];
   const shown = Object.keys(NANOSECONDS).find((name) => Math.abs(nanoseconds) >= 0.9995 * NANOSECONDS[name]) ?? "ns";
   const amount = nanoseconds / NANOSECONDS[shown];
   const digits = shown === "ns" || Math.abs(amount) >= 99.95 ? amount.toFixed(0) : amount.toPrecision(3);
   return `${digits} ${shown === "us" ? "µs" : shown}`;
+}
+
+/** @param {number} bytes @returns {string} */
+function bytesText(bytes) {
+  const power = Math.min(Math.floor(Math.log2(Math.abs(bytes) || 1) / 10), 4);
+  if (power <= 0) return `${Math.round(bytes).toLocaleString("en")} B`;
+  const amount = bytes / 1024 ** power;
+  return `${Math.abs(amount) >= 99.95 ? amount.toFixed(0) : amount.toPrecision(3)} ${"KMGT"[power - 1]}iB`;
 }
 
 /** @param {?number} fraction @returns {string} */

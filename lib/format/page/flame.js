@@ -19,8 +19,8 @@ function frameTree(title, rows) {
   return root;
 }
 
-/** @param {{title: string, rows: object[], unit: string}} group @param {(row: object) => void} choose @returns {HTMLElement} */
-function flameCard({ title, rows, unit }, choose) {
+/** @param {{title: string, rows: object[], unit: string, measure?: string}} group @param {(row: object) => void} choose @returns {HTMLElement} */
+function flameCard({ title, rows, unit, measure = "mean time by module" }, choose) {
   const NARROWEST = 0.0015;
   const root = frameTree(title, rows);
   const area = html("div", { id: "flame", class: "boxes", onkeydown: move });
@@ -87,5 +87,5 @@ function flameCard({ title, rows, unit }, choose) {
 
   draw(root);
   const reset = html("button", { type: "button", onclick: () => zoom(root) }, ["Reset zoom"]);
-  return card("Flame graph", [area], { hint: "mean time by module; click or press Enter to zoom, arrows to move", tools: [reset] });
+  return card("Flame graph", [area], { hint: `${measure}; click or press Enter to zoom, arrows to move`, tools: [reset] });
 }

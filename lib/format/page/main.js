@@ -1,16 +1,47 @@
 // Reads the data and shows one method and phase at a time.
 
+/** @param {{method?: ?string, phase?: ?string}} group @returns {string} */
+function nameOf(group) {
+  return [group.method, group.phase].filter(Boolean).join(" ") || "inference";
+}
+
+/**
+ * What differs from one report's page to the next. Each group gets a tab.
+ * @type {Record<string, (data: object) => {about: string, groups: object[], title: (group: object) => string,
+ *   cards: (group: object) => HTMLElement[], first?: object, none?: string}>}
+ */
+const PAGES = {
+  events: (data) => ({
+    about: data.file + (data.dumps > 1 ? ` and ${data.dumps - 1} more` : ""),
+    groups: data.summary,
+    title: (group) => `Profile of ${nameOf(group)}`,
+    cards: (group) => profileCards(data, group),
+  }),
+  diff: (data) => ({
+    about: `threshold ${percent(data.threshold)}`,
+    groups: data.totals,
+    first: data.totals.find((group) => nameOf(group) === nameOf(data.total)),
+    title: (group) => `Comparison of ${nameOf(group)}`,
+    cards: (group) => diffCards(data, group),
+  }),
+  size: (data) => ({ about: data.file, groups: [data], title: () => `Size of ${baseName(data.file)}`, cards: sizeCards }),
+  memory: (data) => ({
+    about: data.file,
+    groups: data.plans,
+    title: (plan) => `Planned memory of ${plan.method}`,
+    cards: memoryCards,
+    none: "No method has instructions",
+  }),
+};
+
 function start() {
   const byId = (id) => document.getElementById(id);
   const data = JSON.parse(byId("data").textContent);
-  const isDiff = data.report === "diff";
-  const groups = isDiff ? data.totals : data.summary;
-  const nameOf = (group) => [group.method, group.phase].filter(Boolean).join(" ") || "inference";
+  const { about, groups, first, title, cards, none = "No inference ran to its end" } = (PAGES[data.report] ?? PAGES.events)(data);
 
   document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
   byId("theme").addEventListener("click", () => document.documentElement.classList.toggle("dark"));
   byId("warnings").append(...data.warnings.map(({ message }) => html("li", {}, [message])));
-  const about = isDiff ? `threshold ${percent(data.threshold)}` : data.file + (data.dumps > 1 ? ` and ${data.dumps - 1} more` : "");
   byId("subtitle").textContent = [about, ...Object.entries(data.tags).map(([key, value]) => `${key}=${value}`)].join(" · ");
 
   const tabs = groups.map((group) => html("button", { type: "button", onclick: () => show(group) }, [nameOf(group)]));
@@ -19,12 +50,12 @@ function start() {
   /** @param {object} group */
   function show(group) {
     tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", String(groups[i] === group)));
-    document.title = byId("title").textContent = `${isDiff ? "Comparison" : "Profile"} of ${nameOf(group)}`;
-    byId("main").replaceChildren(...(isDiff ? diffCards(data, group) : profileCards(data, group)));
+    document.title = byId("title").textContent = title(group);
+    byId("main").replaceChildren(...cards(group));
   }
 
-  if (groups.length === 0) byId("main").replaceChildren(card("No inference ran to its end", [notes(data.notes)]));
-  else show(groups.find((group) => isDiff && nameOf(group) === nameOf(data.total)) ?? groups[0]);
+  if (groups.length === 0) byId("main").replaceChildren(card(none, [notes(data.notes)]));
+  else show(first ?? groups[0]);
 }
 
 start();

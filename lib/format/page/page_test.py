@@ -89,6 +89,22 @@ class PageTest(unittest.TestCase):
         self.find(".more").click()
         self.assertEqual(len(self.texts("#rows tbody tr")), 1200)
 
+    def test_a_size_zooms_into_a_module(self):
+        self.open("size", "testdata/programs/whisper")
+        self.assertIn("hold the same bytes", self.find(".notes").text)
+        self.find('#flame [title^="decoder:"]').click()
+        self.assertIn("embed_tokens: 16.0 KiB", self.find('#flame [title^="embed_tokens"]').get_attribute("title"))
+
+    def test_a_plan_draws_each_tensor_and_names_the_one_clicked(self):
+        self.open("memory", "testdata/programs/whisper")
+        self.find("#groups button:nth-child(2)").click()
+        self.assertEqual(self.find("h1").text, "Planned memory of text_decoder")
+        boxes = self.browser.find_elements("css selector", "#offsets .tensor")
+        caches = [box for box in boxes if box.get_attribute("textContent").startswith("(KV cache)")]
+        self.assertEqual(len(caches), 4)
+        caches[0].click()
+        self.assertIn("8,192 bytes", self.find("#details").text)
+
     def test_a_comparison_shows_both_distributions(self):
         self.open(
             "diff", "--base", *glob("testdata/cnn/repeats/*"), "--new", *glob("testdata/cnn_slower/repeats/*")

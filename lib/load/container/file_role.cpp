@@ -38,13 +38,6 @@ FileRole role_of(const Bytes& file) {
     case FileKind::kRecord: return FileRole::kRecord;
     case FileKind::kProgram: return FileRole::kProgram;
     case FileKind::kBundledProgram: return FileRole::kBundledProgram;
-    case FileKind::kOtherZip: {
-      // A record that was zipped anew may start with any entry. The list of them is at its end.
-      constexpr std::size_t kListBytes = 1 << 20;
-      return contains(bytes.substr(bytes.size() - std::min(bytes.size(), kListBytes)), "ETRECORD_V0")
-                 ? FileRole::kRecord
-                 : FileRole::kUnknown;
-    }
     default: return FileRole::kUnknown;
   }
 }

@@ -1,0 +1,74 @@
+// The runner prints lines such as these, after any prefix:
+//
+//   method_allocator_planned:  2048 bytes
+//   method_allocator_used:     6000 / 65536  free: 59536 ( used: 9 % )
+#include "load/container/byte_counts.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "load/container/encodings.h"
+#include "load/container/file_role.h"
+#include "load/container/log_lines.h"
+
+namespace etinspect {
+namespace {
+
+constexpr auto kByteCountNames = std::to_array<std::string_view>(
+    {"model_pte_program_size", "model_pte_loaded_size", "input_file_allocator_used", "method_allocator_used",
+     "method_allocator_planned", "method_allocator_loaded", "method_allocator_input",
+     "method_allocator_executor", "temp_allocator_used", "peak_temp_allocator", "temp_allocator"});
+
+/// The runner prints only this one with nothing after its number.
+constexpr std::string_view kBareCount = "temp_allocator";
+
+struct PrintedCount {
+  std::string_view name;
+  std::optional<std::uint64_t> bytes;
+  /// What follows the number shows that the line was not wrapped or cut inside it.
+  bool is_whole = false;
+};
+
+std::optional<PrintedCount> count_in(std::string_view line) {
+  if (!contains(line, "_allocator") && !contains(line, "model_pte_")) return std::nullopt;
+  for (const std::string_view name : kByteCountNames) {
+    const std::size_t at = line.find(std::string(name) + ":");
+    if (at == std::string_view::npos) continue;
+    const std::string_view figures = trim(line.substr(at + name.size() + 1));
+    const std::string_view digits = figures.substr(0, figures.find_first_not_of("0123456789"));
+    const std::string_view rest = trim(figures.substr(digits.size()));
+    return PrintedCount{name, parse_number<std::uint64_t>(digits),
+                        rest.starts_with('b') || rest.starts_with('/')};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool read_byte_counts(const Bytes& file, ByteCounts& counts) {
+  if (role_of(file) != FileRole::kUnknown) return false;
+  const Bytes text = decode_text(is_gzip(file.view()) ? Bytes(gunzip(file.view())) : file);
+  if (!contains(text.view(), "_allocator") && !contains(text.view(), "model_pte_")) return false;
+  const LogLines lines(text.view());
+  bool is_wrapped = false;
+  bool has_any = false;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::optional<PrintedCount> count = count_in(lines[i]);
+    if (!count) continue;
+    const bool is_bare = count->name == kBareCount && !is_wrapped && i + 1 < lines.size();
+    if (!count->bytes || (!count->is_whole && !is_bare)) {
+      is_wrapped = true;
+      continue;
+    }
+    has_any = true;
+    const auto known = std::ranges::find(counts, count->name, &ByteCounts::value_type::first);
+    if (known == counts.end()) {
+      counts.emplace_back(count->name, *count->bytes);
+    } else {
+      known->second = std::max(known->second, *count->bytes);
+    }
+  }
+  return has_any;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/described_program.h"
+#include "profile/duplicate_weights.h"
+#include "profile/file_parts.h"
+#include "profile/rollup.h"
+
+namespace etinspect {
+
+enum class SizeBy { kKind, kModule, kDtype, kWeight };
+inline constexpr std::array<std::string_view, 4> kSizeByNames = {"kind", "module", "dtype", "weight"};
+
+/// Where a program's bytes go.
+class FileSizes {
+ public:
+  /// Of `modules`, only the depth and the folding count.
+  FileSizes(const DescribedProgram& described, const RollUp& modules);
+  FileSizes(const FileSizes&) = delete;
+  FileSizes& operator=(const FileSizes&) = delete;
+
+  struct Bucket {
+    std::string key;
+    std::uint64_t bytes = 0;
+    /// Set by weight, unless the bucket is for what is no weight.
+    const FilePart* part = nullptr;
+  };
+
+  /// Largest first. Their bytes add up to the file's. What has no such key is under its kind, in parentheses.
+  [[nodiscard]] std::vector<Bucket> buckets(SizeBy by) const;
+  /// From the key of `by` down to the part itself, for a flame graph.
+  [[nodiscard]] std::vector<std::string> frames_of(const FilePart& part, SizeBy by) const;
+  /// Its module or else its operator, then its type: "tok_embeddings float32[256,64]".
+  [[nodiscard]] std::string name_of_weight(WeightId id) const;
+
+  const Program& program;
+  const WeightOwners owners;
+  const std::vector<FilePart> parts;
+
+ private:
+  [[nodiscard]] std::string key_of(const FilePart& part, SizeBy by) const;
+
+  RollUp modules_;
+};
+
+}  // namespace etinspect
