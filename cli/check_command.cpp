@@ -18,8 +18,10 @@ class CheckCommand final : public Command {
     return {
         "check",
         "DUMP...",
-        "Whether a recording keeps to a budget",
-        {{"inspect check etdump.bin --warmup 1 --write-budget budget.json --headroom 20%", "Start a budget"},
+        "Whether a recording or a program keeps to a budget",
+        {{"inspect check model.pte --budget budget.json",
+          "Size, planned memory and delegation, with no device"},
+         {"inspect check etdump.bin --warmup 1 --write-budget budget.json --headroom 20%", "Start a budget"},
          {"inspect check etdump.bin --warmup 1 --etrecord rec.bin --budget budget.json", "Enforce it"}}};
   }
 
@@ -45,13 +47,17 @@ class CheckCommand final : public Command {
     if (headroom_ && new_budget_path_.empty()) fail("--headroom goes with --write-budget");
     Budget budget;
     if (!budget_path_.empty()) budget = read_budget(input_name(budget_path_), inputs.read(budget_path_));
-    const Profile profile = inputs.read_profile();
+    const Source& source = inputs.resolved();
+    const auto program = source.program.empty() ? nullptr : inputs.read_program(source.program);
+    const auto profile =
+        program && source.dumps.empty() ? nullptr : std::make_unique<const Profile>(inputs.read_profile());
     if (!new_budget_path_.empty()) {
-      const std::string text = budget_text(propose_budget(profile, headroom_.value_or(kDefaultHeadroom)));
+      const std::string text =
+          budget_text(propose_budget(profile.get(), program.get(), headroom_.value_or(kDefaultHeadroom)));
       outputs.write_file(new_budget_path_, [&](std::ostream& out) { out << text; });
       budget = read_budget(new_budget_path_, Bytes(text));
     }
-    const BudgetCheck result = check_budget(profile, budget, profile.timebase.output_unit(output.unit));
+    const BudgetCheck result = check_budget(profile.get(), program.get(), budget, output.unit);
     outputs.emit(check_report(result, output.report()));
     return result.outcome();
   }

@@ -29,13 +29,16 @@ TEST_CASE("time that cannot be attributed leaves a rule undecided", "[cli]") {
       made({delegate_run({})},
            make_delegated_record({{"aten.mm.default", "net.a"}, {"aten.mm.default", "net.b"}}, "MPSBackend"));
   const std::string junit = scratch("");
-  CHECK(report(check(opaque, R"({"module": "net.a", "max": "1s"})") + Arguments{"--junit", junit},
+  CHECK(report(check(opaque, R"({"module": "net.a", "max": "5us"})") + Arguments{"--junit", junit},
                3)["rows"][0]["pass"]
             .is_null());
-  CHECK_THAT(content_of(junit), says("errors=\"1\"") && says("&lt;= 1s"));
+  CHECK_THAT(content_of(junit), says("errors=\"1\"") && says("&lt;= 5us"));
+  // The whole call takes 10 µs, so neither of these depends on what is inside it.
+  CHECK(report(check(opaque, R"({"module": "net.a", "max": "11us"})"))["rows"][0]["at_most"] == 0.01);
+  CHECK(inspect(check(opaque, R"({"module": "net.a", "min": "11us"})")).status == 1);
   CHECK(inspect(check(opaque, R"({"module": "net", "max": "1s"})")).status == 0);
   // The activation is fused into the convolution before it.
-  CHECK(inspect(check(linked("cnn_xnnpack"), R"({"module": "stem.act", "max": "1s"})")).status == 3);
+  CHECK(inspect(check(linked("cnn_xnnpack"), R"({"module": "stem.act", "max": "1us"})")).status == 3);
   CHECK(inspect(check(linked("cnn_xnnpack"), R"({"module": "stem", "max": "1s"})")).status == 0);
 }
 
@@ -72,6 +75,68 @@ TEST_CASE("a counter is checked per inference, and a failed run fails", "[cli]")
   CHECK_THAT(refusal(check({log, dead}, R"({"counter": "ethosu_pmu_cycle_cntr", "max": "6M cycles"})")),
              says("stands still"));
   CHECK(inspect(check(linked("fails_midway"), R"({"latency": "max", "max": "9s"})")).status == 1);
+}
+
+TEST_CASE("a rule takes a statistic, a pattern of modules and an op without its overload", "[cli]") {
+  std::vector<MadeRun> runs(4, kernel_run({{"mm", 98}, {"mm", 198}, {"relu", 8}}));
+  runs.push_back(kernel_run({{"mm", 5098}, {"mm", 198}, {"relu", 8}}));
+  const Arguments stalled = made(runs, make_record({{"aten.mm.default", "layers.0.attention"},
+                                                    {"aten.mm.default", "layers.1.attention.out"},
+                                                    {"aten.relu.default", "layers.1.act"}},
+                                                   R"({"0":1,"1":2,"2":3})"));
+  const Json rows = report(
+      check(
+          stalled,
+          R"({"module": "layers.*.attention", "max": "1s"}, {"module": "layers.*.attention", "statistic": "p50", "max": "1s"},
+      {"op": "aten.mm", "statistic": "max", "max": "1s"}, {"module": "layers.1.act", "statistic": "p50", "max": "9%"})") +
+      Arguments{"--unit", "ns"})["rows"];
+  CHECK(column(rows, "actual") == Json{1300, 300, 5300, 10.0 / 320});
+  CHECK_THAT(refusal(check(stalled, R"({"module": "layers.*.atention", "max": "1s"})")),
+             says("has no module"));
+  CHECK_THAT(refusal(check(stalled, R"({"latency": "p50", "statistic": "p90", "max": "1s"})")),
+             says("'statistic' goes with"));
+}
+
+TEST_CASE("a program is held to a budget without a dump", "[cli]") {
+  const Arguments program = {data("programs/cnn_xnnpack/model.pte")};
+  const Json rows =
+      report(check(program, R"({"size": "file", "max": "1MB"}, {"memory": "planned", "max": "1KiB"},
+      {"count": "partitions", "max": 1}, {"count": "kernel_calls", "max": 0})"),
+             1)["rows"];
+  CHECK(column(rows, "pass") == Json{true, false, true, true});
+  CHECK(column(rows, "limit") == Json{1e6, 1024, 1, 0});
+  CHECK(rows[0]["actual"] == content_of(program[0]).size());
+  CHECK_THAT(refusal(check(program, R"({"latency": "p50", "max": "1s"})")), says("needs a dump"));
+  CHECK_THAT(refusal(check(linked("mlp"), R"({"size": "file", "max": "1MB"})")), says("--pte"));
+  CHECK_THAT(refusal(check(program, R"({"count": "partitons", "max": 1})")), says("'partitions'"));
+  CHECK_THAT(refusal(check(program, R"({"size": "file", "max": "1ms"})")), says("cannot be in ms"));
+  CHECK_THAT(refusal(check(program, R"({"count": "partitions", "max": 1, "method": "x"})")),
+             says("it has forward"));
+  const std::string budget = scratch("");
+  CHECK(inspect({"check", program[0], "--write-budget", budget}).status == 0);
+  CHECK(inspect({"check", data("programs/cnn_portable/model.pte"), "--budget", budget}).status == 1);
+}
+
+TEST_CASE("a written budget holds for other processes, and for a faster delegate", "[cli]") {
+  const std::string budget = scratch("");
+  int failures = 0;
+  for (const std::string first : {"01", "04", "07"}) {
+    REQUIRE(inspect({"check", data("cnn/repeats/" + first + ".etdp"), "--warmup", "1", "--write-budget",
+                     budget, "--headroom", "20%"})
+                .status == 0);
+    for (const std::string second : {"02", "03", "05", "06", "08", "09", "10"})
+      failures +=
+          inspect({"check", data("cnn/repeats/" + second + ".etdp"), "--warmup", "1", "--budget", budget})
+              .status;
+  }
+  CHECK(failures == 0);
+  const auto delegated = [](Ticks ticks) {
+    return made({{{Timed{"DELEGATE_CALL", 0, 100, 100 + ticks},
+                   Timed{"Method::execute", kOutside, 0, 1000 + ticks}}}},
+                make_delegated_record({{"aten.mm.default", "a"}}, "MPSBackend"));
+  };
+  REQUIRE(inspect(Arguments{"check", "--write-budget", budget} + delegated(9000)).status == 0);
+  CHECK(inspect(Arguments{"check", "--budget", budget} + delegated(1000)).status == 0);
 }
 
 TEST_CASE("a written budget passes its recording and catches a slower one", "[cli]") {

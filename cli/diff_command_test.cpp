@@ -45,14 +45,15 @@ TEST_CASE("noise passes, and too little data says how much is enough", "[cli]") 
   CHECK(report(thin + Arguments{"--exact"}, 1)["warnings"].empty());
 }
 
-TEST_CASE("a change that noise may hide is pointed out", "[cli]") {
+TEST_CASE("a slowdown that is neither confirmed nor refuted is undecided", "[cli]") {
   Arguments noisy = {"diff", "--fail-above", "5%", "--base"};
-  for (const Ticks ticks : {100, 101, 102, 900}) noisy.push_back(scratch(steady_dump(ticks)));
+  for (const Ticks ticks : {100, 101, 135, 900}) noisy.push_back(scratch(steady_dump(ticks)));
   noisy.emplace_back("--new");
-  for (const Ticks ticks : {130, 131, 132, 133}) noisy.push_back(scratch(steady_dump(ticks)));
+  for (const Ticks ticks : {103, 131, 140, 150}) noisy.push_back(scratch(steady_dump(ticks)));
   const Result result = inspect(noisy);
-  CHECK(result.status == 0);
-  CHECK_THAT(result.out, says("vary too much"));
+  CHECK(result.status == 3);
+  CHECK_THAT(result.out, says("more dumps a side should settle it"));
+  CHECK(report(noisy, 3)["total"]["more_dumps"] >= 3);
 }
 
 TEST_CASE("two lowerings compare layer by layer", "[cli]") {
@@ -94,10 +95,11 @@ TEST_CASE("a diff never passes on what it could not measure", "[cli]") {
              says("another model"));
   CHECK_THAT(refusal(Arguments{"diff", scratch(steady_dump(5)), scratch(console_log(steady_dump(5)))} + gate),
              says("different units"));
-  CHECK(inspect(Arguments{"diff", data("fails_midway/run.etdp")} + linked("fails_midway") + gate).status ==
-        1);
-  CHECK(warns(report(Arguments{"diff", data("unlike_methods/run.etdp")} + linked("unlike_methods") +
-                         Arguments{"--new-runs", "0::2"} + gate,
+  CHECK(inspect(Arguments{"diff", scratch(content_of(data("fails_midway/run.etdp")))} +
+                linked("fails_midway") + gate)
+            .status == 1);
+  CHECK(warns(report(Arguments{"diff", scratch(content_of(data("unlike_methods/run.etdp")))} +
+                         linked("unlike_methods") + Arguments{"--new-runs", "0::2"} + gate,
                      3),
               "unpaired-method"));
 }

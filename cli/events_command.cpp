@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "format/machine.h"
+#include "report/caveats.h"
 #include "report/events_report.h"
 #include "report/inspector_rows.h"
 #include "report/pictures.h"
@@ -62,6 +63,7 @@ class EventsCommand final : public Command {
     Report report = !rollup                   ? events_report(overview)
                     : rollup->by == By::kWork ? work_report(overview)
                                               : rollup_report(overview, *rollup, output.report());
+    report.notes = [&overview] { return notes_on(overview); };
     add_pictures(report, overview, rollup.value_or(RollUp{}));
     outputs.emit(std::move(report));
     return Outcome::kPassed;

@@ -106,7 +106,10 @@ Profile Inputs::read_profile(const Source& given) {
                });
   progress_.begin("analyzing");
   LinkOptions link_options = options_.link;
-  if (source.runs) link_options.selection.runs = *source.runs;
+  if (source.runs) {
+    link_options.selection.runs = *source.runs;
+    link_options.selection.warmup = 0;
+  }
   return link(std::move(timings), std::move(record), link_options, std::move(program));
 }
 

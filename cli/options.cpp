@@ -102,21 +102,22 @@ OptionGroup record_options(InputOptions& input) {
 }
 
 OptionGroup run_options(RunSelection& selection) {
-  return {
-      "Inferences",
-      {parsed_option("--runs", "SLICE",
-                     "Which of each dump's inferences count, as a Python slice: 1:, :10, 0::2",
-                     selection.runs, parse_slice),
-       {"--warmup", "N", "Leave out the first N; the same as --runs N:",
-        [&](const std::string& text) { selection.runs = {static_cast<std::int64_t>(parse_count(text))}; }},
-       repeatable({"--method", "NAME[=SLICE]", "Which method they, or that slice of them, ran",
-                   [&](const std::string& text) {
-                     selection.methods.push_back(
-                         parse_labelled_slice(contains(text, "=") ? text : text + "=:"));
-                   }}),
-       repeatable(
-           {"--phase", "NAME=SLICE", "Report these apart, as in prefill=:1",
-            [&](const std::string& text) { selection.phases.push_back(parse_labelled_slice(text)); }})}};
+  return {"Inferences",
+          {parsed_option("--runs", "SLICE",
+                         "Which of each dump's inferences count, as a Python slice: 1:, :10, 0::2",
+                         selection.runs, parse_slice),
+           parsed_option("--warmup", "N", "Leave out each dump's first N of each method and phase",
+                         selection.warmup, parse_count),
+           repeatable({"--only", "NAME", "Keep only this method or phase",
+                       [&](const std::string& name) { selection.only.push_back(name); }}),
+           repeatable({"--method", "NAME[=SLICE]", "Which method they, or that slice of them, ran",
+                       [&](const std::string& text) {
+                         selection.methods.push_back(
+                             parse_labelled_slice(contains(text, "=") ? text : text + "=:"));
+                       }}),
+           repeatable(
+               {"--phase", "NAME=SLICE", "Report these apart, as in prefill=:1",
+                [&](const std::string& text) { selection.phases.push_back(parse_labelled_slice(text)); }})}};
 }
 
 OptionGroup clock_options(LinkOptions& link, OutputOptions& output) {

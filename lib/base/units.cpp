@@ -125,13 +125,25 @@ Quantity parse_quantity(std::string_view text) {
   const auto [value, suffix] = split_number(text);
   if (suffix == "%" || suffix == "percent") return {value / 100, std::nullopt, true};
   if (const auto unit = parse_unit(suffix)) return {value, unit};
+  if (suffix.ends_with("/s") && (suffix.size() == 2 || suffix.starts_with("tok")))
+    return {.value = value, .is_rate = true};
+  constexpr auto kSizes = std::to_array<std::pair<std::string_view, double>>({{"b", 1},
+                                                                              {"kb", 1e3},
+                                                                              {"mb", 1e6},
+                                                                              {"gb", 1e9},
+                                                                              {"kib", 1 << 10},
+                                                                              {"mib", 1 << 20},
+                                                                              {"gib", 1 << 30}});
+  for (const auto& [name, bytes] : kSizes) {
+    if (suffix == name) return {value * bytes, Unit::kBytes};
+  }
   const std::string_view view = suffix;
   if (const auto multiplier = multiplier_of(view.substr(0, 1))) {
     const std::string_view rest = trim(view.substr(std::min<std::size_t>(1, view.size())));
     if (rest.empty()) return {value * *multiplier};
     if (const auto unit = parse_unit(rest); unit && !is_time(*unit)) return {value * *multiplier, unit};
   }
-  fail("'{}' has an unknown unit; use ns, us, ms, s, cycles or %", text);
+  fail("'{}' has an unknown unit; use ns, us, ms, s, cycles, %, /s, or bytes such as MB or KiB", text);
 }
 
 double parse_percentage(std::string_view text) {

@@ -48,12 +48,14 @@ Scale scale_of(const Timebase& timebase, Unit output);
 /// For a backend's own figures. Only times convert: its cycles are not the CPU's.
 Scale scale_of(Unit logged, Unit output);
 
-/// A number as a person types it: "12 ms", "12MS", "0.012s", "40%", "6M cycles".
+/// A number as a person types it: "12 ms", "12MS", "0.012s", "40%", "6M cycles", "256KiB".
 struct Quantity {
   /// A percentage is stored as a fraction.
   double value = 0;
   std::optional<Unit> unit;
   bool is_percentage = false;
+  /// As in "40/s".
+  bool is_rate = false;
 };
 Quantity parse_quantity(std::string_view text);
 

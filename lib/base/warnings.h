@@ -43,6 +43,13 @@ inline constexpr std::array kAll = {
     kSteppedRun,       kProgramMismatch,   kCutLog,         kLostRuns,        kDoubtfulBuffer};
 }  // namespace warning
 
+/// Remarks on sound input, which never trip --strict. These codes are never renamed either.
+namespace note_code {
+inline constexpr std::string_view kDisturbedRuns = "disturbed-runs";
+inline constexpr std::string_view kConstantCalls = "constant-calls";
+inline constexpr std::string_view kUnlabelledPhases = "unlabelled-phases";
+}  // namespace note_code
+
 struct Warning {
   std::string_view code;
   std::string message;

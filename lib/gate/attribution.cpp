@@ -1,83 +1,144 @@
 #include "gate/attribution.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <span>
 
+#include "base/text.h"
 #include "ops/operators.h"
 
 namespace etinspect {
 namespace {
+
+/// Whether the names of two dotted paths agree as far as both go.
+bool share_stem(const std::vector<std::string_view>& pattern, const std::vector<std::string_view>& path) {
+  const std::size_t depth = std::min(pattern.size(), path.size());
+  return std::ranges::equal(std::span(pattern).first(depth), std::span(path).first(depth),
+                            [](std::string_view wanted, std::string_view name) {
+                              return wanted == name || (wanted == "*" && all_digits(name));
+                            });
+}
 
 /// Nodes that cost nothing of their own inside a delegate.
 bool is_free(const Node& node, const Graph* graph) {
   return may_vanish(node) || is_quantization(node) || (graph != nullptr && is_constant(*graph, node));
 }
 
-/// Why some of the subject's time in `block` is counted under another key, if it is.
-std::string find_hidden(const Profile& profile, const Block& block, By by, const std::string& subject,
-                        const std::set<const Node*>& measured) {
-  const auto is_missing = [&](const Node& node) {
-    return belongs_to(node, by, subject) && !measured.contains(&node);
-  };
+class Attributor {
+ public:
+  Attributor(const Profile& profile, const Subject& subject) : profile_(profile), subject_(subject) {}
 
-  std::set<std::string_view> unlinked_kernels;
-  for (const Row& row : block.rows) {
-    if (row.kind == Kind::kKernel && row.symbol.link == Link::kNone) unlinked_kernels.insert(row.event->name);
-    if (row.kind != Kind::kDelegate) continue;
-    const std::string backend = row.backend.value_or("a delegate");
-    if (row.symbol.nodes.empty()) return "the nodes inside " + backend + " are not known";
-    for (const Node* node : row.symbol.nodes) {
-      const bool is_named_directly = by == By::kOp;
-      if (!is_missing(*node) || (is_free(*node, row.symbol.graph) && !is_named_directly)) continue;
-      return row.is_opaque() ? "it is inside " + backend + ", which is opaque"
-                             : backend + " does not time " + node->name + " on its own";
+  Attribution attribute(const Group& group) {
+    std::vector<const Work*> others;
+    for (const Work& work : group.work) {
+      if (!is_own(work)) {
+        others.push_back(&work);
+        continue;
+      }
+      result_.least.parts.insert(result_.least.parts.end(), work.parts.begin(), work.parts.end());
+      measured_.insert(work.row().symbol.nodes.begin(), work.row().symbol.nodes.end());
     }
-  }
-  for (const Method& method : profile.record->methods) {
-    if (block.symbols != nullptr && block.symbols != &method) continue;
-    for (const Node& node : method.graph.nodes) {
-      // Outside control flow a node that does work ran somewhere, whatever a pass renamed it to.
-      const bool ran = node.subgraph == 0 && node.bodies.empty() && !is_free(node, &method.graph);
-      const auto may_be_it = [&](std::string_view kernel) { return ran || may_replace_op(kernel, node.op); };
-      if (is_missing(node) && std::ranges::any_of(unlinked_kernels, may_be_it))
-        return "an unlinked kernel may be " + node.name;
+    result_.most = result_.least;
+    for (const Work* work : others) {
+      std::string doubt = doubt_about(*work);
+      if (doubt.empty()) continue;
+      result_.most.parts.insert(result_.most.parts.end(), work->parts.begin(), work->parts.end());
+      if (result_.doubt.empty()) result_.doubt = std::move(doubt);
     }
+    return std::move(result_);
   }
-  return {};
-}
+
+ private:
+  [[nodiscard]] bool is_own(const Work& work) const {
+    if (subject_.by == By::kModule && subject_.name.empty()) return work.role != Role::kRuntime;
+    const Key key = key_of(work, {subject_.by});
+    return (key.is_symbol || subject_.by == By::kBackend) && subject_.covers(key.text);
+  }
+
+  [[nodiscard]] bool is_missing(const Node& node) const {
+    return subject_.covers(node) && !measured_.contains(&node);
+  }
+
+  /// Why some of `work` may be the subject's; empty if none can be.
+  std::string doubt_about(const Work& work) {
+    if (work.role == Role::kUnprofiled) return "the dump has no operator events";
+    if (work.role == Role::kRuntime || work.role == Role::kApplication) return {};
+    const bool is_delegated = work.role != Role::kKernel;
+    if (subject_.by == By::kBackend) {
+      const bool may_be_it = is_delegated && !work.place.backend && subject_.name != kNotDelegatedKey &&
+                             subject_.name != kRuntimeKey;
+      return may_be_it ? "a delegate's backend is unknown; --etrecord or --pte names it" : "";
+    }
+    const Symbol& symbol = *work.place.symbol;
+    if (subject_.by == By::kModule && symbol.has_outer_module() &&
+        (symbol.module.value_or("").empty() ||
+         share_stem(split(subject_.name, '.'), split(*symbol.module, '.'))))
+      return std::string(kOuterModuleAdvice);
+    if (is_delegated) return hidden_in_call(work);
+    return symbol.nodes.empty() && work.row().kind == Kind::kKernel ? hidden_in_kernel(work) : "";
+  }
+
+  /// A node that no event names can have been fused into any of its call's.
+  std::string hidden_in_call(const Work& work) {
+    const Row* call = &work.row();
+    while (call->kind != Kind::kDelegate && call->parent)
+      call = &work.parts.front().block->rows[*call->parent];
+    const auto [entry, is_new] = doubts_by_call_.try_emplace(call);
+    if (!is_new) return entry->second;
+    const std::string backend = call->backend.value_or("a delegate");
+    if (call->symbol.nodes.empty()) return entry->second = "the nodes inside " + backend + " are not known";
+    for (const Node* node : call->symbol.nodes) {
+      if (!is_missing(*node) || (is_free(*node, call->symbol.graph) && subject_.by != By::kOp)) continue;
+      return entry->second = call->is_opaque() ? "it is inside " + backend + ", which is opaque"
+                                               : backend + " does not time " + node->name + " on its own";
+    }
+    return {};
+  }
+
+  std::string hidden_in_kernel(const Work& work) {
+    if (!profile_.record) return {};
+    const std::string& kernel = work.row().event->name;
+    const auto [entry, is_new] = doubts_by_kernel_.try_emplace(kernel);
+    if (!is_new) return entry->second;
+    const Method* known = work.parts.front().block->symbols;
+    for (const Method& method : profile_.record->methods) {
+      if (known != nullptr && known != &method) continue;
+      for (const Node& node : method.graph.nodes) {
+        // Outside control flow a node that does work ran somewhere, whatever a pass renamed it to.
+        const bool ran = node.subgraph == 0 && node.bodies.empty() && !is_free(node, &method.graph);
+        if (is_missing(node) && (ran || may_replace_op(kernel, node.op)))
+          return entry->second = "an unlinked kernel may be " + node.name;
+      }
+    }
+    return {};
+  }
+
+  const Profile& profile_;
+  const Subject& subject_;
+  std::set<const Node*> measured_;
+  std::map<const Row*, std::string> doubts_by_call_;
+  std::map<std::string_view, std::string> doubts_by_kernel_;
+  Attribution result_;
+};
 
 }  // namespace
 
-bool belongs_to(const Node& node, By by, const std::string& subject) {
-  return by == By::kOp ? node.op == subject : node.module && is_within(*node.module, subject);
+bool Subject::covers(std::string_view key) const {
+  if (by == By::kBackend) return key == name;
+  if (by == By::kOp) return key == name || (contains(name, ".") && key.substr(0, key.rfind('.')) == name);
+  if (!contains(name, "*")) return is_within(key, name);
+  const std::vector<std::string_view> pattern = split(name, '.');
+  const std::vector<std::string_view> path = split(key, '.');
+  return path.size() >= pattern.size() && share_stem(pattern, path);
 }
 
-Attribution attribute(const Profile& profile, const Group& group, By by, const std::string& subject) {
-  Attribution result;
-  std::set<const Node*> measured;
-  for (const Work& work : group.work) {
-    const Key key = key_of(work, {by});
-    const Symbol& symbol = *work.place.symbol;
-    const bool is_delegated = work.role == Role::kOpaque || work.role == Role::kRemainder;
-    if (by == By::kBackend && is_delegated && !work.place.backend && subject != kNotDelegatedKey &&
-        subject != kRuntimeKey)
-      result.hidden_by = "a delegate's backend is unknown; --etrecord names it";
-    if (work.role == Role::kUnprofiled) result.hidden_by = "the dump has no operator events";
-    const bool is_whole_model = by == By::kModule && subject.empty() && work.role != Role::kRuntime;
-    if (is_whole_model ||
-        (by == By::kModule ? key.is_symbol && is_within(key.text, subject) : key.text == subject)) {
-      result.ticks += work.mean;
-      measured.insert(work.row().symbol.nodes.begin(), work.row().symbol.nodes.end());
-    } else if (by == By::kModule && symbol.has_outer_module() &&
-               is_within(subject, symbol.module.value_or(""))) {
-      result.doubtful_ticks += work.mean;
-    }
-  }
-  for (const Block* block : group.blocks) {
-    if (by != By::kBackend && result.hidden_by.empty())
-      result.hidden_by = find_hidden(profile, *block, by, subject, measured);
-  }
-  return result;
+bool Subject::covers(const Node& node) const {
+  return by == By::kOp ? covers(node.op) : node.module && covers(*node.module);
+}
+
+Attribution attribute(const Profile& profile, const Group& group, const Subject& subject) {
+  return Attributor(profile, subject).attribute(group);
 }
 
 }  // namespace etinspect

@@ -1,25 +1,33 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <string_view>
 
 #include "profile/rollup.h"
 
 namespace etinspect {
 
-/// The time of a module (with its submodules), an op or a backend, in mean ticks per inference.
-struct Attribution {
-  /// What is known to be its own.
-  double ticks = 0;
-  /// What ran in a branch or loop around the module, and so may be its own too.
-  double doubtful_ticks = 0;
-  /// Why it may have taken more still; empty if that is all.
-  std::string hidden_by;
+/// What a rule is about: a module with its submodules, an op or a backend.
+struct Subject {
+  By by = By::kModule;
+  /// In a module, `*` stands for any number. An op may leave out its overload.
+  std::string name;
+
+  /// Whether `key`, of a roll-up `by` the same, is the subject or lies in it.
+  [[nodiscard]] bool covers(std::string_view key) const;
+  [[nodiscard]] bool covers(const Node& node) const;
 };
 
-Attribution attribute(const Profile& profile, const Group& group, By by, const std::string& subject);
+/// A subject's time in a group lies between the two sums.
+struct Attribution {
+  /// What is known to be its own.
+  TimeSum least;
+  /// That, and all the work that may hold some of its time.
+  TimeSum most;
+  /// Why the two differ; empty if they do not.
+  std::string doubt;
+};
 
-/// Whether `node` is in the module, or is of the op, `subject`.
-bool belongs_to(const Node& node, By by, const std::string& subject);
+Attribution attribute(const Profile& profile, const Group& group, const Subject& subject);
 
 }  // namespace etinspect

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "gate/attribution.h"
 #include "gate/budget_names.h"
+#include "profile/program_totals.h"
 #include "profile/statistics.h"
 
 namespace etinspect {
@@ -32,9 +33,33 @@ class Checker {
                             [&] { return in_unit(rule.limit, profile_.timebase, scale_.unit); });
     }
     if (rule.measure == Measure::kCounter) return results.push_back(check_counter(result));
+    if (result.unit && !profile_.health.logs_without_unit.empty()) {
+      // Read in the wrong unit, a time could fail as wrongly as pass.
+      result.reason = "the log does not say what a tick is";
+      return results.push_back(result);
+    }
     if (rule.measure == Measure::kLoad) return results.push_back(check_load(result));
     require_known_subject(profile_, rule);
-    for (const Group* group : groups) results.push_back(check_group(result, *group));
+    bool has_run = rule.measure != Measure::kModule && rule.measure != Measure::kOp;
+    for (const Group* group : groups) {
+      result.method = group->method;
+      result.phase = group->phase;
+      if (rule.measure == Measure::kLatency) {
+        results.push_back(result.judged(scale_(statistic(rule, group->latency.ticks))));
+        continue;
+      }
+      const Attribution time = attribute(profile_, *group, subject_of(rule));
+      has_run |= !time.most.parts.empty();
+      results.push_back(check_share(result, *group, time));
+    }
+    // A limit of 0 asks for just that.
+    if (!has_run && rule.is_maximum && rule.limit.value > 0) {
+      for (RuleResult& each : std::span(results).last(groups.size())) {
+        each.actual.reset();
+        each.passed.reset();
+        each.reason = "it ran in none of the selected inferences";
+      }
+    }
     if (groups.empty()) {
       result.reason = "no inference ran to its end";
       results.push_back(result);
@@ -57,46 +82,36 @@ class Checker {
     return groups;
   }
 
-  static RuleResult judged(RuleResult result, double actual) {
-    result.actual = actual;
-    // A limit that went through a change of unit can be off in its last bit.
-    const double slack = std::abs(result.limit) * 1e-12;
-    result.passed = result.rule->is_maximum ? actual <= result.limit + slack : actual >= result.limit - slack;
-    return result;
-  }
-
   [[nodiscard]] RuleResult check_counter(RuleResult result) const {
     const Rule& rule = *result.rule;
     const std::vector<double> samples = counter_per_dump(*profile_.timings, rule.subject, true);
     result.unit = rule.limit.unit.value_or(Unit::kCount);
     if (is_time(*result.unit)) fail("a counter cannot be given in {}", name_of(*result.unit));
 
-    return judged(result, mean(samples));
+    return result.judged(mean(samples));
   }
 
   [[nodiscard]] RuleResult check_load(RuleResult result) const {
     const std::vector<double> loads = load_times(profile_);
-    if (!loads.empty()) return judged(result, scale_(statistic(*result.rule, loads)));
+    if (!loads.empty()) return result.judged(scale_(statistic(*result.rule, loads)));
     result.reason = "the dump holds no load";
     return result;
   }
 
-  [[nodiscard]] RuleResult check_group(RuleResult result, const Group& group) const {
+  [[nodiscard]] RuleResult check_share(RuleResult result, const Group& group, const Attribution& time) const {
     const Rule& rule = *result.rule;
-    result.method = group.method;
-    result.phase = group.phase;
-    if (rule.measure == Measure::kLatency)
-      return judged(result, scale_(statistic(rule, group.latency.ticks)));
-    const Attribution time = attribute(profile_, group, key_for(rule.measure), rule.subject);
-    const auto judged_at = [&](double ticks) {
-      return judged(result, result.unit ? scale_(ticks) : ticks / mean(group.latency.ticks));
+    const auto figure = [&](const TimeSum& sum) {
+      std::vector<double> ticks = group.series(sum).ticks;
+      if (result.unit) return scale_(statistic(rule, ticks));
+      if (!rule.percentile) return mean(ticks) / mean(group.latency.ticks);
+      for (std::size_t i = 0; i < ticks.size(); ++i) ticks[i] /= group.latency.ticks[i];
+      return statistic(rule, ticks);
     };
-    RuleResult known = judged_at(time.ticks);
-    const bool doubt_matters = judged_at(time.ticks + time.doubtful_ticks).passed != known.passed;
-    // What is known can already be too much.
-    if ((time.hidden_by.empty() && !doubt_matters) || (rule.is_maximum && known.passed == false))
-      return known;
-    result.reason = time.hidden_by.empty() ? kOuterModuleAdvice : time.hidden_by;
+    const double least = figure(time.least);
+    if (time.doubt.empty()) return result.judged(least);
+    result.at_most = figure(time.most);
+    if (result.admits(least) == result.admits(*result.at_most)) return result.judged(least);
+    result.reason = time.doubt;
     return result;
   }
 
@@ -105,10 +120,47 @@ class Checker {
   Scale scale_;
 };
 
+void check_program(const Rule& rule, const Program& program, std::vector<RuleResult>& results) {
+  const ProgramTotals totals = totals_of(program);
+  RuleResult result{.rule = &rule,
+                    .unit = rule.measure == Measure::kCount ? Unit::kCount : Unit::kBytes,
+                    .limit = rule.limit.value};
+  if (rule.measure == Measure::kSize)
+    return results.push_back(result.judged(static_cast<double>(totals.file_bytes)));
+  std::vector<std::string> names;
+  const std::size_t earlier = results.size();
+  for (const MethodTotals& method : totals.methods) {
+    result.method = names.emplace_back(method.method->name);
+    if (rule.method && rule.method != result.method) continue;
+    const std::optional<std::uint64_t> value = rule.measure == Measure::kMemory ? method.planned_bytes
+                                               : rule.subject == "partitions"   ? method.partitions
+                                               : rule.subject == "kernel_calls" ? method.kernel_calls
+                                                                                : method.cost.macs;
+    results.push_back(value ? result.judged(static_cast<double>(*value)) : result);
+    if (!value) results.back().reason = "the work of a delegate or a custom operator is unknown";
+  }
+  if (results.size() == earlier)
+    fail("{} has no method {}with instructions{}", program.name, rule.method ? "'" + *rule.method + "' " : "",
+         names.empty() ? "" : "; it has " + join(names, ", "));
+}
+
 }  // namespace
 
+bool RuleResult::admits(double value) const {
+  // A limit that went through a change of unit can be off in its last bit.
+  const double slack = std::abs(limit) * 1e-12;
+  return rule->is_maximum ? value <= limit + slack : value >= limit - slack;
+}
+
+RuleResult RuleResult::judged(double value) const {
+  RuleResult result = *this;
+  result.actual = value;
+  result.passed = admits(value);
+  return result;
+}
+
 Outcome BudgetCheck::outcome() const {
-  Outcome outcome = failed_run ? Outcome::kFailed : Outcome::kPassed;
+  Outcome outcome = failed_run ? Outcome::kFailed : doubts.empty() ? Outcome::kPassed : Outcome::kUndecided;
   for (const RuleResult& result : results) {
     if (result.passed != true)
       outcome = worse_of(outcome, result.passed ? Outcome::kFailed : Outcome::kUndecided);
@@ -116,14 +168,35 @@ Outcome BudgetCheck::outcome() const {
   return outcome;
 }
 
-BudgetCheck check_budget(const Profile& profile, const Budget& budget, Unit unit) {
-  const auto counter_rules =
-      static_cast<std::size_t>(std::ranges::count(budget, Measure::kCounter, &Rule::measure));
-  require_measurable(profile, counter_rules < budget.size());
-  BudgetCheck result{.warnings = profile.warnings, .failed_run = first_failed_run(profile)};
-  if (counter_rules == 0) warn_about_times(profile, result.warnings);
-  const Checker checker(profile, unit);
-  for (const Rule& rule : budget) within(rule.place, [&] { checker.check(rule, result.results); });
+BudgetCheck check_budget(const Profile* profile, const Program* program, const Budget& budget,
+                         std::optional<Unit> unit) {
+  const auto any_rule = [&](auto test) { return std::ranges::any_of(budget, test); };
+  const auto is_timed = [](const Rule& rule) {
+    return rule.measure != Measure::kCounter && !is_static(rule.measure);
+  };
+  const auto is_about_all = [&](const Rule& rule) {
+    return is_timed(rule) && rule.measure != Measure::kLoad && !rule.method && !rule.phase;
+  };
+  BudgetCheck result;
+  std::optional<Checker> checker;
+  if (profile != nullptr) {
+    require_measurable(*profile, any_rule(is_timed));
+    result = {.warnings = profile->warnings, .failed_run = first_failed_run(*profile)};
+    if (any_rule([](const Rule& rule) { return !is_static(rule.measure) && rule.measure != Measure::kLoad; }))
+      result.doubts = doubts_about(*profile, {any_rule(is_timed), any_rule(is_about_all)});
+    if (!any_rule([](const Rule& rule) { return rule.measure == Measure::kCounter; }))
+      warn_about_times(*profile, result.warnings);
+    checker.emplace(*profile, profile->timebase.output_unit(unit));
+  }
+  for (const Rule& rule : budget) {
+    within(rule.place, [&] {
+      if (is_static(rule.measure) ? program == nullptr : !checker)
+        fail("a {} rule needs {}", name_of(rule.measure),
+             is_static(rule.measure) ? "the program; add --pte" : "a dump");
+      is_static(rule.measure) ? check_program(rule, *program, result.results)
+                              : checker->check(rule, result.results);
+    });
+  }
   return result;
 }
 

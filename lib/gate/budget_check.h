@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "gate/doubts.h"
 #include "gate/gate.h"
 #include "model/budget.h"
+#include "model/program.h"
 
 namespace etinspect {
 
@@ -21,17 +23,26 @@ struct RuleResult {
   std::optional<double> actual;
   std::optional<bool> passed;
   std::string reason;
+  /// With all the time that could not be attributed; null if there is none.
+  std::optional<double> at_most;
+
+  /// Whether `value` is within the limit.
+  [[nodiscard]] bool admits(double value) const;
+  [[nodiscard]] RuleResult judged(double value) const;
 };
 
 struct BudgetCheck {
   std::vector<RuleResult> results;
   Warnings warnings;
   std::optional<std::string> failed_run;
+  Doubts doubts;
 
   [[nodiscard]] Outcome outcome() const;
 };
 
-/// Fails on a rule that names something unknown, or a unit that the dump cannot give.
-BudgetCheck check_budget(const Profile& profile, const Budget& budget, Unit unit);
+/// Either of `profile` and `program` may be null. Fails on a rule that needs it, that names something
+/// unknown, or that is in a unit that the dump cannot give.
+BudgetCheck check_budget(const Profile* profile, const Program* program, const Budget& budget,
+                         std::optional<Unit> unit);
 
 }  // namespace etinspect

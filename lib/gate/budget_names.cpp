@@ -5,20 +5,26 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "gate/attribution.h"
 
 namespace etinspect {
 namespace {
 
 void require_symbol(const Profile& profile, const Rule& rule) {
-  if (!profile.record) fail("a rule about a {} needs --etrecord", name_of(rule.measure));
+  const Subject subject = subject_of(rule);
+  // Without a record, an op can still be one that a program names.
+  const auto runs_it = [&](const Block& block) {
+    return std::ranges::any_of(block.rows,
+                               [&](const Row& row) { return row.op() && subject.covers(*row.op()); });
+  };
+  if (rule.measure == Measure::kOp && std::ranges::any_of(profile.blocks, runs_it)) return;
+  if (!profile.record) fail("a rule about the {} '{}' needs --etrecord", name_of(rule.measure), rule.subject);
   std::set<std::string> known;
   bool lacks_modules = false;
   for (const Method& method : profile.record->methods) {
     lacks_modules |=
         rule.measure == Measure::kModule && std::ranges::any_of(method.graph.nodes, &Node::module_is_outer);
     for (const Node& node : method.graph.nodes) {
-      if (belongs_to(node, key_for(rule.measure), rule.subject)) return;
+      if (subject.covers(node)) return;
       if (rule.measure == Measure::kOp) known.insert(node.op);
     }
     for (const auto& [module, class_name] : method.graph.module_classes) {
@@ -49,6 +55,13 @@ void refuse_misspelt_backend(const Profile& profile, const std::string& name) {
 }
 
 }  // namespace
+
+Subject subject_of(const Rule& rule) {
+  return {rule.measure == Measure::kModule ? By::kModule
+          : rule.measure == Measure::kOp   ? By::kOp
+                                           : By::kBackend,
+          rule.subject};
+}
 
 void require_known_subject(const Profile& profile, const Rule& rule) {
   if (rule.measure == Measure::kBackend) refuse_misspelt_backend(profile, rule.subject);

@@ -2,10 +2,13 @@
 
 #include "link/profile.h"
 #include "model/budget.h"
+#include "model/program.h"
 
 namespace etinspect {
 
-/// A budget that the recording meets with `headroom`, a fraction, to spare.
-Budget propose_budget(const Profile& profile, double headroom);
+/// A budget that the files meet with `headroom`, a fraction, to spare. It has only rules that unchanged or
+/// faster code passes: no tail, no load and no share, which noise or a gain elsewhere would break. Either of
+/// `profile` and `program` may be null.
+Budget propose_budget(const Profile* profile, const Program* program, double headroom);
 
 }  // namespace etinspect

@@ -12,6 +12,21 @@
 namespace etinspect {
 namespace {
 
+double statistic_of(std::vector<double> runs, Metric metric) {
+  switch (metric) {
+    case Metric::kMean: return mean(runs);
+    case Metric::kP90: return percentile(std::move(runs), 0.9);
+    case Metric::kP99: return percentile(std::move(runs), 0.99);
+    case Metric::kMedian: break;
+  }
+  return median(std::move(runs));
+}
+
+/// Deterministic sessions of one build give one figure.
+bool sessions_disagree(const std::vector<double>& counts, double threshold) {
+  return std::ranges::max(counts) > std::ranges::min(counts) * (1 + threshold);
+}
+
 struct Side {
   const Profile& profile;
   std::vector<Group> groups;
@@ -19,8 +34,12 @@ struct Side {
 
   [[nodiscard]] const std::string& name() const { return profile.timings->dumps.front().name; }
 
-  [[nodiscard]] std::vector<double> samples(const Series& times, bool by_dump) const {
-    return scale.all(by_dump ? times.per_dump(median) : times.ticks);
+  [[nodiscard]] std::vector<double> samples(const Series& times, bool by_dump,
+                                            Metric metric = Metric::kMedian) const {
+    return scale.all(by_dump ? times.per_dump([metric](std::vector<double> runs) {
+      return statistic_of(std::move(runs), metric);
+    })
+                             : times.ticks);
   }
 
   [[nodiscard]] std::vector<double> loads_per_dump() const {
@@ -35,16 +54,27 @@ struct Side {
   }
 };
 
-/// A side without a record knows no method's name, so there a phase with one method each is enough.
-const Group* counterpart(const Group& group, const std::vector<Group>& own,
-                         const std::vector<Group>& others) {
-  for (const Group& other : others) {
-    if (other.phase != group.phase) continue;
-    const bool alone = std::ranges::count(own, group.phase, &Group::phase) == 1 &&
-                       std::ranges::count(others, group.phase, &Group::phase) == 1;
-    if (other.method == group.method || (alone && (!other.method || !group.method))) return &other;
+/// Pairs each method and phase with itself; null stands for the side that lacks it. A side without a record
+/// knows no method's name, so there a phase with one method each is enough.
+std::vector<std::pair<const Group*, const Group*>> pair_groups(const std::vector<Group>& base,
+                                                               const std::vector<Group>& changed) {
+  using Label = std::optional<std::string>;
+  std::map<Label, std::size_t> base_methods;
+  std::map<Label, std::map<Label, const Group*>> unpaired;
+  for (const Group& group : base) ++base_methods[group.phase];
+  for (const Group& group : changed) unpaired[group.phase][group.method] = &group;
+  std::vector<std::pair<const Group*, const Group*>> pairs;
+  for (const Group& group : base) {
+    std::map<Label, const Group*>& others = unpaired[group.phase];
+    const bool is_alone = base_methods[group.phase] == 1 && others.size() == 1;
+    const auto other =
+        is_alone && (!group.method || !others.begin()->first) ? others.begin() : others.find(group.method);
+    pairs.emplace_back(&group, other == others.end() ? nullptr : others.extract(other).mapped());
   }
-  return nullptr;
+  for (const Group& group : changed) {
+    if (unpaired[group.phase].contains(group.method)) pairs.emplace_back(nullptr, &group);
+  }
+  return pairs;
 }
 
 int severity_of(Verdict verdict) {
@@ -74,9 +104,14 @@ class Differ {
       if (options.is_gate) require_measurable(side->profile, !options.counter);
       if (!result_.failed_run) result_.failed_run = first_failed_run(side->profile);
       if (options.is_gate && !options.counter) warn_about_times(side->profile, result_.warnings);
+      for (std::string& doubt : doubts_about(side->profile, {.times = !options.counter})) {
+        if (std::ranges::count(result_.doubts, doubt) == 0) result_.doubts.push_back(std::move(doubt));
+      }
       if (side->groups.empty() && side->profile.health.failed_runs.empty())
         fail("{}: holds no inference to compare", side->name());
     }
+    if (!options.counter) add_doubts_between(base, changed, result_.doubts);
+    if (options.is_gate) require_two_recordings(base, changed, options.exact);
     if (options.rollup && needs_symbols(options.rollup->by) && !base.record != !changed.record) {
       fail("--by {} needs symbols on both sides, and no ETRecord fits {}; pass its own as --{}-etrecord",
            name_of(options.rollup->by), (base.record ? new_ : base_).name(), base.record ? "new" : "base");
@@ -84,10 +119,7 @@ class Differ {
   }
 
   Diff run() {
-    for (const Group& group : base_.groups) add_total(&group, counterpart(group, base_.groups, new_.groups));
-    for (const Group& group : new_.groups) {
-      if (counterpart(group, new_.groups, base_.groups) == nullptr) add_total(nullptr, &group);
-    }
+    for (const auto& [base, changed] : pair_groups(base_.groups, new_.groups)) add_total(base, changed);
     if (result_.totals.empty()) result_.totals.push_back({.title = "inference", .unit = result_.unit});
     result_.load = compare(base_.loads_per_dump(), new_.loads_per_dump());
     return std::move(result_);
@@ -95,13 +127,7 @@ class Differ {
 
  private:
   [[nodiscard]] Comparison compare(std::vector<double> base, std::vector<double> changed) const {
-    Comparison comparison{std::move(base), std::move(changed)};
-    if (!comparison.base_samples.empty()) comparison.base = median(comparison.base_samples);
-    if (!comparison.new_samples.empty()) comparison.changed = median(comparison.new_samples);
-    if (comparison.base && comparison.changed && !options_.exact) {
-      comparison.p_value = mann_whitney_p(comparison.base_samples, comparison.new_samples);
-    }
-    return comparison;
+    return compare_samples(std::move(base), std::move(changed), options_.exact);
   }
 
   void add_total(const Group* base, const Group* changed) {
@@ -110,24 +136,18 @@ class Differ {
         result_.totals.emplace_back(DiffTotal{named.method, named.phase, named.title(), result_.unit});
     if (base == nullptr || changed == nullptr) {
       const std::vector<double> only = (base != nullptr ? base_ : new_).samples(named.latency, false);
-      total.times = base != nullptr ? compare(only, {}) : compare({}, only);
-      result_.warnings.add(warning::kUnpairedMethod,
-                           fmt::format("only the {} side ran {}, so it cannot be compared",
-                                       base != nullptr ? "base" : "new", total.title));
+      total.doubt = fmt::format("only the {} side ran {}, so it cannot be compared",
+                                base != nullptr ? "base" : "new", total.title);
+      total.estimate.times = base != nullptr ? compare(only, {}) : compare({}, only);
+      result_.warnings.add(warning::kUnpairedMethod, total.doubt);
       return;
     }
     const std::size_t dumps = std::min(base->latency.dumps(), changed->latency.dumps());
-    total.by_dump = dumps >= kEnoughDumps;
-    total.times =
-        compare(base_.samples(base->latency, total.by_dump), new_.samples(changed->latency, total.by_dump));
+    total.by_dump = dumps >= kEnoughDumps || options_.metric != Metric::kMedian;
+    total.estimate.times = compare(base_.samples(base->latency, total.by_dump, options_.metric),
+                                   new_.samples(changed->latency, total.by_dump, options_.metric));
     add_rows(total, *base, *changed);
-    if (options_.counter) {
-      // A log prints one figure for all of its inferences.
-      total.by_dump = true;
-      total.unit = counter_unit(*options_.counter);
-      total.times = compare(counter_per_dump(*base_.profile.timings, *options_.counter, options_.is_gate),
-                            counter_per_dump(*new_.profile.timings, *options_.counter, options_.is_gate));
-    }
+    if (options_.counter) compare_counters(total);
     if (dumps < kEnoughDumps && !options_.exact) {
       result_.warnings.add(
           warning::kFewDumps,
@@ -135,24 +155,61 @@ class Differ {
                       "process share its luck; record 5 or more dumps a side, each in its own process",
                       counted(dumps, "dump")));
     }
-    judge(total);
+    judge(total, options_.counter ? std::min(total.estimate.times.base_samples.size(),
+                                             total.estimate.times.new_samples.size())
+                                  : dumps);
   }
 
+  /// A log prints one figure for all of its inferences.
+  void compare_counters(DiffTotal& total) const {
+    const auto counts = [&](const Side& side) {
+      return counter_per_dump(*side.profile.timings, *options_.counter, options_.is_gate);
+    };
+    total.by_dump = true;
+    total.unit = counter_unit(*options_.counter);
+    total.estimate = {compare(counts(base_), counts(new_))};
+    const Comparison& times = total.estimate.times;
+    if (options_.exact && (sessions_disagree(times.base_samples, options_.threshold) ||
+                           sessions_disagree(times.new_samples, options_.threshold)))
+      total.doubt =
+          "sessions of one side disagree by more than the threshold, so the runs are not deterministic; "
+          "leave --exact out";
+  }
+
+  /// One pass over the work gives the rows, and the evidence of the floors and the layers.
   void add_rows(DiffTotal& total, const Group& base, const Group& changed) const {
-    const bool by_symbol = base_.profile.record && new_.profile.record;
-    const std::vector<WorkPair> pairs = pair_work(base, changed, options_.rollup, by_symbol);
-    total.rows.resize(pairs.size());
-    const std::size_t work = pairs.size() * (base.runs.size() + changed.runs.size());
-    parallel_for(pairs.size(), worker_count(work, kSamplesWorthAThread), [&](std::size_t i) {
-      const WorkPair& pair = pairs[i];
-      const auto samples = [&](const Side& side, const Group& group, const std::optional<TimeSum>& sum) {
-        return sum ? side.samples(group.series(*sum), total.by_dump) : std::vector<double>();
-      };
-      const Comparison times = compare(samples(base_, base, pair.base), samples(new_, changed, pair.changed));
-      total.rows[i] = pair.row;
-      // Only the totals' samples are shown, and the rows' would be as large as the dumps' columns.
-      total.rows[i].times = {.base = times.base, .changed = times.changed, .p_value = times.p_value};
-    });
+    // A record and a program spell operators differently.
+    const bool by_symbol =
+        (base_.profile.record && new_.profile.record) ||
+        (!base_.profile.record && !new_.profile.record && base_.profile.program && new_.profile.program);
+    const Extent extent = common_extent(base.latency, changed.latency);
+    const bool needs_layers = !options_.counter && options_.metric == Metric::kMedian;
+    std::vector<LayerPair> layers;
+    const auto measure = [&](const std::optional<RollUp>& rollup, bool for_rows, bool for_layers) {
+      const std::vector<WorkPair> pairs = pair_work(base, changed, rollup, by_symbol);
+      if (for_rows) total.rows.resize(pairs.size());
+      if (for_layers) layers.resize(pairs.size());
+      const std::size_t work = pairs.size() * (base.runs.size() + changed.runs.size());
+      parallel_for(pairs.size(), worker_count(work, kSamplesWorthAThread), [&](std::size_t i) {
+        const auto sample = [&](const Side& side, const Group& group, const std::optional<TimeSum>& sum,
+                                LayerSamples LayerPair::*layer) {
+          if (!sum) return std::vector<double>();
+          const Series times = group.series(*sum);
+          if (for_layers) layers[i].*layer = sample_layer(group, times, side.scale, extent);
+          return side.samples(times, total.by_dump, options_.metric);
+        };
+        const Comparison times = compare(sample(base_, base, pairs[i].base, &LayerPair::base),
+                                         sample(new_, changed, pairs[i].changed, &LayerPair::changed));
+        if (for_layers) layers[i].key = pairs[i].row.key;
+        if (!for_rows) return;
+        total.rows[i] = pairs[i].row;
+        // Only the totals' samples are shown, and the rows' would be as large as the dumps' columns.
+        total.rows[i].times = {.base = times.base, .changed = times.changed, .p_value = times.p_value};
+      });
+    };
+    measure(options_.rollup, true, needs_layers && !options_.rollup);
+    if (needs_layers && options_.rollup) measure(std::nullopt, false, true);
+    if (needs_layers) add_layer_evidence(total.estimate, layers, extent, total.by_dump && !options_.exact);
     std::ranges::stable_sort(total.rows, std::greater(),
                              [](const DiffRow& row) { return row.times.delta(); });
   }
@@ -167,19 +224,19 @@ class Differ {
     });
   }
 
-  void judge(DiffTotal& total) const {
-    const Comparison& times = total.times;
-    const double least = std::max(options_.threshold * times.base.value_or(0), allowance(total.unit));
-    if (!options_.exact && !can_be_significant(times.base_samples.size(), times.new_samples.size())) return;
-    total.verdict = Verdict::kSame;
-    if (times.p_value.value_or(0) < kSignificance && std::abs(times.delta()) > least) {
-      total.verdict = times.delta() > 0 ? Verdict::kSlower : Verdict::kFaster;
-    }
-    if (!options_.exact) total.interval = change_interval(times.base_samples, times.new_samples);
+  void judge(DiffTotal& total, std::size_t dumps) const {
+    const Comparison& times = total.estimate.times;
+    std::optional<Interval>& interval = total.estimate.interval;
+    if (!options_.exact) interval = change_interval(times.base_samples, times.new_samples);
     // The interval is centred on the median of the ratios, which is not quite the ratio of the medians.
-    if (const auto change = times.change(); change && total.interval) {
-      total.interval = {std::min(total.interval->low, *change), std::max(total.interval->high, *change)};
-    }
+    if (const auto change = times.change(); change && interval)
+      interval = {std::min(interval->low, *change), std::max(interval->high, *change)};
+    total.decision =
+        decide(total.estimate, {options_.threshold, allowance(total.unit), options_.exact}, dumps);
+    // A slowdown that was seen stands, whatever else was not.
+    const bool is_in_doubt =
+        !result_.doubts.empty() && options_.is_gate && total.decision.verdict != Verdict::kSlower;
+    if (is_in_doubt || !total.doubt.empty()) total.decision = {};
   }
 
   Side base_;
@@ -190,25 +247,15 @@ class Differ {
 
 }  // namespace
 
-std::string_view name_of(Verdict verdict) {
-  constexpr std::array<std::string_view, 4> kNames = {"faster", "same", "inconclusive", "slower"};
-  return kNames.at(static_cast<std::size_t>(verdict));
-}
-
-std::optional<double> Comparison::change() const {
-  if (!base || !changed) return std::nullopt;
-  return *base == *changed ? 0 : *changed / *base - 1;
-}
-
 const DiffTotal& Diff::worst() const {
   return *std::ranges::max_element(totals, {}, [](const DiffTotal& total) {
-    return std::pair(severity_of(total.verdict), total.times.change());
+    return std::pair(severity_of(total.decision.verdict), total.estimate.times.change());
   });
 }
 
 Outcome Diff::outcome() const {
-  if (failed_run || worst().verdict == Verdict::kSlower) return Outcome::kFailed;
-  return worst().verdict == Verdict::kInconclusive ? Outcome::kUndecided : Outcome::kPassed;
+  if (failed_run || worst().decision.verdict == Verdict::kSlower) return Outcome::kFailed;
+  return worst().decision.verdict == Verdict::kInconclusive ? Outcome::kUndecided : Outcome::kPassed;
 }
 
 Diff diff(const Profile& base, const Profile& changed, const DiffOptions& options) {

@@ -4,13 +4,22 @@
 #include <string>
 #include <vector>
 
+#include "gate/doubts.h"
 #include "gate/gate.h"
-#include "gate/mann_whitney.h"
+#include "gate/program_diff.h"
+#include "gate/verdict.h"
 #include "profile/rollup.h"
 
 namespace etinspect {
 
+/// The statistic of each dump that is compared.
+enum class Metric { kMedian, kMean, kP90, kP99 };
+
+inline constexpr std::array<std::string_view, 4> kMetricNames = {"median", "mean", "p90", "p99"};
+inline std::string_view name_of(Metric metric) { return kMetricNames.at(static_cast<std::size_t>(metric)); }
+
 struct DiffOptions {
+  Metric metric = Metric::kMedian;
   std::optional<Unit> unit;
   double threshold = 0.05;
   std::optional<Quantity> allowance;
@@ -19,23 +28,6 @@ struct DiffOptions {
   bool exact = false;
   std::optional<std::string> counter;
   std::optional<RollUp> rollup;
-};
-
-enum class Verdict { kFaster, kSame, kInconclusive, kSlower };
-std::string_view name_of(Verdict verdict);
-
-/// One figure on both sides, in the report's unit. A side without samples has no median.
-struct Comparison {
-  std::vector<double> base_samples;
-  std::vector<double> new_samples;
-  std::optional<double> base;
-  std::optional<double> changed;
-  std::optional<double> p_value;
-
-  /// A missing side counts as 0.
-  [[nodiscard]] double delta() const { return changed.value_or(0) - base.value_or(0); }
-  /// As a fraction of the base.
-  [[nodiscard]] std::optional<double> change() const;
 };
 
 struct DiffRow {
@@ -52,11 +44,12 @@ struct DiffTotal {
   std::optional<std::string> phase;
   std::string title;
   Unit unit = Unit::kMs;
-  /// Whether a sample is a dump's median rather than a run.
+  /// Whether a sample is a dump rather than a run.
   bool by_dump = false;
-  Comparison times;
-  std::optional<Interval> interval;
-  Verdict verdict = Verdict::kInconclusive;
+  Estimate estimate;
+  Decision decision;
+  /// Why this one alone could not be measured, if so.
+  std::string doubt;
   /// Largest delta first.
   std::vector<DiffRow> rows;
 };
@@ -68,13 +61,13 @@ struct Diff {
   Comparison load;
   Warnings warnings;
   std::optional<std::string> failed_run;
+  Doubts doubts;
+  /// Where both sides have a program. It never gates here.
+  std::optional<ProgramDiff> program;
 
   [[nodiscard]] const DiffTotal& worst() const;
   [[nodiscard]] Outcome outcome() const;
 };
-
-/// With this many dumps a side, each is one sample.
-inline constexpr std::size_t kEnoughDumps = 4;
 
 Diff diff(const Profile& base, const Profile& changed, const DiffOptions& options);
 

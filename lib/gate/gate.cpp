@@ -11,7 +11,9 @@ void require_measurable(const Profile& profile, bool needs_clock) {
   if (needs_clock && !health.dead_clocks.empty())
     fail("a gate cannot use this: {}",
          describe_dead_clock(profile.timings->dumps[*health.dead_clocks.begin()]));
-  if (health.record.is_doubtful()) fail("a gate cannot use this: {}", health.record.complaint);
+  for (const FileFit* file : {&health.program, &health.record}) {
+    if (file->is_doubtful()) fail("a gate cannot use this: {}", file->complaint);
+  }
 }
 
 std::vector<double> counter_per_dump(const Timings& timings, const std::string& name, bool for_gate) {

@@ -102,14 +102,15 @@ double mann_whitney_p(std::span<const double> a, std::span<const double> b) {
   return distance <= 0 ? 1 : std::erfc(distance / u_deviation(n, m, tie_term) / std::sqrt(2));
 }
 
-bool can_be_significant(std::size_t a, std::size_t b) {
-  // The least p is that of the two orders in which the samples do not overlap.
+double least_p(std::size_t a, std::size_t b) {
   double orders = 1;
   for (std::size_t i = 1; i <= std::min(a, b) && orders < 1e6; ++i) {
     orders = orders * static_cast<double>(std::max(a, b) + i) / static_cast<double>(i);
   }
-  return 2 / orders < kSignificance;
+  return 1 / orders;
 }
+
+bool can_be_significant(std::size_t a, std::size_t b) { return 2 * least_p(a, b) < kSignificance; }
 
 std::optional<Interval> change_interval(std::span<const double> a, std::span<const double> b) {
   if (!can_be_significant(a.size(), b.size())) return std::nullopt;

@@ -12,9 +12,6 @@ namespace etinspect {
 /// Notes missing operator events, clocks that stand still or step back, and console logs that are cut short.
 void check_dumps(Profile& profile, const std::vector<Calls>& calls, bool tick_unit_given);
 
-/// Notes inferences that are pooled but cannot be runs of one method.
-void check_one_method(Profile& profile, const std::vector<Calls>& calls);
-
 /// Fails if a unit is given for a backend that did not run.
 void check_backend_names(const Profile& profile, const BackendUnits& units);
 

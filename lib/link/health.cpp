@@ -65,11 +65,6 @@ Warnings warnings_from(const Health& health, const Timings& timings) {
   }
   for (const FailedRun& run : health.failed_runs)
     warnings.add(warning::kIncompleteRun, describe(run, timings));
-  if (health.constant_calls > 0) {
-    warnings.add(warning::kEmptyRuns,
-                 counted(health.constant_calls, "call") +
-                     " ran no instruction, as a constant getter does; not counted as inferences");
-  }
   for (const std::vector<std::string>& methods : health.ambiguous_methods) {
     warnings.add(warning::kAmbiguousMethod,
                  fmt::format("methods {} fit the same runs; say which ran with --method NAME[=SLICE]",

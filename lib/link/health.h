@@ -44,10 +44,16 @@ struct Health {
   Dumps stepped;
   /// Console logs that end before they say what a tick is.
   Dumps unitless_logs;
+  /// Those, and any other log that does not say.
+  Dumps logs_without_unit;
   /// Console logs whose last session ends before its dump.
   Dumps cut_sessions;
   /// They hold inferences that are pooled with another method's.
   Dumps mixed_methods;
+  /// They hold no inference, or none that was selected.
+  Dumps without_inference;
+  /// The methods and phases that the selection left no run of.
+  std::vector<std::string> unselected;
   /// Each is a list of methods that fit the same runs.
   std::set<std::vector<std::string>> ambiguous_methods;
   /// Calls of methods that only return a constant.

@@ -26,6 +26,15 @@ Timebase timebase_of(const Timings& timings, const LinkOptions& options) {
   return {first.tick_unit.value_or(Unit::kNs)};
 }
 
+/// A run that does not count keeps its label unchecked, since `--runs 0::2 --method a` is about the others.
+void name_methods(std::vector<LabelledRun>& runs, MethodChooser& chooser) {
+  for (LabelledRun& run : runs) {
+    if (run.kind != BlockKind::kInference || run.method) continue;
+    if (const MethodChoice& choice = chooser.choose(run); choice.methods.size() == 1)
+      run.found_method = choice.methods.front().name();
+  }
+}
+
 void add_blocks(Profile& profile, MethodChooser& chooser, const std::vector<LabelledRun>& runs) {
   using Label = std::optional<std::string>;
   std::map<std::tuple<std::uint32_t, BlockKind, Label, Label>, std::size_t> positions;
@@ -84,14 +93,17 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
   std::vector<Calls> calls;
   for (const Layout& layout : profile.timings->layouts) calls.emplace_back(profile.timings->events, layout);
   check_dumps(profile, calls, options.hertz || options.tick_unit);
-  std::vector<LabelledRun> runs = select_runs(*profile.timings, calls, options.selection, profile.health);
+  std::vector<LabelledRun> runs = label_runs(*profile.timings, calls, options.selection);
   set_aside_constant_loads(runs, calls);
   MethodChooser chooser(profile, calls, {profile.timebase.tick, options.backend_units});
-  chooser.fit(runs);
-  add_blocks(profile, chooser, runs);
+  std::vector<LabelledRun> selected;
+  std::ranges::copy_if(runs, std::back_inserter(selected), &LabelledRun::is_selected);
+  chooser.fit(selected);
+  name_methods(runs, chooser);
+  add_blocks(profile, chooser,
+             select_runs(std::move(runs), *profile.timings, calls, options.selection, profile.health));
   for (Block& block : profile.blocks) settle_times(block, profile.warnings);
   check_backend_names(profile, options.backend_units);
-  if (!profile.record && !profile.program) check_one_method(profile, calls);
   const Warnings others = std::exchange(profile.warnings, warnings_from(profile.health, *profile.timings));
   profile.warnings.add_all(others);
   return profile;

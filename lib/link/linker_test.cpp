@@ -181,7 +181,8 @@ TEST_CASE("a constant getter is no inference", "[link]") {
   const MadeRun getter{{Timed{"Method::execute", kOutside, 1, 2}}};
   const Json document = report(made({getter, kernel_run({{"mm", 88}}), kernel_run({{"mm", 8}})}) +
                                Arguments{"--phase", "prefill=:1", "--unit", "ns"});
-  CHECK(warns(document, "empty-runs"));
+  CHECK(column(document["notes"], "code") == Json::array({"constant-calls"}));
+  CHECK(document["warnings"].empty());
   CHECK(only(document["summary"], {{"phase", "prefill"}})["p50"] == 100);
 }
 

@@ -6,6 +6,11 @@
 
 namespace etinspect {
 
+std::string title_of(const std::optional<std::string>& method, const std::optional<std::string>& phase) {
+  if (method && phase) return *method + " " + *phase;
+  return method.value_or(phase.value_or("inference"));
+}
+
 std::vector<double> Block::ticks_per_run(const Row& row) const {
   std::vector<double> ticks(runs.size());
   for (std::size_t i = 0; i < runs.size(); ++i)

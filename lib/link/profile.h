@@ -26,6 +26,9 @@ inline bool is_inference(BlockKind kind) {
   return kind == BlockKind::kInference || kind == BlockKind::kFailedInference;
 }
 
+/// "forward", "forward decode", or "inference" when nothing is known.
+std::string title_of(const std::optional<std::string>& method, const std::optional<std::string>& phase);
+
 /// The selected runs that share a name, a method, a phase and a set of events.
 struct Block {
   std::string name;

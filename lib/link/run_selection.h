@@ -20,19 +20,36 @@ struct RunSelection {
   Slice runs;
   std::vector<LabelledSlice> methods;
   std::vector<LabelledSlice> phases;
+  /// How many of the first inferences of each method and phase are left out of each dump.
+  std::size_t warmup = 0;
+  /// If not empty, the methods or phases that alone count.
+  std::vector<std::string> only;
 };
 
-/// A run that counts, and what the user called it.
+/// A run, and what the user called it.
 struct LabelledRun {
   const Run* run = nullptr;
   BlockKind kind = BlockKind::kOther;
   std::size_t number = 0;
   std::optional<std::string> method;
   std::optional<std::string> phase;
+  bool is_selected = true;
+  /// Where the user named none, the only method that fits.
+  std::optional<std::string> found_method;
+
+  [[nodiscard]] const std::optional<std::string>& known_method() const {
+    return method ? method : found_method;
+  }
 };
 
-/// `calls` has an entry for each layout.
-std::vector<LabelledRun> select_runs(const Timings& timings, const std::vector<Calls>& calls,
-                                     const RunSelection& selection, Health& health);
+/// Every run, with those outside `selection.runs` marked. `calls` has an entry for each layout.
+std::vector<LabelledRun> label_runs(const Timings& timings, const std::vector<Calls>& calls,
+                                    const RunSelection& selection);
+
+/// The runs that count, once their methods are known. Notes in `health` what is odd about them, and which
+/// methods were lost to the selection.
+std::vector<LabelledRun> select_runs(std::vector<LabelledRun> runs, const Timings& timings,
+                                     const std::vector<Calls>& calls, const RunSelection& selection,
+                                     Health& health);
 
 }  // namespace etinspect

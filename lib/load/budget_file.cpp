@@ -97,6 +97,35 @@ std::optional<double> percentile_of(std::string_view statistic) {
   fail("'{}' is not a statistic; use min, avg, max or a percentile such as p90", statistic);
 }
 
+std::vector<std::string> subjects_of(Measure measure) {
+  switch (measure) {
+    case Measure::kTokens: return {"prefill", "decode"};
+    case Measure::kSize: return {"file"};
+    case Measure::kMemory: return {"planned"};
+    case Measure::kCount: return {"partitions", "kernel_calls", "macs"};
+    default: return {};
+  }
+}
+
+void check_parts_agree(const Rule& rule) {
+  const std::string_view measure = name_of(rule.measure);
+  if (const auto subjects = subjects_of(rule.measure);
+      !subjects.empty() && std::ranges::count(subjects, rule.subject) == 0)
+    fail("'{}' takes '{}', not '{}'", measure, join(subjects, "' or '"), rule.subject);
+  if (rule.limit.is_percentage && !has_share(rule.measure))
+    fail("a {} limit cannot be a percentage", measure);
+  if (!rule.statistic.empty() && !has_share(rule.measure))
+    fail("'statistic' goes with a module, an op or a backend");
+  if (rule.limit.is_rate != (rule.measure == Measure::kTokens))
+    fail("a limit such as 40/s goes with 'tokens', and only that");
+  if (rule.phase && (is_static(rule.measure) || rule.measure == Measure::kTokens))
+    fail("a {} rule has no 'phase'", measure);
+  if (rule.method && rule.measure == Measure::kSize) fail("a size rule has no 'method'");
+  const Unit unit = rule.measure == Measure::kCount ? Unit::kCount : Unit::kBytes;
+  if (is_static(rule.measure) && rule.limit.unit.value_or(unit) != unit)
+    fail("a {} limit cannot be in {}", measure, name_of(*rule.limit.unit));
+}
+
 class BudgetReader {
  public:
   BudgetReader(std::string name, std::vector<std::size_t> key_lines)
@@ -141,20 +170,19 @@ class BudgetReader {
       within(place, [&] { read_field(lower(trim(item.key())), item.value(), rule, has_measure); });
     }
     if (!has_measure)
-      fail("{}: the rule has no measure: latency, load, module, op, backend or counter", rule.place);
+      fail("{}: the rule has no measure: {}", rule.place,
+           join({kMeasureNames.begin(), kMeasureNames.end()}, ", "));
     if (rule.limit_text.empty()) fail("{}: the rule has no 'max' or 'min'", rule.place);
-    const bool has_share =
-        rule.measure == Measure::kModule || rule.measure == Measure::kOp || rule.measure == Measure::kBackend;
-    if (rule.limit.is_percentage && !has_share)
-      fail("{}: a {} limit cannot be a percentage", rule.place, name_of(rule.measure));
+    within(rule.place, [&] { check_parts_agree(rule); });
     return rule;
   }
 
   static void read_field(const std::string& key, const Json& value, Rule& rule, bool& has_measure) {
     const auto* measure = std::ranges::find(kMeasureNames, key);
     const bool is_limit = key == "max" || key == "min";
-    if (measure == kMeasureNames.end() && !is_limit && key != "method" && key != "phase") {
-      std::vector<std::string> known = {"max", "min", "method", "phase"};
+    if (measure == kMeasureNames.end() && !is_limit && key != "method" && key != "phase" &&
+        key != "statistic") {
+      std::vector<std::string> known = {"max", "min", "method", "phase", "statistic"};
       known.insert(known.end(), kMeasureNames.begin(), kMeasureNames.end());
       fail("unknown key '{}'{}", key, suggestion(key, known));
     }
@@ -165,14 +193,18 @@ class BudgetReader {
       rule.is_maximum = key == "max";
       rule.limit = parse_quantity(text);
       rule.limit_text = text;
+    } else if (key == "statistic") {
+      rule.statistic = lower(text);
+      rule.percentile = percentile_of(rule.statistic);
     } else if (measure == kMeasureNames.end()) {
       (key == "method" ? rule.method : rule.phase) = text;
     } else {
       if (std::exchange(has_measure, true))
         fail("a rule has one measure, but this has '{}' and '{}'", name_of(rule.measure), key);
       rule.measure = static_cast<Measure>(measure - kMeasureNames.begin());
-      rule.subject = rule.measure <= Measure::kLoad ? lower(text) : text;
-      if (rule.measure <= Measure::kLoad) rule.percentile = percentile_of(rule.subject);
+      const bool is_statistic = rule.measure == Measure::kLatency || rule.measure == Measure::kLoad;
+      rule.subject = is_statistic || !subjects_of(rule.measure).empty() ? lower(text) : text;
+      if (is_statistic) rule.percentile = percentile_of(rule.subject);
     }
   }
 
@@ -201,6 +233,7 @@ std::string budget_text(const Budget& budget) {
     std::string line =
         fmt::format(R"(  {{"{}": {}, "{}": {})", name_of(rule.measure), json_text(rule.subject),
                     rule.is_maximum ? "max" : "min", json_text(rule.limit_text));
+    if (!rule.statistic.empty()) line += fmt::format(R"(, "statistic": {})", json_text(rule.statistic));
     if (rule.method) line += fmt::format(R"(, "method": {})", json_text(*rule.method));
     if (rule.phase) line += fmt::format(R"(, "phase": {})", json_text(*rule.phase));
     lines.push_back(line + "}");

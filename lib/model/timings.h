@@ -26,6 +26,7 @@ struct Dump {
   Bytes bytes;
   std::optional<Bytes> debug_buffer;
   std::optional<Unit> tick_unit;
+  bool is_from_log = false;
   /// Its console log is cut off before the line that gives that unit.
   bool lost_tick_unit = false;
   /// The log goes on with a session that ends before its dump.

@@ -1,13 +1,10 @@
 #include "profile/groups.h"
 
+#include "profile/statistics.h"
+
 #include <algorithm>
 
 namespace etinspect {
-
-std::string title_of(const std::optional<std::string>& method, const std::optional<std::string>& phase) {
-  if (method && phase) return *method + " " + *phase;
-  return method.value_or(phase.value_or("inference"));
-}
 
 Series Group::series(const TimeSum& sum) const {
   Series times{std::vector<double>(runs.size()), latency.dump_ends, sum.own_unit};
@@ -25,6 +22,18 @@ Series Group::series(const TimeSum& sum) const {
     }
   }
   return times;
+}
+
+double Group::typical(const TimeSum& sum) const {
+  std::vector<double> ticks = series(sum).ticks;
+  if (blocks.size() == 1) return median(std::move(ticks));
+  double total = 0;
+  for (const Block* block : blocks) {
+    std::vector<double> in_block;
+    for (const Position& position : positions.at(block)) in_block.push_back(ticks[position.in_group]);
+    total += static_cast<double>(block->runs.size()) * median(std::move(in_block));
+  }
+  return total / static_cast<double>(runs.size());
 }
 
 std::vector<Group> group_inferences(const Profile& profile) {

@@ -6,13 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "base/parallel.h"
 #include "profile/series.h"
 #include "profile/work.h"
 
 namespace etinspect {
-
-/// "forward", "forward decode", or "inference" when nothing is known.
-std::string title_of(const std::optional<std::string>& method, const std::optional<std::string>& phase);
 
 /// The complete inferences of one method and phase, across blocks. Everything that sums or compares works
 /// on these.
@@ -37,6 +35,20 @@ struct Group {
   [[nodiscard]] std::string title() const { return title_of(method, phase); }
   /// The time of `sum` in each run; 0 where it did not occur.
   [[nodiscard]] Series series(const TimeSum& sum) const;
+  /// What ranks and shares go by, since one stall cannot move it: the median over the runs. Where runs took
+  /// different branches it is the mean of each branch's median, as a rare branch's own median would be 0.
+  [[nodiscard]] double typical(const TimeSum& sum) const;
+
+  /// The same for each of `sums`.
+  template <typename Sum>
+  [[nodiscard]] std::vector<double> typical_of_each(const std::vector<Sum>& sums) const {
+    std::vector<double> ticks(sums.size());
+    std::size_t parts = 0;
+    for (const Sum& sum : sums) parts += sum.parts.size();
+    parallel_for(sums.size(), worker_count(parts * runs.size(), kSamplesWorthAThread),
+                 [&](std::size_t i) { ticks[i] = typical(sums[i]); });
+    return ticks;
+  }
 };
 
 /// In order of first appearance.

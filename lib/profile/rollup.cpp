@@ -55,6 +55,11 @@ std::vector<Bucket> collect(const Group& group, const std::vector<Work>& pieces,
     bucket.total = bucket.mean;
     buckets.push_back(std::move(bucket));
   }
+  const std::vector<double> typical = group.typical_of_each(buckets);
+  std::map<std::optional<Unit>, double> wholes;
+  for (std::size_t i = 0; i < buckets.size(); ++i)
+    wholes[buckets[i].own_unit] += buckets[i].typical_total = buckets[i].typical = typical[i];
+  for (Bucket& bucket : buckets) bucket.typical_share = bucket.typical / wholes[bucket.own_unit];
   std::ranges::stable_sort(buckets, std::greater(), &Bucket::mean);
   return buckets;
 }
@@ -72,6 +77,7 @@ void add_ancestors(std::vector<Bucket>& buckets) {
       const auto [entry, is_new] = positions.try_emplace(module, buckets.size());
       if (is_new) buckets.push_back({{}, {module}});
       buckets[entry->second].total += buckets[i].mean;
+      buckets[entry->second].typical_total += buckets[i].typical;
     }
   }
 }
@@ -106,7 +112,8 @@ Key key_of(const Work& work, const RollUp& rollup) {
   if (work.role == Role::kRemainder) return missing("unattributed");
   // Without a node, the kernel's own name is the best there is.
   if (rollup.by == By::kOp) return missing(work.event_name());
-  if (is_delegated && !work.place.linked()) return missing("unattributed");
+  if (is_delegated && !work.place.linked())
+    return missing(row.rules != nullptr && row.rules->logs_kernels ? "unlinked kernel" : "unattributed");
   return missing(fmt::format("no {}", name_of(rollup.by)));
 }
 
@@ -133,9 +140,14 @@ std::vector<Bucket> roll_up_own_clocks(const Group& group, const RollUp& rollup)
 }
 
 std::vector<Bucket> undelegated_ops(const Group& group) {
-  return collect(group, group.work, {By::kOp}, [](const Work& work) {
+  std::vector<Bucket> buckets = collect(group, group.work, {By::kOp}, [](const Work& work) {
     return work.role == Role::kKernel && work.row().kind != Kind::kOther;
   });
+  double share = 0;
+  for (const Bucket& backend : roll_up(group, {By::kBackend}))
+    share += backend.key.text == kNotDelegatedKey ? backend.typical_share : 0;
+  for (Bucket& bucket : buckets) bucket.typical_share *= share;
+  return buckets;
 }
 
 }  // namespace etinspect

@@ -48,11 +48,15 @@ struct Bucket : TimeSum {
   Key key;
   /// Empty for a module that only holds others.
   std::vector<const Work*> work;
-  /// With submodules, in a roll-up by module.
+  /// The mean with submodules, in a roll-up by module.
   double total = 0;
+  /// The same two by `Group::typical`, and the share that the first is of all the buckets' on its clock.
+  double typical = 0;
+  double typical_total = 0;
+  double typical_share = 0;
 };
 
-/// Every tick of the group's inferences under exactly one key, largest first. By module, every ancestor
+/// Every tick of the group's inferences under exactly one key, largest mean first. By module, every ancestor
 /// has a bucket too.
 std::vector<Bucket> roll_up(const Group& group, const RollUp& rollup);
 /// The same for the layers that backends timed on their own clocks, apart for each backend and unit.

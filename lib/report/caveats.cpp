@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "profile/disturbance.h"
 #include "profile/latency.h"
 #include "report/headline.h"
 
@@ -31,15 +32,53 @@ void add_delegate_notes(const Group& group, std::vector<Line>& notes) {
   for (const std::string_view how : estimates) notes.push_back(note(fmt::format("≈ estimated: {}.", how)));
 }
 
+std::string describe(const Overview& overview, const Group& group, const Disturbance& disturbance) {
+  constexpr std::size_t kListed = 5;
+  const std::vector<Dump>& dumps = overview.profile.timings->dumps;
+  std::vector<std::string> names;
+  for (const std::size_t position : disturbance.runs) {
+    const SelectedRun& run = group.runs[position];
+    if (names.size() == kListed) break;
+    names.push_back(std::to_string(run.number) +
+                    (dumps.size() > 1 ? " of " + without_folder(dumps[run.run->dump].name) : ""));
+  }
+  const std::size_t more = disturbance.runs.size() - names.size();
+  const Work& work = *disturbance.work;
+  return fmt::format(
+      "{} {}{} of {} {} disturbed: {}{} took up to {} where it usually takes {}. That moves the means, not "
+      "the medians",
+      names.size() == 1 ? "Run" : "Runs", join(names, ", "),
+      more > 0 ? fmt::format(" and {} more", more) : "", group.title(), names.size() == 1 ? "was" : "were",
+      work.name(), work.place.module.value_or("").empty() ? "" : " in " + *work.place.module,
+      overview.time(disturbance.ticks), overview.time(disturbance.usual));
+}
+
 }  // namespace
+
+Warnings notes_on(const Overview& overview) {
+  Warnings notes;
+  for (const Group& group : overview.groups) {
+    if (const auto disturbance = find_disturbance(group))
+      notes.add(note_code::kDisturbedRuns, describe(overview, group, *disturbance));
+  }
+  if (const std::size_t calls = overview.profile.health.constant_calls; calls > 0)
+    notes.add(note_code::kConstantCalls,
+              counted(calls, "call") +
+                  " of constant methods, such as a runner's get_max_seq_len, are not counted as inferences");
+  return notes;
+}
 
 std::vector<Line> caveats(const Overview& overview, const Group& group) {
   std::vector<Line> lines;
-  if (const auto first = first_run(overview.profile, group); first && first->skews_mean) {
+  const std::optional<FirstRun> first = first_run(overview.profile, group);
+  const bool is_cold = first && first->skews_mean;
+  if (is_cold)
     lines.push_back(
-        caution(fmt::format("A cold first run ({:.1f}× the median) skews the means; --warmup {} skips it.",
-                            first->latency / first->typical, group.runs.front().number + 1)));
-  }
+        caution(fmt::format("A cold first run ({:.1f}× the median) skews the means; --warmup 1 skips it.",
+                            first->latency / first->typical)));
+  if (const auto disturbance = find_disturbance(group);
+      disturbance && (!is_cold || disturbance->runs.size() > group.latency.dumps()))
+    lines.push_back(caution(describe(overview, group, *disturbance) + "."));
   add_delegate_notes(group, lines);
   if (std::ranges::any_of(group.work, [](const Work& work) { return work.place.symbol->has_outer_module(); }))
     lines.push_back(note(fmt::format("Some rows may be in a deeper module: {}.", kOuterModuleAdvice)));
@@ -60,7 +99,9 @@ Section closing_section(const Overview& overview) {
     section.notes.push_back(
         caution("Logged intermediate values inflate these times; record without them to measure speed."));
   if (health.record.state == FileFit::State::kNotGiven && !overview.groups.empty())
-    section.notes.push_back(note("Add --etrecord FILE to see each row's operator, module and source line."));
+    section.notes.push_back(
+        note(fmt::format("Add --etrecord FILE to see each row's {}module and source line.",
+                         overview.profile.program ? "" : "operator, ")));
   return section;
 }
 

@@ -11,7 +11,8 @@ namespace etinspect {
 namespace {
 
 std::string rule_text(const Rule& rule) {
-  return fmt::format("{} {} {} {}", name_of(rule.measure), rule.subject.empty() ? "(root)" : rule.subject,
+  return fmt::format("{} {}{} {} {}", name_of(rule.measure), rule.subject.empty() ? "(root)" : rule.subject,
+                     rule.statistic.empty() ? "" : " " + rule.statistic,
                      rule.is_maximum ? "<=" : ">=", rule.limit_text);
 }
 
@@ -20,7 +21,11 @@ struct RuleItem {
 
   [[nodiscard]] std::string actual_text(const Figures& figures) const {
     if (!result->actual) return {};
-    return result->unit ? figures(*result->actual, *result->unit) : percent(*result->actual);
+    if (result->rule->limit.is_rate) return plain_number(*result->actual) + "/s";
+    const auto text = [&](double value) {
+      return result->unit ? figures(value, *result->unit) : percent(value);
+    };
+    return text(*result->actual) + (result->at_most ? " to " + text(*result->at_most) : "");
   }
 
   static const Fields<RuleItem>& fields() {
@@ -33,22 +38,31 @@ struct RuleItem {
             .add("subject", "", [](auto& item) { return item.result->rule->subject; })
             .add("bound", "max or min",
                  [](auto& item) { return std::string_view(item.result->rule->is_maximum ? "max" : "min"); })
-            .add("unit", "A unit, or share",
-                 [](auto& item) { return item.result->unit ? name_of(*item.result->unit) : "share"; })
+            .add("unit", "A unit, share or tokens/s",
+                 [](auto& item) {
+                   return item.result->rule->limit.is_rate ? "tokens/s"
+                          : item.result->unit              ? name_of(*item.result->unit)
+                                                           : "share";
+                 })
             .add("limit", "", [](auto& item) { return item.result->limit; })
             .add("actual", "", [](auto& item) { return item.result->actual; })
             .add("pass", "Null if it could not be decided", [](auto& item) { return item.result->passed; })
-            .add("reason", "Why not", [](auto& item) { return unless_empty(item.result->reason); });
+            .add("reason", "Why not", [](auto& item) { return unless_empty(item.result->reason); })
+            .add("at_most", "With all the time that could not be attributed, if there is any",
+                 [](auto& item) { return item.result->at_most; });
     return kFields;
   }
 };
 
 struct CheckHead {
   std::optional<bool> passed;
+  Doubts doubts;
 
   static const Fields<CheckHead>& fields() {
     static const auto kFields =
-        Fields<CheckHead>().add<&CheckHead::passed>("pass", "Null if it could not be decided");
+        Fields<CheckHead>()
+            .add<&CheckHead::passed>("pass", "Null if it could not be decided")
+            .add<&CheckHead::doubts>("doubts", "What was not measured; with any, the budget does not pass");
     return kFields;
   }
 };
@@ -79,6 +93,7 @@ std::vector<Section> check_sections(const BudgetCheck& check, const Figures& fig
   table.show("method", aside(1));
   table.show("phase", aside(0));
   Section section{{fact_line("budget", facts)}, table};
+  for (const std::string& doubt : check.doubts) section.lead.push_back(fact_line("doubt", {caution(doubt)}));
   for (const RuleResult& result : check.results) {
     if (!result.passed)
       section.notes.push_back(caution(fmt::format("{}: {}.", rule_text(*result.rule), result.reason)));
@@ -96,6 +111,8 @@ std::vector<TestCase> check_tests(const BudgetCheck& check, const Figures& figur
     test.result = *result.passed ? Outcome::kPassed : Outcome::kFailed;
     test.message = "actual " + RuleItem{&result}.actual_text(figures);
   }
+  for (const std::string& doubt : check.doubts)
+    tests.push_back({"everything is measured", Outcome::kUndecided, doubt});
   add_failed_run(check.failed_run, tests);
   return tests;
 }
@@ -106,7 +123,7 @@ Report check_report(const BudgetCheck& check, const ReportOptions& options) {
   const Figures figures{options.unit};
   return {.command = "check",
           .warnings = check.warnings,
-          .head = std::vector{CheckHead{has_passed(check.outcome())}},
+          .head = std::vector{CheckHead{has_passed(check.outcome()), check.doubts}},
           .rows = [&check] { return items_of<RuleItem>(check.results); },
           .sections = [&check, figures] { return check_sections(check, figures); },
           .tests = check_tests(check, figures)};

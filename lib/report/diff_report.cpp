@@ -7,7 +7,8 @@
 
 #include "base/text.h"
 #include "report/fields.h"
-#include "report/verdict.h"
+#include "report/program_diff_report.h"
+#include "report/verdict_lines.h"
 
 namespace etinspect {
 namespace {
@@ -39,11 +40,33 @@ struct LoadComparison {
   }
 };
 
+struct FloorItem {
+  const Floors* floors = nullptr;
+
+  static const Fields<FloorItem>& fields() {
+    static const auto kFields = Fields<FloorItem>()
+                                    .add("base", "", [](auto& item) { return item.floors->base(); })
+                                    .add("new", "", [](auto& item) { return item.floors->changed(); })
+                                    .add("change", "", [](auto& item) { return item.floors->change(); });
+    return kFields;
+  }
+};
+
 struct TotalItem {
   const DiffTotal* total = nullptr;
+  const DiffOptions* asked = nullptr;
   Unit unit = total->unit;
 
-  [[nodiscard]] const Comparison& times() const { return total->times; }
+  [[nodiscard]] const Comparison& times() const { return total->estimate.times; }
+
+  [[nodiscard]] std::vector<std::string_view> evidence() const {
+    std::vector<std::string_view> names;
+    for (const Evidence each : total->decision.evidence)
+      names.push_back(each == Evidence::kSamples ? name_of(asked->metric)
+                      : each == Evidence::kFloor ? "floor"
+                                                 : "layer");
+    return names;
+  }
 
   static const Fields<TotalItem>& fields() {
     static const auto kFields =
@@ -52,15 +75,27 @@ struct TotalItem {
             .include(comparison_fields)
             .add("interval", "The 95% interval of the change",
                  [](auto& item) {
-                   const std::optional<Interval>& interval = item.total->interval;
+                   const std::optional<Interval>& interval = item.total->estimate.interval;
                    return interval ? std::optional(std::vector{interval->low, interval->high}) : std::nullopt;
                  })
             .add("verdict", "slower, faster, same or inconclusive",
-                 [](auto& item) { return item.total->verdict; })
+                 [](auto& item) { return item.total->decision.verdict; })
             .add("basis", "What a sample is: dumps or runs",
                  [](auto& item) { return std::string_view(item.total->by_dump ? "dumps" : "runs"); })
             .add("base_count", "", [](auto& item) { return item.times().base_samples.size(); })
             .add("new_count", "", [](auto& item) { return item.times().new_samples.size(); })
+            .add<&TotalItem::evidence>(
+                "evidence", "The tests that found the change: median (or the --metric), floor, layer")
+            .add("floor", "The sum of each layer's fastest time",
+                 [](auto& item) {
+                   return item.total->estimate.floors
+                              ? std::optional(FloorItem{&*item.total->estimate.floors})
+                              : std::nullopt;
+                 })
+            .add("more_dumps", "If inconclusive, about how many more a side would settle it",
+                 [](auto& item) { return item.total->decision.more_dumps; })
+            .add("because", "The verdict's reasons, in words",
+                 [](auto& item) { return reasons_for(*item.total, *item.asked, {}); })
             .add("base_samples", "", [](auto& item) { return item.times().base_samples; })
             .with("--samples")
             .add("new_samples", "", [](auto& item) { return item.times().new_samples; })
@@ -73,6 +108,12 @@ struct DiffHead {
   const Diff* diff = nullptr;
   const DiffOptions* asked = nullptr;
 
+  [[nodiscard]] std::vector<TotalItem> totals() const {
+    std::vector<TotalItem> items;
+    for (const DiffTotal& total : diff->totals) items.push_back({&total, asked});
+    return items;
+  }
+
   static const Fields<DiffHead>& fields() {
     static const auto kFields =
         Fields<DiffHead>()
@@ -84,9 +125,20 @@ struct DiffHead {
                    return head.asked->is_gate ? has_passed(head.diff->outcome()) : std::nullopt;
                  })
             .add("total", "The worst of the totals",
-                 [](auto& head) { return TotalItem{&head.diff->worst()}; })
-            .add("totals", "", [](auto& head) { return items_of<TotalItem>(head.diff->totals); })
-            .add("load", "It never gates", [](auto& head) { return LoadComparison{head.diff}; });
+                 [](auto& head) {
+                   return TotalItem{&head.diff->worst(), head.asked};
+                 })
+            .add<&DiffHead::totals>("totals")
+            .add("load", "It never gates", [](auto& head) { return LoadComparison{head.diff}; })
+            .add("metric", "The statistic of each dump that is compared",
+                 [](auto& head) { return head.asked->metric; })
+            .add("doubts", "What was not measured; with any, a gate does not pass",
+                 [](auto& head) { return head.diff->doubts; })
+            .add("program", "Where both sides have one; it never gates", [](auto& head) {
+              return head.diff->program
+                         ? std::optional(items_of<ProgramTotalItem>(head.diff->program->totals))
+                         : std::nullopt;
+            });
     return kFields;
   }
 };
@@ -181,11 +233,12 @@ std::vector<Line> one_sided(const std::vector<DiffItem>& items) {
 
 std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, const Figures& figures) {
   std::vector<Section> sections = {verdict_section(diff, asked, figures)};
+  if (diff.program) append(sections.front().lead, program_change_lines(*diff.program));
   for (const DiffTotal& total : diff.totals) {
     if (total.rows.empty()) continue;
     std::vector<DiffItem> items = diff_items({&total, 1}, diff.unit);
     // A slowdown is explained by what grew; anything else by what moved most.
-    if (total.verdict != Verdict::kSlower)
+    if (total.decision.verdict != Verdict::kSlower)
       std::ranges::stable_sort(items, std::greater(),
                                [](const DiffItem& item) { return std::abs(item.delta()); });
     Section& section = sections.emplace_back(Section{.notes = one_sided(items)});

@@ -51,10 +51,11 @@ std::vector<Line> headline(const Overview& overview, const Group& group) {
     }
   }
   std::vector<Line> split;
-  for (const Bucket& backend : roll_up(group, {By::kBackend})) {
+  std::vector<Bucket> backends = roll_up(group, {By::kBackend});
+  std::ranges::stable_sort(backends, std::greater(), &Bucket::typical);
+  for (const Bucket& backend : backends) {
     const auto& [key, is_symbol] = backend.key;
-    split.push_back(fact(is_symbol ? key : key.substr(1, key.size() - 2),
-                         percent(backend.mean / mean(group.latency.ticks))));
+    split.push_back(fact(is_symbol ? key : key.substr(1, key.size() - 2), percent(backend.typical_share)));
   }
   lines.push_back(fact_line("split", split));
   return lines;

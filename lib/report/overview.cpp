@@ -1,15 +1,16 @@
 #include "report/overview.h"
 
 #include "profile/latency.h"
-#include "profile/rollup.h"
 
 namespace etinspect {
 namespace {
 
-Keyed<Share> mean_split(const GroupSummary& summary) {
+template <bool kTypical>
+Keyed<Share> backend_split(const GroupSummary& summary) {
   Keyed<Share> split;
-  for (const Bucket& backend : roll_up(*summary.group, {By::kBackend}))
-    split.emplace_back(backend.key.text, Share{backend.mean / summary.latency.mean});
+  for (const Bucket& backend : summary.backends)
+    split.emplace_back(backend.key.text,
+                       Share{kTypical ? backend.typical_share : backend.mean / summary.latency.mean});
   return split;
 }
 
@@ -39,7 +40,8 @@ const Fields<GroupSummary>& GroupSummary::fields() {
           .add("max", "", [](auto& of) { return amount(of.latency.max, of.overview->scale); })
           .add("avg", "", [](auto& of) { return amount(of.latency.mean, of.overview->scale); })
           .add<first_latency>("first", "The median of the dumps' first inferences")
-          .add<mean_split>("split", "Each backend's share of the mean");
+          .add<backend_split<false>>("split", "Each backend's share of the mean")
+          .add<backend_split<true>>("typical_split", "The same by medians, as tables show it");
   return kFields;
 }
 
@@ -52,7 +54,7 @@ std::vector<GroupSummary> summaries_of(const Overview& overview) {
   std::vector<GroupSummary> summaries;
   summaries.reserve(overview.groups.size());
   for (const Group& group : overview.groups)
-    summaries.push_back({&overview, &group, summarize(group.latency.ticks)});
+    summaries.push_back({&overview, &group, summarize(group.latency.ticks), roll_up(group, {By::kBackend})});
   return summaries;
 }
 

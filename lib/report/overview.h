@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "profile/groups.h"
+#include "profile/rollup.h"
 #include "report/fields.h"
 
 namespace etinspect {
@@ -25,6 +25,7 @@ struct GroupSummary {
   const Overview* overview = nullptr;
   const Group* group = nullptr;
   Summary latency;
+  std::vector<Bucket> backends;
 
   static const Fields<GroupSummary>& fields();
 };

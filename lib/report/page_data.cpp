@@ -33,11 +33,11 @@ class StackTable {
 };
 
 Json page_rows(const std::vector<WorkItem>& items, const RollUp& modules, StackTable& stacks) {
-  const Selected rows =
-      select_rows(items,
-                  {.columns = {"key", "role", "name", "instruction", "backend", "link", "module", "source",
-                               "shape", "unit", "calls", "self", "share", "p50", "p90", "estimated"}},
-                  {});
+  const Selected rows = select_rows(
+      items,
+      {.columns = {"key", "role", "name", "instruction", "backend", "link", "module", "source", "shape",
+                   "unit", "calls", "self", "typical", "typical_share", "p90", "estimated"}},
+      {});
   Json::array_t list(items.size(), Json::object());
   parallel_for(items.size(),
                worker_count(items.size() * items.front().group->runs.size(), kSamplesWorthAThread),
@@ -123,7 +123,7 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
   page["load"] = loads.empty() ? Json() : Json(overview.scale(median(loads)));
   page["file"] = profile.timings->dumps.front().name;
   page["dumps"] = profile.timings->dumps.size();
-  page["notes"] = line_texts(closing_section(overview).notes);
+  page["closing"] = line_texts(closing_section(overview).notes);
   page["stacks"] = stacks.take();
 }
 

@@ -65,11 +65,20 @@ struct BucketItem {
             .add("samples", "",
                  [](auto& item) { return item.scale.all(item.group->series(item.bucket).ticks); })
             .with("--samples")
-            .add("backend", "Whose clock it is, if not the runtime's", [](auto& item) {
-              return item.bucket.own_unit && !item.bucket.work.empty()
-                         ? item.bucket.work.front()->place.backend
-                         : std::nullopt;
-            });
+            .add("backend", "Whose clock it is, if not the runtime's",
+                 [](auto& item) {
+                   return item.bucket.own_unit && !item.bucket.work.empty()
+                              ? item.bucket.work.front()->place.backend
+                              : std::nullopt;
+                 })
+            .add("self_p50", "The median over the runs",
+                 [](auto& item) { return amount(median(item.group->series(item.bucket).ticks), item.scale); })
+            .add("typical", kTypicalDoc, [](auto& item) { return amount(item.bucket.typical, item.scale); })
+            .add("typical_share", "Of the sum of `typical`",
+                 [](auto& item) { return Share{item.bucket.typical_share}; })
+            .add("typical_total", "With submodules",
+                 [](auto& item) { return amount(item.bucket.typical_total, item.scale); })
+            .with("--by module");
     return kFields;
   }
 };
@@ -96,7 +105,8 @@ std::vector<BucketItem> buckets_of_groups(const Overview& overview, const RollUp
 
 /// Depth first, the costliest child first, with each name indented under its parent's.
 std::vector<BucketItem> as_tree(std::vector<BucketItem> items) {
-  std::ranges::stable_sort(items, std::greater(), [](const BucketItem& item) { return item.bucket.total; });
+  std::ranges::stable_sort(items, std::greater(),
+                           [](const BucketItem& item) { return item.bucket.typical_total; });
   struct Pending {
     const BucketItem* item;
     std::string branch;
@@ -137,12 +147,14 @@ void add_key_column(TableOf<BucketItem>& table, By by, Fit fit) {
 }
 
 Table tree_table(const Overview& overview, std::vector<BucketItem> items) {
+  double whole = 0;
+  for (const BucketItem& item : items) whole += item.bucket.typical;
   TableOf table(as_tree(std::move(items)));
-  table.compose({"share"}, [](auto& item) { return Text{percent(item.bucket.total / item.whole)}; });
-  table.bar(1, [](auto& item) { return item.bucket.total; });
-  table.show("total");
+  table.compose({"share"}, [whole](auto& item) { return Text{percent(item.bucket.typical_total / whole)}; });
+  table.bar(1, [](auto& item) { return item.bucket.typical_total; });
+  table.show("typical_total", {"median"});
   table.compose({"self"}, [&overview](auto& item) {
-    return Text{item.bucket.parts.empty() ? "" : overview.time(item.bucket.mean)};
+    return Text{item.bucket.parts.empty() ? "" : overview.time(item.bucket.typical)};
   });
   table.compose({"calls", 2}, [](auto& item) {
     return Text{item.bucket.parts.empty() ? "" : plain_number(item.bucket.calls)};
@@ -155,11 +167,14 @@ Table flat_table(std::vector<BucketItem> items, By by, std::size_t shown) {
   // Different units have no sum.
   const bool summed =
       std::ranges::none_of(items, [](const BucketItem& item) { return item.bucket.own_unit.has_value(); });
+  std::ranges::stable_sort(items, std::greater(), [](const BucketItem& item) { return item.bucket.typical; });
+  const bool has_spread = !items.empty() && items.front().group->runs.size() > 1;
   TableOf table(std::move(items), shown);
-  table.show("share", {.summed = summed});
-  table.bar(1, [](auto& item) { return item.bucket.mean / item.whole; });
-  table.show("self", {.heading = by == By::kModule ? "self" : "mean", .summed = summed});
-  if (by == By::kModule) table.show("total");
+  table.show("typical_share", {.heading = "share", .summed = summed});
+  table.bar(1, [](auto& item) { return item.bucket.typical_share; });
+  table.show("typical", {.heading = by == By::kModule ? "self" : "median", .summed = summed});
+  if (by == By::kModule) table.show("typical_total", {"total"});
+  if (has_spread) table.show("self", {.heading = "mean", .expendable = 3, .summed = summed});
   table.show("calls", {.expendable = 2});
   add_key_column(table, by,
                  by == By::kModule || by == By::kSource || by == By::kClass ? Fit::kCutStart : Fit::kCutEnd);

@@ -132,6 +132,7 @@ std::vector<Section> run_sections(const Overview& overview) {
 Report runs_report(const Overview& overview) {
   return {.command = "runs",
           .warnings = overview.profile.warnings,
+          .notes = [&overview] { return notes_on(overview); },
           .head = std::vector{OverviewHead{&overview}},
           .rows = [&overview] { return run_items(overview); },
           .sections = [&overview] { return run_sections(overview); }};

@@ -1,6 +1,7 @@
 #include "report/work_report.h"
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 #include "base/text.h"
@@ -15,11 +16,16 @@ constexpr std::size_t kHottest = 20;
 std::vector<WorkItem> work_items(const Overview& overview, const Group& group,
                                  const std::vector<Work>& pieces) {
   const double latency = mean(group.latency.ticks);
+  const std::vector<double> typical = group.typical_of_each(pieces);
+  const double whole = std::accumulate(typical.begin(), typical.end(), 0.0);
   std::vector<WorkItem> items;
   items.reserve(pieces.size());
   for (const Work& work : pieces) {
-    items.push_back({&group, &work, scale_of(work.own_unit, overview.scale)});
-    if (work.row().summed) items.back().share = Share{work.mean / latency};
+    WorkItem& item = items.emplace_back(
+        WorkItem{&group, &work, scale_of(work.own_unit, overview.scale), {}, typical[items.size()]});
+    if (!work.row().summed) continue;
+    item.share = Share{work.mean / latency};
+    item.typical_share = Share{item.typical / whole};
   }
   return items;
 }
@@ -64,20 +70,20 @@ void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
 
 Section hottest(const Overview& overview, const Group& group) {
   TableOf table(ranked_work(overview, group), kHottest);
-  table.show("share", {.summed = true});
-  table.bar(0, [](auto& item) { return item.share->value; });
-  table.show("self", {.heading = "mean", .summed = true});
-  if (group.runs.size() > 1) table.show("self_p50", {"p50", 4});
-  add_naming_columns(table, overview.profile.record != nullptr);
+  table.show("typical_share", {.heading = "share", .summed = true});
+  table.bar(0, [](auto& item) { return item.typical; });
+  table.show("typical", {.heading = group.runs.size() > 1 ? "median" : "time", .summed = true});
+  if (group.runs.size() > 1) table.show("self", {.heading = "mean", .expendable = 4, .summed = true});
+  add_naming_columns(table, overview.profile.record || overview.profile.program);
   return {headline(overview, group), table, caveats(overview, group)};
 }
 
 Section own_clocks(const Overview& overview, const Group& group) {
   if (group.unsummed_work.empty()) return {};
   TableOf table(unsummed_work(overview, group), kHottest);
-  table.show("self", {"mean"});
-  if (group.runs.size() > 1) table.show("self_p50", {"p50", 4});
-  add_naming_columns(table, overview.profile.record != nullptr);
+  table.show("typical", {"median"});
+  if (group.runs.size() > 1) table.show("self", {"mean", 4});
+  add_naming_columns(table, overview.profile.record || overview.profile.program);
   return {{{{"As the backend measured them", Style::kAccent},
             {"  on its own clock or overlapping, so in no sum", Style::kDim}}},
           table};
@@ -149,6 +155,8 @@ const Fields<WorkItem>& WorkItem::fields() {
                [](auto& item) { return amount(item.work->mean, item.scale); })
           .add<&WorkItem::share>("share", "Of the mean latency")
           .add("self_p50", "", [](auto& item) { return amount(item.times().p50, item.scale); })
+          .add("typical", kTypicalDoc, [](auto& item) { return amount(item.typical, item.scale); })
+          .add<&WorkItem::typical_share>("typical_share", "Of the sum of `typical`")
           .include(summary_fields)
           .add("samples", "", [](auto& item) { return item.scale.all(item.group->series(*item.work).ticks); })
           .with("--samples");
@@ -157,14 +165,14 @@ const Fields<WorkItem>& WorkItem::fields() {
 
 std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group) {
   std::vector<WorkItem> items = work_items(overview, group, group.work);
-  std::ranges::stable_sort(items, std::greater(), [](const WorkItem& item) { return item.work->mean; });
+  std::ranges::stable_sort(items, std::greater(), &WorkItem::typical);
   return items;
 }
 
 std::vector<WorkItem> unsummed_work(const Overview& overview, const Group& group) {
   std::vector<WorkItem> items = work_items(overview, group, group.unsummed_work);
   std::ranges::stable_sort(items, {}, [](const WorkItem& item) {
-    return std::tuple(!item.work->row().reading.overlaps, item.work->own_unit, -item.work->mean);
+    return std::tuple(!item.work->row().reading.overlaps, item.work->own_unit, -item.typical);
   });
   return items;
 }

@@ -14,6 +14,9 @@ struct WorkItem {
   Scale scale;
   /// Of the mean latency; null for work that is in no sum.
   std::optional<Share> share;
+  /// In ticks, and as a share of all the work's.
+  double typical = 0;
+  std::optional<Share> typical_share;
   /// Worked out when first asked for, which a table never does for most of its rows.
   mutable std::optional<Summary> summary;
 

@@ -98,10 +98,10 @@ Json json_of(const V& value, const View& view) {
   } else if constexpr (Custom<V>) {
     return value.json();
   } else if constexpr (Figure<V>) {
-    // A count of bytes is an integer to the programs that read it.
+    // A count is an integer to the programs that read it.
     if constexpr (std::same_as<V, Amount>) {
-      if (value.unit == Unit::kBytes && value.value == std::floor(value.value) &&
-          std::abs(value.value) < 9e18)
+      if ((value.unit == Unit::kBytes || value.unit == Unit::kCount) &&
+          value.value == std::floor(value.value) && std::abs(value.value) < 9e18)
         return static_cast<std::int64_t>(value.value);
     }
     return json_number(value.value);

@@ -33,8 +33,8 @@ function latencyChart({ latencies, numbers, outliers, p50, unit }) {
   return svg("svg", { viewBox: "0 0 784 140", role: "img", "aria-label": `Latency by run; the median is ${figure(p50, unit)}` }, parts);
 }
 
-/** @param {{split: Record<string, ?number>, avg: number, unit: string}} group @returns {HTMLElement[]} */
-function splitChart({ split, avg, unit }) {
+/** @param {{typical_split: Record<string, ?number>, p50: number, unit: string}} group @returns {HTMLElement[]} */
+function splitChart({ typical_split: split, p50, unit }) {
   const entries = Object.entries(split);
   const fixed = new Map([["(not delegated)", "var(--caution)"], ["(runtime)", "var(--grey)"]]);
   fixed.set(Object.keys(split).find((name) => !fixed.has(name)), "var(--accent)");
@@ -44,7 +44,7 @@ function splitChart({ split, avg, unit }) {
     html("div", { class: "legend" }, [
       html("i", { style: { background: color(name) } }),
       html("span", {}, [name.replace(/^\((.*)\)$/, "$1")]),
-      html("small", { class: "quiet" }, [figure(share * avg, unit)]),
+      html("small", { class: "quiet" }, [figure(share * p50, unit)]),
       html("b", {}, [percent(share)]),
     ]),
   );

@@ -32,16 +32,17 @@ function diffCards(data, total) {
   const summary = facts([
     ["verdict", total.verdict, total.verdict],
     ["change", changeText(total.change), total.verdict],
-    [data.counter ?? "median", fromTo(total)],
+    [data.counter ?? data.metric, fromTo(total)],
+    ["floor", changeText(total.floor?.change ?? null)],
     ["95% interval", total.interval?.map(changeText).join(" to ")],
     ["p", pText(total.p_value)],
     ["load", fromTo(data.load)],
   ]);
-  const hint = `${total.base_count} and ${total.new_count} samples, each ${total.basis === "dumps" ? "a dump's median" : "one run"}; dashed lines are medians`;
+  const hint = `${total.base_count} and ${total.new_count} samples, each ${total.basis === "dumps" ? `a dump's ${data.metric}` : "one run"}; dashed lines are medians`;
   const rows = data.rows.filter((row) => row.method === total.method && row.phase === total.phase);
   return [
-    html("section", { class: "card", "aria-label": "Summary" }, [summary]),
+    html("section", { class: "card", "aria-label": "Summary" }, [summary, notes([...total.because, ...data.doubts])]),
     total.base_count + total.new_count > 0 && card("Distributions", [distributionChart(total)], { hint }),
-    tableCard("What changed", DIFF_COLUMNS, rows, { hint: "median self times; they explain the total and decide nothing" }),
+    tableCard("What changed", DIFF_COLUMNS, rows, { hint: "self times; they explain the total" }),
   ].filter(Boolean);
 }

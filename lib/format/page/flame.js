@@ -8,19 +8,19 @@ function frameTree(title, rows) {
   const root = frame(title, null);
   for (const row of rows.filter((each) => each.frames)) {
     let at = root;
-    root.time += row.self;
+    root.time += row.typical;
     for (const name of row.frames) {
       if (!at.children.has(name)) at.children.set(name, frame(name, at));
       at = at.children.get(name);
-      at.time += row.self;
+      at.time += row.typical;
     }
-    if (!at.row || row.self > at.row.self) at.row = row;
+    if (!at.row || row.typical > at.row.typical) at.row = row;
   }
   return root;
 }
 
 /** @param {{title: string, rows: object[], unit: string, measure?: string}} group @param {(row: object) => void} choose @returns {HTMLElement} */
-function flameCard({ title, rows, unit, measure = "mean time by module" }, choose) {
+function flameCard({ title, rows, unit, measure = "median time by module" }, choose) {
   const NARROWEST = 0.0015;
   const root = frameTree(title, rows);
   const area = html("div", { id: "flame", class: "boxes", onkeydown: move });

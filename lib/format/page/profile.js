@@ -9,7 +9,7 @@ function rowDetails(row, stacks) {
     ["backend", row.backend],
     ["shape", row.shape && `[${row.shape.join(", ")}]`],
     ["link", row.link === "inferred" ? "inferred from order" : row.link],
-    ["time", `${figure(row.self, row.unit)}${row.estimated ? ", estimated" : ""}; p90 ${figure(row.p90, row.unit)}`],
+    ["time", `${figure(row.typical, row.unit)}${row.estimated ? ", estimated" : ""}; p90 ${figure(row.p90, row.unit)}`],
   ];
   const terms = entries.filter(([, value]) => value).flatMap(([term, value]) => [html("dt", {}, [term]), html("dd", {}, [value])]);
   const frames = (stacks[row.stack] ?? []).map((frame) => {
@@ -22,9 +22,9 @@ function rowDetails(row, stacks) {
 
 /** @type {Column[]} */
 const WORK_COLUMNS = [
-  { title: "Share", text: (row) => percent(row.share), value: (row) => row.share, bar: true },
+  { title: "Share", text: (row) => percent(row.typical_share), value: (row) => row.typical_share, bar: true },
+  { title: "Median", text: (row) => figure(row.typical, row.unit), value: (row) => row.typical },
   { title: "Mean", text: (row) => figure(row.self, row.unit), value: (row) => row.self },
-  { title: "p50", text: (row) => figure(row.p50, row.unit), value: (row) => row.p50 },
   { title: "Op", text: (row) => (row.estimated ? "≈ " : "") + row.key, look: (row) => (!["kernel", "backend", "application"].includes(row.role) ? "quiet" : "") },
   { title: "Module", text: (row) => (row.module === "" ? "(root)" : row.module ?? "") + (row.link === "inferred" ? " ~" : "") },
   { title: "Source", text: (row) => baseName(row.source ?? ""), look: () => "quiet" },
@@ -35,7 +35,7 @@ function profileCards(data, group) {
   const details = html("div", { id: "details", "aria-live": "polite" });
   const choose = (row) => details.replaceChildren(...rowDetails(row, data.stacks));
   const named = group.rows.filter((row) => row.stack !== null);
-  choose((named.length ? named : group.rows).reduce((a, b) => ((b.share ?? 0) > (a.share ?? 0) ? b : a)));
+  choose((named.length ? named : group.rows).reduce((a, b) => ((b.typical_share ?? 0) > (a.typical_share ?? 0) ? b : a)));
   const time = (value) => figure(value, group.unit);
   const counters = Object.entries(data.counters).filter(([name]) => name.includes("cycle_cntr"));
   const summary = facts([
@@ -49,7 +49,7 @@ function profileCards(data, group) {
   ]);
   const hint = group.rows.some((row) => row.link === "inferred") ? "~ inferred from the order of the kernels" : "";
   return [
-    html("section", { class: "card", "aria-label": "Summary" }, [summary, notes([...group.notes, ...data.notes])]),
+    html("section", { class: "card", "aria-label": "Summary" }, [summary, notes([...group.notes, ...data.closing])]),
     card("Latency by run", [latencyChart(group)], { size: "wide", hint: "the dashed line is the median; outliers are amber" }),
     card("Backends", splitChart(group), { size: "narrow" }),
     flameCard(group, choose),

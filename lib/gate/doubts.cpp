@@ -1,0 +1,94 @@
+#include "gate/doubts.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <tuple>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+/// Inferences that several methods fit are pooled, unless the user gave them phases.
+bool pools_methods(const Profile& profile) {
+  return !profile.health.ambiguous_methods.empty() &&
+         std::ranges::any_of(profile.blocks, [](const Block& block) {
+           return block.kind == BlockKind::kInference && !block.method && !block.phase;
+         });
+}
+
+bool is_same_file(const Dump& a, const Dump& b) {
+  std::error_code missing;
+  return a.name == b.name || std::filesystem::equivalent(a.name, b.name, missing);
+}
+
+}  // namespace
+
+Doubts doubts_about(const Profile& profile, Reliance reliance) {
+  const Health& health = profile.health;
+  Doubts doubts;
+  const auto about_first = [&](const Health::Dumps& dumps, std::string_view remark) {
+    if (!dumps.empty())
+      doubts.push_back(fmt::format("{} {}", profile.timings->dumps[*dumps.begin()].name, remark));
+  };
+  about_first(health.cut_sessions, "is followed by a session that ends before its dump, as after a crash");
+  about_first(health.without_inference, "holds no inference, or none that was selected");
+  about_first(health.unitless_logs,
+              "is cut off before it says what a tick is; pass the whole log, or --tick-unit");
+  if (!reliance.times) return doubts;
+  if (health.unitless_logs.empty())
+    about_first(health.logs_without_unit, "does not say what a tick is; pass --tick-unit");
+  about_first(health.backward_clocks, "has events that end before they start, whose time is unknown");
+  about_first(health.stepped, "ran instructions through Method::step, which are in no latency");
+  about_first(health.mixed_methods,
+              "holds several methods, which are pooled; --etrecord, --pte or --method tells them apart");
+  if (pools_methods(profile))
+    doubts.push_back(fmt::format("methods {} cannot be told apart; say which ran with --method",
+                                 join(*health.ambiguous_methods.begin(), " and ")));
+  if (reliance.all_methods && !health.unselected.empty())
+    doubts.push_back(
+        fmt::format("the selection leaves no run of {}; use --warmup to skip cold runs, or --only to choose",
+                    health.unselected.front()));
+  return doubts;
+}
+
+void add_doubts_between(const Profile& base, const Profile& changed, Doubts& doubts) {
+  if (base.health.logged_values && !changed.health.logged_values)
+    doubts.emplace_back(
+        "only the base logged intermediate values, which inflates its times and can hide a regression");
+  if (base.health.has_operator_events && !changed.health.has_operator_events)
+    doubts.emplace_back(
+        "only the base profiled its operators, which inflates its times and can hide a regression");
+}
+
+void require_two_recordings(const Profile& base, const Profile& changed, bool exact) {
+  // Equal runs have an equal place in their dump and an equal latency, so few dumps need comparing.
+  const auto key_of = [](const Profile& profile, const SelectedRun& run) {
+    return std::tuple(profile.timings->dumps[run.run->dump].bytes.size(), run.run->index,
+                      profile.duration(run));
+  };
+  std::multimap<std::tuple<std::size_t, std::uint32_t, std::optional<double>>, std::uint32_t> base_runs;
+  for (const SelectedRun& run : base.runs_of(BlockKind::kInference))
+    base_runs.emplace(key_of(base, run), run.run->dump);
+  std::set<std::pair<std::uint32_t, std::uint32_t>> compared;
+  for (const SelectedRun& run : changed.runs_of(BlockKind::kInference)) {
+    const Dump& ours = changed.timings->dumps[run.run->dump];
+    const auto [first, last] = base_runs.equal_range(key_of(changed, run));
+    for (auto entry = first; entry != last; ++entry) {
+      const Dump& theirs = base.timings->dumps[entry->second];
+      if (!compared.emplace(run.run->dump, entry->second).second) continue;
+      if (is_same_file(ours, theirs))
+        fail("{}: the same runs of it are on both sides, so the gate would compare it with itself",
+             ours.name);
+      if (!exact && ours.bytes.view() == theirs.bytes.view())
+        fail(
+            "{}: is a copy of {}, so the gate would compare it with itself; if the runs are deterministic, "
+            "pass --exact",
+            ours.name, theirs.name);
+    }
+  }
+}
+
+}  // namespace etinspect

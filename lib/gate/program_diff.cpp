@@ -1,0 +1,69 @@
+#include "gate/program_diff.h"
+
+#include <algorithm>
+#include <map>
+
+#include "profile/program_totals.h"
+
+namespace etinspect {
+namespace {
+
+/// Collects figures by method and measure, in order of first appearance.
+class ChangeList {
+ public:
+  using Side = std::optional<double> ProgramChange::*;
+
+  void set(Side side, const std::string& measure, const std::optional<std::string>& method, Unit unit,
+           std::optional<std::uint64_t> value) {
+    const auto [entry, is_new] = positions_.try_emplace({method, measure}, changes_.size());
+    if (is_new) changes_.push_back({measure, method, unit});
+    if (value) changes_[entry->second].*side = static_cast<double>(*value);
+  }
+
+  std::vector<ProgramChange> take() { return std::move(changes_); }
+
+ private:
+  std::map<std::pair<std::optional<std::string>, std::string>, std::size_t> positions_;
+  std::vector<ProgramChange> changes_;
+};
+
+}  // namespace
+
+std::optional<double> ProgramChange::change() const {
+  if (!base || !changed) return std::nullopt;
+  return *base == *changed ? 0 : *changed / *base - 1;
+}
+
+Outcome ProgramChange::outcome(double threshold) const {
+  if (base.has_value() != changed.has_value()) return Outcome::kUndecided;
+  return change() > threshold ? Outcome::kFailed : Outcome::kPassed;
+}
+
+Outcome ProgramDiff::outcome(double threshold) const {
+  Outcome worst = Outcome::kPassed;
+  for (const ProgramChange& total : totals) worst = worse_of(worst, total.outcome(threshold));
+  return worst;
+}
+
+ProgramDiff diff_programs(const Program& base, const Program& changed) {
+  ChangeList totals;
+  ChangeList calls;
+  for (const auto& [program, side] :
+       {std::pair{&base, &ProgramChange::base}, {&changed, &ProgramChange::changed}}) {
+    const ProgramTotals of = totals_of(*program);
+    totals.set(side, "file_bytes", std::nullopt, Unit::kBytes, of.file_bytes);
+    for (const MethodTotals& each : of.methods) {
+      totals.set(side, "planned_bytes", each.method->name, Unit::kBytes, each.planned_bytes);
+      totals.set(side, "partitions", each.method->name, Unit::kCount, each.partitions);
+      totals.set(side, "kernel_calls", each.method->name, Unit::kCount, each.kernel_calls);
+      totals.set(side, "macs", each.method->name, Unit::kCount, each.cost.macs);
+    }
+    for (const OperatorTotals& each : operator_totals_of(*program))
+      calls.set(side, each.key, each.method->name, Unit::kCount, each.calls);
+  }
+  ProgramDiff diff{totals.take(), calls.take()};
+  std::ranges::stable_sort(diff.calls, std::greater(), &ProgramChange::delta);
+  return diff;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,138 @@
+#include <fmt/format.h>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <random>
+
+#include "testing/support.h"
+
+namespace etinspect::testing {
+namespace {
+
+/// Seven dumps a side of the ten convolutions in testdata/noisy, which were recorded beside ten busy
+/// processes.
+Json noisy_total(const std::string& base, const std::string& changed, std::mt19937& dice) {
+  std::vector<int> numbers(40);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  for (std::size_t i = numbers.size(); i > 1; --i) std::swap(numbers[i - 1], numbers[dice() % i]);
+  Arguments arguments = {"diff", "--warmup", "1", "--fail-above", "5%", "--json"};
+  for (std::size_t i = 0; i < 14; ++i) {
+    if (i % 7 == 0) arguments.emplace_back(i == 0 ? "--base" : "--new");
+    arguments.push_back(
+        data(fmt::format("noisy/convolutions/{}/repeats/{:02}.etdp.gz", i < 7 ? base : changed, numbers[i])));
+  }
+  return Json::parse(inspect(arguments).out)["total"];
+}
+
+std::map<std::string, int> verdicts(const std::string& base, const std::string& changed, int draws) {
+  std::mt19937 dice(7);
+  std::map<std::string, int> counts;
+  for (int i = 0; i < draws; ++i) {
+    const Json total = noisy_total(base, changed, dice);
+    ++counts[text_in(total["verdict"])];
+    for (const Json& evidence : total["evidence"]) ++counts[text_in(evidence)];
+  }
+  return counts;
+}
+
+using Layers = std::vector<std::pair<std::string, Ticks>>;
+
+/// One side: `dumps` dumps of ten runs. `layers` gives the kernels of a dump and a run.
+Arguments side_of(const std::string& option, int dumps,
+                  const std::function<Layers(Ticks dump, Ticks run)>& layers) {
+  Arguments arguments = {option};
+  for (int dump = 0; dump < dumps; ++dump) {
+    std::vector<MadeRun> runs;
+    for (Ticks run = 0; run < 10; ++run) runs.push_back(kernel_run(layers(dump, run)));
+    arguments.push_back(scratch(make_dump(runs)));
+  }
+  return arguments;
+}
+
+const Arguments kFivePercent = {"diff", "--fail-above", "5%"};
+
+}  // namespace
+
+TEST_CASE("small regressions are caught on a busy machine, and noise is not", "[gate]") {
+  auto one_layer = verdicts("base", "one_layer", 20);
+  CHECK(one_layer["slower"] >= 18);
+  CHECK(one_layer["layer"] >= 18);
+  auto all_layers = verdicts("base", "all_layers", 20);
+  CHECK(all_layers["floor"] >= 17);
+  CHECK(all_layers["same"] == 0);
+  auto unchanged = verdicts("base", "base", 40);
+  CHECK(unchanged["slower"] <= 1);
+  CHECK(unchanged["inconclusive"] <= 3);
+  // One layer is 60% slower here, but the whole is faster.
+  CHECK(verdicts("all_layers", "one_layer", 20)["slower"] == 0);
+}
+
+TEST_CASE("a floor is the sum of each layer's fastest time, over equally many runs", "[gate]") {
+  // The two layers are never fast in the same run, and the base's extra dumps hold its fastest times.
+  const Arguments base = side_of("--base", 7, [](Ticks dump, Ticks run) {
+    return Layers{{"mm", (dump < 5 ? 1000 : 500) + run % 2 * 900 + dump}, {"relu", 2900 - run % 2 * 900}};
+  });
+  const Arguments changed = side_of("--new", 5, [](Ticks dump, Ticks) {
+    return Layers{{"mm", 1001 + dump}, {"relu", 2000}};
+  });
+  const Json floor = report(kFivePercent + base + changed + Arguments{"--unit", "ns"})["total"]["floor"];
+  CHECK(floor["base"] == 1000 + 2000 + 14);
+  CHECK(floor["new"] == 1001 + 2000 + 14);
+}
+
+TEST_CASE("one disturbed dump does not hide a doubled latency", "[gate]") {
+  const Arguments base = side_of("--base", 5, [](Ticks dump, Ticks) {
+    return Layers{{"mm", dump == 0 ? 2600 : 1000 + dump}};
+  });
+  const Arguments changed = side_of("--new", 5, [](Ticks dump, Ticks) {
+    return Layers{{"mm", 2000 + dump}};
+  });
+  CHECK(report(kFivePercent + base + changed, 1)["total"]["evidence"] == Json::array({"floor"}));
+}
+
+TEST_CASE("a layer is seen through a machine whose speed varies", "[gate]") {
+  const auto at_speed = [](Ticks extra) {
+    return [extra](Ticks dump, Ticks) {
+      const Ticks speed = 100 + dump * 10;
+      return Layers{
+          {"mm", 30 * speed}, {"relu", 30 * speed}, {"add", 30 * speed}, {"tanh", (10 + extra) * speed}};
+    };
+  };
+  const Arguments sides = side_of("--base", 5, at_speed(0)) + side_of("--new", 5, at_speed(6));
+  CHECK(report(kFivePercent + sides, 1)["total"]["evidence"] == Json::array({"layer"}));
+  CHECK_THAT(inspect(kFivePercent + sides).out,
+             says("tanh.out changed by +59.9%") || says("tanh.out changed by +60.0%"));
+}
+
+TEST_CASE("slow runs are gated by a metric", "[gate]") {
+  const Arguments sides = side_of("--base", 5,
+                                  [](Ticks dump, Ticks) {
+                                    return Layers{{"mm", 1000 + dump}};
+                                  }) +
+                          side_of("--new", 5, [](Ticks dump, Ticks run) {
+                            return Layers{{"mm", (run % 5 == 4 ? 10'000 : 1001) + dump}};
+                          });
+  CHECK(report(kFivePercent + sides)["total"]["verdict"] == "same");
+  for (const std::string metric : {"mean", "p90", "p99"})
+    CHECK(report(kFivePercent + sides + Arguments{"--metric", metric}, 1)["total"]["evidence"] ==
+          Json::array({metric}));
+  CHECK(report(kFivePercent + sides + Arguments{"--metric", "mean", "--unit", "ns"}, 1)["total"]["new"] ==
+        close_to(2002 + 0.8 * 1001 + 12));
+}
+
+TEST_CASE("two programs are compared without a run", "[gate]") {
+  const std::string narrow = data("programs/cnn_xnnpack/model.pte");
+  const std::string wide = data("programs/cnn_wide/model.pte");
+  const Json size = only(report({"diff", narrow, wide})["totals"], {{"measure", "file_bytes"}});
+  CHECK(size["base"] == content_of(narrow).size());
+  CHECK(size["new"] == content_of(wide).size());
+  CHECK(inspect(kFivePercent + Arguments{narrow, wide}).status == 1);
+  CHECK(inspect(kFivePercent + Arguments{wide, narrow}).status == 0);
+  CHECK_THAT(refusal(kFivePercent + Arguments{wide, wide}), says("both sides"));
+  const Json lost = report(kFivePercent + Arguments{narrow, data("programs/cnn_portable/model.pte")}, 1);
+  CHECK(only(lost["rows"], {{"key", "XnnpackBackend"}})["status"] == "removed");
+  const Json timed = report({"diff", data("programs/cnn_xnnpack"), data("programs/cnn_wide")});
+  CHECK(only(timed["program"], {{"measure", "file_bytes"}}) == size);
+}
+
+}  // namespace etinspect::testing
