@@ -34,8 +34,8 @@ class CheckCommand final : public Command {
                        "How much that budget allows beyond the recording. Default: 10%", headroom_,
                        parse_percentage),
          junit_option(output)}};
-    return {budget, record_options(input), run_options(input.link.selection),
-            clock_options(input.link, output), output_options(output)};
+    return {budget, record_options(input), run_options(input), clock_options(input.link, output),
+            output_options(output)};
   }
 
   [[nodiscard]] std::vector<ReportSchema> schemas() const override { return {check_schema()}; }
@@ -47,6 +47,9 @@ class CheckCommand final : public Command {
     if (headroom_ && new_budget_path_.empty()) fail("--headroom goes with --write-budget");
     Budget budget;
     if (!budget_path_.empty()) budget = read_budget(input_name(budget_path_), inputs.read(budget_path_));
+    const bool counts_tokens = std::ranges::count(budget, Measure::kTokens, &Rule::measure) > 0;
+    find_phases_by_default(input.link.phases, counts_tokens ? PhaseOptions::Mode::kLabelCached
+                                                            : PhaseOptions::Mode::kSplitCached);
     const Source& source = inputs.resolved();
     const auto program = source.program.empty() ? nullptr : inputs.read_program(source.program);
     const auto profile =

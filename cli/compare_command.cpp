@@ -64,7 +64,7 @@ class CompareCommand final : public Command {
     return {values,
             gate,
             record_options(input),
-            run_options(input.link.selection),
+            run_options(input),
             hidden(clock_options(input.link, output)),
             output_options(output, {.stacks = true})};
   }

@@ -63,7 +63,7 @@ class DiffCommand final : public Command {
             gate,
             record_options(input),
             rollups_.group(),
-            run_options(input.link.selection),
+            run_options(input),
             clock_options(input.link, output),
             output_options(output, {{Format::kHtml}, true})};
   }
@@ -94,6 +94,7 @@ class DiffCommand final : public Command {
           "{} side has no dump",
           base_.dumps.empty() ? "base" : "new");
     asked_.unit = output.unit;
+    find_phases_by_default(input.link.phases, PhaseOptions::Mode::kSplitCached);
     if (asked_.counter && asked_.metric != Metric::kMedian)
       fail("--metric is about latencies; a log gives one figure for a --counter");
     if (rollups_.rollup() && rollups_.by != By::kWork) asked_.rollup = rollups_.rollup();

@@ -41,7 +41,7 @@ class EventsCommand final : public Command {
          flag_option("--compare_results", "The same as `inspect compare`", compare_results_)}};
     return {record_options(input),
             rollups_.group(),
-            run_options(input.link.selection),
+            run_options(input),
             clock_options(input.link, output),
             output_options(output, {{Format::kTrace, Format::kFolded, Format::kHtml}, true, true}),
             python_flags};

@@ -6,8 +6,20 @@
 #include "load/etdump/timings_loader.h"
 #include "load/etrecord/record_loader.h"
 #include "load/pte/program_loader.h"
+#include "load/runner_stats.h"
+#include "profile/program_totals.h"
 
 namespace etinspect {
+namespace {
+
+/// Gives each dump an equal part of a log's generations, in order, if they can be divided so.
+void deal_out(const std::vector<Generation>& generations, std::vector<Dump>& dumps) {
+  if (generations.size() % dumps.size() != 0) return;
+  for (std::size_t i = 0; i < generations.size(); ++i)
+    dumps[i / (generations.size() / dumps.size())].generations.push_back(generations[i]);
+}
+
+}  // namespace
 
 Bytes Inputs::read(const std::string& path) {
   mention(path);
@@ -86,11 +98,20 @@ Profile Inputs::read_profile(const Source& given) {
   std::size_t bytes = 0;
   for (const std::string& path : source.dumps) {
     const Bytes file = read(path);
-    for (Dump& dump : unwrap_dumps(input_name(path), file)) {
+    std::vector<Dump> in_file = unwrap_dumps(input_name(path), file);
+    if (in_file.front().is_from_log && options_.link.phases.mode != PhaseOptions::Mode::kOff)
+      deal_out(read_generations(file), in_file);
+    for (Dump& dump : in_file) {
       bytes += dump.bytes.size();
       dumps.push_back(std::move(dump));
     }
     if (source.dumps.size() > 1) file.release_pages();
+  }
+  if (!options_.runner_log.empty()) {
+    const std::vector<Generation> generations = read_generations(read(options_.runner_log));
+    if (generations.empty())
+      fail("{}: has no PyTorchObserver line with token counts", input_name(options_.runner_log));
+    deal_out(generations, dumps);
   }
   std::shared_ptr<const Timings> timings;
   std::shared_ptr<const EtRecord> record;
@@ -106,6 +127,11 @@ Profile Inputs::read_profile(const Source& given) {
                });
   progress_.begin("analyzing");
   LinkOptions link_options = options_.link;
+  if (program && link_options.phases.mode != PhaseOptions::Mode::kOff) {
+    for (const ProgramMethod& method : program->methods) {
+      if (has_kv_cache(*program, method)) link_options.phases.cached_methods.insert(method.name);
+    }
+  }
   if (source.runs) {
     link_options.selection.runs = *source.runs;
     link_options.selection.warmup = 0;

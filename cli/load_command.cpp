@@ -18,7 +18,7 @@ class LoadCommand final : public Command {
   }
 
   std::vector<OptionGroup> options() override {
-    return {record_options(input), run_options(input.link.selection), clock_options(input.link, output),
+    return {record_options(input), run_options(input), clock_options(input.link, output),
             output_options(output)};
   }
 

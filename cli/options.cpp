@@ -23,6 +23,15 @@ void set_backend_unit(BackendUnits& units, const std::string& text) {
   units[backend] = *unit;
 }
 
+std::vector<std::size_t> parse_chunks(const std::string& text) {
+  std::vector<std::size_t> chunks;
+  for (const std::string_view chunk : split(text, ',')) {
+    if (chunks.emplace_back(parse_count(std::string(trim(chunk)))) == 0)
+      fail("a chunk has at least one token");
+  }
+  return chunks;
+}
+
 constexpr std::array<std::string_view, 5> kClockUnits = {"ns", "us", "ms", "s", "cycles"};
 
 Option format_option(OutputOptions& output, const Honours& honours) {
@@ -101,23 +110,35 @@ OptionGroup record_options(InputOptions& input) {
            text_option("--graph", "NAME", "Use another graph saved in the ETRecord", input.graph)}};
 }
 
-OptionGroup run_options(RunSelection& selection) {
-  return {"Inferences",
-          {parsed_option("--runs", "SLICE",
-                         "Which of each dump's inferences count, as a Python slice: 1:, :10, 0::2",
-                         selection.runs, parse_slice),
-           parsed_option("--warmup", "N", "Leave out each dump's first N of each method and phase",
-                         selection.warmup, parse_count),
-           repeatable({"--only", "NAME", "Keep only this method or phase",
-                       [&](const std::string& name) { selection.only.push_back(name); }}),
-           repeatable({"--method", "NAME[=SLICE]", "Which method they, or that slice of them, ran",
-                       [&](const std::string& text) {
-                         selection.methods.push_back(
-                             parse_labelled_slice(contains(text, "=") ? text : text + "=:"));
-                       }}),
-           repeatable(
-               {"--phase", "NAME=SLICE", "Report these apart, as in prefill=:1",
-                [&](const std::string& text) { selection.phases.push_back(parse_labelled_slice(text)); }})}};
+OptionGroup run_options(InputOptions& input) {
+  RunSelection& selection = input.link.selection;
+  PhaseOptions& phases = input.link.phases;
+  return {
+      "Inferences",
+      {parsed_option("--runs", "SLICE",
+                     "Which of each dump's inferences count, as a Python slice: 1:, :10, 0::2",
+                     selection.runs, parse_slice),
+       parsed_option("--warmup", "N", "Leave out each dump's first N of each method and phase",
+                     selection.warmup, parse_count),
+       repeatable({"--only", "NAME", "Keep only this method or phase",
+                   [&](const std::string& name) { selection.only.push_back(name); }}),
+       repeatable({"--method", "NAME[=SLICE]", "Which method they, or that slice of them, ran",
+                   [&](const std::string& text) {
+                     selection.methods.push_back(
+                         parse_labelled_slice(contains(text, "=") ? text : text + "=:"));
+                   }}),
+       repeatable({"--phase", "NAME=SLICE",
+                   "Report these apart, as in prefill=:1. `auto` finds a language model's prefill and decode",
+                   [&](const std::string& text) {
+                     if (text == "auto") phases.mode = PhaseOptions::Mode::kAlways;
+                     if (text != "auto") selection.phases.push_back(parse_labelled_slice(text));
+                     if (phases.mode == PhaseOptions::Mode::kAlways && !selection.phases.empty())
+                       fail("give either auto or slices");
+                   }}),
+       parsed_option("--tokens", "N[,N...]", "The tokens in each prompt, or in each of its chunks",
+                     phases.prompt_chunks, parse_chunks),
+       text_option("--runner-log", "FILE", "Take those from the runner's PyTorchObserver lines",
+                   input.runner_log)}};
 }
 
 OptionGroup clock_options(LinkOptions& link, OutputOptions& output) {
@@ -135,34 +156,36 @@ OptionGroup clock_options(LinkOptions& link, OutputOptions& output) {
 
 OptionGroup output_options(OutputOptions& output, const Honours& honours) {
   Selection& selection = output.selection;
-  return {"Output",
-          {format_option(output, honours),
-           {"--json", "", "The same as --format json",
-            [&](const std::string&) { output.format = Format::kJson; }},
-           text_option("--output,-o", "FILE", "Write there; a failure leaves an existing file as it was",
-                       output.path),
-           parsed_option("--sort", "FIELD[:asc|:desc]", "Numbers sort largest first", selection.sort,
-                         parse_sort_order),
-           parsed_option("--top", "N", "Keep the first N rows; 0 keeps all", selection.top, parse_count),
-           {"--filter", "REGEX", "Keep the rows whose name, op or module matches",
-            [&](const std::string& text) { selection.filter.emplace(text); }},
-           {"--columns", "A,B", "Keep these fields",
-            [&](const std::string& text) {
-              for (const std::string_view column : split(text, ','))
-                selection.columns.emplace_back(trim(column));
-            }},
-           extra_field_option("--samples", "Add each run's time and metadata", output, honours.samples),
-           extra_field_option("--stacks", "Add each node's whole stack trace", output, honours.stacks),
-           repeatable({"--tag", "KEY=VALUE", "Add a constant field to every row",
-                       [&](const std::string& text) {
-                         selection.tags.push_back(split_assignment(text, "KEY=VALUE"));
-                       }}),
-           flag_option("--strict", "End with status 2 on any warning", output.strict),
-           repeatable({"--ignore-warning",
-                       "CODE",
-                       "Leave this warning out",
-                       [&](const std::string& text) { output.ignored_warnings.push_back(text); },
-                       {warning::kAll.begin(), warning::kAll.end()}})}};
+  return {
+      "Output",
+      {format_option(output, honours),
+       {"--json", "", "The same as --format json",
+        [&](const std::string&) { output.format = Format::kJson; }},
+       text_option("--output,-o", "FILE", "Write there; a failure leaves an existing file as it was",
+                   output.path),
+       parsed_option("--sort", "FIELD[:asc|:desc]", "Numbers sort largest first", selection.sort,
+                     parse_sort_order),
+       parsed_option("--top", "N", "Keep the first N rows; 0 keeps all", selection.top, parse_count),
+       {"--filter", "REGEX", "Keep the rows whose name, op or module matches",
+        [&](const std::string& text) { selection.filter.emplace(text); }},
+       {"--columns", "A,B", "Keep these fields",
+        [&](const std::string& text) {
+          for (const std::string_view column : split(text, ',')) selection.columns.emplace_back(trim(column));
+        }},
+       extra_field_option("--samples", "Add each run's time and metadata", output, honours.samples),
+       extra_field_option("--stacks", "Add each node's whole stack trace", output, honours.stacks),
+       repeatable(
+           {"--tag", "KEY=VALUE", "Add a constant field to every row",
+            [&](const std::string& text) { selection.tags.push_back(split_assignment(text, "KEY=VALUE")); }}),
+       text_option("--null", "TEXT",
+                   "What CSV and TSV write for a null, to tell it from empty text such as the root module",
+                   output.null_text),
+       flag_option("--strict", "End with status 2 on any warning", output.strict),
+       repeatable({"--ignore-warning",
+                   "CODE",
+                   "Leave this warning out",
+                   [&](const std::string& text) { output.ignored_warnings.push_back(text); },
+                   {warning::kAll.begin(), warning::kAll.end()}})}};
 }
 
 }  // namespace etinspect

@@ -78,6 +78,7 @@ struct InputOptions {
   /// Its dumps are the operands, until `Inputs::resolve` has sorted them.
   Source source;
   std::string graph;
+  std::string runner_log;
   LinkOptions link;
 };
 
@@ -85,6 +86,8 @@ struct OutputOptions {
   Format format = Format::kTable;
   std::string path;
   std::string junit;
+  /// What CSV and TSV write for a null.
+  std::string null_text;
   std::optional<Unit> unit;
   Selection selection;
   /// Such as "--samples".
@@ -112,8 +115,12 @@ struct RollUpOptions {
   [[nodiscard]] std::optional<RollUp> rollup() const;
 };
 
+inline void find_phases_by_default(PhaseOptions& phases, PhaseOptions::Mode mode) {
+  if (phases.mode == PhaseOptions::Mode::kOff) phases.mode = mode;
+}
+
 OptionGroup record_options(InputOptions& input);
-OptionGroup run_options(RunSelection& selection);
+OptionGroup run_options(InputOptions& input);
 OptionGroup clock_options(LinkOptions& link, OutputOptions& output);
 OptionGroup output_options(OutputOptions& output, const Honours& honours = {});
 Option unit_option(OutputOptions& output);

@@ -46,6 +46,14 @@ void OutputFile::close() {
   if (!stream_) fail_to_write(path_, errno);
 }
 
+std::optional<std::string> OutputFile::start() const {
+  if (temporary_.empty()) return std::nullopt;
+  std::string bytes(16, '\0');
+  std::ifstream written(temporary_, std::ios::binary);
+  written.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  return bytes.substr(0, written.gcount());
+}
+
 void OutputFile::commit() {
   close();
   std::error_code problem;

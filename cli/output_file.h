@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <string>
 
 namespace etinspect {
@@ -17,6 +18,8 @@ class OutputFile {
   std::ostream& stream() { return stream_; }
   /// Fails if any write did.
   void close();
+  /// After `close`, the first bytes that were written; nothing for a device or a pipe.
+  [[nodiscard]] std::optional<std::string> start() const;
   void commit();
 
  private:

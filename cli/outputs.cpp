@@ -4,9 +4,30 @@
 #include <filesystem>
 #include <sstream>
 
+#include "cli/overwrite_guard.h"
 #include "format/junit.h"
 
 namespace etinspect {
+namespace {
+
+/// The format that a file's name suggests.
+std::optional<Format> format_of_name(const std::string& path) {
+  const std::string name = lower(path);
+  constexpr auto kOtherEndings =
+      std::to_array<std::pair<std::string_view, Format>>({{".htm", Format::kHtml},
+                                                          {".md", Format::kMarkdown},
+                                                          {".jsonl", Format::kNdjson},
+                                                          {"trace.json", Format::kTrace}});
+  for (const auto& [ending, format] : kOtherEndings) {
+    if (name.ends_with(ending)) return format;
+  }
+  const auto* found = std::ranges::find(kFormatNames, after_last(name, "."));
+  if (!contains(name, ".") || found == kFormatNames.end() || *found == name_of(Format::kTable))
+    return std::nullopt;
+  return static_cast<Format>(found - kFormatNames.begin());
+}
+
+}  // namespace
 
 void Outputs::check_not_an_input(const std::string& path) const {
   std::error_code missing;
@@ -32,6 +53,7 @@ void Outputs::write_file(const std::string& path, const std::function<void(std::
     throw;
   }
   file.close();
+  if (const std::optional<std::string> start = file.start()) refuse_to_replace_recording(path, *start);
 }
 
 void Outputs::settle_warnings(Report& report) const {
@@ -48,7 +70,7 @@ void Outputs::emit(Report report) {
   settle_warnings(report);
   progress_.begin("writing");
   const bool to_file = !options_.path.empty() && options_.path != "-";
-  View view{{options_.unit}, options_.extra_fields};
+  View view{{options_.unit}, options_.extra_fields, options_.null_text};
   view.options.insert(view.options.end(), report.options.begin(), report.options.end());
   const auto write = [&](std::ostream& out) {
     write_report(out, report, options_.format, options_.selection, view,
@@ -62,14 +84,18 @@ void Outputs::emit(Report report) {
   std::ostringstream whole;
   if (!to_file && !streams) write(whole);
   if (!streams || streams_.terminal.width || !report.warnings.all().empty()) progress_.stop();
-  // Warnings go first, so that they are seen even if a reader such as `head` ends the program early.
+  // Files and warnings go first, since a reader such as `head` can end the program early.
+  for (OutputFile& file : files_) file.commit();
+  files_.clear();
+  if (const std::optional<Format> meant = format_of_name(options_.path);
+      meant && options_.format == Format::kTable)
+    streams_.err << "inspect: " << printable(options_.path) << " holds the text table; did you mean --format "
+                 << name_of(*meant) << "?\n";
   for (const Warning& warning : report.warnings.all())
     streams_.err << "inspect: warning: " << printable(warning.message) << " [" << warning.code << "]\n";
   if (streams) write(streams_.out);
   streams_.out << whole.view();
   progress_.stop();
-  for (OutputFile& file : files_) file.commit();
-  files_.clear();
 }
 
 }  // namespace etinspect

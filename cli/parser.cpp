@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <span>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -63,6 +64,12 @@ void parse_options(Command& command, std::vector<std::string> arguments) {
         declared.emplace_back(&option, declare(app, option));
       if (!option.is_hidden) names.emplace_back(main_name(option));
     }
+  }
+  // CLI11 would take the next word for the value, and `--output="$UNSET" *.etdp` must not name a dump.
+  for (const std::string& word :
+       std::span(arguments).first(std::ranges::find(arguments, "--") - arguments.begin())) {
+    if (word.starts_with('-') && word.find('=') == word.size() - 1)
+      fail("{}: its value is empty", before(word, "="));
   }
   try {
     std::ranges::reverse(arguments);

@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import subprocess
+import tempfile
 import unittest
 
 INSPECT = os.environ["INSPECT"]
@@ -60,6 +61,12 @@ class ProcessTest(unittest.TestCase):
         for against in ("<(cat cnn/eager.npz)", f"<(cat cnn_xnnpack/debug.etdp) {theirs}"):
             command = f'"{INSPECT}" compare {ours} --against {against}'
             subprocess.run(["bash", "-c", command], cwd="testdata", check=True, stdout=subprocess.DEVNULL)
+
+    def test_a_closed_pipe_leaves_whole_files(self):
+        with tempfile.TemporaryDirectory() as folder:
+            big = "testdata/deep_transformer/run.etdp.gz"
+            subprocess.run(f'"{INSPECT}" diff {big} {big} --json --junit {folder}/a.xml | true', shell=True)
+            self.assertEqual(os.listdir(folder), ["a.xml"])
 
     def test_a_full_disk_is_status_2(self):
         for form in ("table", "json", "trace"):

@@ -54,6 +54,8 @@ REPORTS = {
         [*linked("npu"), "--by", "module", "--samples", "--backend-unit", "DemoNpuBackend=cycles"],
     ],
     "work": [[*linked(case), "--by", "work", "--samples"] for case in ("cnn_xnnpack", "npu")],
+    "tokens": [["tokens", "testdata/programs/llama_8da4w/run.etdp.gz"]],
+    "diff-programs": [["diff", "testdata/programs/cnn_xnnpack/model.pte", "testdata/mlp/model.pte"]],
     "runs": [["runs", *linked("fails_midway")]],
     "load": [["load", *linked("npu")]],
     "memory": [["memory", "testdata/mlp/allocations.etdp", *more] for more in ([], ["testdata/mlp/model.pte"])],

@@ -61,7 +61,10 @@ void write_delimited(std::ostream& out, const Selected& selected, char delimiter
   };
   write_line([](const Selected::Column& column) { return Json(column.name); });
   for (std::size_t row = 0; row < selected.sheet.rows.size(); ++row)
-    write_line([&](const Selected::Column& column) { return selected.flat(row, column); });
+    write_line([&](const Selected::Column& column) {
+      const Json value = selected.flat(row, column);
+      return value.is_null() ? Json(selected.view.null_text) : value;
+    });
 }
 
 }  // namespace etinspect

@@ -71,14 +71,21 @@ class TraceWriter : public TimelineSink {
     std::string opening;
     std::int64_t last_start = 0;
     std::vector<std::int64_t> open_ends;
+    std::size_t last_depth = 0;
 
     bool takes(const TimelineSpan& span) {
       if (span.start_ns < last_start) return false;
-      last_start = span.start_ns;
       while (!open_ends.empty() && open_ends.back() <= span.start_ns) open_ends.pop_back();
+      // A span of no length would be drawn inside a sibling that starts with it.
+      if (span.duration_ns == 0 && span.start_ns == last_start && !open_ends.empty() && span.depth > 0 &&
+          span.depth <= last_depth)
+        return false;
+      last_start = span.start_ns;
       const std::int64_t end = span.start_ns + span.duration_ns;
       if (!open_ends.empty() && end > open_ends.back()) return false;
       open_ends.push_back(end);
+      if (span.duration_ns > 0) last_depth = span.depth;
+      if (span.duration_ns == 0 && span.depth <= last_depth) last_depth = 0;
       return true;
     }
   };

@@ -10,6 +10,7 @@
 #include "gate/budget_names.h"
 #include "profile/program_totals.h"
 #include "profile/statistics.h"
+#include "profile/tokens.h"
 
 namespace etinspect {
 namespace {
@@ -24,6 +25,7 @@ class Checker {
       : profile_(profile), groups_(group_inferences(profile)), scale_(scale_of(profile.timebase, unit)) {}
 
   void check(const Rule& rule, std::vector<RuleResult>& results) const {
+    if (rule.measure == Measure::kTokens) return check_tokens(rule, results);
     const std::vector<const Group*> groups = groups_for(rule);
     RuleResult result{.rule = &rule, .unit = scale_.unit, .limit = rule.limit.value};
     if (rule.limit.is_percentage) {
@@ -80,6 +82,25 @@ class Checker {
            title_of(rule.method, rule.phase), join(titles, ", "));
     }
     return groups;
+  }
+
+  void check_tokens(const Rule& rule, std::vector<RuleResult>& results) const {
+    if (!profile_.timebase.nanoseconds_per_tick())
+      fail("tokens a second need ticks that are a time; see --frequency");
+    const std::size_t earlier = results.size();
+    for (const PhaseRate& phase : analyze_tokens(profile_, groups_).phases) {
+      if (phase.group->phase != rule.subject || (rule.method && rule.method != phase.group->method)) continue;
+      const RuleResult result{&rule, phase.group->method, phase.group->phase, Unit::kCount, rule.limit.value};
+      const std::optional<double> rate = phase.tokens_per_second(profile_.timebase);
+      results.push_back(rate ? result.judged(*rate) : result);
+      if (!rate) results.back().reason = "a dump holds no token counts; add --tokens or --runner-log";
+    }
+    if (results.size() == earlier)
+      results.push_back(
+          {.rule = &rule,
+           .unit = Unit::kCount,
+           .limit = rule.limit.value,
+           .reason = fmt::format("no {} is known to have run; add the .pte, or --phase auto", rule.subject)});
   }
 
   [[nodiscard]] RuleResult check_counter(RuleResult result) const {
@@ -175,7 +196,8 @@ BudgetCheck check_budget(const Profile* profile, const Program* program, const B
     return rule.measure != Measure::kCounter && !is_static(rule.measure);
   };
   const auto is_about_all = [&](const Rule& rule) {
-    return is_timed(rule) && rule.measure != Measure::kLoad && !rule.method && !rule.phase;
+    return is_timed(rule) && rule.measure != Measure::kLoad && rule.measure != Measure::kTokens &&
+           !rule.method && !rule.phase;
   };
   BudgetCheck result;
   std::optional<Checker> checker;
@@ -183,7 +205,10 @@ BudgetCheck check_budget(const Profile* profile, const Program* program, const B
     require_measurable(*profile, any_rule(is_timed));
     result = {.warnings = profile->warnings, .failed_run = first_failed_run(*profile)};
     if (any_rule([](const Rule& rule) { return !is_static(rule.measure) && rule.measure != Measure::kLoad; }))
-      result.doubts = doubts_about(*profile, {any_rule(is_timed), any_rule(is_about_all)});
+      result.doubts =
+          doubts_about(*profile, {any_rule(is_timed), any_rule(is_about_all), any_rule([&](const Rule& rule) {
+                                    return is_about_all(rule) && rule.measure == Measure::kLatency;
+                                  })});
     if (!any_rule([](const Rule& rule) { return rule.measure == Measure::kCounter; }))
       warn_about_times(*profile, result.warnings);
     checker.emplace(*profile, profile->timebase.output_unit(unit));

@@ -37,6 +37,10 @@ Doubts doubts_about(const Profile& profile, Reliance reliance) {
   about_first(health.without_inference, "holds no inference, or none that was selected");
   about_first(health.unitless_logs,
               "is cut off before it says what a tick is; pass the whole log, or --tick-unit");
+  for (const Dump& dump : profile.timings->dumps) {
+    if (dump.lost_runs > 0)
+      doubts.push_back(fmt::format("{} lost {} to damage", dump.name, counted(dump.lost_runs, "run")));
+  }
   if (!reliance.times) return doubts;
   if (health.unitless_logs.empty())
     about_first(health.logs_without_unit, "does not say what a tick is; pass --tick-unit");
@@ -47,10 +51,13 @@ Doubts doubts_about(const Profile& profile, Reliance reliance) {
   if (pools_methods(profile))
     doubts.push_back(fmt::format("methods {} cannot be told apart; say which ran with --method",
                                  join(*health.ambiguous_methods.begin(), " and ")));
-  if (reliance.all_methods && !health.unselected.empty())
-    doubts.push_back(
-        fmt::format("the selection leaves no run of {}; use --warmup to skip cold runs, or --only to choose",
-                    health.unselected.front()));
+  for (const auto& [is_needed, lost] : {std::pair{reliance.all_methods, &health.unselected},
+                                        {reliance.all_phases, &health.unselected_phases}}) {
+    if (is_needed && !lost->empty())
+      doubts.push_back(fmt::format(
+          "the selection leaves no run of {}; use --warmup to skip cold runs, or --only to choose",
+          lost->front()));
+  }
   return doubts;
 }
 

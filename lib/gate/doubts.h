@@ -16,6 +16,8 @@ struct Reliance {
   bool times = true;
   /// That every method and phase that ran is looked at.
   bool all_methods = true;
+  /// The same for the phases that were worked out. `--runs 1:` is an old way to look at decode alone.
+  bool all_phases = true;
 };
 
 Doubts doubts_about(const Profile& profile, Reliance reliance);

@@ -54,6 +54,8 @@ struct Health {
   Dumps without_inference;
   /// The methods and phases that the selection left no run of.
   std::vector<std::string> unselected;
+  /// The same for phases that were worked out, which the user may not know of.
+  std::vector<std::string> unselected_phases;
   /// Each is a list of methods that fit the same runs.
   std::set<std::vector<std::string>> ambiguous_methods;
   /// Calls of methods that only return a constant.

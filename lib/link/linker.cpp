@@ -88,6 +88,7 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
              const LinkOptions& options, std::shared_ptr<const Program> program) {
   Profile profile{std::move(timings), std::move(record), std::move(program)};
   profile.timebase = timebase_of(*profile.timings, options);
+  profile.prompt_chunks = options.phases.prompt_chunks;
   if (profile.record) check_method_names(*profile.record, options.selection.methods);
   if (!profile.record && profile.program) check_names(*profile.program, options.selection.methods);
   std::vector<Calls> calls;
@@ -100,6 +101,13 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
   std::ranges::copy_if(runs, std::back_inserter(selected), &LabelledRun::is_selected);
   chooser.fit(selected);
   name_methods(runs, chooser);
+  if (options.phases.mode != PhaseOptions::Mode::kOff && options.selection.phases.empty()) {
+    for_each_dump(
+        std::span(runs), [](const LabelledRun& run) { return run.run->dump; },
+        [&](std::span<LabelledRun> dump) {
+          find_phases(dump, profile.timings->dumps[dump.front().run->dump], calls, options.phases);
+        });
+  }
   add_blocks(profile, chooser,
              select_runs(std::move(runs), *profile.timings, calls, options.selection, profile.health));
   for (Block& block : profile.blocks) settle_times(block, profile.warnings);

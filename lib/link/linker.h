@@ -6,6 +6,7 @@
 #include <string>
 
 #include "link/nest.h"
+#include "link/phases.h"
 #include "link/profile.h"
 #include "link/run_selection.h"
 
@@ -13,6 +14,7 @@ namespace etinspect {
 
 struct LinkOptions {
   RunSelection selection;
+  PhaseOptions phases;
   /// Null takes what a console log said, else nanoseconds.
   std::optional<Unit> tick_unit;
   std::optional<double> hertz;

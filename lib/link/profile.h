@@ -74,6 +74,8 @@ struct Profile {
   std::vector<Block> blocks;
   /// In the order of the dumps.
   std::vector<SelectedRun> runs;
+  /// From --tokens.
+  std::vector<std::size_t> prompt_chunks;
   Health health;
   /// Those that `health` gives, and remarks that no gate asks about.
   Warnings warnings;

@@ -144,23 +144,12 @@ void note_workloads(const std::vector<LabelledRun>& runs, std::size_t dumps, Wor
   for (const LabelledRun& run : runs) {
     if (run.is_selected || run.kind != BlockKind::kInference || !kept.insert(workloads.number_of(run)).second)
       continue;
-    health.unselected.push_back(run.known_method() || run.phase
-                                    ? title_of(run.known_method(), run.phase)
-                                    : fmt::format("the method of run {}", run.number));
+    (run.has_found_phase ? health.unselected_phases : health.unselected)
+        .push_back(run.known_method() || run.phase ? title_of(run.known_method(), run.phase)
+                                                   : fmt::format("the method of run {}", run.number));
   }
   for (std::uint32_t dump = 0; dump < dumps; ++dump) {
     if (!has_inference[dump]) health.without_inference.insert(dump);
-  }
-}
-
-/// Calls `visit` with each dump's stretch of `runs`.
-template <typename Item, typename DumpOf, typename Visit>
-void for_each_dump(std::span<Item> runs, DumpOf dump_of, Visit visit) {
-  while (!runs.empty()) {
-    const auto end =
-        std::ranges::find_if(runs, [&](const Item& run) { return dump_of(run) != dump_of(runs.front()); });
-    visit(runs.first(end - runs.begin()));
-    runs = runs.subspan(end - runs.begin());
   }
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,11 +38,24 @@ struct LabelledRun {
   bool is_selected = true;
   /// Where the user named none, the only method that fits.
   std::optional<std::string> found_method;
+  /// Whether `phase` was worked out rather than given.
+  bool has_found_phase = false;
 
   [[nodiscard]] const std::optional<std::string>& known_method() const {
     return method ? method : found_method;
   }
 };
+
+/// Calls `visit` with each dump's stretch of `runs`.
+template <typename Item, typename DumpOf, typename Visit>
+void for_each_dump(std::span<Item> runs, DumpOf dump_of, Visit visit) {
+  while (!runs.empty()) {
+    const auto end =
+        std::ranges::find_if(runs, [&](const Item& run) { return dump_of(run) != dump_of(runs.front()); });
+    visit(runs.first(end - runs.begin()));
+    runs = runs.subspan(end - runs.begin());
+  }
+}
 
 /// Every run, with those outside `selection.runs` marked. `calls` has an entry for each layout.
 std::vector<LabelledRun> label_runs(const Timings& timings, const std::vector<Calls>& calls,

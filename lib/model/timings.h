@@ -18,6 +18,12 @@ struct Counter {
   std::optional<double> per_inference;
 };
 
+/// What a language model's runner printed about one prompt and its answer.
+struct Generation {
+  std::size_t prompt_tokens = 0;
+  std::size_t decode_steps = 0;
+};
+
 /// One ETDump, and what travelled with it.
 struct Dump {
   /// The file, for messages; with a number when it holds several dumps.
@@ -34,6 +40,7 @@ struct Dump {
   /// Runs that were left out because a part of them was overwritten with zeros.
   std::size_t lost_runs = 0;
   std::map<std::string, Counter> counters;
+  std::vector<Generation> generations;
 };
 
 /// One event's figures in the runs of a layout.

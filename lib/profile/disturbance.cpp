@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "link/phases.h"
 #include "profile/statistics.h"
 
 namespace etinspect {
 
 std::optional<Disturbance> find_disturbance(const Group& group) {
+  // Prompts differ in length.
+  if (group.phase == kPrefill) return std::nullopt;
   // The slow occurrences must add this much to the mean latency, and a quarter to their work's mean.
   const double least_excess = 0.02 * median(group.latency.ticks);
   constexpr double kLeastRise = 0.25;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,9 @@ struct Group {
   std::vector<Work> unsummed_work;
   std::map<const Block*, std::vector<Position>> positions;
 
+  [[nodiscard]] double total_ticks() const {
+    return std::accumulate(latency.ticks.begin(), latency.ticks.end(), 0.0);
+  }
   [[nodiscard]] std::string title() const { return title_of(method, phase); }
   /// The time of `sum` in each run; 0 where it did not occur.
   [[nodiscard]] Series series(const TimeSum& sum) const;

@@ -17,6 +17,7 @@ std::optional<std::string> symbol_key(const Place& place, const RollUp& rollup) 
   const Symbol& symbol = *place.symbol;
   switch (rollup.by) {
     case By::kOp: return place.op ? place.op : symbol.op;
+    case By::kOriginal: return symbol.original_op;
     case By::kModule:
       return place.module ? std::optional(shortened_module(*place.module, rollup)) : std::nullopt;
     case By::kClass: return place.module || !symbol.module ? symbol.module_class : std::nullopt;

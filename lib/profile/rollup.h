@@ -10,10 +10,10 @@
 
 namespace etinspect {
 
-enum class By { kOp, kModule, kClass, kSource, kBackend, kKind, kName, kShape, kWork };
+enum class By { kOp, kModule, kClass, kSource, kBackend, kKind, kName, kShape, kWork, kOriginal };
 
-inline constexpr std::array<std::string_view, 9> kByNames = {"op",   "module", "class", "source", "backend",
-                                                             "kind", "name",   "shape", "work"};
+inline constexpr std::array<std::string_view, 10> kByNames = {
+    "op", "module", "class", "source", "backend", "kind", "name", "shape", "work", "original"};
 
 inline std::string_view name_of(By by) { return kByNames.at(static_cast<std::size_t>(by)); }
 inline bool needs_symbols(By by) {

@@ -101,6 +101,26 @@ std::string Work::event_name() const {
       mark != std::string_view::npos && all_digits(label.substr(mark + 2)) ? label.substr(0, mark) : label);
 }
 
+std::string_view Work::whole_op() const {
+  const Symbol& symbol = row().symbol;
+  if (!symbol.original_op || symbol.graph == nullptr || row().kind == Kind::kDelegate) return {};
+  const Graph& graph = *symbol.graph;
+  const Node& node = *symbol.nodes.front();
+  // A weight's transpose is done ahead of time, so a linear is still whole without it.
+  const auto is_sibling = [&](std::optional<NodeId> id) {
+    return id && graph.nodes[*id].origin == node.origin && !is_quantization(graph.nodes[*id]) &&
+           !is_constant(graph, graph.nodes[*id]);
+  };
+  const bool is_piece =
+      std::ranges::any_of(node.inputs,
+                          [&](ValueId input) { return is_sibling(graph.values[input].producer); }) ||
+      std::ranges::any_of(node.outputs, [&](ValueId output) {
+        return std::ranges::any_of(graph.values[output].users, is_sibling);
+      });
+  return is_piece && *symbol.original_op != base_op(node.op) ? std::string_view(*symbol.original_op)
+                                                             : std::string_view();
+}
+
 std::string Work::identity(bool by_symbol) const {
   if (role == Role::kRuntime) return std::string(kRuntimeKey);
   const Symbol& own = row().symbol;

@@ -80,6 +80,8 @@ struct Work : TimeSum {
   [[nodiscard]] std::string name() const;
   /// The event's name without what only numbers or wraps it: "addmm.out", "Convolution (NHWC, F32) IGEMM".
   [[nodiscard]] std::string event_name() const;
+  /// The author's operator, if this is one of several pieces that it was decomposed into; else empty.
+  [[nodiscard]] std::string_view whole_op() const;
   /// What stays the same from one build to the next, as ids and handles do not. `by_symbol` uses the module
   /// and the operator, which both builds must then know.
   [[nodiscard]] std::string identity(bool by_symbol) const;

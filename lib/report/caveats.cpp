@@ -6,8 +6,10 @@
 #include <set>
 
 #include "base/text.h"
+#include "link/phases.h"
 #include "profile/disturbance.h"
 #include "profile/latency.h"
+#include "profile/tokens.h"
 #include "report/headline.h"
 
 namespace etinspect {
@@ -53,11 +55,26 @@ std::string describe(const Overview& overview, const Group& group, const Disturb
       overview.time(disturbance.ticks), overview.time(disturbance.usual));
 }
 
+std::string describe_pooled_phases(const Group& group) {
+  return group.title() +
+         " has a KV cache, and its prompts and decode steps are pooled; add --phase auto, or see `inspect "
+         "tokens`";
+}
+
 }  // namespace
+
+std::optional<Line> disturbance_line(const Overview& overview, const Group& group) {
+  const std::optional<Disturbance> disturbance = find_disturbance(group);
+  return disturbance ? std::optional(caution(describe(overview, group, *disturbance) + ".")) : std::nullopt;
+}
 
 Warnings notes_on(const Overview& overview) {
   Warnings notes;
   for (const Group& group : overview.groups) {
+    if (pools_phases(overview.profile, group))
+      notes.add(note_code::kUnlabelledPhases, describe_pooled_phases(group));
+    // A prompt is no disturbance.
+    if (pools_phases(overview.profile, group) && group.runs.front().number == 0) continue;
     if (const auto disturbance = find_disturbance(group))
       notes.add(note_code::kDisturbedRuns, describe(overview, group, *disturbance));
   }
@@ -71,14 +88,18 @@ Warnings notes_on(const Overview& overview) {
 std::vector<Line> caveats(const Overview& overview, const Group& group) {
   std::vector<Line> lines;
   const std::optional<FirstRun> first = first_run(overview.profile, group);
-  const bool is_cold = first && first->skews_mean;
-  if (is_cold)
-    lines.push_back(
-        caution(fmt::format("A cold first run ({:.1f}× the median) skews the means; --warmup 1 skips it.",
-                            first->latency / first->typical)));
-  if (const auto disturbance = find_disturbance(group);
-      disturbance && (!is_cold || disturbance->runs.size() > group.latency.dumps()))
-    lines.push_back(caution(describe(overview, group, *disturbance) + "."));
+  const bool is_cold = first && first->skews_mean && group.phase != kPrefill;
+  if (pools_phases(overview.profile, group) && first) {
+    lines.push_back(caution(describe_pooled_phases(group) + "."));
+  } else {
+    if (is_cold)
+      lines.push_back(
+          caution(fmt::format("A cold first run ({:.1f}× the median) skews the means; --warmup 1 skips it.",
+                              first->latency / first->typical)));
+    if (const auto disturbance = find_disturbance(group);
+        disturbance && (!is_cold || disturbance->runs.size() > group.latency.dumps()))
+      lines.push_back(caution(describe(overview, group, *disturbance) + "."));
+  }
   add_delegate_notes(group, lines);
   if (std::ranges::any_of(group.work, [](const Work& work) { return work.place.symbol->has_outer_module(); }))
     lines.push_back(note(fmt::format("Some rows may be in a deeper module: {}.", kOuterModuleAdvice)));
@@ -92,6 +113,7 @@ Section closing_section(const Overview& overview) {
     section.lead = {fact_line("inference", {{{"none ran to its end"}}}), load_line(overview)};
     section.notes.push_back(note("`inspect load` breaks the load down; --json lists every event."));
   }
+  if (overview.groups.size() > 1) section.lead.push_back(total_line(overview));
   if (!health.failed_runs.empty())
     section.notes.push_back(caution(counted(health.failed_runs.size(), "incomplete run") +
                                     " failed midway and is not in these figures."));

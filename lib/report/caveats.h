@@ -9,6 +9,8 @@ namespace etinspect {
 /// What could mislead in this group's figures, and what to do about it.
 std::vector<Line> caveats(const Overview& overview, const Group& group);
 
+std::optional<Line> disturbance_line(const Overview& overview, const Group& group);
+
 /// The top-level `notes`.
 Warnings notes_on(const Overview& overview);
 

@@ -51,6 +51,7 @@ struct NodeItem {
 };
 
 struct EventItem {
+  const Overview* overview = nullptr;
   /// Of its block's first row.
   std::size_t first_id = 0;
   std::size_t block_id = 0;
@@ -59,10 +60,21 @@ struct EventItem {
   Scale scale;
   /// Worked out when first asked for, by the thread that writes the row.
   mutable std::optional<Summary> summary;
+  mutable std::optional<Rates> speed;
 
   [[nodiscard]] const Summary& times() const {
     if (!summary) summary = summarize(block->ticks_per_run(*row));
     return *summary;
+  }
+
+  [[nodiscard]] Cost cost() const { return overview->costs.of(*row); }
+
+  [[nodiscard]] const Rates& rates() const {
+    if (!speed)
+      speed = cost().macs || cost().bytes ? rates_of(cost(), times().p50, row->column->ticks,
+                                                     row->reading.own_unit, overview->profile.timebase)
+                                          : Rates();
+    return *speed;
   }
 
   [[nodiscard]] double per_run(double total) const { return total / static_cast<double>(block->runs.size()); }
@@ -140,7 +152,10 @@ struct EventItem {
                  [](auto& item) { return item.scale.all(item.block->ticks_per_run(*item.row)); })
             .with("--samples")
             .add<&EventItem::metadata_samples>("metadata_samples")
-            .with("--samples");
+            .with("--samples")
+            .add("original_op", "As its author called it, before decomposition",
+                 [](auto& item) { return item.row->symbol.original_op; })
+            .include(cost_fields);
     return kFields;
   }
 };
@@ -151,7 +166,8 @@ std::vector<EventItem> event_items(const Overview& overview) {
   for (std::size_t id = 0; id < blocks.size(); ++id) {
     const std::size_t first = items.size();
     for (const Row& row : blocks[id].rows)
-      items.push_back({first, id, &blocks[id], &row, scale_of(row.reading.own_unit, overview.scale)});
+      items.push_back(
+          {&overview, first, id, &blocks[id], &row, scale_of(row.reading.own_unit, overview.scale)});
   }
   return items;
 }

@@ -113,6 +113,19 @@ void node_fields(Fields<Item>& fields) {
       });
 }
 
+/// For an item with `cost()` and `rates()`.
+template <typename Item>
+void cost_fields(Fields<Item>& fields) {
+  fields
+      .add("macs", "Multiply-accumulates of a run; only a bound where a size is dynamic",
+           [](const Item& item) { return item.cost().macs; })
+      .add("bytes", "The least that it reads and writes in a run",
+           [](const Item& item) { return item.cost().bytes; })
+      .add("macs_per_second", "Over self_p50; null for a bound, or a time under the clock's resolution",
+           [](const Item& item) { return item.rates().macs_per_second; })
+      .add("bytes_per_second", "", [](const Item& item) { return item.rates().bytes_per_second; });
+}
+
 /// `min` to `stddev`, for an item with `times()` and a `scale`.
 template <typename Item>
 void summary_fields(Fields<Item>& fields) {

@@ -39,6 +39,17 @@ Line load_line(const Overview& overview) {
                             {{"max " + overview.time(percentile(loads, 1))}}});
 }
 
+Line total_line(const Overview& overview) {
+  constexpr std::size_t kListed = 6;
+  std::vector<const Group*> groups;
+  for (const Group& group : overview.groups) groups.push_back(&group);
+  std::ranges::stable_sort(groups, std::greater(), &Group::total_ticks);
+  std::vector<Line> facts = {{{overview.time(overview.total_ticks), Style::kBold}}};
+  for (const Group* group : std::span(groups).first(std::min(groups.size(), kListed)))
+    facts.push_back(fact(group->title(), percent(group->total_ticks() / overview.total_ticks)));
+  return fact_line("in all", facts);
+}
+
 std::vector<Line> headline(const Overview& overview, const Group& group) {
   std::vector<Line> lines = {latency_line(overview, group)};
   if (&group == overview.groups.data()) {

@@ -25,7 +25,9 @@ Overview::Overview(const Profile& of, const ReportOptions& options)
     : profile(of),
       groups(group_inferences(of)),
       scale(scale_of(of.timebase, of.timebase.output_unit(options.unit))),
-      figures{options.unit} {}
+      figures{options.unit} {
+  for (const Group& group : groups) total_ticks += group.total_ticks();
+}
 
 const Fields<GroupSummary>& GroupSummary::fields() {
   static const auto kFields =
@@ -41,7 +43,11 @@ const Fields<GroupSummary>& GroupSummary::fields() {
           .add("avg", "", [](auto& of) { return amount(of.latency.mean, of.overview->scale); })
           .add<first_latency>("first", "The median of the dumps' first inferences")
           .add<backend_split<false>>("split", "Each backend's share of the mean")
-          .add<backend_split<true>>("typical_split", "The same by medians, as tables show it");
+          .add<backend_split<true>>("typical_split", "The same by medians, as tables show it")
+          .add("time", "The sum over the runs",
+               [](auto& of) { return amount(of.group->total_ticks(), of.overview->scale); })
+          .add("time_share", "Of that sum over all methods and phases",
+               [](auto& of) { return Share{of.group->total_ticks() / of.overview->total_ticks}; });
   return kFields;
 }
 

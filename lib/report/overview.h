@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "profile/costs.h"
 #include "profile/rollup.h"
 #include "report/fields.h"
 
@@ -18,6 +19,9 @@ struct Overview {
   std::vector<Group> groups;
   Scale scale;
   Figures figures;
+  /// Of all the inferences.
+  double total_ticks = 0;
+  Costs costs{profile};
 };
 
 /// The latency of one method and phase.

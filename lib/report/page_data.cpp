@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "profile/latency.h"
 #include "profile/timeline.h"
+#include "profile/tokens.h"
 #include "report/caveats.h"
 #include "report/work_report.h"
 #include "table/selection.h"
@@ -34,9 +35,10 @@ class StackTable {
 
 Json page_rows(const std::vector<WorkItem>& items, const RollUp& modules, StackTable& stacks) {
   const Selected rows = select_rows(
-      items,
-      {.columns = {"key", "role", "name", "instruction", "backend", "link", "module", "source", "shape",
-                   "unit", "calls", "self", "typical", "typical_share", "p90", "estimated"}},
+      items, {.columns = {"key",       "role",        "name",    "instruction",   "backend",
+                          "link",      "module",      "source",  "shape",         "unit",
+                          "calls",     "self",        "typical", "typical_share", "p90",
+                          "estimated", "original_op", "macs",    "bytes",         "macs_per_second"}},
       {});
   Json::array_t list(items.size(), Json::object());
   parallel_for(items.size(),
@@ -102,6 +104,7 @@ std::vector<std::string> line_texts(const std::vector<Line>& lines) {
 
 void add_page_data(Json& page, const Overview& overview, const RollUp& modules) {
   StackTable stacks;
+  const TokenAnalysis tokens = analyze_tokens(overview.profile, overview.groups);
   for (std::size_t i = 0; i < overview.groups.size(); ++i) {
     const Group& group = overview.groups[i];
     std::vector<WorkItem> work = ranked_work(overview, group);
@@ -109,10 +112,15 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
     std::ranges::sort(work, {}, &WorkItem::work);
     std::ranges::move(unsummed_work(overview, group), std::back_inserter(work));
     std::vector<std::size_t> numbers;
-    for (const SelectedRun& run : group.runs) numbers.push_back(run.number);
+    std::vector<std::size_t> positions;
+    for (const SelectedRun& run : group.runs) {
+      numbers.push_back(run.number);
+      if (tokens.positions.contains(run.run)) positions.push_back(tokens.positions.at(run.run));
+    }
     page["summary"][i].update({{"title", group.title()},
                                {"latencies", overview.scale.all(group.latency.ticks)},
                                {"numbers", numbers},
+                               {"positions", positions},
                                {"outliers", find_outliers(group.latency.ticks)},
                                {"notes", line_texts(caveats(overview, group))},
                                {"rows", page_rows(work, modules, stacks)},

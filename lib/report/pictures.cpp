@@ -61,6 +61,7 @@ void write_timeline(const Profile& profile, TimelineSink& sink) {
       const std::int64_t start = nanoseconds(placed.start);
       TimelineSpan span{first_kinds[run.block] + placed.row, start,
                         nanoseconds(placed.start + placed.ticks) - start};
+      for (const Row* inner = &row; inner->parent; inner = &block.rows[*inner->parent]) ++span.depth;
       if (!placed.metadata.empty()) span.arguments["metadata"] = decode_metadata(row.rules, placed.metadata);
       if (placed.is_scaled) span.arguments[std::string(name_of(*row.reading.own_unit))] = placed.logged;
       if (placed.row == block.root)

@@ -21,6 +21,8 @@ struct TimelineSpan {
   std::int64_t duration_ns = 0;
   /// Arguments of this occurrence alone.
   Json arguments;
+  /// How many spans it lies in.
+  std::size_t depth = 0;
 };
 
 /// Takes a timeline piece by piece, so that it never has to be in memory whole.

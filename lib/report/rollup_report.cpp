@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kKeysShown = 25;
 
 struct BucketItem {
+  const Overview* overview = nullptr;
   const Group* group = nullptr;
   Bucket bucket;
   By by = By::kOp;
@@ -73,6 +74,8 @@ struct BucketItem {
                  })
             .add("self_p50", "The median over the runs",
                  [](auto& item) { return amount(median(item.group->series(item.bucket).ticks), item.scale); })
+            .add("macs", "Per inference, without submodules; null if any kernel's are unknown",
+                 [](auto& item) { return item.overview->costs.of(item.bucket, *item.group).macs; })
             .add("typical", kTypicalDoc, [](auto& item) { return amount(item.bucket.typical, item.scale); })
             .add("typical_share", "Of the sum of `typical`",
                  [](auto& item) { return Share{item.bucket.typical_share}; })
@@ -89,7 +92,8 @@ std::vector<BucketItem> bucket_items(const Overview& overview, const Group& grou
   std::vector<BucketItem> items;
   for (Bucket& bucket : buckets) {
     const std::optional<Unit> clock = bucket.own_unit;
-    items.push_back({&group, std::move(bucket), by, scale_of(clock, overview.scale), clock ? kNan : latency});
+    items.push_back(
+        {&overview, &group, std::move(bucket), by, scale_of(clock, overview.scale), clock ? kNan : latency});
   }
   return items;
 }

@@ -6,7 +6,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "link/phases.h"
 #include "profile/latency.h"
+#include "profile/tokens.h"
 #include "report/caveats.h"
 #include "report/headline.h"
 
@@ -78,7 +80,9 @@ Line sparkline(const Group& group) {
 
 std::optional<Line> phase_advice(const Overview& overview, const Group& group) {
   const std::optional<TwoLevels> levels = find_two_levels(group);
-  if (!levels) return std::nullopt;
+  if (!levels || group.phase == kPrefill) return std::nullopt;
+  if (pools_phases(overview.profile, group))
+    return caution("The slow runs are prompts; --phase auto reports prefill and decode apart.");
   const bool is_alone = overview.groups.size() == 1;
   const std::string seen = fmt::format("{} has two levels, about {} and {}.",
                                        is_alone ? "Latency" : "The latency of " + group.title(),

@@ -198,7 +198,7 @@ void add_size_page(Json& page, const SizeHead& head, SizeBy by) {
   std::vector<Stack> stacks = size_stacks(sizes, by);
   std::ranges::stable_sort(stacks, std::greater(), &Stack::weight);
   Json& rows = page["stacks"] = Json::array();
-  for (const Stack& stack : stacks) rows.push_back({{"frames", stack.frames}, {"self", stack.weight}});
+  for (const Stack& stack : stacks) rows.push_back({{"frames", stack.frames}, {"typical", stack.weight}});
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ std::string from_to(const Comparison& times, Unit unit, const Figures& figures) 
   const auto side = [&](std::optional<double> value) { return value ? figures(*value, unit) : "none"; };
   const std::optional<double> change = times.change();
   return fmt::format("{} → {}{}", side(times.base), side(times.changed),
-                     change ? " (" + signed_percent(*change) + ")" : "");
+                     change && std::isfinite(*change) ? " (" + signed_percent(*change) + ")" : "");
 }
 
 std::string p_text(double p) { return p < 0.001 ? "<0.001" : fmt::format("{:.3f}", p); }

@@ -21,8 +21,8 @@ std::vector<WorkItem> work_items(const Overview& overview, const Group& group,
   std::vector<WorkItem> items;
   items.reserve(pieces.size());
   for (const Work& work : pieces) {
-    WorkItem& item = items.emplace_back(
-        WorkItem{&group, &work, scale_of(work.own_unit, overview.scale), {}, typical[items.size()]});
+    WorkItem& item = items.emplace_back(WorkItem{
+        &overview, &group, &work, scale_of(work.own_unit, overview.scale), {}, typical[items.size()]});
     if (!work.row().summed) continue;
     item.share = Share{work.mean / latency};
     item.typical_share = Share{item.typical / whole};
@@ -50,6 +50,8 @@ void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
     return Text{(item.work->row().reading.estimated ? "≈ " : "") + item.work->name(),
                 is_named ? Style::kPlain : Style::kDim};
   });
+  table.compose({.heading = "part of", .expendable = 2, .fit = Fit::kCutEnd, .style = Style::kDim},
+                [](auto& item) { return Text{std::string(item.work->whole_op())}; });
   table.compose(module_look(),
                 [](auto& item) { return module_cell(item.work->place.module, item.work->place.link); });
   table.show("source", source_look(1));
@@ -158,6 +160,9 @@ const Fields<WorkItem>& WorkItem::fields() {
           .add("typical", kTypicalDoc, [](auto& item) { return amount(item.typical, item.scale); })
           .add<&WorkItem::typical_share>("typical_share", "Of the sum of `typical`")
           .include(summary_fields)
+          .add("original_op", "As its author called it, before decomposition",
+               [](auto& item) { return item.work->row().symbol.original_op; })
+          .include(cost_fields)
           .add("samples", "", [](auto& item) { return item.scale.all(item.group->series(*item.work).ticks); })
           .with("--samples");
   return kFields;

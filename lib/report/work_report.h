@@ -9,6 +9,7 @@ namespace etinspect {
 
 /// A row of the default table, of `--by work` and of the page.
 struct WorkItem {
+  const Overview* overview = nullptr;
   const Group* group = nullptr;
   const Work* work = nullptr;
   Scale scale;
@@ -21,6 +22,10 @@ struct WorkItem {
   mutable std::optional<Summary> summary;
 
   [[nodiscard]] const Summary& times() const;
+  [[nodiscard]] Cost cost() const { return overview->costs.of(*work, *group); }
+  [[nodiscard]] Rates rates() const {
+    return rates_of(cost(), typical, work->row().column->ticks, work->own_unit, overview->profile.timebase);
+  }
   static const Fields<WorkItem>& fields();
 };
 

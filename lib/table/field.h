@@ -23,6 +23,8 @@ struct View {
   Figures figures;
   /// The options that were given, of those that fields depend on.
   std::vector<std::string> options;
+  /// What a spreadsheet gets for a null.
+  std::string null_text;
 };
 
 /// A field of any type of row. `Fields::add` makes it, and sees to it that `row` has the right type.
@@ -162,9 +164,9 @@ class Fields {
   /// `Get` is a lambda without captures that takes a row.
   template <typename Get>
   Fields& add(std::string_view name, std::string_view doc, Get /*get*/) {
-    using Value = std::remove_cvref_t<std::invoke_result_t<Get, const Row&>>;
-    using Present = typename decltype(std::optional(std::declval<Value>()))::value_type;
-    Field& field = fields_.emplace_back(Field{name, doc, field_type::schema_of<Value>});
+    using Result = std::remove_cvref_t<std::invoke_result_t<Get, const Row&>>;
+    using Present = typename decltype(std::optional(std::declval<Result>()))::value_type;
+    Field& field = fields_.emplace_back(Field{name, doc, field_type::schema_of<Result>});
     field.flat = field.json = [](const void* row, const View& view) {
       return field_type::json_of(read<Get>(row), view);
     };

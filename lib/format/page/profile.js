@@ -4,7 +4,9 @@
 function rowDetails(row, stacks) {
   const entries = [
     ["op", row.key],
+    ["part of", row.original_op],
     ["event", row.name],
+    ["MACs", row.macs && row.macs.toLocaleString("en")],
     ["module", row.module === "" ? "(root)" : row.module],
     ["backend", row.backend],
     ["shape", row.shape && `[${row.shape.join(", ")}]`],
@@ -56,5 +58,7 @@ function profileCards(data, group) {
     timelineCard(group, choose),
     tableCard("Where the time goes", WORK_COLUMNS, group.rows, { size: "wide", hint, choose }),
     card("Selected row", [details], { size: "narrow" }),
-  ];
+    rateCard(group, choose),
+    positionCard(group),
+  ].filter(Boolean);
 }

@@ -78,6 +78,7 @@ bool unwrap_text(const Bytes& bytes, int depth, std::vector<Dump>& dumps) {
     for (Dump& each : inner) {
       dumps.push_back(dump);
       dumps.back().bytes = std::move(each.bytes);
+      dumps.back().is_from_log = true;
     }
   }
   return !printed.empty();

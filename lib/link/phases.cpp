@@ -1,0 +1,144 @@
+#include "link/phases.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "ops/operators.h"
+
+namespace etinspect {
+namespace {
+
+using Inferences = std::vector<LabelledRun*>;
+
+void set_phase(LabelledRun& run, std::string_view phase) {
+  run.phase = phase;
+  run.has_found_phase = true;
+}
+
+/// For each run, how many times as long as usual most of its kernels took, weighted by their usual time. A
+/// stall hits one kernel and leaves this alone; a prompt of many tokens raises it.
+std::vector<double> slowness_of(const Inferences& runs, const std::vector<Calls>& calls) {
+  std::vector<std::vector<std::pair<float, float>>> ratios(runs.size());
+  std::map<std::uint32_t, std::vector<std::size_t>> by_layout;
+  for (std::size_t i = 0; i < runs.size(); ++i) by_layout[runs[i]->run->layout].push_back(i);
+  // A few dozen kernels say as much as thousands.
+  constexpr std::size_t kMostKernels = 64;
+  std::unordered_map<EventId, double> usual;
+  // A backend can log other kernels for a prompt, so the commonest layout sets what is usual.
+  const auto& [commonest, members] =
+      *std::ranges::max_element(by_layout, {}, [](const auto& entry) { return entry.second.size(); });
+  const Calls& common = calls[commonest];
+  const std::size_t stride = common.by_instruction.size() / kMostKernels / 4 * 2 + 1;
+  std::size_t seen = 0;
+  for (const auto& [id, call] : common.by_instruction) {
+    if (!call.event || seen++ % stride != 0) continue;
+    const Column& column = common.layout.columns[*call.event];
+    std::vector<Ticks> ticks;
+    for (const std::size_t i : members) ticks.push_back(column.ticks[runs[i]->run->row]);
+    // The lower quartile is a decode step's even where most runs are chunks of a prompt.
+    const auto quartile = ticks.begin() + static_cast<std::ptrdiff_t>((ticks.size() - 1) / 4);
+    std::ranges::nth_element(ticks, quartile);
+    if (*quartile > 0) usual[column.event] = static_cast<double>(*quartile);
+  }
+  for (const auto& [layout, positions] : by_layout) {
+    for (const Column& column : calls[layout].layout.columns) {
+      const auto found = usual.find(column.event);
+      if (found == usual.end()) continue;
+      for (const std::size_t i : positions)
+        ratios[i].emplace_back(static_cast<double>(column.ticks[runs[i]->run->row]) / found->second,
+                               found->second);
+    }
+  }
+  std::vector<double> slowness(runs.size(), 1);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    std::ranges::sort(ratios[i]);
+    double left = 0;
+    for (const auto& [ratio, weight] : ratios[i]) left += weight / 2;
+    for (auto each = ratios[i].begin(); each != ratios[i].end() && left > 0; left -= each++->second)
+      slowness[i] = each->first;
+  }
+  return slowness;
+}
+
+void split_by_time(const Inferences& runs, const Dump& dump, const std::vector<Calls>& calls,
+                   std::size_t chunks) {
+  // The runner's own count also finds a prompt that was fed one token at a time.
+  if (dump.generations.size() == 1 && chunks == 0) {
+    const auto [prompt_tokens, steps] = dump.generations.front();
+    if (steps < runs.size() && runs.size() - steps <= prompt_tokens) {
+      for (std::size_t i = 0; i < runs.size(); ++i)
+        set_phase(*runs[i], i < runs.size() - steps ? kPrefill : kDecode);
+      return;
+    }
+  }
+  // A shared machine changes its speed by up to twice, and a prompt's last chunk can be short.
+  constexpr double kStartsPrompt = 3;
+  constexpr double kContinuesPrompt = 2.2;
+  const std::vector<double> slowness = slowness_of(runs, calls);
+  std::size_t in_prompt = 0;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const bool continues =
+        in_prompt > 0 && (chunks > 1 ? in_prompt < chunks : slowness[i] > kContinuesPrompt);
+    in_prompt = continues ? in_prompt + 1 : i == 0 || slowness[i] > kStartsPrompt ? 1 : 0;
+    set_phase(*runs[i], in_prompt > 0 ? kPrefill : kDecode);
+  }
+}
+
+/// The method that takes the prompt, if `a` and `b` are such a pair. An embedding that runs before every
+/// step of its decoder is not.
+const Inferences* prompt_method(const Inferences& a, const Inferences& b) {
+  const auto is_named = [](const Inferences& runs) {
+    return contains(lower(runs.front()->known_method().value_or("")), kPrefill);
+  };
+  if (is_named(a) != is_named(b)) return is_named(a) ? &a : &b;
+  const auto [first, second] = std::minmax({&a, &b}, [](const Inferences* x, const Inferences* y) {
+    return x->front()->number < y->front()->number;
+  });
+  return first->size() * 2 <= second->size() ? first : nullptr;
+}
+
+}  // namespace
+
+bool writes_kv_cache(std::string_view kernel_name) {
+  constexpr std::array<std::string_view, 3> kKernels = {"update_cache", "update_cache_with_indices",
+                                                        "sdpa_with_kv_cache"};
+  return std::ranges::count(kKernels, kernel_op(kernel_name)) > 0;
+}
+
+void find_phases(std::span<LabelledRun> runs, const Dump& dump, const std::vector<Calls>& calls,
+                 const PhaseOptions& options) {
+  using Mode = PhaseOptions::Mode;
+  std::map<std::optional<std::string>, Inferences> by_method;
+  for (LabelledRun& run : runs) {
+    if (run.kind == BlockKind::kInference) by_method[run.known_method()].push_back(&run);
+  }
+  std::vector<const Inferences*> cached;
+  for (const auto& [method, inferences] : by_method) {
+    const auto writes = [](const auto& entry) { return writes_kv_cache(entry.second.kernel_name); };
+    if (options.cached_methods.contains(method.value_or("")) ||
+        std::ranges::any_of(calls[inferences.back()->run->layout].by_instruction, writes))
+      cached.push_back(&inferences);
+  }
+  if (by_method.empty() || (cached.empty() && options.mode != Mode::kAlways)) return;
+  if (const Inferences* prompt = by_method.size() == 2
+                                     ? prompt_method(by_method.begin()->second, by_method.rbegin()->second)
+                                     : nullptr) {
+    // Two methods are apart as it is.
+    if (options.mode == Mode::kSplitCached) return;
+    for (const auto& [method, inferences] : by_method) {
+      for (LabelledRun* run : inferences) set_phase(*run, &inferences == prompt ? kPrefill : kDecode);
+    }
+    return;
+  }
+  if (cached.empty())
+    cached = {&std::ranges::max_element(by_method, {}, [](const auto& entry) {
+                 return entry.second.size();
+               })->second};
+  for (const Inferences* inferences : cached)
+    split_by_time(*inferences, dump, calls, options.prompt_chunks.size());
+}
+
+}  // namespace etinspect

@@ -1,0 +1,149 @@
+#include "profile/tokens.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <span>
+#include <utility>
+
+#include "link/phases.h"
+#include "profile/program_totals.h"
+#include "profile/rollup.h"
+#include "profile/statistics.h"
+
+namespace etinspect {
+namespace {
+
+/// A prompt and the decode steps that follow it.
+struct Turn {
+  std::uint32_t dump = 0;
+  std::vector<SelectedRun> prefill;
+  std::vector<SelectedRun> decode;
+  /// Whether the selection left out runs of the dump before it, which may have been chunks of its prompt.
+  bool may_be_cut = false;
+  /// Of the runs in `prefill`.
+  std::optional<std::size_t> tokens;
+};
+
+std::vector<Turn> turns_of(const Profile& profile) {
+  std::vector<Turn> turns;
+  std::optional<std::uint32_t> dump;
+  bool is_cut = false;
+  for (const SelectedRun& run : profile.runs_of(BlockKind::kInference)) {
+    const bool opens_dump = std::exchange(dump, run.run->dump) != run.run->dump;
+    if (opens_dump) is_cut = run.number > 0;
+    const std::optional<std::string>& phase = profile.blocks[run.block].phase;
+    if (phase != kPrefill && phase != kDecode) continue;
+    if (turns.empty() || turns.back().dump != dump || (phase == kPrefill && !turns.back().decode.empty()))
+      turns.push_back({.dump = *dump, .may_be_cut = std::exchange(is_cut, false)});
+    (phase == kPrefill ? turns.back().prefill : turns.back().decode).push_back(run);
+  }
+  return turns;
+}
+
+void count_prompt_tokens(const Profile& profile, std::vector<Turn>& turns) {
+  const std::span<const std::size_t> chunks = profile.prompt_chunks;
+  std::map<std::uint32_t, std::size_t> turns_left;
+  for (const Turn& turn : turns) ++turns_left[turn.dump];
+  for (Turn& turn : turns) {
+    const std::vector<Generation>& printed = profile.timings->dumps[turn.dump].generations;
+    // Counted from the end, since a warm-up may be missing at the start.
+    const std::size_t left = turns_left[turn.dump]--;
+    if (chunks.size() > 1 && turn.prefill.size() <= chunks.size()) {
+      const auto ran =
+          turn.decode.empty() ? chunks.first(turn.prefill.size()) : chunks.last(turn.prefill.size());
+      turn.tokens = std::accumulate(ran.begin(), ran.end(), std::size_t{0});
+      turn.may_be_cut = ran.size() < chunks.size();
+    } else if (turn.prefill.empty()) {
+      turn.tokens = 0;
+    } else if (chunks.size() == 1 && !turn.may_be_cut) {
+      turn.tokens = chunks.front();
+    } else if (chunks.empty() && left <= printed.size() && !turn.may_be_cut) {
+      turn.tokens = printed[printed.size() - left].prompt_tokens;
+    }
+  }
+}
+
+std::optional<Growth> growth_of(const Profile& profile, const std::vector<Turn>& turns, const Group& group) {
+  constexpr std::size_t kParts = 10;
+  std::map<const Run*, std::size_t> in_group;
+  for (std::size_t i = 0; i < group.runs.size(); ++i) in_group[group.runs[i].run] = i;
+  std::array<std::vector<std::size_t>, 2> first_and_last;
+  std::vector<double> lengths;
+  for (const Turn& turn : turns) {
+    std::vector<std::size_t> steps;
+    for (const SelectedRun& run : turn.decode) {
+      if (profile.blocks[run.block].method == group.method) steps.push_back(in_group.at(run.run));
+    }
+    const std::size_t tenth = steps.size() / kParts;
+    if (tenth > 0) lengths.push_back(static_cast<double>(steps.size()));
+    for (std::size_t i = 0; i < tenth; ++i) {
+      first_and_last[0].push_back(steps[i]);
+      first_and_last[1].push_back(steps[steps.size() - 1 - i]);
+    }
+  }
+  if (lengths.empty()) return std::nullopt;
+  const auto median_of = [&](const Series& series, bool last) {
+    std::vector<double> ticks;
+    for (const std::size_t run : first_and_last.at(last ? 1 : 0)) ticks.push_back(series.ticks[run]);
+    return median(std::move(ticks));
+  };
+  Growth growth{&group, median_of(group.latency, true) / median_of(group.latency, false) - 1};
+  growth.steps = static_cast<std::size_t>(median(lengths));
+  for (const Bucket& bucket : roll_up(group, {By::kOp})) {
+    const Series series = group.series(bucket);
+    const double grown = median_of(series, true) - median_of(series, false);
+    if (growth.op.empty() || grown > growth.op_ticks)
+      std::tie(growth.op, growth.op_ticks) = std::pair(bucket.key.text, grown);
+  }
+  return growth;
+}
+
+}  // namespace
+
+std::optional<double> PhaseRate::tokens_per_second(const Timebase& timebase) const {
+  const std::optional<double> tick = timebase.nanoseconds_per_tick();
+  if (!tokens || !tick || ticks <= 0) return std::nullopt;
+  return static_cast<double>(*tokens) / (ticks * *tick / nanoseconds_in(Unit::kS));
+}
+
+TokenAnalysis analyze_tokens(const Profile& profile, const std::vector<Group>& groups) {
+  std::vector<Turn> turns = turns_of(profile);
+  count_prompt_tokens(profile, turns);
+  TokenAnalysis analysis;
+  std::optional<std::size_t> prompt_tokens = 0;
+  std::vector<double> waits;
+  std::size_t position = 0;
+  for (const Turn& turn : turns) {
+    prompt_tokens =
+        prompt_tokens && turn.tokens ? std::optional(*prompt_tokens + *turn.tokens) : std::nullopt;
+    double wait = 0;
+    for (const SelectedRun& run : turn.prefill) wait += profile.duration(run).value_or(0);
+    if (!turn.prefill.empty()) ++analysis.prompts;
+    if (!turn.prefill.empty() && !turn.may_be_cut) waits.push_back(wait);
+    const bool continues = &turn != turns.data() && (&turn - 1)->dump == turn.dump && turn.tokens;
+    position = (continues ? position : 0) + turn.tokens.value_or(0);
+    for (const SelectedRun& run : turn.decode) analysis.positions[run.run] = position++;
+  }
+  if (!waits.empty()) analysis.time_to_first_token = median(waits);
+  for (const Group& group : groups) {
+    if (group.phase != kPrefill && group.phase != kDecode) continue;
+    const std::vector<double>& ticks = group.latency.ticks;
+    analysis.phases.push_back({&group, group.phase == kDecode ? ticks.size() : prompt_tokens,
+                               std::accumulate(ticks.begin(), ticks.end(), 0.0)});
+    if (group.phase == kDecode && !analysis.growth) analysis.growth = growth_of(profile, turns, group);
+  }
+  return analysis;
+}
+
+bool pools_phases(const Profile& profile, const Group& group) {
+  if (group.phase || group.runs.size() < 2) return false;
+  const ProgramMethod* planned = group.blocks.front()->planned;
+  return std::ranges::any_of(group.work,
+                             [](const Work& work) {
+                               return work.role == Role::kKernel && writes_kv_cache(work.row().event->name);
+                             }) ||
+         (planned != nullptr && has_kv_cache(*profile.program, *planned));
+}
+
+}  // namespace etinspect
