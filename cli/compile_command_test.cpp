@@ -29,6 +29,9 @@ TEST_CASE("a log and tlparse's array give the same spans", "[cli]") {
   Json without_reasons = document["rows"];
   for (Json& row : without_reasons) row["recompile_reason"] = nullptr;
   CHECK(report({"compile", data("compile/chromium_events.json")})["rows"] == without_reasons);
+  CHECK(report({"compile",
+                scratch("$ cat events.json\n" + content_of(data("compile/chromium_events.json")))})["rows"] ==
+        without_reasons);
   CHECK(report({"compile", scratch(replaced(log, "\t", "    "))})["rows"] == document["rows"]);
   CHECK(report({"compile", scratch(replaced(log, "\n", "\r\n"))})["rows"] == document["rows"]);
   CHECK(sum(report({"compile", scratch(log), "--by", "name"})["rows"], "self") ==

@@ -109,6 +109,9 @@ CompileTrace read_compile_trace(const std::string& name, const Bytes& file, bool
     std::string_view text = trim(decoded.view());
     const bool is_wrapped = text.starts_with('{') && contains(text, "\"traceEvents\"");
     if (is_wrapped) text.remove_prefix(text.find("\"traceEvents\""));
+    // A shell's prompt or a comment may stand above the array.
+    if (!is_wrapped && !text.starts_with('[') && !contains(text, "] {\"") && contains(text, "\n["))
+      text.remove_prefix(text.find("\n[") + 1);
     const bool is_array =
         is_wrapped || (text.starts_with('[') && text.substr(1, 1).find_first_of("{] \t\r\n") == 0);
     if (!is_array && !(may_be_empty && text.empty()) && !contains(text, "] {\""))

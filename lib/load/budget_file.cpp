@@ -218,9 +218,10 @@ class BudgetReader {
 Budget read_budget(const std::string& name, const Bytes& file) {
   Source source;
   const Json document = within(name, [&] {
-    const Bytes text = decode_text(file);
-    const FileKind kind = kind_of(text.view());
-    if (kind != FileKind::kJson && kind != FileKind::kOther) refuse_kind(text.view(), "a budget");
+    const FileKind kind = kind_of(file.view());
+    if (kind != FileKind::kJson && kind != FileKind::kOther) refuse_kind(file.view(), "a budget");
+    const Bytes text = decode_typed_text(file);
+    if (kind_of(text.view()) == FileKind::kEmpty) refuse_kind(text.view(), "a budget");
     source = Scanner(text.view()).scan();
     return parse_json(source.json);
   });

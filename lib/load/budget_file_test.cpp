@@ -18,6 +18,12 @@ TEST_CASE("a budget reads as people type it", "[load]") {
   CHECK(read_budget("b", Bytes(budget_text(budget)))[1].phase == "decode");
 }
 
+TEST_CASE("a budget that Windows saved as ANSI keeps its microseconds", "[load]") {
+  CHECK(read_budget("b", Bytes("{\"rules\": [{\"latency\": \"p50\", \"max\": \"12 \xB5s\"}]}"))
+            .at(0)
+            .limit.unit == Unit::kUs);
+}
+
 TEST_CASE("a mistake in a budget is reported with its place", "[load]") {
   const auto read = [](const std::string& rule) {
     return read_budget("b", Bytes("{\"rules\": [\n{\"load\": \"max\", \"max\": \"1s\"},\n" + rule + "\n]}"));

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 namespace etinspect {
 namespace {
@@ -122,6 +123,14 @@ Bytes decode_text(const Bytes& bytes) {
   if (consume(view, "\xFF\xFE") || has_zeros_at(view, 1)) return Bytes(from_utf16(view, false));
   if (consume(view, "\xFE\xFF") || has_zeros_at(view, 0)) return Bytes(from_utf16(view, true));
   return bytes;
+}
+
+Bytes decode_typed_text(const Bytes& bytes) {
+  Bytes text = decode_text(bytes);
+  if (utf8::is_valid(text.view().begin(), text.view().end())) return text;
+  std::string decoded;
+  for (const char c : text.view()) append_utf8(decoded, static_cast<unsigned char>(c));
+  return Bytes(std::move(decoded));
 }
 
 }  // namespace etinspect

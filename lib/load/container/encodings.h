@@ -26,5 +26,8 @@ bool is_text(std::string_view bytes);
 
 /// Text as editors and terminals save it (UTF-8 or UTF-16, with or without a byte-order mark) as UTF-8.
 Bytes decode_text(const Bytes& bytes);
+/// The same for a file that a person typed, where what is not Unicode is Latin-1: the "ANSI" in which Windows
+/// saves a µ.
+Bytes decode_typed_text(const Bytes& bytes);
 
 }  // namespace etinspect
