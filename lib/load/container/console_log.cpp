@@ -89,7 +89,8 @@ class LogReader {
   void read_unquoted_dump() {
     std::optional<LoggedDump> found = read_logged_dump(lines_, at_);
     if (!found) return;
-    at_ = found->last_line;
+    // The line that ends other base64 may be no part of it.
+    at_ = std::max(at_, found->last_line - (found->bytes.empty() && found->last_line > 0 ? 1 : 0));
     // A shell's trace, or a second logger, repeats what was printed.
     if (found->bytes.empty() || (!dumps_.empty() && dumps_.back().bytes.view() == found->bytes)) return;
     add_dump(Bytes(std::move(found->bytes)), unwrapped(lines_[at_].substr(found->end_column)));

@@ -236,9 +236,10 @@ class RunReader::Walk {
 
   [[gnu::flatten]] void add_occurrence(const wire::TimedEvent& timed) {
     const Known& known = identify(timed);
-    log_.is_damaged |= known.is_blank;
     const Ticks start = timed.start();
     const Ticks end = timed.end();
+    // The tracer accepts an event without a name, but such a one has its times.
+    log_.is_damaged |= known.is_blank && (known.naming == Naming::kName || end == 0);
     const std::optional<Ticks> measured = ticks_between(start, end);
     log_.clock_stepped_back |= !measured;
     Ticks ticks = measured.value_or(0);

@@ -81,4 +81,10 @@ TEST_CASE("more than a million tables load", "[load]") {
   CHECK(report(made({run}))["rows"][0]["calls"] == 510'000);
 }
 
+TEST_CASE("an event that was logged without a name is no damage", "[load]") {
+  const Json document =
+      report(made({delegate_run({Timed{"-1", 0, 2000, 3000, "", Naming::kDelegateNumber}})}));
+  CHECK(!warns(document, "lost-runs"));
+}
+
 }  // namespace etinspect::testing
