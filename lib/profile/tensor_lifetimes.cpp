@@ -4,6 +4,9 @@
 
 #include <unordered_map>
 
+#include <map>
+#include <utility>
+
 #include "ops/operators.h"
 
 namespace etinspect {
@@ -35,8 +38,13 @@ class LifetimeFinder {
 
   std::vector<PlannedTensor> find() {
     for (const SlotId id : plan_.tensors_in(method_.inputs)) uses_[id].is_input = true;
+    for (const SlotId id : plan_.tensors_in(method_.inputs)) note_occupant(id);
+    for (SlotId id = 0; id < uses_.size(); ++id) {
+      if (plan_.tensor(id) != nullptr && plan_.tensor(id)->weight) note_occupant(id);
+    }
     for (const auto& [id, instruction] : plan_.instructions) follow(id, instruction);
     for (const SlotId id : plan_.tensors_in(method_.outputs)) {
+      note_read(id);
       uses_[id].is_output = true;
       uses_[id].last = end_;
     }
@@ -58,6 +66,7 @@ class LifetimeFinder {
       loops_.emplace_back(instruction.destination, id);
     if (instruction.is_delegate()) follow_delegate(id, instruction);
     for (const SlotId value : plan_.tensors_in(instruction.arguments)) {
+      if (!uses_[value].first) note_occupant(value);
       if (!uses_[value].first) uses_[value].first = id;
       uses_[value].last = id;
     }
@@ -73,12 +82,8 @@ class LifetimeFinder {
           family == Family::kScatter || family == Family::kAttention;
     }
     for (const SlotId value : tensors.written) {
-      uses_[value].is_copied_into |= name == "copy_";
-      if (name == "et_view" && !tensors.read.empty()) {
-        const SlotId source = tensors.read.front();
-        aliases_.emplace_back(source, value);
-        uses_[value].viewed = uses_[source].viewed.value_or(source);
-      }
+      uses_[uses_[value].viewed.value_or(value)].is_copied_into |= name == "copy_";
+      if (name == "et_view" && !tensors.read.empty()) note_view(tensors.read.front(), value);
     }
   }
 
@@ -102,7 +107,29 @@ class LifetimeFinder {
                           .role = TensorRole::kScratch});
   }
 
-  void note_read(SlotId value) { uses_[value].starts_with_read |= !uses_[value].first; }
+  /// The exporter leaves out the instruction of a view whose shape is static. All that shows of it is a
+  /// tensor that nothing wrote, in the very place of one that something did.
+  void note_read(SlotId value) {
+    TensorUse& use = uses_[value];
+    if (use.first || std::exchange(use.starts_with_read, true) || use.is_input) return;
+    const TensorSlot& tensor = *plan_.tensor(value);
+    if (!tensor.place || tensor.bytes == 0) return;
+    const auto occupant = occupants_.find({tensor.place->buffer, tensor.place->offset});
+    if (occupant == occupants_.end() || occupant->second == value) return;
+    const TensorSlot& source = *plan_.tensor(occupant->second);
+    if (source.bytes == tensor.bytes && source.type.dtype == tensor.type.dtype)
+      note_view(occupant->second, value);
+  }
+
+  void note_occupant(SlotId value) {
+    const TensorSlot& tensor = *plan_.tensor(value);
+    if (tensor.place && tensor.bytes > 0) occupants_[{tensor.place->buffer, tensor.place->offset}] = value;
+  }
+
+  void note_view(SlotId source, SlotId view) {
+    aliases_.emplace_back(source, view);
+    uses_[view].viewed = uses_[source].viewed.value_or(source);
+  }
 
   /// A view or a move gives memory another name, and the memory is in use for as long as that name is.
   void extend_through_aliases() {
@@ -115,9 +142,11 @@ class LifetimeFinder {
 
   [[nodiscard]] static TensorRole role_of(const TensorSlot& slot, const TensorUse& use) {
     if (use.is_input) return TensorRole::kInput;
+    if (use.viewed) return TensorRole::kView;
     // State with no initial value is marked in no way. It is read before it is written, as a kernel's scratch
     // argument is too, but that has no other user. The exporter also ends a method by copying into it.
-    const bool is_carried_over = use.starts_with_read && (use.first != use.last || use.acts_as_cache);
+    const bool is_carried_over =
+        use.starts_with_read && use.first && (use.first != use.last || use.acts_as_cache);
     if (slot.weight || is_carried_over || use.is_copied_into) return TensorRole::kState;
     if (use.is_output) return TensorRole::kOutput;
     return use.starts_with_read ? TensorRole::kScratch : TensorRole::kActivation;
@@ -137,6 +166,7 @@ class LifetimeFinder {
                          .role = role_of(*slot, use),
                          .is_dynamic = slot->is_dynamic};
     if (!use.first && tensor.role == TensorRole::kActivation) return;
+    if (!use.first && use.viewed) tensor.first = tensor.last;
     if (use.is_input || tensor.is_state()) tensor.first = 0;
     if (tensor.is_state()) tensor.last = end_;
     tensors_.push_back(tensor);
@@ -187,6 +217,8 @@ class LifetimeFinder {
   /// Source and other name, in the order of their instructions.
   std::vector<std::pair<SlotId, SlotId>> aliases_;
   std::vector<Loop> loops_;
+  /// The tensor that last started at each buffer and offset.
+  std::map<std::pair<std::uint32_t, std::uint64_t>, SlotId> occupants_;
   std::unordered_map<const Delegate*, std::size_t> input_counts_;
   std::vector<PlannedTensor> tensors_;
   std::vector<PlannedTensor> scratch_;
@@ -201,6 +233,7 @@ std::string_view name_of(TensorRole role) {
     case TensorRole::kOutput: return "output";
     case TensorRole::kState: return "state";
     case TensorRole::kKvCache: return "KV cache";
+    case TensorRole::kView: return "view";
     case TensorRole::kScratch: break;
   }
   return "scratch";

@@ -9,7 +9,8 @@
 
 namespace etinspect {
 
-enum class TensorRole { kActivation, kInput, kOutput, kState, kKvCache, kScratch };
+/// A view is another name for the bytes of a tensor that is listed too.
+enum class TensorRole { kActivation, kInput, kOutput, kState, kKvCache, kView, kScratch };
 std::string_view name_of(TensorRole role);
 
 /// A range of a planned buffer, and the instructions during which it is in use.

@@ -185,12 +185,13 @@ const Fields<PlannedItem>& PlannedItem::fields() {
           .searched()
           .add<&PlannedItem::module>("module")
           .searched()
-          .add("role", "activation, input, output, state, KV cache or scratch",
+          .add("role", "activation, input, output, state, KV cache, view or scratch",
                [](auto& item) { return item.tensor->role; })
           .searched()
           .add("dynamic", "Its shape and bytes are then upper bounds",
                [](auto& item) { return item.tensor->is_dynamic; })
-          .add("at_peak", "", [](auto& item) { return item.is_at_peak(); });
+          .add("at_peak", "Whether its bytes are a part of the peak; never for a view",
+               [](auto& item) { return item.is_at_peak(); });
   return kFields;
 }
 
@@ -261,7 +262,9 @@ void add_memory_page(Json& page, const MemoryUse& use) {
     Json& drawn = page["plans"][i];
     drawn["live_bytes"] = plan.live_bytes;
     drawn["notes"] = plain_lines(workspace_notes({&plan, 1}));
-    drawn["tensors"] = field_type::json_of(tensors_of(plan, modules), {});
+    std::vector<PlannedItem> tensors = tensors_of(plan, modules);
+    std::erase_if(tensors, [](const PlannedItem& item) { return item.tensor->role == TensorRole::kView; });
+    drawn["tensors"] = field_type::json_of(tensors, {});
   }
 }
 

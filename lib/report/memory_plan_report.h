@@ -21,7 +21,9 @@ struct PlannedItem {
   [[nodiscard]] const TensorSlot* slot() const {
     return tensor->value ? plan->method->plan.tensor(*tensor->value) : nullptr;
   }
-  [[nodiscard]] bool is_at_peak() const { return tensor->is_live_at(plan->peak_instruction); }
+  [[nodiscard]] bool is_at_peak() const {
+    return tensor->role != TensorRole::kView && tensor->is_live_at(plan->peak_instruction);
+  }
   static const Fields<PlannedItem>& fields();
 };
 

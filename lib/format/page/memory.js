@@ -106,7 +106,8 @@ function memoryCards(plan) {
   if (plan.peak_live_bytes === 0) return [summary];
   const details = html("div", { id: "details", "aria-live": "polite" });
   const choose = (tensor) => details.replaceChildren(tensorDetails(tensor));
-  choose(plan.tensors.filter((tensor) => tensor.at_peak).reduce((a, b) => (b.bytes > a.bytes ? b : a)));
+  const [largestAtPeak] = plan.tensors.filter((tensor) => tensor.at_peak).sort((a, b) => b.bytes - a.bytes);
+  if (largestAtPeak) choose(largestAtPeak);
   const columns = TENSOR_COLUMNS.filter((column) => plan.tensors.some((row) => column.text(row)));
   return [
     summary,
