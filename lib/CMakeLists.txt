@@ -4,6 +4,7 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8/unchecked.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 # The CMake package of flatbuffers changed its name between versions, and only headers are needed.
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_program(FLATC flatc REQUIRED)
@@ -46,7 +47,7 @@ foreach(stage IN LISTS ETINSPECT_STAGES)
 endforeach()
 target_include_directories(etinspect_lib PUBLIC .)
 target_include_directories(etinspect_lib SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR}
-                           ${UTFCPP_INCLUDE_DIR})
+                           ${UTFCPP_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(etinspect_lib PUBLIC nlohmann_json::nlohmann_json Threads::Threads)
 
 pkg_check_modules(C_LIBRARIES REQUIRED minizip zlib libpcre2-8 libutf8proc)
