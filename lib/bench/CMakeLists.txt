@@ -1,5 +1,6 @@
 add_executable(etinspect_bench EXCLUDE_FROM_ALL)
-add_unity_sources(etinspect_bench bench inputs.cpp process.cpp programs.cpp main.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_unity_sources(etinspect_bench bench ${sources})
 target_link_libraries(etinspect_bench PRIVATE etinspect_builders)
 # Built beside the tests, so that CI compiles it.
 if(ETINSPECT_TESTS)

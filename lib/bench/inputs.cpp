@@ -1,10 +1,9 @@
-#include "bench/inputs.h"
-
 #include <fstream>
 #include <random>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "bench/sections.h"
 #include "etdump_generated.h"
 #include "load/container/encodings.h"
 #include "testing/builders.h"
@@ -78,6 +77,32 @@ void write_chain(int nodes, int runs, const fs::path& stem) {
   create(stem.string() + ".etrecord") << make_record(graph, "{" + join(handles, ",") + "}");
 }
 
+/// Inferences between runs that the application named, each differently.
+void write_named_runs(int runs, const fs::path& path) {
+  std::vector<MadeRun> made;
+  for (int run = 0; run < runs; ++run) {
+    made.push_back(kernel_run({{"relu", 1000 + run % 7}, {"add", 2000}}));
+    made.push_back(made.back());
+    made.back().name = fmt::format("request {}", run);
+  }
+  create(path) << make_dump(made);
+}
+
+/// A backend that numbers its events, so that no two runs have the same.
+void write_unlike_runs(int runs, const fs::path& path) {
+  std::vector<MadeRun> made;
+  made.reserve(runs);
+  for (int run = 0; run < runs; ++run)
+    made.push_back(delegate_run({delegate_event(fmt::format("job {}", run), 2000, 3000 + run % 7)}));
+  create(path) << make_dump(made);
+}
+
+void write_methods(int methods, const fs::path& stem) {
+  const MadeMethods made = make_methods(methods, 40);
+  create(stem.string() + ".etdp") << make_dump(made.runs);
+  create(stem.string() + ".etrecord") << made.record;
+}
+
 void write_values(const fs::path& folder) {
   constexpr std::int64_t kElements = 1 << 20;
   constexpr int kTensors = 239;
@@ -116,6 +141,12 @@ void make_inputs(const fs::path& testdata, const fs::path& folder) {
   write_chain(1000, 10, folder / "chain");
   write_chain(1000, 100, folder / "chain_runs");
   write_chain(10'000, 10, folder / "chain_nodes");
+  for (const auto& [suffix, scale] : {std::pair{"", 1}, {"_more", 10}}) {
+    write_named_runs(200 * scale, folder / fmt::format("named{}.etdp", suffix));
+    write_unlike_runs(200 * scale, folder / fmt::format("unlike{}.etdp", suffix));
+    write_methods(30 * scale, folder / fmt::format("methods{}", suffix));
+    write_chain(1000, 25 * scale, folder / fmt::format("small_values{}", suffix));
+  }
   for (int i = 0; i < 1000; ++i) {
     fs::copy_file(testdata / "transformer_xnnpack/run.etdp", folder / fmt::format("pooled_{}.etdp", i),
                   fs::copy_options::overwrite_existing);

@@ -14,7 +14,7 @@
 namespace etinspect::bench {
 namespace {
 
-Cost run_once(CommandLine command) {
+std::pair<int, Cost> run_once(CommandLine command) {
   std::vector<char*> arguments;
   for (std::string& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -24,13 +24,14 @@ Cost run_once(CommandLine command) {
     posix_spawn_file_actions_addopen(&actions, output, "/dev/null", O_WRONLY, 0);
   const auto start = std::chrono::steady_clock::now();
   pid_t child = 0;
-  int status = posix_spawnp(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
+  const int error = posix_spawnp(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
+  int status = 0;
   rusage usage{};
-  if (status == 0) ::wait4(child, &status, 0, &usage);
+  if (error == 0) ::wait4(child, &status, 0, &usage);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   posix_spawn_file_actions_destroy(&actions);
-  if (status != 0) fail("`{} {} ...` failed", command[0], command[1]);
-  return {elapsed.count(), static_cast<double>(usage.ru_maxrss) * 1024 / 1e6};
+  if (error != 0 || !WIFEXITED(status)) fail("`{} {} ...` did not run to its end", command[0], command[1]);
+  return {WEXITSTATUS(status), {elapsed.count(), static_cast<double>(usage.ru_maxrss) * 1024 / 1e6}};
 }
 
 }  // namespace
@@ -40,12 +41,15 @@ std::vector<Cost> side_by_side(const std::vector<CommandLine>& commands, int rou
   std::vector<Cost> costs(commands.size());
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < commands.size(); ++i) {
-      const Cost cost = run_once(commands[i]);
+      const auto [status, cost] = run_once(commands[i]);
+      if (status != 0) fail("`{} {} ...` failed", commands[i][0], commands[i][1]);
       seconds[i].push_back(cost.seconds);
       costs[i] = {median(seconds[i]), std::max(costs[i].megabytes, cost.megabytes)};
     }
   }
   return costs;
 }
+
+int status_of(const CommandLine& command) { return run_once(command).first; }
 
 }  // namespace etinspect::bench

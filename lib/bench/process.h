@@ -16,4 +16,7 @@ struct Cost {
 /// median wall time and peak memory. Fails if one ends with a status other than 0.
 std::vector<Cost> side_by_side(const std::vector<CommandLine>& commands, int rounds);
 
+/// Runs it once, and discards its output.
+int status_of(const CommandLine& command);
+
 }  // namespace etinspect::bench

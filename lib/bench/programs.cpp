@@ -1,11 +1,9 @@
-#include "bench/programs.h"
-
 #include <fstream>
-#include <iostream>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "bench/process.h"
+#include "bench/figures.h"
+#include "bench/sections.h"
 #include "testing/made_program.h"
 
 namespace etinspect::bench {
@@ -24,13 +22,6 @@ void write_program(const std::filesystem::path& path, const testing::ProgramReci
   if (!file.flush()) fail("{}: cannot be written", path.string());
 }
 
-std::string time_and_memory(const Cost& cost) {
-  return fmt::format(
-      "{} ms, {:.0f} MB",
-      cost.seconds < 0.1 ? fmt::format("{:.3g}", cost.seconds * 1e3) : with_thousands(cost.seconds * 1e3),
-      cost.megabytes);
-}
-
 }  // namespace
 
 void make_program_inputs(const std::filesystem::path& folder) {
@@ -43,35 +34,23 @@ void make_program_inputs(const std::filesystem::path& folder) {
   write_program(folder / "methods_more.pte", {.methods = 2'000, .layers = 20, .weight_bytes = 8});
 }
 
-void measure_programs(const std::string& inspect, const std::filesystem::path& folder) {
-  const auto on = [&](CommandLine command, const std::string& file) {
-    command.insert(command.begin(), inspect);
-    command.push_back((folder / (file + ".pte")).string());
-    return command;
+void measure_programs(const Setting& setting) {
+  const auto on = [&](const CommandLine& command, const std::string& file) {
+    return CommandLine{setting.inspect} + command + CommandLine{setting.input(file + ".pte")};
   };
-  const auto compare = [&](const std::string& command, std::string_view other_name, const CommandLine& other,
-                           int rounds) {
-    const std::vector<Cost> costs = side_by_side({on({command}, "heavy"), other}, rounds);
-    std::cout << fmt::format("| `{}` | {} | {}: {} | {:.2f} times the time |", command,
-                             time_and_memory(costs[0]), other_name, time_and_memory(costs[1]),
-                             costs[0].seconds / costs[1].seconds)
-              << std::endl;
-  };
-  std::cout << "\n| On a .pte with 4 GiB of weights | inspect | Beside it | Ratio |\n|---|---|---|---|\n";
-  for (const char* command : {"program", "memory"})
-    compare(command, "without them", on({command}, "light"), 101);
-  compare("size", "`md5sum`", {"md5sum", (folder / "heavy.pte").string()}, 3);
+  print_line("\n| On a .pte with 4 GiB of weights | inspect | Beside it | Ratio |\n|---|---|---|---|");
+  for (const std::string command : {"program", "memory"})
+    print_ratio(fmt::format("`{}`", command), on({command}, "heavy"), "without them", on({command}, "light"),
+                101);
+  print_ratio("`size`", on({"size"}, "heavy"), "`md5sum`", {"md5sum", setting.input("heavy.pte")}, 3);
 
-  std::cout << "\n| Command | 10 times the instructions | 10 times the methods |\n|---|--:|--:|\n";
+  print_line("\n| Command | 10 times the instructions | 10 times the methods |\n|---|--:|--:|");
   for (const CommandLine& command : std::vector<CommandLine>{
            {"program"}, {"program", "--json"}, {"size"}, {"memory"}, {"memory", "--json"}}) {
-    const auto growth = [&](const std::string& file) {
-      const std::vector<Cost> costs = side_by_side({on(command, file), on(command, file + "_more")}, 7);
-      return costs[1].seconds / costs[0].seconds;
+    const auto by = [&](const std::string& file) {
+      return growth(on(command, file), on(command, file + "_more"));
     };
-    std::cout << fmt::format("| `{}` | {:.1f} | {:.1f} |", join(command, " "), growth("instructions"),
-                             growth("methods"))
-              << std::endl;
+    print_line(fmt::format("| `{}` | {} | {} |", join(command, " "), by("instructions"), by("methods")));
   }
 }
 

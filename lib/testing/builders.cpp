@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <sstream>
 
 #include "base/text.h"
@@ -144,6 +145,31 @@ std::string make_delegated_record(const std::vector<MadeNode>& nodes, const std:
   while (handles.size() < nodes.size()) handles.push_back(std::to_string(handles.size() + 1));
   return make_record(nodes, fmt::format(R"({{"0":[{}]}})", join(handles, ",")),
                      fmt::format(R"({{"0":{{"name":"{}","delegate_map":{}}}}})", backend, delegate_map));
+}
+
+MadeMethods make_methods(int methods, int kernels) {
+  constexpr std::array kOps = {"relu", "tanh", "sigmoid", "exp", "log", "sin", "cos"};
+  Entries entries = {{"ETRECORD_V0", ""}};
+  std::vector<std::string> handle_maps;
+  std::vector<std::string> delegate_maps;
+  std::vector<MadeRun> runs;
+  for (int method = 0; method < methods; ++method) {
+    std::vector<MadeNode> graph(kernels);
+    std::vector<std::pair<std::string, Ticks>> timed(kernels);
+    std::vector<std::string> handles;
+    for (std::size_t i = kernels, rest = method; i-- > 0; rest /= kOps.size()) {
+      timed[i] = {kOps.at(rest % kOps.size()), 1000};
+      graph[i] = {fmt::format("aten.{}.default", timed[i].first), fmt::format("layers.{}", i)};
+      handles.push_back(fmt::format(R"("{}":{})", i, i + 1));
+    }
+    entries.emplace_back(fmt::format("edge_dialect_exported_program/m{}", method), make_graph(graph));
+    handle_maps.push_back(fmt::format(R"("m{}":{{{}}})", method, join(handles, ",")));
+    delegate_maps.push_back(fmt::format(R"("m{}":{{}})", method));
+    runs.push_back(kernel_run(timed));
+  }
+  entries.emplace_back("debug_handle_map", "{" + join(handle_maps, ",") + "}");
+  entries.emplace_back("delegate_map", "{" + join(delegate_maps, ",") + "}");
+  return {make_zip(entries), std::move(runs)};
 }
 
 std::string encode_base64(std::string_view bytes) {

@@ -74,6 +74,14 @@ std::string make_record(const std::vector<MadeNode>& nodes, const std::string& h
 std::string make_delegated_record(const std::vector<MadeNode>& nodes, const std::string& backend,
                                   const std::string& delegate_map = "{}");
 
+/// Methods `m0`, `m1`, ... that are chains of kernels, and a run of each. A method's last kernels spell its
+/// number.
+struct MadeMethods {
+  std::string record;
+  std::vector<MadeRun> runs;
+};
+MadeMethods make_methods(int methods, int kernels);
+
 std::string encode_base64(std::string_view bytes);
 
 /// What Arm's runner prints, from release 1.0 on.
