@@ -104,4 +104,18 @@ TEST_CASE("a diff never passes on what it could not measure", "[cli]") {
               "unpaired-method"));
 }
 
+TEST_CASE("events that each occur in one run are compared as one", "[cli]") {
+  const auto numbered = [](Ticks ticks) {
+    std::vector<MadeRun> runs;
+    runs.reserve(200);
+    for (int run = 0; run < 200; ++run)
+      runs.push_back(delegate_run({delegate_event("job " + std::to_string(run), 2000, 2000 + ticks)}));
+    return scratch(make_dump(runs));
+  };
+  const Json top = report({"diff", numbered(1000), numbered(3000), "--unit", "ns"})["rows"][0];
+  CHECK(top["key"] == "(events of few runs)");
+  CHECK(top["base"] == 1000);
+  CHECK(top["new"] == 3000);
+}
+
 }  // namespace etinspect::testing

@@ -34,6 +34,11 @@ inline constexpr std::uint64_t kPlannedBytes = 1ULL << 44;
 /// Pairs of a graph node and an instruction that share a debug handle.
 inline constexpr std::size_t kHandlePairs = 20'000'000;
 
+/// Finding a run's method links it with each one that it resembles. Past the first few methods, the events so
+/// linked count towards a limit.
+inline constexpr std::size_t kFreeTrials = 8;
+inline constexpr std::size_t kTrialEvents = 1'000'000;
+
 inline constexpr std::size_t kTensorRank = 64;
 
 /// A broadcast tensor may have this many more elements than it stores.

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "gate/diff_rows.h"
+#include "gate/rare_work.h"
 #include "profile/statistics.h"
 
 namespace etinspect {
@@ -152,7 +152,7 @@ class Differ {
       result_.warnings.add(
           warning::kFewDumps,
           fmt::format("with {} on a side, the noise between processes cannot be seen, and runs of one "
-                      "process share its luck; record 5 or more dumps a side, each in its own process",
+                      "process share its luck; record seven dumps a side, each in its own process",
                       counted(dumps, "dump")));
     }
     judge(total, options_.counter ? std::min(total.estimate.times.base_samples.size(),
@@ -186,7 +186,8 @@ class Differ {
     const bool needs_layers = !options_.counter && options_.metric == Metric::kMedian;
     std::vector<LayerPair> layers;
     const auto measure = [&](const std::optional<RollUp>& rollup, bool for_rows, bool for_layers) {
-      const std::vector<WorkPair> pairs = pair_work(base, changed, rollup, by_symbol);
+      std::vector<WorkPair> pairs = pair_work(base, changed, rollup, by_symbol);
+      pool_rare_work(pairs, base, changed);
       if (for_rows) total.rows.resize(pairs.size());
       if (for_layers) layers.resize(pairs.size());
       const std::size_t work = pairs.size() * (base.runs.size() + changed.runs.size());

@@ -210,4 +210,21 @@ TEST_CASE("steps are no part of the load or the inference that they trail", "[li
   CHECK(inspect(made(runs) + Arguments{"--format", "trace"}).status == 0);
 }
 
+TEST_CASE("each of hundreds of alike methods is found", "[link]") {
+  const MadeMethods methods = make_methods(300, 8);
+  const Json document = report(Arguments{"runs"} + made(methods.runs, methods.record));
+  REQUIRE(document["rows"].size() == 300);
+  for (std::size_t i = 0; i < 300; ++i) CHECK(document["rows"][i]["method"] == fmt::format("m{}", i));
+  CHECK(document["warnings"].empty());
+}
+
+TEST_CASE("too many runs that fit none of many methods are refused", "[link]") {
+  MadeMethods methods = make_methods(300, 8);
+  for (MadeRun& run : methods.runs) {
+    for (int id = 8; id < 2000; ++id) run.events.emplace_back(Timed{"DELEGATE_CALL", id, 0, 0});
+  }
+  methods.runs.resize(2);
+  CHECK_THAT(refusal(made(methods.runs, methods.record)), says("too many alike methods"));
+}
+
 }  // namespace etinspect::testing

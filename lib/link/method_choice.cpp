@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "link/join.h"
 #include "link/program_rows.h"
@@ -53,12 +54,13 @@ MethodChooser::MethodChooser(Profile& profile, const std::vector<Calls>& calls, 
     : profile_(profile), calls_(calls), options_(std::move(options)) {}
 
 void MethodChooser::fit(const std::vector<LabelledRun>& runs) {
+  list_candidates();
   if (profile_.program) fit_program(runs);
   if (profile_.record && profile_.program) {
     if (const std::string misfit = misfit_between(*profile_.record, *profile_.program); !misfit.empty())
       drop_record(profile_.program->name, misfit);
   }
-  options_.only_backend = only_backend(candidates(!profile_.program));
+  options_.only_backend = only_backend((profile_.program ? of_program_ : of_record_).all());
   if (profile_.record) fit_record(runs);
   for (const LabelledRun& run : runs) choose(run);
   for (const auto& [key, choice] : choices_) report_doubts(choice, std::get<BlockKind>(key));
@@ -67,24 +69,24 @@ void MethodChooser::fit(const std::vector<LabelledRun>& runs) {
 
 /// A program holds every method of its model, so one run that fits none rules it out.
 void MethodChooser::fit_program(const std::vector<LabelledRun>& runs) {
-  const std::vector<Candidate> methods = candidates(false);
+  const std::vector<Candidate>& methods = of_program_.all();
   std::set<std::uint32_t> layouts;
   for (const LabelledRun& run : runs) {
     const Calls& calls = calls_[run.run->layout];
     if (calls.by_instruction.empty() || !layouts.insert(run.run->layout).second) continue;
-    std::string misfit;
-    const auto fits = [&](const Candidate& method) {
-      const std::string own = read_with_program(calls, *method.planned).misfit;
-      if (misfit.empty()) misfit = own;
-      return own.empty();
+    const auto misfit_of = [&](const Candidate& method) {
+      return read_with_program(calls, *method.planned).misfit;
     };
-    if (std::ranges::any_of(methods, fits)) continue;
+    if (std::ranges::any_of(of_program_.likely(calls),
+                            [&](const Candidate& method) { return misfit_of(method).empty(); }))
+      continue;
     profile_.health.program = {
         FileFit::State::kMismatch,
         fmt::format("{} is another program than {} ran: {}. It is not used", profile_.program->name,
                     profile_.timings->dumps[run.run->dump].name,
-                    methods.empty() ? "it has no instructions" : misfit)};
+                    methods.empty() ? "it has no instructions" : misfit_of(methods.front()))};
     profile_.program = nullptr;
+    list_candidates();
     return;
   }
   profile_.health.program.state = FileFit::State::kFits;
@@ -119,21 +121,25 @@ void MethodChooser::drop_record(const std::string& other_file, const std::string
                   profile_.record->name, other_file, misfit)};
   choices_.clear();
   profile_.record = nullptr;
-  options_.only_backend = only_backend(candidates(false));
+  list_candidates();
+  options_.only_backend = only_backend(of_program_.all());
 }
 
-std::vector<Candidate> MethodChooser::candidates(bool of_record) const {
-  std::vector<Candidate> methods;
+void MethodChooser::list_candidates() {
   const Program* program = profile_.program.get();
-  if (of_record && profile_.record) {
+  std::vector<Candidate> recorded;
+  std::vector<Candidate> planned;
+  if (profile_.record) {
     for (const Method& method : profile_.record->methods)
-      methods.push_back({&method, program != nullptr ? program->find(method.name) : nullptr});
-  } else if (!of_record && program != nullptr) {
+      recorded.push_back({&method, program != nullptr ? program->find(method.name) : nullptr});
+  }
+  if (program != nullptr) {
     for (const ProgramMethod& method : program->methods) {
-      if (!method.is_constant()) methods.push_back({.planned = &method});
+      if (!method.is_constant()) planned.push_back({.planned = &method});
     }
   }
-  return methods;
+  of_record_ = MethodSieve(std::move(recorded));
+  of_program_ = MethodSieve(std::move(planned));
 }
 
 const MethodChoice& MethodChooser::choose(const LabelledRun& run) {
@@ -141,14 +147,14 @@ const MethodChoice& MethodChooser::choose(const LabelledRun& run) {
   MethodChoice& choice = entry->second;
   if (!is_new) return choice;
   const Calls& calls = calls_[run.run->layout];
-  const auto fit_among = [&](const std::vector<Candidate>& methods) {
+  const auto fit_among = [&](MethodSieve& methods) {
     return run.method ? labelled_fit(run, methods) : best_fit(calls, methods);
   };
-  if (needs_method(run, calls)) choice = fit_among(candidates(true));
+  if (needs_method(run, calls)) choice = fit_among(of_record_);
   if (needs_method(run, calls) && choice.methods.empty()) {
     // The program may still know a method that the record does not. The record's complaint stands.
     std::string misfit = std::move(choice.misfit);
-    choice = fit_among(candidates(false));
+    choice = fit_among(of_program_);
     choice.misfit = std::move(misfit);
   }
   choice.rows =
@@ -157,13 +163,14 @@ const MethodChoice& MethodChooser::choose(const LabelledRun& run) {
 }
 
 /// Pooling another method's runs under the label would make its latency wrong.
-MethodChoice MethodChooser::labelled_fit(const LabelledRun& run,
-                                         const std::vector<Candidate>& methods) const {
+MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, MethodSieve& sieve) {
+  const std::vector<Candidate>& methods = sieve.all();
   const Calls& calls = calls_[run.run->layout];
   const auto named = std::ranges::find(methods, run.method, &Candidate::name);
-  MethodChoice labelled = named == methods.end() ? MethodChoice() : best_fit(calls, {&*named, 1});
+  MethodChoice labelled =
+      named == methods.end() ? MethodChoice() : best_among(calls, {&*named, 1}, has_all_graphs({&*named, 1}));
   if (!labelled.methods.empty() && labelled.doubts == MethodChoice::Doubts()) return labelled;
-  MethodChoice best = best_fit(calls, methods);
+  MethodChoice best = best_fit(calls, sieve);
   if (best.methods.empty()) return best;
   if (labelled.methods.empty() || (has_all_graphs(methods) && best.doubts < labelled.doubts)) {
     fail("--method: inference {} of {} ran '{}', not '{}'; give each method its slice, or leave --method out",
@@ -172,8 +179,25 @@ MethodChoice MethodChooser::labelled_fit(const LabelledRun& run,
   return labelled;
 }
 
-MethodChoice MethodChooser::best_fit(const Calls& calls, std::span<const Candidate> methods) const {
-  const bool weighs_kernels = has_all_graphs(methods);
+MethodChoice MethodChooser::best_fit(const Calls& calls, MethodSieve& methods) {
+  const bool weighs_kernels = has_all_graphs(methods.all());
+  const std::vector<Candidate> likely = methods.likely(calls);
+  MethodChoice choice = best_among(calls, likely, weighs_kernels);
+  // A method that was set aside has a contradiction, so it can only match a choice that has one too.
+  const bool is_settled =
+      likely.size() == methods.all().size() || (!choice.methods.empty() && choice.doubts.first == 0);
+  if (is_settled) return choice;
+  return best_among(calls, methods.all(), weighs_kernels);
+}
+
+MethodChoice MethodChooser::best_among(const Calls& calls, std::span<const Candidate> methods,
+                                       bool weighs_kernels) {
+  if (methods.size() > limits::kFreeTrials && !calls.by_instruction.empty())
+    trial_events_ += (methods.size() - limits::kFreeTrials) * calls.layout.columns.size();
+  if (trial_events_ > limits::kTrialEvents) {
+    fail("{}: has too many alike methods to try each on every run; say which ran with --method",
+         methods.front().symbols != nullptr ? profile_.record->name : profile_.program->name);
+  }
   MethodChoice choice;
   for (const Candidate& method : methods) {
     MethodLink link = link_method(calls, method, options_);

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "link/method_linker.h"
+#include "link/method_sieve.h"
 #include "link/run_selection.h"
 
 namespace etinspect {
@@ -46,15 +46,19 @@ class MethodChooser {
   void fit_program(const std::vector<LabelledRun>& runs);
   void fit_record(const std::vector<LabelledRun>& runs);
   void drop_record(const std::string& other_file, const std::string& misfit);
-  [[nodiscard]] std::vector<Candidate> candidates(bool of_record) const;
-  [[nodiscard]] MethodChoice labelled_fit(const LabelledRun& run,
-                                          const std::vector<Candidate>& methods) const;
-  [[nodiscard]] MethodChoice best_fit(const Calls& calls, std::span<const Candidate> methods) const;
+  void list_candidates();
+  MethodChoice labelled_fit(const LabelledRun& run, MethodSieve& methods);
+  MethodChoice best_fit(const Calls& calls, MethodSieve& methods);
+  MethodChoice best_among(const Calls& calls, std::span<const Candidate> methods, bool weighs_kernels);
   void report_doubts(const MethodChoice& choice, BlockKind kind);
 
   Profile& profile_;
   const std::vector<Calls>& calls_;
   NestOptions options_;
+  MethodSieve of_record_;
+  MethodSieve of_program_;
+  /// Towards `limits::kTrialEvents`.
+  std::size_t trial_events_ = 0;
   std::map<std::tuple<std::uint32_t, BlockKind, std::optional<std::string>>, MethodChoice> choices_;
 };
 

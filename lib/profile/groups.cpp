@@ -1,38 +1,51 @@
 #include "profile/groups.h"
 
-#include "profile/statistics.h"
-
 #include <algorithm>
 
+#include "profile/statistics.h"
+
 namespace etinspect {
+namespace {
+
+/// Gives `add` the place of each of the part's runs among `positions`, and the part's self time in it.
+template <typename Add>
+void for_each_self_time(const Part& part, const std::vector<Group::Position>& positions, Add add) {
+  std::vector<const Ticks*> inside;
+  for (const std::size_t child : part.row->children) {
+    const Row& row = part.block->rows[child];
+    if (row.summed) inside.push_back(row.column->ticks.data());
+  }
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    // A backend that rounds can overshoot its call in a single run.
+    Ticks self = part.row->column->ticks[positions[i].in_columns];
+    for (const Ticks* child : inside) self -= std::min(self, child[positions[i].in_columns]);
+    add(i, static_cast<double>(self));
+  }
+}
+
+}  // namespace
 
 Series Group::series(const TimeSum& sum) const {
   Series times{std::vector<double>(runs.size()), latency.dump_ends, sum.own_unit};
-  std::vector<const Ticks*> inside;
-  for (const auto& [block, row] : sum.parts) {
-    inside.clear();
-    for (const std::size_t child : row->children) {
-      if (block->rows[child].summed) inside.push_back(block->rows[child].column->ticks.data());
-    }
-    for (const auto& [in_columns, in_group] : positions.at(block)) {
-      // A backend that rounds can overshoot its call in a single run.
-      Ticks self = row->column->ticks[in_columns];
-      for (const Ticks* child : inside) self -= std::min(self, child[in_columns]);
-      times.ticks[in_group] += static_cast<double>(self);
-    }
+  for (const Part& part : sum.parts) {
+    const std::vector<Position>& places = positions.at(part.block);
+    for_each_self_time(part, places,
+                       [&](std::size_t i, double self) { times.ticks[places[i].in_group] += self; });
   }
   return times;
 }
 
 double Group::typical(const TimeSum& sum) const {
-  std::vector<double> ticks = series(sum).ticks;
-  if (blocks.size() == 1) return median(std::move(ticks));
-  double total = 0;
-  for (const Block* block : blocks) {
-    std::vector<double> in_block;
-    for (const Position& position : positions.at(block)) in_block.push_back(ticks[position.in_group]);
-    total += static_cast<double>(block->runs.size()) * median(std::move(in_block));
+  if (blocks.size() == 1) return median(series(sum).ticks);
+  std::map<const Block*, std::vector<double>> by_block;
+  for (const Part& part : sum.parts) {
+    std::vector<double>& ticks = by_block[part.block];
+    ticks.resize(part.block->runs.size());
+    for_each_self_time(part, positions.at(part.block), [&](std::size_t i, double self) { ticks[i] += self; });
   }
+  double total = 0;
+  for (auto& [block, ticks] : by_block)
+    total += static_cast<double>(block->runs.size()) * median(std::move(ticks));
   return total / static_cast<double>(runs.size());
 }
 

@@ -1,0 +1,51 @@
+#include "gate/rare_work.h"
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+namespace etinspect {
+namespace {
+
+constexpr std::size_t kRunsPerRareOccurrence = 100;
+constexpr std::ptrdiff_t kRarePiecesKeptApart = 100;
+
+bool is_rare(const std::optional<TimeSum>& sum, const Group& group) {
+  if (!sum) return true;
+  if (sum->own_unit || group.blocks.size() == 1) return false;
+  std::set<const Block*> blocks;
+  std::size_t runs = 0;
+  for (const Part& part : sum->parts) runs += blocks.insert(part.block).second ? part.block->runs.size() : 0;
+  return runs * kRunsPerRareOccurrence < group.runs.size();
+}
+
+std::optional<TimeSum> sum_of(std::span<const WorkPair> pairs, std::optional<TimeSum> WorkPair::*side,
+                              const Group& group) {
+  TimeSum all;
+  for (const WorkPair& pair : pairs) {
+    if (const std::optional<TimeSum>& sum = pair.*side)
+      all.parts.insert(all.parts.end(), sum->parts.begin(), sum->parts.end());
+  }
+  if (all.parts.empty()) return std::nullopt;
+  all.total_up(group.runs.size());
+  return all;
+}
+
+}  // namespace
+
+void pool_rare_work(std::vector<WorkPair>& pairs, const Group& base, const Group& changed) {
+  if (base.blocks.size() == 1 && changed.blocks.size() == 1) return;
+  const auto is_common = [&](const WorkPair& pair) {
+    return !is_rare(pair.base, base) || !is_rare(pair.changed, changed);
+  };
+  if (std::ssize(pairs) - std::ranges::count_if(pairs, is_common) <= kRarePiecesKeptApart) return;
+  const auto first = std::stable_partition(pairs.begin(), pairs.end(), is_common);
+  const std::span<const WorkPair> rare(first, pairs.end());
+  WorkPair pooled{{"(events of few runs)"},
+                  sum_of(rare, &WorkPair::base, base),
+                  sum_of(rare, &WorkPair::changed, changed)};
+  pairs.erase(first, pairs.end());
+  pairs.push_back(std::move(pooled));
+}
+
+}  // namespace etinspect
