@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.19)
-project(etinspect VERSION 0.1.0 DESCRIPTION "Profile inspector for ExecuTorch" LANGUAGES CXX)
+project(etinspect VERSION 0.1.0 DESCRIPTION "Profile inspector for ExecuTorch" LANGUAGES C CXX)
+if(MSVC)
+  message(FATAL_ERROR "etinspect builds with GCC and Clang, not with MSVC. docs/install.md says how to make the Windows wheel.")
+endif()
 
 option(ETINSPECT_STATIC "Link statically where the system allows it: a faster start, and no dependencies" ON)
 option(ETINSPECT_UNITY "Compile each folder as one unit" ON)
@@ -19,9 +22,14 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-if(ETINSPECT_SANITIZE OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static LINKS_STATICALLY)
+if(ETINSPECT_SANITIZE OR NOT LINKS_STATICALLY)
   set(ETINSPECT_STATIC OFF)
 endif()
+
+# The same answers on every processor: on Arm, `char` is unsigned and a fused multiply-add moves last digits.
+add_compile_options(-fsigned-char -ffp-contract=off)
 
 # Aggregates here are often initialized in part, on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
@@ -55,12 +63,14 @@ endfunction()
 
 set(ETINSPECT_STAGES base model ops load backends link profile gate numerics compile table report format)
 
+include(lib/dependencies.cmake)
 add_subdirectory(lib)
 add_subdirectory(cli)
 enable_testing()
 add_subdirectory(lib/testing)
 add_subdirectory(lib/bench)
 add_subdirectory(cli/manual)
+add_subdirectory(cli/package)
 if(ETINSPECT_FUZZ)
   add_subdirectory(lib/fuzz)
 endif()

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/os.h"
 #include "cli/command.h"
 #include "compile/trace_reader.h"
 #include "report/compile_report.h"
@@ -38,7 +39,7 @@ class CompileCommand final : public Command {
   }
 
   Outcome run(Inputs& inputs, Outputs& outputs) override {
-    const std::vector<std::string>& paths = input.source.dumps;
+    const std::vector<std::string> paths = os::expand_wildcards(input.source.dumps);
     if (paths.empty())
       fail("which trace? Name a TORCH_TRACE folder or log, or tlparse's chromium_events.json");
     std::vector<CompileTrace> traces;

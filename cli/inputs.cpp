@@ -1,5 +1,7 @@
 #include "cli/inputs.h"
 
+#include <set>
+
 #include "base/parallel.h"
 #include "load/container/dump_file.h"
 #include "load/container/file_role.h"
@@ -42,6 +44,9 @@ Source Inputs::resolve(const Source& source) {
   for (const std::string& path : sorted.dumps) mention(path);
   mention(sorted.record);
   mention(sorted.program);
+  // Windows cannot replace a file that is still mapped.
+  const std::set<std::string_view> inputs(paths_.begin(), paths_.end());
+  std::erase_if(files_, [&](const auto& file) { return file.first != "-" && !inputs.contains(file.first); });
   return sorted;
 }
 

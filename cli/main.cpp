@@ -1,17 +1,12 @@
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-#include <csignal>
+#include <cstdint>
 #include <cstdlib>
 #include <iostream>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
+#include "base/os.h"
 #include "base/text.h"
 #include "cli/run.h"
 
+namespace etinspect {
 namespace {
 
 std::string_view environment(const char* name) {
@@ -19,33 +14,25 @@ std::string_view environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-etinspect::Terminal standard_output() {
-  const bool is_terminal = ::isatty(STDOUT_FILENO) != 0;
-  etinspect::Terminal terminal{.color = is_terminal && environment("NO_COLOR").empty() &&
-                                        environment("TERM") != "dumb"};
-  winsize size{};
-  if (const auto columns = etinspect::parse_number<std::uint16_t>(environment("COLUMNS")); columns > 0) {
+bool takes_escapes(os::Stream stream) { return os::is_terminal(stream) && environment("TERM") != "dumb"; }
+
+Terminal standard_output() {
+  Terminal terminal{.color = takes_escapes(os::Stream::kOutput) && environment("NO_COLOR").empty()};
+  if (const auto columns = parse_number<std::uint16_t>(environment("COLUMNS")); columns > 0) {
     terminal.width = *columns;
-  } else if (is_terminal) {
-    terminal.width = ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  } else if (os::is_terminal(os::Stream::kOutput)) {
+    terminal.width = os::terminal_width().value_or(80);
   }
   return terminal;
 }
 
 }  // namespace
+}  // namespace etinspect
 
 int main(int argc, char** argv) {
-  // `inspect ... | head` ends quietly even under a parent that ignores the signal.
-  std::signal(SIGPIPE, SIG_DFL);
-  // A file size limit is then a failed write, like a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
-#ifdef __GLIBC__
-  // The process is short-lived, so the heap may grow in large steps and need never shrink.
-  ::mallopt(M_TOP_PAD, 16 << 20);
-  ::mallopt(M_MXFAST, 0);
-#endif
+  using namespace etinspect;
+  os::prepare_process();
   std::ios::sync_with_stdio(false);
-  const bool shows_progress = ::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
-  return etinspect::run({argv + 1, argv + argc},
-                        {std::cin, std::cout, std::cerr, standard_output(), shows_progress});
+  return run({argv + 1, argv + argc},
+             {std::cin, std::cout, std::cerr, standard_output(), takes_escapes(os::Stream::kError)});
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/os.h"
 #include "load/container/file_role.h"
 
 namespace etinspect {
@@ -56,7 +57,7 @@ std::vector<std::string> files_in(const std::string& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, problem)) {
     std::error_code broken_link;
     if (entry.is_regular_file(broken_link) && !entry.path().filename().string().starts_with('.'))
-      paths.push_back(entry.path().string());
+      paths.push_back(entry.path().generic_string());
   }
   if (problem) fail("{}: {}", folder, lower(problem.message()));
   std::ranges::sort(paths);
@@ -100,7 +101,7 @@ Source sort_operands(const Source& given, const ReadFile& read) {
   const auto may_claim = [&](const std::string& option) {
     return option.empty() || role_of(read(option)) != FileRole::kDump;
   };
-  for (const std::string& path : given.dumps) {
+  for (const std::string& path : os::expand_wildcards(given.dumps)) {
     if (std::error_code missing; path != "-" && fs::is_directory(path, missing)) {
       FilesByRole files = contents_of(path, read);
       std::ranges::copy(files[FileRole::kDump], std::back_inserter(sorted.dumps));

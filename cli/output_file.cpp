@@ -4,6 +4,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "base/os.h"
 #include "base/text.h"
 
 namespace etinspect {
@@ -20,9 +21,8 @@ namespace fs = std::filesystem;
 OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_) {
   std::error_code missing;
   const fs::file_status status = fs::status(target_, missing);
-  const bool names_descriptor =
-      path_.starts_with("/dev/std") || path_.starts_with("/dev/fd/") || path_.starts_with("/proc/");
-  if (!names_descriptor && (!fs::exists(status) || fs::is_regular_file(status))) {
+  const bool names_stream = os::names_stream(path_);
+  if (!names_stream && (!fs::exists(status) || fs::is_regular_file(status))) {
     if (fs::exists(status)) {
       if (!std::ofstream(target_, std::ios::app)) fail_to_write(path_, errno);
       // Renaming onto a symbolic link would replace the link.
@@ -31,12 +31,14 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_
     temporary_ = fmt::format("{}.{}.part", target_.string(), std::random_device()());
   }
   stream_.open(temporary_.empty() ? path_ : temporary_,
-               std::ios::binary | (names_descriptor ? std::ios::app : std::ios::trunc));
+               std::ios::binary | (names_stream ? std::ios::app : std::ios::trunc));
   if (!stream_) fail_to_write(path_, errno);
   if (!temporary_.empty() && fs::exists(status)) fs::permissions(temporary_, status.permissions(), missing);
 }
 
 OutputFile::~OutputFile() {
+  // Windows removes no file that is open.
+  stream_.close();
   std::error_code ignored;
   if (!temporary_.empty()) fs::remove(temporary_, ignored);
 }

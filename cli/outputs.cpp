@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "base/os.h"
 #include "cli/overwrite_guard.h"
 #include "format/junit.h"
 
@@ -40,8 +41,8 @@ void Outputs::check_not_an_input(const std::string& path) const {
 
 void Outputs::write_file(const std::string& path, const std::function<void(std::ostream&)>& write) {
   check_not_an_input(path);
-  const std::string normal = std::filesystem::absolute(path).lexically_normal();
-  if (std::ranges::count(outputs_, normal) > 0 && !normal.starts_with("/dev/"))
+  const std::string normal = std::filesystem::absolute(path).lexically_normal().string();
+  if (std::ranges::count(outputs_, normal) > 0 && !normal.starts_with("/dev/") && !os::names_stream(path))
     fail("{}: is named for two outputs", path);
   outputs_.push_back(normal);
   OutputFile& file = files_.emplace_back(path);

@@ -1,13 +1,4 @@
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_path(UTFCPP_INCLUDE_DIR utf8/unchecked.h PATH_SUFFIXES utf8cpp REQUIRED)
-find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
-# The CMake package of flatbuffers changed its name between versions, and only headers are needed.
-find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
-find_program(FLATC flatc REQUIRED)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.fbs)
@@ -17,7 +8,7 @@ foreach(schema IN LISTS schemas)
   add_custom_command(
     OUTPUT ${generated}/${name}_generated.h
     COMMAND ${FLATC} --cpp --scoped-enums -o ${generated} ${schema}
-    DEPENDS ${schema})
+    DEPENDS ${schema} ${FLATC_TARGET})
 endforeach()
 add_custom_target(generated_headers DEPENDS ${schema_headers})
 
@@ -42,23 +33,19 @@ add_library(etinspect_lib STATIC)
 add_dependencies(etinspect_lib generated_headers)
 foreach(stage IN LISTS ETINSPECT_STAGES)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${stage}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(_test|/os_posix|/os_windows)\\.cpp$")
   add_unity_sources(etinspect_lib ${stage} ${sources})
 endforeach()
-target_include_directories(etinspect_lib PUBLIC .)
-target_include_directories(etinspect_lib SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR}
-                           ${UTFCPP_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(etinspect_lib PUBLIC nlohmann_json::nlohmann_json Threads::Threads)
-
-pkg_check_modules(C_LIBRARIES REQUIRED minizip zlib libpcre2-8 libutf8proc)
-target_include_directories(etinspect_lib SYSTEM PUBLIC ${C_LIBRARIES_INCLUDE_DIRS})
-target_link_directories(etinspect_lib PUBLIC ${C_LIBRARIES_LIBRARY_DIRS})
-target_link_libraries(etinspect_lib PUBLIC ${C_LIBRARIES_LIBRARIES})
-target_compile_definitions(etinspect_lib PRIVATE PCRE2_CODE_UNIT_WIDTH=8)
-if(ETINSPECT_STATIC)
-  # Distributions ship no static fmt.
-  target_link_libraries(etinspect_lib PUBLIC fmt::fmt-header-only z)
-  target_link_options(etinspect_lib PUBLIC -static)
+# Compiled apart, which keeps the system's macros out of the other files.
+if(WIN32)
+  target_sources(etinspect_lib PRIVATE base/os_windows.cpp)
 else()
-  target_link_libraries(etinspect_lib PUBLIC fmt::fmt)
+  target_sources(etinspect_lib PRIVATE base/os_posix.cpp)
+endif()
+target_include_directories(etinspect_lib PUBLIC .)
+target_include_directories(etinspect_lib SYSTEM PUBLIC ${generated})
+target_link_libraries(etinspect_lib PUBLIC deps::fast_float deps::flatbuffers deps::fmt deps::nlohmann_json deps::pcre2
+                      deps::protozero deps::utf8proc deps::utfcpp deps::zlib Threads::Threads)
+if(ETINSPECT_STATIC)
+  target_link_options(etinspect_lib PUBLIC -static)
 endif()

@@ -1,6 +1,3 @@
-# What `cmake --install` and the packages hold. The library stays internal.
-include(GNUInstallDirs)
-
 add_executable(write_manual main.cpp)
 target_link_libraries(write_manual PRIVATE etinspect_cli)
 set(manual ${PROJECT_BINARY_DIR}/manual)
@@ -8,36 +5,4 @@ add_custom_command(
   OUTPUT ${manual}/inspect.1 ${manual}/inspect.bash ${manual}/inspect.zsh ${manual}/inspect.fish
   COMMAND write_manual ${manual}
   DEPENDS write_manual)
-# Another program is often called `inspect`, so everything is installed as `etinspect` too.
-add_custom_command(
-  OUTPUT ${manual}/etinspect
-  COMMAND ${CMAKE_COMMAND} -E make_directory ${manual}
-  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:inspect> ${manual}/etinspect
-  COMMAND ${CMAKE_STRIP} ${manual}/etinspect
-  DEPENDS inspect)
-add_custom_target(manual_files ALL DEPENDS ${manual}/inspect.1 ${manual}/etinspect)
-
-set(data ${CMAKE_INSTALL_DATADIR})
-foreach(name inspect etinspect)
-  install(PROGRAMS ${manual}/etinspect DESTINATION ${CMAKE_INSTALL_BINDIR} RENAME ${name})
-  install(FILES ${manual}/inspect.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME ${name}.1)
-  install(FILES ${manual}/inspect.bash DESTINATION ${data}/bash-completion/completions RENAME ${name})
-  install(FILES ${manual}/inspect.fish DESTINATION ${data}/fish/vendor_completions.d RENAME ${name}.fish)
-endforeach()
-# Debian's zsh looks in the second folder for packages' completions, and every zsh in the first otherwise.
-install(FILES ${manual}/inspect.zsh DESTINATION ${data}/zsh/site-functions RENAME _etinspect)
-install(FILES ${manual}/inspect.zsh DESTINATION ${data}/zsh/vendor-completions RENAME _etinspect)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/schemas DESTINATION ${data}/etinspect FILES_MATCHING PATTERN *.json PATTERN *.fbs)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN *_test.py EXCLUDE)
-
-set(CPACK_GENERATOR TGZ)
-find_program(DPKG dpkg)
-if(DPKG)
-  list(APPEND CPACK_GENERATOR DEB)
-endif()
-string(TOLOWER "etinspect-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}" CPACK_PACKAGE_FILE_NAME)
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The etinspect authors")
-set(CPACK_PACKAGE_DESCRIPTION "Shows where an ExecuTorch model's time goes, from ETDump and ETRecord files.")
-include(CPack)
+add_custom_target(manual_files ALL DEPENDS ${manual}/inspect.1)

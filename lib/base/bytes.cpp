@@ -1,16 +1,12 @@
 #include "base/bytes.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
-#include <cstdint>
+#include <cstdio>
 #include <istream>
 #include <system_error>
 
 #include "base/error.h"
+#include "base/os.h"
 #include "base/text.h"
 
 namespace etinspect {
@@ -20,18 +16,8 @@ constexpr std::size_t kChunk = 1 << 16;
 
 [[noreturn]] void fail_with_errno() { fail("{}", lower(std::generic_category().message(errno))); }
 
-class Descriptor {
- public:
-  explicit Descriptor(const std::string& path) : number_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (number_ < 0) fail_with_errno();
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { ::close(number_); }
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  int number_;
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
 template <typename ReadSome>
@@ -55,23 +41,19 @@ Bytes::Bytes(std::string content) {
 }
 
 Bytes Bytes::of_file(const std::string& path) {
-  const Descriptor file(path);
-  struct stat status {};
-  if (::fstat(file.number(), &status) != 0) fail_with_errno();
-  if (S_ISREG(status.st_mode) && status.st_size > 0) {
-    const auto size = static_cast<std::size_t>(status.st_size);
-    if (void* at = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0); at != MAP_FAILED) {
-      Bytes bytes;
-      bytes.owner_ = std::shared_ptr<void>(at, [size](void* start) { ::munmap(start, size); });
-      bytes.view_ = {static_cast<const char*>(at), size};
-      bytes.mapped_ = true;
-      return bytes;
-    }
+  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
+  if (!file) fail_with_errno();
+  if (os::Mapping mapping = os::map_file(file.get()); mapping.start) {
+    Bytes bytes;
+    bytes.view_ = {static_cast<const char*>(mapping.start.get()), mapping.size};
+    bytes.owner_ = std::move(mapping.start);
+    bytes.mapped_ = true;
+    return bytes;
   }
   return Bytes(read_to_end([&](char* into) {
-    const ssize_t got = ::read(file.number(), into, kChunk);
-    if (got < 0) fail_with_errno();
-    return static_cast<std::size_t>(got);
+    const std::size_t got = std::feof(file.get()) != 0 ? 0 : std::fread(into, 1, kChunk, file.get());
+    if (std::ferror(file.get()) != 0) fail_with_errno();
+    return got;
   }));
 }
 
@@ -96,10 +78,7 @@ Bytes Bytes::slice(std::size_t offset, std::size_t length) const {
 }
 
 void Bytes::release_pages() const {
-  if (!mapped_) return;
-  const auto page = static_cast<std::uintptr_t>(::sysconf(_SC_PAGESIZE));
-  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(view_.data()) % page;
-  ::madvise(const_cast<char*>(view_.data() - into_page), view_.size() + into_page, MADV_DONTNEED);
+  if (mapped_) os::release_pages(view_);
 }
 
 std::string_view ByteReader::take(std::size_t count) {

@@ -135,7 +135,7 @@ std::vector<std::string> traces_in_folder(const std::string& folder) {
   std::error_code problem;
   for (const auto& entry : std::filesystem::directory_iterator(folder, problem)) {
     if (entry.is_regular_file(problem) && !entry.path().filename().string().starts_with('.'))
-      paths.push_back(entry.path().string());
+      paths.push_back(entry.path().generic_string());
   }
   std::ranges::sort(paths);
   // tlparse's folder also has a copy of the log, so the first kind that is there is the only one read.

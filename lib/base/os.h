@@ -1,0 +1,39 @@
+#pragma once
+
+// All that differs by operating system. os_posix.cpp and os_windows.cpp each implement it.
+
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace etinspect::os {
+
+/// Called first in `main`. Afterwards the standard streams carry bytes unchanged, and a terminal takes UTF-8.
+void prepare_process();
+
+enum class Stream { kOutput, kError };
+/// Whether it is a terminal that understands escape sequences.
+bool is_terminal(Stream stream);
+/// The columns of the terminal that standard output is.
+std::optional<std::size_t> terminal_width();
+
+/// Lasts as long as any copy of `start`, even once the file is closed.
+struct Mapping {
+  std::shared_ptr<const void> start;
+  std::size_t size = 0;
+};
+/// `start` is null for what cannot be mapped, such as a pipe or an empty file.
+Mapping map_file(std::FILE* file);
+/// Gives back the memory that holds a part of a mapping.
+void release_pages(std::string_view mapped);
+
+/// Whether it is a name such as /dev/stdout or NUL, which must be written in place.
+bool names_stream(std::string_view path);
+
+/// Replaces each `*.etdp` by the files that match, where the shell does not. What matches nothing stays.
+std::vector<std::string> expand_wildcards(const std::vector<std::string>& paths);
+
+}  // namespace etinspect::os
