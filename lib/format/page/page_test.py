@@ -1,5 +1,6 @@
 """Uses the HTML report in headless Chromium, as a person would."""
 
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -8,11 +9,14 @@ import tempfile
 import unittest
 from glob import glob
 
-from selenium import webdriver
-from selenium.webdriver import Keys
-from selenium.webdriver.chrome.service import Service
-
 DRIVER = shutil.which("chromedriver")
+if not DRIVER or not importlib.util.find_spec("selenium"):
+    print("skipped: it needs chromedriver and selenium")
+    sys.exit(77)
+
+from selenium import webdriver  # noqa: E402
+from selenium.webdriver import Keys  # noqa: E402
+from selenium.webdriver.chrome.service import Service  # noqa: E402
 
 
 def linked(case):
@@ -113,7 +117,4 @@ class PageTest(unittest.TestCase):
         self.assertEqual((len(self.texts("circle.base")), len(self.texts("circle.new"))), (10, 5))
 
 
-if not DRIVER:
-    print("skipped: chromedriver is not installed")
-    sys.exit(77)
 unittest.main()
