@@ -17,7 +17,8 @@ std::string_view environment(const char* name) {
 bool takes_escapes(os::Stream stream) { return os::is_terminal(stream) && environment("TERM") != "dumb"; }
 
 Terminal standard_output() {
-  Terminal terminal{.color = takes_escapes(os::Stream::kOutput) && environment("NO_COLOR").empty()};
+  Terminal terminal{.color = takes_escapes(os::Stream::kOutput) && environment("NO_COLOR").empty(),
+                    .is_screen = os::is_terminal(os::Stream::kOutput)};
   if (const auto columns = parse_number<std::uint16_t>(environment("COLUMNS")); columns > 0) {
     terminal.width = *columns;
   } else if (os::is_terminal(os::Stream::kOutput)) {

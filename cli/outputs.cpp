@@ -16,6 +16,7 @@ std::optional<Format> format_of_name(const std::string& path) {
   const std::string name = lower(path);
   constexpr auto kOtherEndings =
       std::to_array<std::pair<std::string_view, Format>>({{".htm", Format::kHtml},
+                                                          {".pb.gz", Format::kPprof},
                                                           {".md", Format::kMarkdown},
                                                           {".jsonl", Format::kNdjson},
                                                           {"trace.json", Format::kTrace}});

@@ -5,6 +5,7 @@
 #include "format/html.h"
 #include "format/machine.h"
 #include "format/markdown.h"
+#include "format/pprof.h"
 #include "format/trace.h"
 
 namespace etinspect {
@@ -33,6 +34,10 @@ void write_report(std::ostream& out, const Report& report, Format format, const 
     case Format::kHtml:
       require_picture(report.page != nullptr);
       return write_html(out, report, selection.tags);
+    case Format::kPprof:
+      require_picture(report.samples != nullptr);
+      if (terminal.is_screen) fail("--format pprof is binary; write it to a file with -o profile.pb.gz");
+      return write_pprof(out, report.samples());
   }
 }
 

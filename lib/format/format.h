@@ -10,9 +10,9 @@
 
 namespace etinspect {
 
-enum class Format { kTable, kJson, kNdjson, kCsv, kTsv, kMarkdown, kTrace, kFolded, kHtml };
-inline constexpr std::array<std::string_view, 9> kFormatNames = {"table",    "json",  "ndjson", "csv", "tsv",
-                                                                 "markdown", "trace", "folded", "html"};
+enum class Format { kTable, kJson, kNdjson, kCsv, kTsv, kMarkdown, kTrace, kFolded, kHtml, kPprof };
+inline constexpr std::array<std::string_view, 10> kFormatNames = {
+    "table", "json", "ndjson", "csv", "tsv", "markdown", "trace", "folded", "html", "pprof"};
 
 inline std::string_view name_of(Format format) { return kFormatNames.at(static_cast<std::size_t>(format)); }
 

@@ -40,6 +40,33 @@ struct Stack {
   double weight = 0;
 };
 
+/// Stacks that carry several measures each.
+struct SampleSet {
+  struct Measure {
+    std::string name;
+    std::string unit;
+  };
+  struct Frame {
+    std::string name;
+    /// Empty if it has no source line.
+    std::string file;
+    int line = 0;
+  };
+  struct Sample {
+    /// Outermost first.
+    std::vector<Frame> frames;
+    /// One for each measure.
+    std::vector<double> values;
+    Keyed<std::string> labels;
+  };
+
+  std::vector<Measure> measures;
+  /// The one that a viewer opens with.
+  std::size_t leading_measure = 0;
+  std::vector<Sample> samples;
+  std::vector<std::string> comments;
+};
+
 struct TestCase {
   std::string name;
   Outcome result = Outcome::kPassed;
@@ -65,6 +92,7 @@ struct Report {
   std::function<std::vector<Section>()> sections;
   std::function<void(TimelineSink&)> timeline;
   std::function<std::vector<Stack>()> stacks;
+  std::function<SampleSet()> samples;
   /// Adds what the HTML page draws to the top-level fields.
   std::function<void(Json&)> page;
   std::vector<TestCase> tests;
