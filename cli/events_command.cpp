@@ -6,11 +6,13 @@
 
 #include "cli/command.h"
 #include "format/machine.h"
+#include "report/advice_report.h"
 #include "report/caveats.h"
 #include "report/events_report.h"
 #include "report/inspector_rows.h"
 #include "report/pictures.h"
 #include "report/rollup_report.h"
+#include "report/samples.h"
 #include "report/work_report.h"
 
 namespace etinspect {
@@ -43,7 +45,8 @@ class EventsCommand final : public Command {
             rollups_.group(),
             run_options(input),
             clock_options(input.link, output),
-            output_options(output, {{Format::kTrace, Format::kFolded, Format::kHtml}, true, true}),
+            output_options(output,
+                           {{Format::kTrace, Format::kFolded, Format::kPprof, Format::kHtml}, true, true}),
             python_flags};
   }
 
@@ -64,7 +67,10 @@ class EventsCommand final : public Command {
                     : rollup->by == By::kWork ? work_report(overview)
                                               : rollup_report(overview, *rollup, output.report());
     report.notes = [&overview] { return notes_on(overview); };
-    add_pictures(report, overview, rollup.value_or(RollUp{}));
+    const RollUp modules = rollup.value_or(RollUp{});
+    add_pictures(report, overview, modules);
+    report.samples = [&] { return samples_of(overview, modules); };
+    if (!rollup) add_leading_finding(report, overview);
     outputs.emit(std::move(report));
     return Outcome::kPassed;
   }

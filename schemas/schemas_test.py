@@ -54,6 +54,7 @@ REPORTS = {
         [*linked("npu"), "--by", "module", "--samples", "--backend-unit", "DemoNpuBackend=cycles"],
     ],
     "work": [[*linked(case), "--by", "work", "--samples"] for case in ("cnn_xnnpack", "npu")],
+    "advise": [["advise", "testdata/programs/whisper"], ["advise", "testdata/programs/convnext"]],
     "tokens": [["tokens", "testdata/programs/llama_8da4w/run.etdp.gz"]],
     "diff-programs": [["diff", "testdata/programs/cnn_xnnpack/model.pte", "testdata/mlp/model.pte"]],
     "runs": [["runs", *linked("fails_midway")]],

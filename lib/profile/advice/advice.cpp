@@ -1,0 +1,69 @@
+#include "profile/advice/advice.h"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "profile/advice/rules.h"
+
+namespace etinspect {
+namespace advice {
+namespace {
+
+constexpr std::array kRulesOfTime = {nothing_delegated, not_delegated, slow_kernel,
+                                     layout_changes,    conversions,   many_partitions};
+constexpr std::array kRulesOfRecordings = {grows_with_context, duplicate_weights};
+
+void add(Findings more, Findings& findings) { std::ranges::move(more, std::back_inserter(findings)); }
+
+/// Times on different clocks do not compare, so the clocks go in the order of their weightiest findings.
+void rank(Findings& findings) {
+  using Clock = std::pair<std::optional<std::string>, std::optional<Unit>>;
+  const auto clock_of = [](const Stake& stake) { return Clock{stake.backend, stake.own_unit}; };
+  std::map<Clock, double> weights;
+  for (const Finding& finding : findings) {
+    if (!finding.stake) continue;
+    double& weight = weights[clock_of(*finding.stake)];
+    weight = std::max(weight, finding.stake->weight);
+  }
+  std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
+    const Stake stake = finding.stake.value_or(Stake());
+    return std::tuple(!finding.stake, finding.stake ? -weights[clock_of(stake)] : 0, clock_of(stake),
+                      -stake.ticks);
+  });
+}
+
+}  // namespace
+}  // namespace advice
+
+std::vector<Finding> advise(const Consultation& asked) {
+  advice::Findings findings;
+  for (const Group& group : asked.groups) {
+    const advice::Subject subject(asked, group);
+    for (advice::MethodRule* rule : advice::kRulesOfTime) advice::add(rule(subject), findings);
+    advice::add(advice::cold_start(subject), findings);
+  }
+  for (advice::RecordingRule* rule : advice::kRulesOfRecordings) advice::add(rule(asked), findings);
+  advice::rank(findings);
+  return findings;
+}
+
+std::optional<Finding> leading_finding(const Consultation& asked) {
+  constexpr double kSmallPart = 0.1;
+  double all_ticks = 0;
+  for (const Group& group : asked.groups) all_ticks += group.total_ticks();
+  advice::Findings findings;
+  for (const Group& group : asked.groups) {
+    if (group.total_ticks() < kSmallPart * all_ticks) continue;
+    const advice::Subject subject(asked, group);
+    for (advice::MethodRule* rule : advice::kRulesOfTime) advice::add(rule(subject), findings);
+  }
+  advice::rank(findings);
+  if (findings.empty() || !findings.front().stake) return std::nullopt;
+  return std::move(findings.front());
+}
+
+}  // namespace etinspect

@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "base/text.h"
+#include "profile/advice/remedies.h"
+#include "profile/advice/rules.h"
+
+namespace etinspect::advice {
+namespace {
+
+bool converts(const Work* work) {
+  return work->row().reading.remark == Remark::kInsertedConversion ||
+         is_conversion(family_of(op_of_kernel(*work))) || is_conversion(family_of_unlinked(*work));
+}
+
+void add_conversions(const Subject& subject, const Layers& layers, Findings& findings) {
+  Pieces pieces;
+  std::ranges::copy_if(layers.pieces, std::back_inserter(pieces), converts);
+  std::optional<Finding> finding = subject.finding("conversions", pieces);
+  if (!finding) return;
+  locate_beside(*finding, pieces, layers);
+  finding->evidence = fmt::format("{} {} nothing but convert between number types.",
+                                  counted(pieces.size(), "kernel"), pieces.size() == 1 ? "does" : "do");
+  finding->action =
+      "At the ends of a statically quantized model, the QuantizeInputs and QuantizeOutputs passes let it "
+      "take and "
+      "return integers, which pays if the application has them. Elsewhere, quantize the operators in "
+      "between, or "
+      "leave small layers in float.";
+  findings.push_back(std::move(*finding));
+}
+
+}  // namespace
+
+Findings conversions(const Subject& subject) {
+  Findings findings;
+  Layers on_runtime_clock;
+  for (const Work& work : subject.group.work) {
+    if (work.row().kind == Kind::kKernel || work.row().kind == Kind::kBackend)
+      on_runtime_clock.pieces.push_back(&work);
+  }
+  add_conversions(subject, on_runtime_clock, findings);
+  for (const Layers& layers : subject.backends) {
+    if (layers.own_unit) add_conversions(subject, layers, findings);
+  }
+  return findings;
+}
+
+}  // namespace etinspect::advice

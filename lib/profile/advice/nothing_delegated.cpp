@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "profile/advice/rules.h"
+
+namespace etinspect::advice {
+
+bool needs_a_delegate(const Subject& subject) {
+  return subject.calls.empty() && std::ranges::any_of(subject.kernels, [](const Work* kernel) {
+           return is_portable_product(*kernel);
+         });
+}
+
+Findings nothing_delegated(const Subject& subject) {
+  if (!needs_a_delegate(subject)) return {};
+  std::optional<Finding> finding = subject.finding("nothing-delegated", subject.kernels);
+  if (!finding) return {};
+  Pieces products;
+  std::ranges::copy_if(subject.kernels, std::back_inserter(products),
+                       [](const Work* kernel) { return is_portable_product(*kernel); });
+  finding->evidence = fmt::format(
+      "No backend runs any of it. Convolutions and matrix products take {} of the time, on ExecuTorch's own "
+      "CPU "
+      "kernels.",
+      whole_percent(finding->stake->share * subject.ticks_of(products) / finding->stake->ticks));
+  // Only bare-metal platforms count in cycles.
+  finding->action =
+      subject.asked.profile.timebase.tick == Unit::kCycles
+          ? "Quantize it, and lower it for the chip's NPU or kernel library, such as Ethos-U or Cortex-M."
+          : "Lower it to a backend. For a CPU: to_edge_transform_and_lower(exported, "
+            "partitioner=[XnnpackPartitioner()]).";
+  return {*finding};
+}
+
+}  // namespace etinspect::advice
