@@ -17,12 +17,13 @@ function(shell_tool variable name command)
   file(CHMOD ${path} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   set(${variable} ${path} CACHE FILEPATH "")
 endfunction()
-shell_tool(CMAKE_C_COMPILER cc "'${ZIG}' cc -target ${ZIG_TARGET} -g0")
-shell_tool(CMAKE_CXX_COMPILER c++ "'${ZIG}' c++ -target ${ZIG_TARGET} -g0")
+# Zig compiles the C and C++ libraries anew for each set of these flags, so CMake's own probes get them too.
+set(zig_flags "-target ${ZIG_TARGET} -O2 -s")
+shell_tool(CMAKE_C_COMPILER cc "'${ZIG}' cc ${zig_flags}")
+shell_tool(CMAKE_CXX_COMPILER c++ "'${ZIG}' c++ ${zig_flags}")
 shell_tool(CMAKE_AR ar "'${ZIG}' ar")
 shell_tool(CMAKE_RANLIB ranlib "'${ZIG}' ranlib")
 shell_tool(CMAKE_RC_COMPILER rc "'${ZIG}' rc")
-# The linker strips, and there is no shared library to rename.
-set(CMAKE_EXE_LINKER_FLAGS_INIT -s)
+# Zig has stripped the program, and there is no shared library to rename.
 shell_tool(CMAKE_STRIP nothing true)
 shell_tool(CMAKE_INSTALL_NAME_TOOL nothing true)
