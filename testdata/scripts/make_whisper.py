@@ -38,7 +38,7 @@ class CacheAt:
         self.owner = owner
         self.position = position
 
-    def update(self, key: Tensor, value: Tensor, layer: int, *_: object) -> tuple[Tensor, Tensor]:
+    def update(self, key: Tensor, value: Tensor, layer: int, **_: object) -> tuple[Tensor, Tensor]:
         keys, values = (self.owner.get_buffer(f"{kind}{layer}") for kind in "kv")
         return keys.index_copy_(2, self.position, key), values.index_copy_(2, self.position, value)
 
