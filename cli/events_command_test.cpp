@@ -87,8 +87,7 @@ TEST_CASE("bad usage is refused with a hint", "[cli]") {
   CHECK_THAT(refusal(linked("mlp") + Arguments{"--by", "layer"}), says("op, module"));
   CHECK_THAT(refusal(linked("mlp") + Arguments{"--top"}), says("--top: needs a value"));
   CHECK_THAT(refusal({data("mlp/run.etdp"), "--etrecord", ""}), says("--etrecord"));
-  CHECK_THAT(refusal(Arguments{"runs"} + linked("mlp") + Arguments{"--format", "html"}),
-             says("not one of"));
+  CHECK_THAT(refusal(Arguments{"runs"} + linked("mlp") + Arguments{"--format", "html"}), says("not one of"));
   CHECK_THAT(inspect({"--help"}).out, says("Examples:") && says("compile TRACE"));
 }
 
@@ -100,7 +99,9 @@ TEST_CASE("an output file is written whole or not at all, and never over an inpu
   CHECK(Json::parse(content_of(kept))["schema"] == 1);
   const std::string dump = scratch(content_of(data("mlp/run.etdp")));
   CHECK_THAT(refusal({dump, "-o", dump}), says("is an input"));
+#ifdef __linux__
   CHECK_THAT(refusal({dump, "-o", "/dev/full"}), says("no space left"));
+#endif
 }
 
 }  // namespace etinspect::testing

@@ -68,6 +68,7 @@ class ProcessTest(unittest.TestCase):
             subprocess.run(f'"{INSPECT}" diff {big} {big} --json --junit {folder}/a.xml | true', shell=True)
             self.assertEqual(os.listdir(folder), ["a.xml"])
 
+    @unittest.skipUnless(os.path.exists("/dev/full"), "macOS has no /dev/full")
     def test_a_full_disk_is_status_2(self):
         for form in ("table", "json", "trace"):
             with open("/dev/full", "wb") as full:

@@ -11,6 +11,13 @@
 #include "base/error.h"
 #include "profile/statistics.h"
 
+#ifdef __APPLE__
+extern char** environ;
+constexpr double kBytesPerRssUnit = 1;
+#else
+constexpr double kBytesPerRssUnit = 1024;
+#endif
+
 namespace etinspect::bench {
 namespace {
 
@@ -31,7 +38,8 @@ std::pair<int, Cost> run_once(CommandLine command) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0 || !WIFEXITED(status)) fail("`{} {} ...` did not run to its end", command[0], command[1]);
-  return {WEXITSTATUS(status), {elapsed.count(), static_cast<double>(usage.ru_maxrss) * 1024 / 1e6}};
+  return {WEXITSTATUS(status),
+          {elapsed.count(), static_cast<double>(usage.ru_maxrss) * kBytesPerRssUnit / 1e6}};
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ ZipArchive::ZipArchive(Bytes bytes, std::string_view landmark)
     auto& cursor = *static_cast<Cursor*>(stream);
     const std::size_t copied = cursor.bytes.view().copy(static_cast<char*>(into), count, cursor.at);
     cursor.at += copied;
-    return copied;
+    return static_cast<uLong>(copied);
   };
   io.ztell64_file = [](void*, void* stream) -> ZPOS64_T { return static_cast<Cursor*>(stream)->at; };
   io.zseek64_file = [](void*, void* stream, ZPOS64_T offset, int origin) -> long {
@@ -99,7 +99,7 @@ ZipArchive::ZipArchive(Bytes bytes, std::string_view landmark)
     unz_file_info64 entry{};
     unz64_file_pos position{};
     if (status != UNZ_OK || unzGetFilePos64(handle_.get(), &position) != UNZ_OK ||
-        unzGetCurrentFileInfo64(handle_.get(), &entry, name.data(), name.size(), nullptr, 0, nullptr, 0) !=
+        unzGetCurrentFileInfo64(handle_.get(), &entry, name.data(), UINT16_MAX, nullptr, 0, nullptr, 0) !=
             UNZ_OK) {
       fail("its zip directory is damaged, perhaps by a copy in text mode");
     }
