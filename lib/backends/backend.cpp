@@ -38,8 +38,21 @@ std::string_view name_of(Remark remark) {
     case Remark::kTransfer: return "transfer";
     case Remark::kProfilingOverhead: return "profiling overhead";
     case Remark::kNotProfiled: return "not profiled";
+    case Remark::kFusedIntoNext: return "fused into the next";
   }
   return {};
+}
+
+std::string_view name_of(Device device) {
+  if (device == Device::kCpu) return "CPU";
+  return device == Device::kGpu ? "GPU" : "NPU";
+}
+
+bool logs_nothing(std::string_view id) {
+  return lists(
+      "ArmBackend CudaBackend EnnBackend MLXBackend MPSBackend MetalBackend NativeBackend NeuropilotBackend "
+      "OpenvinoBackend TOSABackend",
+      id);
 }
 
 const Backend* backend_of_counter(std::string_view counter) {

@@ -33,7 +33,9 @@ enum class Remark {
   kInsertedConversion,
   kTransfer,
   kProfilingOverhead,
-  kNotProfiled
+  kNotProfiled,
+  /// It logs 0, and the next event logs the time of both.
+  kFusedIntoNext,
 };
 
 /// "inserted transpose"; empty for `kNone`.
@@ -41,6 +43,10 @@ std::string_view name_of(Remark remark);
 inline bool is_inserted(Remark remark) {
   return remark == Remark::kInsertedTranspose || remark == Remark::kInsertedConversion;
 }
+
+enum class Device { kCpu, kGpu, kNpu };
+/// "GPU".
+std::string_view name_of(Device device);
 
 /// What a backend means by one event.
 struct Reading {
@@ -58,6 +64,10 @@ struct Reading {
   bool estimated = false;
   /// Its siblings count some of the same time, as with a figure for the whole call.
   bool overlaps = false;
+  /// It is a step of the call or a total, and says nothing about any layer.
+  bool is_phase = false;
+  /// What ran it, where the backend says.
+  std::optional<Device> device;
 };
 
 /// What a program's blob says that one event ran.
@@ -86,6 +96,8 @@ struct Partition {
   /// With a program: what they were compiled into, and what `align_blob` made of the events.
   const Delegate* blob = nullptr;
   std::span<const BlobKernel> kernels;
+  /// False if some of `nodes` may have run elsewhere, as when a handle is shared with another call.
+  bool is_certain = false;
 };
 
 struct Alignment {
@@ -119,9 +131,15 @@ struct Backend {
   /// it.
   BlobAlignment (*align_blob)(BackendEvents, const Delegate&) = nullptr;
   bool (*may_compile_to)(const Partition&, const Delegate&) = nullptr;
+  /// For one whose blob has no debug handles: one match per node of the blob.
+  Alignment (*align_compiled)(const Partition&, const Delegate&) = nullptr;
   std::optional<Json> (*decode_metadata)(std::string_view bytes) = nullptr;
   /// How to make it log events.
   std::string_view profiling_hint;
+  /// True if it logs only phases, however it is built.
+  bool times_no_layers = false;
+  /// Where its weights are while it runs, if that is known.
+  std::string_view weights_note;
   /// True if it logs in no useful order, so that start stamps give the order.
   bool logs_unordered = false;
   /// True if every event is a kernel. The others log phases, which look alike in every partition.
@@ -139,6 +157,9 @@ struct Backend {
 
 /// The backend called `id`, or without one the backend that logs such events. Null for an unknown one.
 const Backend* find_backend(const std::optional<std::string>& id, BackendEvents events);
+
+/// True for the backends that log no event, however they are built.
+bool logs_nothing(std::string_view id);
 
 /// The backend that prints this counter in a console log, or null.
 const Backend* backend_of_counter(std::string_view counter);

@@ -1,7 +1,7 @@
-// No such device is at hand, so these dumps are made from what each backend's source logs.
-#include <fmt/format.h>
-
+// Dumps that no runtime at hand can write, made from what each backend's source logs. Those that one did
+// write are in vendors_test.cpp.
 #include "backends/backend.h"
+#include "load/container/encodings.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {
@@ -19,62 +19,43 @@ Json backend_rows(const std::string& backend, const std::vector<Timed>& events, 
   return where(report(profile + Arguments{"--unit", "ns"})["rows"], {{"kind", "backend"}});
 }
 
-std::string shader_id(const std::string& kernel, const std::string& op, int number,
-                      const std::string& more = "") {
-  return fmt::format(
-      R"({{"operator": {{"name": "{}", {}"args": [{{"type": "DOUBLE", "value": inf}}, {{"type": "TENSOR", "sizes": [1, 8]}}]}}, )"
-      R"("kernel_name": "{}", "operator_id": {}, "dispatch_id": 0}})",
-      op, more, kernel, number);
-}
-
 }  // namespace
 
-TEST_CASE("QNN's figures keep their own units and stay out of the sums", "[backends]") {
-  const Json rows = backend_rows(
-      "QnnBackend",
-      {delegate_event("RPC (execute) time (us)", 0, 9),
-       delegate_event("Accelerator (execute) time (cycles)", 0, 70'000),
-       delegate_event("n1:OpId_17 (cycles)", 0, 60'000), delegate_event("Input OpId_2:OpId_2 (cycles)", 0, 0),
-       delegate_event("Number of HVX threads used (count)", 0, 4), delegate_event("VTCM (bytes)", 0, 512)},
-      "{}", {"--frequency", "1GHz"});
-  CHECK(column(rows, "unit") == Json{"ns", "cycles", "cycles", "cycles", "count", "bytes"});
-  CHECK(column(rows, "avg") == Json{9000, 70'000, 60'000, 0, 4, 512});
-  CHECK(where(rows, {{"self", nullptr}}).size() == 6);
-  CHECK(rows[2]["parent"] == rows[1]["id"]);
-  CHECK(column(rows, "module") == Json{nullptr, nullptr, "conv", nullptr, nullptr, nullptr});
-}
-
-TEST_CASE("Vulkan's phases nest, and its shaders are on the GPU's clock", "[backends]") {
-  constexpr Ticks kGpu = 900'000'000'000;
+TEST_CASE("a Vulkan id that is no JSON still gives its shader and its sizes", "[backends]") {
   const Json rows = backend_rows(
       "VulkanBackend",
-      {delegate_event("ETVK_COMPUTE_GRAPH_EXECUTE", 2000, 9000),
-       delegate_event(shader_id("conv2d_float", "aten.convolution.default", 7), kGpu, kGpu + 500),
-       delegate_event(shader_id("binary_add", "aten.add.Tensor", 8, R"("delegate_node_id": 3, )"), kGpu + 400,
-                      kGpu + 600),
-       delegate_event(shader_id("image_to_nchw", "aten.add.Tensor", 8), kGpu + 600, kGpu + 700),
-       delegate_event(R"({Blit_Float_to_Half, "dispatch_id": 7})", kGpu + 700, kGpu + 710),
-       delegate_event("ETVK_EXECUTE", 1500, 10'000)},
-      R"({"3": [2], "8": [1]})", {"--tick-unit", "us"});
-  CHECK(column(rows, "label") == Json{nullptr, nullptr, "conv2d_float [1, 8]", "binary_add [1, 8]",
-                                      "image_to_nchw", "Blit_Float_to_Half"});
-  CHECK(column(rows, "self") == Json{1'500'000, 7'000'000, nullptr, nullptr, nullptr, nullptr});
-  CHECK(column(rows, "link") == Json{"none", "none", "inferred", "exact", "none", "none"});
-  CHECK(rows[2]["avg"] == 500);
-  CHECK(rows[3]["module"] == "sum");
+      {delegate_event(
+           R"({"operator": {"name": "aten.clamp.default", "args": [{"type": "DOUBLE", "value": inf}, )"
+           R"({"type": "TENSOR", "sizes": [1, 8]}]}, "kernel_name": "clamp", "dispatch_id": 0})",
+           5, 6),
+       delegate_event(R"({Blit_Float_to_Half, "dispatch_id": 1})", 6, 7)});
+  CHECK(column(rows, "label") == Json{"clamp [1, 8]", "Blit_Float_to_Half"});
 }
 
-TEST_CASE("a Vulkan shader's number is a map key only before release 0.6", "[backends]") {
-  const auto add_shader = [](const std::string& metadata) {
-    return backend_rows(
-        "VulkanBackend",
-        {delegate_event("nchw_to_image_0", 5, 6, metadata), delegate_event("binary_add_1", 6, 9, metadata)},
-        R"({"1": [2]})")[1];
-  };
-  CHECK(add_shader("")["module"] == "sum");
-  const Json numbered_by_dispatch = add_shader(std::string("\x08\0\0\0", 4) + std::string(20, '\0'));
-  CHECK(numbered_by_dispatch["link"] == "none");
-  CHECK(numbered_by_dispatch["metadata"]["global_work_group"] == Json{8, 0, 0});
+TEST_CASE("before release 1.1 only Vulkan's heavy shaders are linked, and never by its map", "[backends]") {
+  const std::string work_groups = std::string("\x08\0\0\0", 4) + std::string(20, '\0');
+  const std::string metadata = GENERATE_COPY(std::string(), work_groups);
+  const Json rows = backend_rows(
+      "VulkanBackend",
+      {delegate_event("nchw_to_image_0", 5, 6, metadata), delegate_event("conv2d_pw_float_0", 6, 9, metadata),
+       delegate_event("binary_add_1", 9, 12, metadata)},
+      R"({"0": [2], "1": [1]})");
+  CHECK(column(rows, "module") == Json{nullptr, "conv", nullptr});
+  if (!metadata.empty()) CHECK(rows[1]["metadata"]["global_work_group"] == Json{8, 0, 0});
+}
+
+TEST_CASE("QNN's nodes go by order if a pass numbered them afresh", "[backends]") {
+  // The second partition of qnn_split holds convolutions 4 to 6.
+  std::string dump = gunzip(content_of(data("vendors/qnn_split/run.etdp.gz")));
+  for (const auto& [from, to] : {std::pair{"_4", "_0"}, {"_5", "_4"}, {"_6", "_5"}}) {
+    const std::string name = "aten_convolution_default";
+    for (std::size_t at = 0; (at = dump.find(name + from + ":", at)) != std::string::npos; ++at)
+      dump.replace(at + name.size(), 2, to);
+  }
+  const Json layers =
+      report({scratch(dump), data("vendors/qnn_split/model.etrecord"), "--by", "work"})["own_clock"];
+  CHECK(only(layers, {{"instruction", 2}, {"label", "aten_convolution_default_5"}})["module"] ==
+        "blocks.1.project");
 }
 
 TEST_CASE("Core ML's estimates are marked, put in order and linked exactly", "[backends]") {
@@ -88,31 +69,13 @@ TEST_CASE("Core ML's estimates are marked, put in order and linked exactly", "[b
   CHECK(rows[0]["metadata"]["preferredComputeUnit"] == "NE");
 }
 
-TEST_CASE("Ethos-U's named events nest", "[backends]") {
-  const std::string copy = "+EthosUBackend::execute()handles.input.memcpy()";
-  const Json rows = backend_rows("EthosUBackend",
-                                 {{copy, 0, 1200, 1300},
-                                  {copy, 0, 1300, 1500},
-                                  {"+EthosUBackend::execute()NPU", 0, 2000, 9000},
-                                  {"EthosUBackend::execute()", 0, 1100, 10'000}},
-                                 "null");
-  CHECK(column(rows, "self") == Json{1600, 300, 7000});
-  CHECK(rows[1]["calls"] == 2);
-}
-
 TEST_CASE("Ethos-U's counters of cycles are told from its counts", "[backends]") {
   CHECK(counter_unit("ethosu_pmu_cycle_cntr") == Unit::kCycles);
   CHECK(counter_unit("ETHOSU_PMU_CYCLE") == Unit::kCycles);
   CHECK(counter_unit("ETHOSU_PMU_AXI0_RD_DATA_BEAT_RECEIVED") == Unit::kCount);
 }
 
-TEST_CASE("VGF's events nest, at load too", "[backends]") {
-  const Json rows = backend_rows(
-      "VgfBackend", {delegate_event("VGF_QUEUE_SUBMIT_AND_WAIT_FENCE", 3000, 8000),
-                     delegate_event("VGF_DISPATCH_AND_WAIT", 2000, 9000),
-                     delegate_event("VGF_NEURAL_STATISTICS", 9000, 9100, R"({"available": false})"),
-                     delegate_event("VGF_EXECUTE", 1500, 10'000)});
-  CHECK(column(rows, "self") == Json{1400, 2000, 5000, 100});
+TEST_CASE("VGF's events at load nest apart for each partition", "[backends]") {
   MadeRun load{.name = "Default"};
   for (const Ticks start : {100, 1000}) {
     load.events.emplace_back(Timed{"VGF_INIT_ALLOCATE_REPR", kOutside, start + 10, start + 10 + start / 10,
@@ -160,6 +123,8 @@ TEST_CASE("events that add up to more than their call leave the sums", "[backend
 TEST_CASE("a delegate that logs nothing is called opaque", "[backends]") {
   CHECK_THAT(inspect(made({delegate_run({})}, make_delegated_record(kTwoLayers, "QnnBackend"))).out,
              says("QnnBackend is opaque") && says("profile level"));
+  CHECK_THAT(inspect(made({delegate_run({delegate_event("RPC (execute) time (us)", 0, 9)})})).out,
+             says("(opaque delegate)") && says("detailed profile level"));
 }
 
 }  // namespace etinspect::testing

@@ -16,9 +16,21 @@ bool recognizes(BackendEvents events) {
   });
 }
 
+std::optional<Device> device_of(std::string_view metadata) {
+  const Json facts = decode_metadata(nullptr, metadata);
+  const auto unit = facts.find("preferredComputeUnit");
+  if (unit == facts.end()) return std::nullopt;
+  if (*unit == "NE") return Device::kNpu;
+  if (*unit == "GPU") return Device::kGpu;
+  return *unit == "CPU" ? std::optional(Device::kCpu) : std::nullopt;
+}
+
 std::vector<Reading> read(BackendEvents events) {
   // That is the clock of the runtime's ticks with another zero, so these durations are part of the call's.
-  return std::vector<Reading>(events.size(), Reading{.estimated = true});
+  std::vector<Reading> readings;
+  for (const BackendEvent& event : events)
+    readings.push_back({.estimated = true, .device = device_of(event.metadata)});
+  return readings;
 }
 
 }  // namespace

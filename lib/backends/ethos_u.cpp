@@ -23,6 +23,8 @@ std::vector<std::string_view> parents_of(std::string_view name) {
 std::vector<Reading> read(BackendEvents events) {
   std::vector<Reading> readings = nest_by_name(events, parents_of);
   for (std::size_t i = 0; i < events.size(); ++i) {
+    readings[i].is_phase = true;
+    if (events[i].name.ends_with("()NPU")) readings[i].device = Device::kNpu;
     if (readings[i].parent)
       readings[i].label = "Ethos-U " + std::string(events[i].name.substr(events[i].name.find("()") + 2));
   }
@@ -43,6 +45,8 @@ extern const Backend kEthosU{
     .recognizes = ethos_u::recognizes,
     .read = ethos_u::read,
     .profiling_hint = "build the backend, too, with ET_EVENT_TRACER_ENABLED (ExecuTorch 0.6 or later)",
+    .times_no_layers = true,
+    .weights_note = "read in place by the NPU",
     .gate_caveat =
         "Ethos-U events are CPU ticks, which a simulator does not model and which can miss an NPU "
         "regression; pass the console log and gate on the counter ethosu_pmu_cycle_cntr",

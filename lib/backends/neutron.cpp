@@ -24,12 +24,13 @@ std::optional<Json> decode(std::string_view bytes) {
 }
 
 std::vector<Reading> read(BackendEvents events) {
-  std::vector<Reading> readings(events.size(), Reading{.own_unit = Unit::kTicks});
+  std::vector<Reading> readings(events.size(), Reading{.own_unit = Unit::kTicks, .device = Device::kNpu});
   for (std::size_t i = 0; i < events.size(); ++i) {
     if (i + 1 == events.size()) {
       readings[i].label = "Profiling dump";
       readings[i].remark = Remark::kProfilingOverhead;
       readings[i].map_key = "";
+      readings[i].device.reset();
     } else if (events[i].metadata.size() == 1) {
       readings[i].label =
           fmt::format("Neutron kernel {}", static_cast<unsigned char>(events[i].metadata.front()));

@@ -32,6 +32,7 @@ std::vector<std::string_view> parents_of(std::string_view name) {
 std::vector<Reading> read(BackendEvents events) {
   std::vector<Reading> readings = nest_by_name(events, parents_of);
   for (std::size_t i = 0; i < events.size(); ++i) {
+    readings[i].is_phase = true;
     if (events[i].name == "VGF_NEURAL_STATISTICS") readings[i].remark = Remark::kProfilingOverhead;
   }
   return readings;
@@ -45,6 +46,7 @@ extern const Backend kVgf{
     .recognizes = vgf::recognizes,
     .read = vgf::read,
     .profiling_hint = "build the backend, too, with ET_EVENT_TRACER_ENABLED (ExecuTorch 1.4 or later)",
+    .times_no_layers = true,
 };
 
 }  // namespace etinspect

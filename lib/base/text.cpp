@@ -64,6 +64,15 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
 }
 
+bool lists(std::string_view words, std::string_view word) {
+  for (std::size_t at = 0; at < words.size();) {
+    const std::string_view next = before(words.substr(at), " ");
+    if (next == word) return true;
+    at += next.size() + 1;
+  }
+  return false;
+}
+
 std::vector<std::string_view> split_lines(std::string_view text) {
   std::vector<std::string_view> lines;
   for (std::string_view line : split(text, '\n')) {

@@ -21,8 +21,9 @@ class SeedWriter {
                              "mlp/allocations.etdp", "cnn_xnnpack/debug.etdp"})
       add("dump", file(name).view());
     add_backend_dumps();
-    for (const char* name : {"branch_state/model.pte", "external/model.pte", "cnn_int8/model.pte",
-                             "dropout_relu/model.pte", "cnn_portable/model.bpte"})
+    for (const char* name :
+         {"branch_state/model.pte", "external/model.pte", "cnn_int8/model.pte", "dropout_relu/model.pte",
+          "../vendors/vulkan_cnn/model.pte", "../vendors/arm_script/model.pte", "cnn_portable/model.bpte"})
       add("program", file(std::string("programs/") + name).view());
     add("console",
         "I method_allocator_used: 60 / 65536\nI method_allocator_planned:  2048 bytes\nI temp_allocator: "

@@ -20,42 +20,28 @@ bool share_stem(const std::vector<std::string_view>& pattern, const std::vector<
                             });
 }
 
-/// Nodes that cost nothing of their own inside a delegate.
-bool is_free(const Node& node, const Graph* graph) {
-  return may_vanish(node) || is_quantization(node) || (graph != nullptr && is_constant(*graph, node));
-}
-
 class Attributor {
  public:
   Attributor(const Profile& profile, const Subject& subject) : profile_(profile), subject_(subject) {}
 
-  Attribution attribute(const Group& group) {
+  Attribution attribute(const Group& group, const std::set<const Row*>& left_out) {
     std::vector<const Work*> others;
     for (const Work& work : group.work) {
-      if (!is_own(work)) {
+      if (!left_out.empty() && left_out.contains(&call_around(work.parts.front()))) continue;
+      if (!subject_.owns(work)) {
         others.push_back(&work);
         continue;
       }
-      result_.least.parts.insert(result_.least.parts.end(), work.parts.begin(), work.parts.end());
+      result_.add_own(work);
       measured_.insert(work.row().symbol.nodes.begin(), work.row().symbol.nodes.end());
     }
-    result_.most = result_.least;
     for (const Work* work : others) {
-      std::string doubt = doubt_about(*work);
-      if (doubt.empty()) continue;
-      result_.most.parts.insert(result_.most.parts.end(), work->parts.begin(), work->parts.end());
-      if (result_.doubt.empty()) result_.doubt = std::move(doubt);
+      if (const std::string doubt = doubt_about(*work); !doubt.empty()) result_.add_possible(*work, doubt);
     }
     return std::move(result_);
   }
 
  private:
-  [[nodiscard]] bool is_own(const Work& work) const {
-    if (subject_.by == By::kModule && subject_.name.empty()) return work.role != Role::kRuntime;
-    const Key key = key_of(work, {subject_.by});
-    return (key.is_symbol || subject_.by == By::kBackend) && subject_.covers(key.text);
-  }
-
   [[nodiscard]] bool is_missing(const Node& node) const {
     return subject_.covers(node) && !measured_.contains(&node);
   }
@@ -81,17 +67,15 @@ class Attributor {
 
   /// A node that no event names can have been fused into any of its call's.
   std::string hidden_in_call(const Work& work) {
-    const Row* call = &work.row();
-    while (call->kind != Kind::kDelegate && call->parent)
-      call = &work.parts.front().block->rows[*call->parent];
+    const Row* call = &call_around(work.parts.front());
     const auto [entry, is_new] = doubts_by_call_.try_emplace(call);
     if (!is_new) return entry->second;
     const std::string backend = call->backend.value_or("a delegate");
     if (call->symbol.nodes.empty()) return entry->second = "the nodes inside " + backend + " are not known";
     for (const Node* node : call->symbol.nodes) {
       if (!is_missing(*node) || (is_free(*node, call->symbol.graph) && subject_.by != By::kOp)) continue;
-      return entry->second = call->is_opaque() ? "it is inside " + backend + ", which is opaque"
-                                               : backend + " does not time " + node->name + " on its own";
+      return entry->second = work.is_opaque ? "it is inside " + backend + ", which is opaque"
+                                            : backend + " does not time " + node->name + " on its own";
     }
     return {};
   }
@@ -137,8 +121,29 @@ bool Subject::covers(const Node& node) const {
   return by == By::kOp ? covers(node.op) : node.module && covers(*node.module);
 }
 
-Attribution attribute(const Profile& profile, const Group& group, const Subject& subject) {
-  return Attributor(profile, subject).attribute(group);
+bool Subject::owns(const Work& work) const {
+  if (by == By::kModule && name.empty()) return work.role != Role::kRuntime;
+  const Key key = key_of(work, {by});
+  return (key.is_symbol || by == By::kBackend) && covers(key.text);
+}
+
+void Attribution::add_own(const Work& work) {
+  for (TimeSum* sum : {&least, &most})
+    sum->parts.insert(sum->parts.end(), work.parts.begin(), work.parts.end());
+}
+
+void Attribution::add_possible(const Work& work, const std::string& why) {
+  most.parts.insert(most.parts.end(), work.parts.begin(), work.parts.end());
+  if (doubt.empty()) doubt = why;
+}
+
+Attribution attribute(const Profile& profile, const Group& group, const Subject& subject,
+                      const std::set<const Row*>& left_out) {
+  return Attributor(profile, subject).attribute(group, left_out);
+}
+
+bool is_free(const Node& node, const Graph* graph) {
+  return may_vanish(node) || is_quantization(node) || (graph != nullptr && is_constant(*graph, node));
 }
 
 }  // namespace etinspect

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,8 @@ struct Subject {
   /// Whether `key`, of a roll-up `by` the same, is the subject or lies in it.
   [[nodiscard]] bool covers(std::string_view key) const;
   [[nodiscard]] bool covers(const Node& node) const;
+  /// Whether all of `work` is known to be the subject's.
+  [[nodiscard]] bool owns(const Work& work) const;
 };
 
 /// A subject's time in a group lies between the two sums.
@@ -26,8 +29,16 @@ struct Attribution {
   TimeSum most;
   /// Why the two differ; empty if they do not.
   std::string doubt;
+
+  void add_own(const Work& work);
+  void add_possible(const Work& work, const std::string& why);
 };
 
-Attribution attribute(const Profile& profile, const Group& group, const Subject& subject);
+/// On the runtime's clock, without the delegate calls `left_out`.
+Attribution attribute(const Profile& profile, const Group& group, const Subject& subject,
+                      const std::set<const Row*>& left_out = {});
+
+/// Nodes that cost nothing of their own inside a delegate.
+bool is_free(const Node& node, const Graph* graph);
 
 }  // namespace etinspect

@@ -6,18 +6,14 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "gate/attribution.h"
 #include "gate/budget_names.h"
+#include "gate/share_check.h"
 #include "profile/program_totals.h"
 #include "profile/statistics.h"
 #include "profile/tokens.h"
 
 namespace etinspect {
 namespace {
-
-double statistic(const Rule& rule, const std::vector<double>& values) {
-  return rule.percentile ? percentile(values, *rule.percentile) : mean(values);
-}
 
 class Checker {
  public:
@@ -30,7 +26,7 @@ class Checker {
     RuleResult result{.rule = &rule, .unit = scale_.unit, .limit = rule.limit.value};
     if (rule.limit.is_percentage) {
       result.unit.reset();
-    } else if (rule.measure != Measure::kCounter) {
+    } else if (rule.measure != Measure::kCounter && (!has_share(rule.measure) || groups.empty())) {
       result.limit = within(fmt::format("the limit '{}'", rule.limit_text),
                             [&] { return in_unit(rule.limit, profile_.timebase, scale_.unit); });
     }
@@ -50,9 +46,7 @@ class Checker {
         results.push_back(result.judged(scale_(statistic(rule, group->latency.ticks))));
         continue;
       }
-      const Attribution time = attribute(profile_, *group, subject_of(rule));
-      has_run |= !time.most.parts.empty();
-      results.push_back(check_share(result, *group, time));
+      results.push_back(check_share(rule, profile_, *group, scale_.unit, has_run));
     }
     // A limit of 0 asks for just that.
     if (!has_run && rule.is_maximum && rule.limit.value > 0) {
@@ -116,23 +110,6 @@ class Checker {
     const std::vector<double> loads = load_times(profile_);
     if (!loads.empty()) return result.judged(scale_(statistic(*result.rule, loads)));
     result.reason = "the dump holds no load";
-    return result;
-  }
-
-  [[nodiscard]] RuleResult check_share(RuleResult result, const Group& group, const Attribution& time) const {
-    const Rule& rule = *result.rule;
-    const auto figure = [&](const TimeSum& sum) {
-      std::vector<double> ticks = group.series(sum).ticks;
-      if (result.unit) return scale_(statistic(rule, ticks));
-      if (!rule.percentile) return mean(ticks) / mean(group.latency.ticks);
-      for (std::size_t i = 0; i < ticks.size(); ++i) ticks[i] /= group.latency.ticks[i];
-      return statistic(rule, ticks);
-    };
-    const double least = figure(time.least);
-    if (time.doubt.empty()) return result.judged(least);
-    result.at_most = figure(time.most);
-    if (result.admits(least) == result.admits(*result.at_most)) return result.judged(least);
-    result.reason = time.doubt;
     return result;
   }
 

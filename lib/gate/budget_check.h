@@ -25,6 +25,8 @@ struct RuleResult {
   std::string reason;
   /// With all the time that could not be attributed; null if there is none.
   std::optional<double> at_most;
+  /// Such as "GPU", if a backend's own clock measured it. A share is then of all the layers on that clock.
+  std::optional<std::string> own_clock;
 
   /// Whether `value` is within the limit.
   [[nodiscard]] bool admits(double value) const;

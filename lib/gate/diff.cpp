@@ -6,21 +6,12 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "gate/diff_clocks.h"
 #include "gate/rare_work.h"
 #include "profile/statistics.h"
 
 namespace etinspect {
 namespace {
-
-double statistic_of(std::vector<double> runs, Metric metric) {
-  switch (metric) {
-    case Metric::kMean: return mean(runs);
-    case Metric::kP90: return percentile(std::move(runs), 0.9);
-    case Metric::kP99: return percentile(std::move(runs), 0.99);
-    case Metric::kMedian: break;
-  }
-  return median(std::move(runs));
-}
 
 /// Deterministic sessions of one build give one figure.
 bool sessions_disagree(const std::vector<double>& counts, double threshold) {
@@ -36,10 +27,7 @@ struct Side {
 
   [[nodiscard]] std::vector<double> samples(const Series& times, bool by_dump,
                                             Metric metric = Metric::kMedian) const {
-    return scale.all(by_dump ? times.per_dump([metric](std::vector<double> runs) {
-      return statistic_of(std::move(runs), metric);
-    })
-                             : times.ticks);
+    return scale.all(samples_of(times, by_dump, metric));
   }
 
   [[nodiscard]] std::vector<double> loads_per_dump() const {
@@ -211,6 +199,7 @@ class Differ {
     measure(options_.rollup, true, needs_layers && !options_.rollup);
     if (needs_layers && options_.rollup) measure(std::nullopt, false, true);
     if (needs_layers) add_layer_evidence(total.estimate, layers, extent, total.by_dump && !options_.exact);
+    total.own_clocks = diff_own_clocks(base, changed, total, options_, by_symbol);
     std::ranges::stable_sort(total.rows, std::greater(),
                              [](const DiffRow& row) { return row.times.delta(); });
   }

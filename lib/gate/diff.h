@@ -36,6 +36,21 @@ struct DiffRow {
   std::optional<std::string> op;
   const Frame* source = nullptr;
   Comparison times;
+  /// It is the runtime's wait for the layers on a backend's own clock.
+  bool holds_layers = false;
+};
+
+/// The layers that one backend timed on its own clock. They explain a change, and never gate.
+struct ClockDiff {
+  std::optional<std::string> backend;
+  /// Those of its `OwnClock`.
+  std::string title;
+  std::string description;
+  Unit unit = Unit::kMs;
+  /// Of all the layers together.
+  Comparison times;
+  /// Largest delta first.
+  std::vector<DiffRow> rows;
 };
 
 /// One method and phase, compared with itself.
@@ -52,6 +67,7 @@ struct DiffTotal {
   std::string doubt;
   /// Largest delta first.
   std::vector<DiffRow> rows;
+  std::vector<ClockDiff> own_clocks;
 };
 
 struct Diff {

@@ -76,6 +76,28 @@ Places places_of(const Method& method, const Profile* profile, const ProgramMeth
   return places;
 }
 
+std::vector<Delegation::KernelCalls> kernel_calls_of(const Delegation& delegation, const Places& places,
+                                                     const ProgramMethod* planned) {
+  std::map<InstructionId, std::string> ops;
+  for (const Delegation::NodePlace& place : delegation.nodes) {
+    for (const InstructionId id : place.instructions) {
+      if (places.backends.contains(id)) continue;
+      const Instruction* known = planned != nullptr ? planned->plan.find(id) : nullptr;
+      const bool is_rewritten =
+          known != nullptr && !runs_op(known->kernel, place.node->op) && !is_view(*place.node);
+      const std::string& op = is_rewritten ? known->op : place.node->op;
+      if (const auto [entry, is_new] = ops.emplace(id, op); entry->second != op) entry->second.clear();
+    }
+  }
+  std::map<std::string, std::size_t> counts;
+  for (const auto& [id, op] : ops) ++counts[op];
+  std::vector<Delegation::KernelCalls> calls;
+  calls.reserve(counts.size());
+  for (const auto& [op, count] : counts) calls.push_back({op, count});
+  std::ranges::stable_sort(calls, std::greater(), &Delegation::KernelCalls::calls);
+  return calls;
+}
+
 }  // namespace
 
 Delegation delegation_of(const Method& method, const Profile* profile, const ProgramMethod* planned) {
@@ -103,6 +125,7 @@ Delegation delegation_of(const Method& method, const Profile* profile, const Pro
     result.delegated.push_back({backend, counts.partitions, counts.nodes});
   for (const auto& [op, count] : kernels) result.not_delegated.push_back({op, count});
   std::ranges::stable_sort(result.not_delegated, std::greater(), &Delegation::Kernels::nodes);
+  result.kernel_calls = kernel_calls_of(result, places, planned);
   return result;
 }
 

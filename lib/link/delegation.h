@@ -28,11 +28,20 @@ struct Delegation {
     std::size_t nodes = 0;
   };
 
+  struct KernelCalls {
+    /// Empty if the record leaves open which of its nodes a call is.
+    std::string op;
+    std::size_t calls = 0;
+  };
+
   const Method* method = nullptr;
   std::vector<NodePlace> nodes;
   std::vector<Delegated> delegated;
   /// The commonest first.
   std::vector<Kernels> not_delegated;
+  /// The instructions that those nodes became, the commonest first. They are fewer where passes fused nodes
+  /// after the graph was saved, as Cortex-M's do, and a program has their new names.
+  std::vector<KernelCalls> kernel_calls;
   std::size_t undecided = 0;
   std::size_t without_instruction = 0;
 };

@@ -122,9 +122,13 @@ class MethodLinker {
 
   void link_backend_events(InstructionId id, const Call& call, std::span<const NodeId> partition) {
     const Backend* rules = link_.rows[call.inner.front()].rules;
+    const bool partition_is_certain = std::ranges::all_of(partition, [&](NodeId node) {
+      return placement_.instructions_of[node].size() == 1 || is_quantization(graph_.nodes[node]) ||
+             may_vanish(graph_.nodes[node]);
+    });
     Alignment alignment;
     if (rules != nullptr && rules->align != nullptr && !partition.empty()) {
-      Partition known{graph_, partition};
+      Partition known{.graph = graph_, .nodes = partition, .is_certain = partition_is_certain};
       if (const auto kernels = reading_.blob_kernels.find(id); kernels != reading_.blob_kernels.end()) {
         known.blob = program_->find(id)->delegate.get();
         known.kernels = kernels->second;
@@ -134,10 +138,6 @@ class MethodLinker {
     link_.foreign_kernels += alignment.foreign_kernels;
     if (alignment.fits == false && call.event && !method_.plan.instructions.contains(id))
       link_.rows[*call.event].symbol = {};
-    const bool partition_is_certain = std::ranges::all_of(partition, [&](NodeId node) {
-      return placement_.instructions_of[node].size() == 1 || is_quantization(graph_.nodes[node]) ||
-             may_vanish(graph_.nodes[node]);
-    });
     if (alignment.fits && partition_is_certain && method_.plan.instructions.contains(id)) {
       ++checks_;
       if (!*alignment.fits) {

@@ -129,6 +129,9 @@ class Placer {
       if (!named &&
           !narrow_if_any(pool, [&](NodeId node) { return may_replace_op(name, graph_.nodes[node].op); })) {
         narrow_if_any(pool, [&](NodeId node) { return may_be_kernel(node); });
+        // Cortex-M's `quantized_activation` has the result of the quantize node that it swallowed.
+        if (family_of(kernel_op(name)) == Family::kElementwise)
+          narrow_if_any(pool, [&](NodeId node) { return !is_quantization(graph_.nodes[node]); });
       }
       if (const std::optional<TensorLayout> result = known_result(id)) {
         narrow_if_any(pool, [&](NodeId node) {

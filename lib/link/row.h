@@ -78,6 +78,15 @@ struct Row {
   }
   /// The nodes' operator, or else the one that the backend named.
   [[nodiscard]] std::optional<std::string> op() const;
+  /// Its work and its time are all in the next event.
+  [[nodiscard]] bool is_fused_away() const {
+    return reading.remark == Remark::kFusedIntoNext && total_ticks == 0;
+  }
+  /// A layer that a backend timed on a clock of its own, and whose time no other event counts.
+  [[nodiscard]] bool is_own_layer() const {
+    return reading.own_unit && !reading.overlaps && children.empty() &&
+           reading.remark != Remark::kProfilingOverhead;
+  }
   /// A delegate call that logged nothing about its inside.
   [[nodiscard]] bool is_opaque() const { return kind == Kind::kDelegate && children.empty(); }
 };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "model/vulkan_graph.h"
 #include "model/xnnpack_graph.h"
 
 namespace etinspect {
@@ -22,7 +23,12 @@ struct Delegate {
   std::optional<std::vector<WeightId>> weights;
   /// Memory outside the plan that it needs while it runs, where the blob says.
   std::optional<std::uint64_t> workspace_bytes;
+  /// An NPU's command stream, and its workspace if that is stored in the file. Each is empty if there is
+  /// none.
+  FileRange commands;
+  FileRange arena;
   std::optional<XnnGraph> xnnpack;
+  std::optional<VulkanGraph> vulkan;
 };
 
 }  // namespace etinspect

@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "ops/operators.h"
+#include "ops/vulkan_operators.h"
 
 namespace etinspect {
 namespace {
@@ -187,11 +188,23 @@ Cost kernel_cost(const Plan& plan, const Instruction& instruction) {
 
 Cost delegate_cost(const Plan& plan, const Instruction& instruction) {
   const bool is_bound = has_dynamic_size(plan, instruction);
-  if (!instruction.delegate || !instruction.delegate->xnnpack) return {.is_bound = is_bound};
-  const XnnGraph& graph = *instruction.delegate->xnnpack;
+  const Delegate* delegate = instruction.delegate.get();
+  if (delegate == nullptr || (!delegate->xnnpack && !delegate->vulkan)) return {.is_bound = is_bound};
+  const std::size_t nodes = delegate->xnnpack ? delegate->xnnpack->nodes.size() : delegate->vulkan->size();
   Cost sum = kNoCost;
-  for (const XnnNode& node : graph.nodes) sum += cost_of(graph, node, is_bound);
+  for (std::size_t node = 0; node < nodes; ++node) sum += cost_of(*delegate, node, is_bound);
   return sum;
+}
+
+Cost vulkan_cost(const VulkanOperator& compiled, bool is_bound) {
+  const std::string op = node_op_of_vulkan(compiled.name);
+  Call call{.op = op, .is_transposed = compiled.is_transposed, .is_dynamic = is_bound};
+  for (const TensorType& input : compiled.inputs) call.inputs.push_back(operand_of(input));
+  call.input_bytes = total_bytes(call.inputs);
+  if (compiled.result) call.outputs.push_back(operand_of(*compiled.result));
+  // A quantized convolution's weight is packed into a padded matrix.
+  if (family_of(op) == Family::kConvolution && call.input(1).sizes.size() < 3) return {.is_bound = is_bound};
+  return cost_of_call(call);
 }
 
 double xnnpack_macs(const Call& call) {
@@ -232,6 +245,11 @@ Cost cost_of(const XnnGraph& graph, const XnnNode& node, bool is_bound) {
   const double written = total_bytes(call.outputs);
   const double read = node.type == "StaticSlice" ? written : call.input_bytes;
   return {known_count(xnnpack_macs(call)), known_count(read + written), is_bound};
+}
+
+Cost cost_of(const Delegate& delegate, std::size_t node, bool is_bound) {
+  if (delegate.xnnpack) return cost_of(*delegate.xnnpack, delegate.xnnpack->nodes[node], is_bound);
+  return delegate.vulkan ? vulkan_cost((*delegate.vulkan)[node], is_bound) : Cost();
 }
 
 bool has_dynamic_size(const Plan& plan, const Instruction& instruction) {

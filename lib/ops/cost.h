@@ -31,6 +31,8 @@ Cost cost_of(const Plan& plan, const Instruction& instruction);
 /// Of one node of a blob. A blob does not mark dynamic sizes, so `is_bound` is `has_dynamic_size` of its
 /// call.
 Cost cost_of(const XnnGraph& graph, const XnnNode& node, bool is_bound);
+/// The same for the node at a position in any blob that could be read.
+Cost cost_of(const Delegate& delegate, std::size_t node, bool is_bound);
 bool has_dynamic_size(const Plan& plan, const Instruction& instruction);
 
 /// Of a record's node, for when there is no program.

@@ -44,6 +44,10 @@ constexpr auto kOperators = std::to_array<Operators>({
      "abs add atan2 ceil clamp cos div elu eq exp floor ge gelu gt hardswish hardtanh le leaky_relu log "
      "logical_not lt masked_fill maximum minimum mul ne neg pow prelu relu rsqrt sigmoid sin sqrt sub tanh "
      "where"},
+    // Cortex-M's and Vulkan's own.
+    {Family::kElementwise,
+     "activation apply_rotary_emb apply_rotary_emb_hf apply_rotary_emb_interleaved swiglu"},
+    {Family::kBookkeeping, "prepack select_as_symint floordiv"},
     {Family::kTranspose, "permute transpose t"},
     {Family::kReshape, "view", Trait::kMayVanishOrBeInserted},
     {Family::kReshape, "squeeze unsqueeze"},

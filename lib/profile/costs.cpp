@@ -10,7 +10,8 @@ namespace {
 
 bool does_work(const Row& row) {
   return row.kind == Kind::kKernel || row.is_opaque() ||
-         (row.kind == Kind::kBackend && row.children.empty() && !row.reading.overlaps);
+         (row.kind == Kind::kBackend && row.children.empty() && !row.reading.overlaps &&
+          !row.is_fused_away());
 }
 
 Cost sum_over_nodes(const Symbol& symbol) {
@@ -43,11 +44,10 @@ Cost cost_of_call(const Row& row) {
 /// Fused nodes add MACs, but move no bytes of their own.
 Cost cost_of_backend_event(const Row& row, bool is_bound) {
   std::vector<Cost> costs;
-  for (const std::uint32_t node : row.blob_nodes) {
-    const XnnGraph& blob = *row.planned->delegate->xnnpack;
-    costs.push_back(cost_of(blob, blob.nodes[node], is_bound));
-  }
-  if (costs.empty() && row.symbol.graph != nullptr) {
+  for (const std::uint32_t node : row.blob_nodes)
+    costs.push_back(cost_of(*row.planned->delegate, node, is_bound));
+  if ((costs.empty() || !costs.front().macs) && row.symbol.graph != nullptr) {
+    costs.clear();
     for (const Node* node : row.symbol.nodes) costs.push_back(cost_of(*row.symbol.graph, *node));
   }
   if (costs.empty()) return row.reading.remark == Remark::kNone ? Cost() : Cost{0};
@@ -64,6 +64,13 @@ void add_call_costs(const Block& block, const Row& call, std::unordered_map<cons
     pending.pop_back();
     if (does_work(row)) events.push_back(&row);
     pending.insert(pending.end(), row.children.begin(), row.children.end());
+  }
+  // Ethos-U's one step on the NPU does the work of the whole call.
+  const auto has_device = [](const Row* row) { return row->reading.device.has_value(); };
+  if (std::ranges::all_of(events, [](const Row* row) { return row->reading.is_phase; }) &&
+      std::ranges::count_if(events, has_device) == 1) {
+    for (const Row* row : events) costs[row] = has_device(row) ? Cost{cost_of_call(call).macs} : Cost{0};
+    return;
   }
   // Of several events that ran one node, the longest did its arithmetic.
   std::ranges::stable_sort(events, std::greater(), &Row::total_ticks);

@@ -40,6 +40,8 @@ std::string_view name_of(PartKind kind) {
     case PartKind::kConstants: return "constants";
     case PartKind::kState: return "state";
     case PartKind::kDelegateWeights: return "delegate weights";
+    case PartKind::kCommandStreams: return "command streams";
+    case PartKind::kArenas: return "delegate arenas";
     case PartKind::kDelegateGraphs: return "delegate graphs";
     case PartKind::kDelegateBlobs: return "delegate blobs";
     case PartKind::kNamedData: return "named data";
@@ -71,10 +73,12 @@ std::vector<FilePart> parts_of(const Program& program, const WeightOwners& owner
       add(part_kind_of(weight), {*weight.offset, weight.bytes}, &weight, &owners.weights[id]);
   }
   for (const auto& delegate : program.delegates) {
-    const auto owner = owners.blobs.find(delegate.get());
+    const auto found = owners.blobs.find(delegate.get());
+    const WeightOwner* owner = found == owners.blobs.end() ? nullptr : &found->second;
+    add(PartKind::kCommandStreams, delegate->commands, nullptr, owner);
+    add(PartKind::kArenas, delegate->arena, nullptr, owner);
     add(delegate->weights ? PartKind::kDelegateGraphs : PartKind::kDelegateBlobs,
-        {delegate->offset, delegate->blob.size()}, nullptr,
-        owner == owners.blobs.end() ? nullptr : &owner->second);
+        {delegate->offset, delegate->blob.size()}, nullptr, owner);
   }
   for (const FileRange range : program.named_data) add(PartKind::kNamedData, range);
   add(PartKind::kInstructions, program.tables);

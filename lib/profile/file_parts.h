@@ -12,7 +12,10 @@ enum class PartKind {
   kConstants,
   kState,
   kDelegateWeights,
-  /// A blob that could be read, less its weights.
+  /// An NPU's, and its workspace where that is stored in the file.
+  kCommandStreams,
+  kArenas,
+  /// A blob that could be read, less all those.
   kDelegateGraphs,
   /// One that could not: code and weights together.
   kDelegateBlobs,

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "backends/backend.h"
 #include "ops/operators.h"
 
 namespace etinspect {
@@ -87,6 +88,8 @@ std::optional<std::string> PlanModules::of_instruction(const ProgramMethod& meth
 
 std::vector<std::optional<std::string>> PlanModules::of_blob_nodes(const ProgramMethod& method,
                                                                    InstructionId id) {
+  if (const auto& delegate = method.plan.instructions.at(id).delegate; delegate && delegate->vulkan)
+    return of_aligned_nodes(method, id);
   const XnnGraph* blob = xnnpack_graph_of(method.plan.instructions.at(id));
   if (blob == nullptr) return {};
   std::vector<std::optional<std::string>> modules(blob->nodes.size());
@@ -98,6 +101,24 @@ std::vector<std::optional<std::string>> PlanModules::of_blob_nodes(const Program
   for (const auto& [handle, nodes] : by_handle) module_by_handle[handle] = module_holding(nodes);
   for (std::size_t i = 0; i < modules.size(); ++i) modules[i] = module_by_handle[blob->nodes[i].handle];
   place_linears(*blob, methods_.at(method.name).method->graph, partition, modules);
+  return modules;
+}
+
+std::vector<std::optional<std::string>> PlanModules::of_aligned_nodes(const ProgramMethod& method,
+                                                                      InstructionId id) {
+  const Delegate& delegate = *method.plan.instructions.at(id).delegate;
+  std::vector<std::optional<std::string>> modules(delegate.vulkan->size());
+  const auto found = methods_.find(method.name);
+  if (found == methods_.end()) return modules;
+  IndexedMethod& indexed = found->second;
+  if (!indexed.placement) indexed.placement = place_nodes(*indexed.method, nullptr, &method.plan);
+  const Graph& graph = indexed.method->graph;
+  const Alignment alignment =
+      find_backend(delegate.backend, {})->align_compiled({graph, indexed.placement->nodes_of[id]}, delegate);
+  for (std::size_t i = 0; i < modules.size(); ++i) {
+    const std::vector<NodeId>& nodes = alignment.matches[i].nodes;
+    if (!nodes.empty()) modules[i] = graph.nodes[nodes.front()].module;
+  }
   return modules;
 }
 

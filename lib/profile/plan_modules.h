@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "link/placement.h"
 #include "model/program.h"
 #include "model/record.h"
 
@@ -20,7 +21,7 @@ class PlanModules {
 
   /// The deepest module that holds all that the instruction runs.
   std::optional<std::string> of_instruction(const ProgramMethod& method, InstructionId id);
-  /// One per node of an XNNPACK call's blob.
+  /// One per node of a call's blob, if that could be read.
   std::vector<std::optional<std::string>> of_blob_nodes(const ProgramMethod& method, InstructionId id);
   /// Of the node that computes the argument `value`, where the blob shows that; else of the instruction.
   std::optional<std::string> of_result(const ProgramMethod& method, InstructionId id, SlotId value);
@@ -29,8 +30,12 @@ class PlanModules {
   struct IndexedMethod {
     const Method* method = nullptr;
     std::unordered_map<DebugHandle, std::vector<NodeId>> nodes;
+    /// Worked out when first needed.
+    std::optional<Placement> placement;
   };
 
+  /// For a blob without handles, whose backend finds its nodes by order.
+  std::vector<std::optional<std::string>> of_aligned_nodes(const ProgramMethod& method, InstructionId id);
   /// In the graph's order.
   std::vector<const Node*> nodes_of(const ProgramMethod& method, InstructionId id);
 

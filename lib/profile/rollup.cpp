@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <map>
-#include <tuple>
+#include <utility>
 
 #include "base/text.h"
 #include "model/shape_text.h"
@@ -34,17 +34,15 @@ std::optional<Key> event_key(const Row& row, By by) {
   return by == By::kName ? std::optional(Key{row.event->name}) : std::nullopt;
 }
 
-template <typename Filter>
-std::vector<Bucket> collect(const Group& group, const std::vector<Work>& pieces, const RollUp& rollup,
-                            Filter counts) {
-  std::map<std::tuple<std::string, bool, std::optional<Unit>, std::optional<std::string>>, Bucket> by_key;
-  for (const Work& work : pieces) {
-    if (!counts(work)) continue;
+std::vector<Bucket> collect(const Group& group, const std::vector<const Work*>& pieces,
+                            const RollUp& rollup) {
+  std::map<std::pair<std::string, bool>, Bucket> by_key;
+  for (const Work* piece : pieces) {
+    const Work& work = *piece;
     const Key of_work = key_of(work, rollup);
     for (const Part& part : work.parts) {
       const Key key = event_key(*part.row, rollup.by).value_or(of_work);
-      Bucket& bucket =
-          by_key[{key.text, key.is_symbol, work.own_unit, work.own_unit ? work.place.backend : std::nullopt}];
+      Bucket& bucket = by_key[{key.text, key.is_symbol}];
       if (bucket.parts.empty()) bucket.key = key;
       if (bucket.work.empty() || bucket.work.back() != &work) bucket.work.push_back(&work);
       bucket.parts.push_back(part);
@@ -57,12 +55,21 @@ std::vector<Bucket> collect(const Group& group, const std::vector<Work>& pieces,
     buckets.push_back(std::move(bucket));
   }
   const std::vector<double> typical = group.typical_of_each(buckets);
-  std::map<std::optional<Unit>, double> wholes;
+  double whole = 0;
   for (std::size_t i = 0; i < buckets.size(); ++i)
-    wholes[buckets[i].own_unit] += buckets[i].typical_total = buckets[i].typical = typical[i];
-  for (Bucket& bucket : buckets) bucket.typical_share = bucket.typical / wholes[bucket.own_unit];
+    whole += buckets[i].typical_total = buckets[i].typical = typical[i];
+  for (Bucket& bucket : buckets) bucket.typical_share = bucket.typical / whole;
   std::ranges::stable_sort(buckets, std::greater(), &Bucket::mean);
   return buckets;
+}
+
+template <typename Filter>
+std::vector<const Work*> work_where(const Group& group, Filter counts) {
+  std::vector<const Work*> pieces;
+  for (const Work& work : group.work) {
+    if (counts(work)) pieces.push_back(&work);
+  }
+  return pieces;
 }
 
 void add_ancestors(std::vector<Bucket>& buckets) {
@@ -76,7 +83,7 @@ void add_ancestors(std::vector<Bucket>& buckets) {
     for (std::string module = buckets[i].key.text; !module.empty();) {
       module.resize(parent_module(module).size());
       const auto [entry, is_new] = positions.try_emplace(module, buckets.size());
-      if (is_new) buckets.push_back({{}, {module}});
+      if (is_new) buckets.push_back({{.own_unit = buckets[i].own_unit}, {module}});
       buckets[entry->second].total += buckets[i].mean;
       buckets[entry->second].typical_total += buckets[i].typical;
     }
@@ -103,18 +110,21 @@ Key key_of(const Work& work, const RollUp& rollup) {
   if (work.role == Role::kRuntime || work.role == Role::kApplication)
     return {std::string(kRuntimeKey), false};
   const bool is_delegated = work.role != Role::kKernel;
-  if (rollup.by == By::kBackend) {
+  if (rollup.by == By::kDevice && work.place.device) return {std::string(name_of(*work.place.device))};
+  if (rollup.by == By::kDevice && work.place.backend) return missing(*work.place.backend);
+  if (rollup.by == By::kBackend || rollup.by == By::kDevice) {
     if (work.place.backend) return {*work.place.backend};
     return is_delegated ? missing("unknown backend") : Key{std::string(kNotDelegatedKey), false};
   }
   if (auto key = symbol_key(work.place, rollup)) return {std::move(*key)};
   if (row.reading.remark != Remark::kNone) return missing(name_of(row.reading.remark));
-  if (work.role == Role::kOpaque) return missing("opaque delegate");
+  if (work.is_opaque && (work.role != Role::kBackendKernel || rollup.by != By::kOp))
+    return {std::string(kOpaqueKey), false};
   if (work.role == Role::kRemainder) return missing("unattributed");
   // Without a node, the kernel's own name is the best there is.
   if (rollup.by == By::kOp) return missing(work.event_name());
   if (is_delegated && !work.place.linked())
-    return missing(row.rules != nullptr && row.rules->logs_kernels ? "unlinked kernel" : "unattributed");
+    return missing(row.rules != nullptr && !row.reading.is_phase ? "unlinked kernel" : "unattributed");
   return missing(fmt::format("no {}", name_of(rollup.by)));
 }
 
@@ -123,27 +133,31 @@ std::vector<std::string> frames_of(const Work& work, const RollUp& modules) {
   const Key module = key_of(work, {By::kModule, modules.depth, modules.fold});
   if (module.is_symbol && !module.text.empty()) {
     for (const std::string_view name : split(module.text, '.')) frames.emplace_back(name);
-  } else if (!module.is_symbol && work.place.backend) {
+  } else if (!module.is_symbol && work.place.backend && !work.own_unit) {
     frames.push_back(*work.place.backend);
   }
-  frames.push_back(work.role == Role::kRemainder ? work.name() : key_of(work, {By::kOp}).text);
+  frames.push_back(work.role == Role::kRemainder || work.holds_layers ? work.name()
+                                                                      : key_of(work, {By::kOp}).text);
   return frames;
 }
 
 std::vector<Bucket> roll_up(const Group& group, const RollUp& rollup) {
-  std::vector<Bucket> buckets = collect(group, group.work, rollup, [](const Work&) { return true; });
+  std::vector<Bucket> buckets = collect(group, work_where(group, [](const Work&) { return true; }), rollup);
   if (rollup.by == By::kModule) add_ancestors(buckets);
   return buckets;
 }
 
-std::vector<Bucket> roll_up_own_clocks(const Group& group, const RollUp& rollup) {
-  return collect(group, group.unsummed_work, rollup, [](const Work& work) { return work.is_own_layer(); });
+std::vector<Bucket> roll_up(const Group& group, const OwnClock& clock, const RollUp& rollup) {
+  std::vector<Bucket> buckets = collect(group, clock.layers, rollup);
+  if (rollup.by == By::kModule) add_ancestors(buckets);
+  return buckets;
 }
 
 std::vector<Bucket> undelegated_ops(const Group& group) {
-  std::vector<Bucket> buckets = collect(group, group.work, {By::kOp}, [](const Work& work) {
+  const auto is_kernel = [](const Work& work) {
     return work.role == Role::kKernel && work.row().kind != Kind::kOther;
-  });
+  };
+  std::vector<Bucket> buckets = collect(group, work_where(group, is_kernel), {By::kOp});
   double share = 0;
   for (const Bucket& backend : roll_up(group, {By::kBackend}))
     share += backend.key.text == kNotDelegatedKey ? backend.typical_share : 0;

@@ -6,18 +6,18 @@
 #include <string_view>
 #include <vector>
 
-#include "profile/groups.h"
+#include "profile/own_clock.h"
 
 namespace etinspect {
 
-enum class By { kOp, kModule, kClass, kSource, kBackend, kKind, kName, kShape, kWork, kOriginal };
+enum class By { kOp, kModule, kClass, kSource, kBackend, kKind, kName, kShape, kWork, kOriginal, kDevice };
 
-inline constexpr std::array<std::string_view, 10> kByNames = {
-    "op", "module", "class", "source", "backend", "kind", "name", "shape", "work", "original"};
+inline constexpr std::array<std::string_view, 11> kByNames = {
+    "op", "module", "class", "source", "backend", "kind", "name", "shape", "work", "original", "device"};
 
 inline std::string_view name_of(By by) { return kByNames.at(static_cast<std::size_t>(by)); }
 inline bool needs_symbols(By by) {
-  return by != By::kBackend && by != By::kKind && by != By::kName && by != By::kWork;
+  return by != By::kBackend && by != By::kKind && by != By::kName && by != By::kWork && by != By::kDevice;
 }
 
 inline constexpr std::string_view kNotDelegatedKey = "(not delegated)";
@@ -59,8 +59,8 @@ struct Bucket : TimeSum {
 /// Every tick of the group's inferences under exactly one key, largest mean first. By module, every ancestor
 /// has a bucket too.
 std::vector<Bucket> roll_up(const Group& group, const RollUp& rollup);
-/// The same for the layers that backends timed on their own clocks, apart for each backend and unit.
-std::vector<Bucket> roll_up_own_clocks(const Group& group, const RollUp& rollup);
+/// The same for the layers on one backend's own clock.
+std::vector<Bucket> roll_up(const Group& group, const OwnClock& clock, const RollUp& rollup);
 /// The operators that ran as kernels outside any delegate, costliest first.
 std::vector<Bucket> undelegated_ops(const Group& group);
 

@@ -50,6 +50,13 @@ class OwnerFinder {
         }
       }
     }
+    if (const std::optional<VulkanGraph>& graph = delegate.vulkan) {
+      const std::vector<std::optional<std::string>> modules = modules_.of_blob_nodes(method, id);
+      for (std::size_t i = 0; i < modules.size(); ++i) {
+        for (const WeightId weight : (*graph)[i].weights)
+          claim(weight, {&method, (*graph)[i].name, modules[i] ? modules[i] : whole.module});
+      }
+    }
     for (const WeightId weight : delegate.weights.value_or(std::vector<WeightId>())) claim(weight, whole);
   }
 

@@ -35,7 +35,39 @@ Place place_of(const Block& block, const Row& row) {
   const bool is_spread =
       is_partition && symbol.module == "" &&
       std::ranges::any_of(symbol.nodes, [](const Node* node) { return node->module != ""; });
-  return {&symbol, row.symbol.link, row.backend, row.op(), is_spread ? std::nullopt : symbol.module};
+  return {&symbol,
+          row.symbol.link,
+          row.backend,
+          is_inserted(row.reading.remark) ? std::nullopt : row.op(),
+          is_spread ? std::nullopt : symbol.module,
+          row.reading.device};
+}
+
+/// For each row, whether it is or lies in a delegate call that timed no layer.
+std::vector<bool> opaque_rows(const Block& block) {
+  std::vector<bool> has_layer(block.rows.size());
+  for (std::size_t i = block.rows.size(); i-- > 0;) {
+    const Row& row = block.rows[i];
+    if (row.parent && row.kind == Kind::kBackend && (has_layer[i] || !row.reading.is_phase))
+      has_layer[*row.parent] = true;
+  }
+  std::vector<bool> is_opaque(block.rows.size());
+  for (std::size_t i = 0; i < block.rows.size(); ++i) {
+    const Row& row = block.rows[i];
+    is_opaque[i] = row.kind == Kind::kDelegate ? !has_layer[i] : row.parent && is_opaque[*row.parent];
+  }
+  return is_opaque;
+}
+
+/// For each row, a layer on a backend's own clock that lies in it with no summed event between them.
+std::vector<const Row*> layers_under(const Block& block) {
+  std::vector<const Row*> layers(block.rows.size());
+  for (std::size_t i = block.rows.size(); i-- > 0;) {
+    const Row& row = block.rows[i];
+    const Row* layer = row.is_own_layer() ? &row : layers[i];
+    if (row.parent && !row.summed && layer != nullptr) layers[*row.parent] = layer;
+  }
+  return layers;
 }
 
 /// The kernel inside an OPERATOR_CALL; any other row names itself.
@@ -75,15 +107,16 @@ std::string_view name_of(Role role) {
 
 std::string Work::name() const {
   const Reading& reading = row().reading;
+  if (holds_layers) return fmt::format("({} layers)", place.device ? name_of(*place.device) : "backend's");
   switch (role) {
     case Role::kRuntime: return std::string(kRuntimeKey);
-    case Role::kOpaque:
-      return fmt::format("(opaque {})", before(place.backend.value_or("delegate"), "Backend"));
-    case Role::kRemainder: return "(unattributed)";
+    case Role::kOpaque: return std::string(kOpaqueKey);
+    case Role::kRemainder: return is_opaque ? std::string(kOpaqueKey) : "(unattributed)";
     case Role::kInserted:
     case Role::kUnprofiled: return fmt::format("({})", name_of(reading.remark));
     default: break;
   }
+  if (reading.remark == Remark::kTransfer) return fmt::format("({})", name_of(reading.remark));
   if (place.op) return short_op(*place.op);
   if (row().kind == Kind::kOperator) return "(primitive op)";
   std::string_view label = row().label();
@@ -125,6 +158,8 @@ std::string Work::identity(bool by_symbol) const {
   if (role == Role::kRuntime) return std::string(kRuntimeKey);
   const Symbol& own = row().symbol;
   std::string what = by_symbol && own.op ? *own.op : event_name();
+  // QNN numbers what it puts in after all the nodes, so the numbers shift with every change.
+  if (role == Role::kInserted && own_unit) what = fmt::format("{} {}", name(), short_op(row().reading.op));
   if (role == Role::kOpaque || role == Role::kRemainder) {
     what = fmt::format("{} ({})", by_symbol ? place.backend.value_or("delegate") : "delegate",
                        role == Role::kOpaque ? "opaque" : "unattributed");
@@ -138,16 +173,24 @@ std::vector<Work> cut_into_work(std::span<const Block* const> blocks, std::size_
   // Blocks of one method differ in the branches taken, and pooled methods in what an event stands for.
   std::map<std::pair<EventId, const Node*>, std::size_t> positions;
   for (const Block* block : blocks) {
-    for (const Row& row : block->rows) {
-      if (row.summed != summed || (!summed && row.kind != Kind::kBackend)) continue;
+    const std::vector<bool> is_opaque = opaque_rows(*block);
+    const std::vector<const Row*> layers = layers_under(*block);
+    for (std::size_t i = 0; i < block->rows.size(); ++i) {
+      const Row& row = block->rows[i];
+      if (row.summed != summed || (!summed && row.kind != Kind::kBackend) || row.is_fused_away()) continue;
       const Row& named = naming_row(*block, row);
       const Role role = role_of(named);
       const auto [entry, is_new] =
           positions.try_emplace({role == Role::kRuntime ? kRuntime : named.column->event,
                                  named.symbol.nodes.empty() ? nullptr : named.symbol.nodes.front()},
                                 pieces.size());
-      if (is_new) pieces.push_back({{{{block, &named}}}, role, place_of(*block, named)});
-      if (&row != &pieces[entry->second].row()) pieces[entry->second].parts.push_back({block, &row});
+      if (is_new) pieces.push_back({{{{block, &named}}}, role, place_of(*block, named), is_opaque[i]});
+      Work& work = pieces[entry->second];
+      if (&row != &work.row()) work.parts.push_back({block, &row});
+      if (summed && row.kind != Kind::kMethod && layers[i] != nullptr) {
+        work.holds_layers = true;
+        work.place.device = layers[i]->reading.device;
+      }
     }
   }
   for (Work& work : pieces) work.total_up(inferences);

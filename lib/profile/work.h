@@ -60,6 +60,7 @@ struct Place {
   std::optional<std::string> op;
   /// Null for a partition that is spread over the whole model, of which the root module says nothing.
   std::optional<std::string> module;
+  std::optional<Device> device;
 
   [[nodiscard]] bool linked() const { return link != Link::kNone; }
 };
@@ -68,13 +69,15 @@ struct Place {
 struct Work : TimeSum {
   Role role = Role::kKernel;
   Place place;
+  /// It is a delegate call that timed no layer, or one of the phases of such a call.
+  bool is_opaque = false;
+  /// It is the runtime's wait for layers that a backend timed on its own clock. `place.device` is theirs.
+  bool holds_layers = false;
 
   /// The row that names it: the kernel rather than its OPERATOR_CALL.
   [[nodiscard]] const Row& row() const { return *parts.front().row; }
   /// On a backend's own clock, true if no other work counts the same time.
-  [[nodiscard]] bool is_own_layer() const {
-    return own_unit && !row().reading.overlaps && row().children.empty();
-  }
+  [[nodiscard]] bool is_own_layer() const { return row().is_own_layer(); }
 
   /// For people: "addmm", "(unattributed)", or without symbols the event's name.
   [[nodiscard]] std::string name() const;
@@ -88,6 +91,7 @@ struct Work : TimeSum {
 };
 
 inline constexpr std::string_view kRuntimeKey = "(runtime)";
+inline constexpr std::string_view kOpaqueKey = "(opaque delegate)";
 inline constexpr std::string_view kOuterModuleAdvice =
     "the export recorded no modules inside its branches and loops; torch.export's strict=True does";
 

@@ -15,22 +15,28 @@
 namespace etinspect {
 namespace {
 
+std::string why_opaque(const Row& call) {
+  if (call.backend && logs_nothing(*call.backend))
+    return "it logs nothing about its inside, however it is built; only its vendor's profiler can see in";
+  if (call.rules == nullptr)
+    return "it logged nothing about its inside. If it can, build it with ET_EVENT_TRACER_ENABLED and turn "
+           "its own "
+           "profiling on";
+  if (call.rules->times_no_layers && !call.is_opaque()) return "it times its phases, and never its layers";
+  return fmt::format("it logged {}. To see {}, {}",
+                     call.is_opaque() ? "nothing about its inside" : "no layer",
+                     call.rules->times_no_layers ? "its phases" : "in", call.rules->profiling_hint);
+}
+
 void add_delegate_notes(const Group& group, std::vector<Line>& notes) {
-  std::map<std::string, const Backend*> opaque;
+  std::map<std::string, std::string> opaque;
   std::set<std::string_view> estimates;
   for (const Work& work : group.work) {
     if (work.row().reading.estimated) estimates.insert(work.row().rules->estimate_note);
-    if (work.role == Role::kOpaque)
-      opaque.emplace(work.place.backend.value_or("A delegate"), work.row().rules);
+    if (work.is_opaque && work.row().kind == Kind::kDelegate)
+      opaque.emplace(work.place.backend.value_or("A delegate"), why_opaque(work.row()));
   }
-  for (const auto& [name, rules] : opaque) {
-    const std::string_view hint =
-        rules != nullptr
-            ? rules->profiling_hint
-            : "build it with ET_EVENT_TRACER_ENABLED and turn on its own profiling, if it has any";
-    notes.push_back(
-        note(fmt::format("{} is opaque: it logged nothing about its inside. To see in, {}.", name, hint)));
-  }
+  for (const auto& [name, why] : opaque) notes.push_back(note(fmt::format("{} is opaque: {}.", name, why)));
   for (const std::string_view how : estimates) notes.push_back(note(fmt::format("≈ estimated: {}.", how)));
 }
 

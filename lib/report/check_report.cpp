@@ -49,7 +49,9 @@ struct RuleItem {
             .add("pass", "Null if it could not be decided", [](auto& item) { return item.result->passed; })
             .add("reason", "Why not", [](auto& item) { return unless_empty(item.result->reason); })
             .add("at_most", "With all the time that could not be attributed, if there is any",
-                 [](auto& item) { return item.result->at_most; });
+                 [](auto& item) { return item.result->at_most; })
+            .add("own_clock", "Such as GPU, if a backend's own clock measured it; a share is of its layers",
+                 [](auto& item) { return item.result->own_clock; });
     return kFields;
   }
 };
@@ -90,6 +92,7 @@ std::vector<Section> check_sections(const BudgetCheck& check, const Figures& fig
     const double ratio = item.result->actual.value_or(kNan) / item.result->limit;
     return Text{std::isfinite(ratio) ? fmt::format("{:.0f}%", ratio * 100) : ""};
   });
+  table.show("own_clock", aside(0, {}, "clock"));
   table.show("method", aside(1));
   table.show("phase", aside(0));
   Section section{{fact_line("budget", facts)}, table};

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "report/clock_sections.h"
 #include "report/fields.h"
 #include "report/program_diff_report.h"
 #include "report/verdict_lines.h"
@@ -48,6 +49,22 @@ struct FloorItem {
                                     .add("base", "", [](auto& item) { return item.floors->base(); })
                                     .add("new", "", [](auto& item) { return item.floors->changed(); })
                                     .add("change", "", [](auto& item) { return item.floors->change(); });
+    return kFields;
+  }
+};
+
+struct ClockItem {
+  const ClockDiff* clock = nullptr;
+  Unit unit = clock->unit;
+
+  [[nodiscard]] const Comparison& times() const { return clock->times; }
+
+  static const Fields<ClockItem>& fields() {
+    static const auto kFields =
+        Fields<ClockItem>()
+            .add("backend", "", [](auto& item) { return item.clock->backend; })
+            .add("title", "Its device, or else its backend", [](auto& item) { return item.clock->title; })
+            .include(comparison_fields);
     return kFields;
   }
 };
@@ -99,10 +116,58 @@ struct TotalItem {
             .add("base_samples", "", [](auto& item) { return item.times().base_samples; })
             .with("--samples")
             .add("new_samples", "", [](auto& item) { return item.times().new_samples; })
-            .with("--samples");
+            .with("--samples")
+            .add("own_clocks", "The sum of the layers on each backend's own clock; it never gates",
+                 [](auto& item) { return items_of<ClockItem>(item.total->own_clocks); });
     return kFields;
   }
 };
+
+struct DiffItem {
+  const DiffTotal* total = nullptr;
+  const DiffRow* row = nullptr;
+  Unit unit = Unit::kMs;
+  std::optional<std::string> backend;
+
+  [[nodiscard]] const Comparison& times() const { return row->times; }
+  [[nodiscard]] double delta() const { return times().delta(); }
+  [[nodiscard]] std::string_view status() const {
+    return !times().base ? "added" : !times().changed ? "removed" : "matched";
+  }
+
+  static const Fields<DiffItem>& fields() {
+    static const auto kFields =
+        Fields<DiffItem>()
+            .include(label_fields<&DiffItem::total>)
+            .add("key", "", [](auto& item) { return item.row->key; })
+            .searched()
+            .add("module", "", [](auto& item) { return item.row->module; })
+            .searched()
+            .add("op", "", [](auto& item) { return op_name(item.row->op); })
+            .searched()
+            .add("source", "", [](auto& item) { return source_line(item.row->source); })
+            .add<&DiffItem::status>("status", "matched, added or removed")
+            .include(comparison_fields)
+            .add<&DiffItem::backend>("backend", "Whose clock it is, if not the runtime's");
+    return kFields;
+  }
+};
+
+std::vector<DiffItem> diff_items(std::span<const DiffTotal> totals, Unit unit) {
+  std::vector<DiffItem> items;
+  for (const DiffTotal& total : totals) {
+    for (const DiffRow& row : total.rows) items.push_back({&total, &row, unit});
+  }
+  std::ranges::stable_sort(items, std::greater(), &DiffItem::delta);
+  return items;
+}
+
+std::vector<DiffItem> layer_items(const DiffTotal& total, const ClockDiff& clock) {
+  std::vector<DiffItem> items;
+  items.reserve(clock.rows.size());
+  for (const DiffRow& row : clock.rows) items.push_back({&total, &row, clock.unit, clock.backend});
+  return items;
+}
 
 struct DiffHead {
   const Diff* diff = nullptr;
@@ -111,6 +176,15 @@ struct DiffHead {
   [[nodiscard]] std::vector<TotalItem> totals() const {
     std::vector<TotalItem> items;
     for (const DiffTotal& total : diff->totals) items.push_back({&total, asked});
+    return items;
+  }
+
+  [[nodiscard]] std::vector<DiffItem> own_clock() const {
+    std::vector<DiffItem> items;
+    for (const DiffTotal& total : diff->totals) {
+      for (const ClockDiff& clock : total.own_clocks)
+        std::ranges::move(layer_items(total, clock), std::back_inserter(items));
+    }
     return items;
   }
 
@@ -134,51 +208,16 @@ struct DiffHead {
                  [](auto& head) { return head.asked->metric; })
             .add("doubts", "What was not measured; with any, a gate does not pass",
                  [](auto& head) { return head.diff->doubts; })
-            .add("program", "Where both sides have one; it never gates", [](auto& head) {
-              return head.diff->program
-                         ? std::optional(items_of<ProgramTotalItem>(head.diff->program->totals))
-                         : std::nullopt;
-            });
+            .add("program", "Where both sides have one; it never gates",
+                 [](auto& head) {
+                   return head.diff->program
+                              ? std::optional(items_of<ProgramTotalItem>(head.diff->program->totals))
+                              : std::nullopt;
+                 })
+            .add<&DiffHead::own_clock>("own_clock", "The layers that backends timed on clocks of their own");
     return kFields;
   }
 };
-
-struct DiffItem {
-  const DiffTotal* total = nullptr;
-  const DiffRow* row = nullptr;
-  Unit unit = Unit::kMs;
-
-  [[nodiscard]] const Comparison& times() const { return row->times; }
-  [[nodiscard]] double delta() const { return times().delta(); }
-  [[nodiscard]] std::string_view status() const {
-    return !times().base ? "added" : !times().changed ? "removed" : "matched";
-  }
-
-  static const Fields<DiffItem>& fields() {
-    static const auto kFields =
-        Fields<DiffItem>()
-            .include(label_fields<&DiffItem::total>)
-            .add("key", "", [](auto& item) { return item.row->key; })
-            .searched()
-            .add("module", "", [](auto& item) { return item.row->module; })
-            .searched()
-            .add("op", "", [](auto& item) { return op_name(item.row->op); })
-            .searched()
-            .add("source", "", [](auto& item) { return source_line(item.row->source); })
-            .add<&DiffItem::status>("status", "matched, added or removed")
-            .include(comparison_fields);
-    return kFields;
-  }
-};
-
-std::vector<DiffItem> diff_items(std::span<const DiffTotal> totals, Unit unit) {
-  std::vector<DiffItem> items;
-  for (const DiffTotal& total : totals) {
-    for (const DiffRow& row : total.rows) items.push_back({&total, &row, unit});
-  }
-  std::ranges::stable_sort(items, std::greater(), &DiffItem::delta);
-  return items;
-}
 
 Table explanation(std::vector<DiffItem> items, const DiffOptions& asked, const Figures& figures) {
   constexpr std::size_t kShown = 8;
@@ -206,6 +245,7 @@ Table explanation(std::vector<DiffItem> items, const DiffOptions& asked, const F
                   if (const std::size_t at = text.rfind(op);
                       shortens && !op.empty() && at != std::string::npos)
                     text.replace(at, op.size(), short_op(op));
+                  if (item.row->holds_layers) return Text{"(the wait for the layers above)", Style::kDim};
                   return Text{text.empty() ? "(root)" : text};
                 });
   table.show("source", source_look(1));
@@ -236,14 +276,22 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
   if (diff.program) append(sections.front().lead, program_change_lines(*diff.program));
   for (const DiffTotal& total : diff.totals) {
     if (total.rows.empty()) continue;
-    std::vector<DiffItem> items = diff_items({&total, 1}, diff.unit);
-    // A slowdown is explained by what grew; anything else by what moved most.
-    if (total.decision.verdict != Verdict::kSlower)
-      std::ranges::stable_sort(items, std::greater(),
-                               [](const DiffItem& item) { return std::abs(item.delta()); });
-    Section& section = sections.emplace_back(Section{.notes = one_sided(items)});
-    if (diff.totals.size() > 1) section.lead.push_back({{total.title, Style::kAccent}});
-    section.table = explanation(std::move(items), asked, figures);
+    const auto add_section = [&](std::vector<DiffItem> items, Line title) {
+      // A slowdown is explained by what grew; anything else by what moved most.
+      if (total.decision.verdict != Verdict::kSlower)
+        std::ranges::stable_sort(items, std::greater(),
+                                 [](const DiffItem& item) { return std::abs(item.delta()); });
+      Section& section = sections.emplace_back(Section{.notes = one_sided(items)});
+      if (diff.totals.size() > 1)
+        title.insert(title.begin(), {total.title + (title.empty() ? "" : ": "), Style::kAccent});
+      if (!title.empty()) section.lead.push_back(std::move(title));
+      section.table = explanation(std::move(items), asked, figures);
+    };
+    for (const ClockDiff& clock : total.own_clocks)
+      add_section(layer_items(total, clock),
+                  {{clock.title + " layers", Style::kAccent}, {"  " + clock.description, Style::kDim}});
+    add_section(diff_items({&total, 1}, diff.unit),
+                total.own_clocks.empty() ? Line() : runtime_clock_title());
   }
   return sections;
 }

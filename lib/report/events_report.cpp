@@ -155,7 +155,8 @@ struct EventItem {
             .with("--samples")
             .add("original_op", "As its author called it, before decomposition",
                  [](auto& item) { return item.row->symbol.original_op; })
-            .include(cost_fields);
+            .include(cost_fields)
+            .add("device", kDeviceDoc, [](auto& item) { return item.row->reading.device; });
     return kFields;
   }
 };

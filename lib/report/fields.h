@@ -70,6 +70,8 @@ inline std::optional<Shape> shape_of(const TensorType* type) {
 inline constexpr std::string_view kTypicalDoc =
     "What tables rank by: the median, or where runs took different branches the mean of each one's median";
 
+inline constexpr std::string_view kDeviceDoc = "CPU, GPU or NPU, where the backend says which ran it";
+
 /// Null where `text` is empty.
 inline std::optional<std::string_view> unless_empty(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional(text);

@@ -62,6 +62,16 @@ struct KernelsItem : Delegation::Kernels {
   }
 };
 
+struct KernelCallsItem : Delegation::KernelCalls {
+  static const Fields<KernelCallsItem>& fields() {
+    static const auto kFields = Fields<KernelCallsItem>()
+                                    .add("op", "Null if the record alone does not tell",
+                                         [](auto& item) { return unless_empty(item.op); })
+                                    .add<&KernelCallsItem::calls>("calls");
+    return kFields;
+  }
+};
+
 struct DelegationItem {
   const Delegation* of = nullptr;
 
@@ -74,7 +84,9 @@ struct DelegationItem {
             .add("not_delegated", "",
                  [](auto& item) { return items_of<KernelsItem>(item.of->not_delegated); })
             .add("undecided", "", [](auto& item) { return item.of->undecided; })
-            .add("without_instruction", "", [](auto& item) { return item.of->without_instruction; });
+            .add("without_instruction", "", [](auto& item) { return item.of->without_instruction; })
+            .add("kernel_calls", "The instructions that the nodes outside delegates became",
+                 [](auto& item) { return items_of<KernelCallsItem>(item.of->kernel_calls); });
     return kFields;
   }
 };
@@ -89,6 +101,28 @@ struct GraphHead {
   }
 };
 
+/// Empty if every node is delegated.
+std::string kernels_text(const Delegation& of) {
+  constexpr std::size_t kListed = 8;
+  std::size_t nodes = 0;
+  for (const Delegation::Kernels& each : of.not_delegated) nodes += each.nodes;
+  std::size_t calls = 0;
+  std::size_t unnamed = 0;
+  std::vector<std::string> ops;
+  for (const auto& [op, count] : of.kernel_calls) {
+    calls += count;
+    if (op.empty()) {
+      unnamed = count;
+    } else if (ops.size() <= kListed) {
+      ops.push_back(ops.size() == kListed ? "…" : fmt::format("{} ×{}", short_op(op), count));
+    }
+  }
+  if (calls == 0) return {};
+  if (unnamed > 0) ops.push_back(fmt::format("{} that only a dump or the .pte can name", unnamed));
+  return fmt::format("{} not delegated{}: {}", counted(calls, "call"),
+                     nodes > calls ? ", fused from " + counted(nodes, "node") : "", join(ops, ", "));
+}
+
 std::vector<Line> delegation_lines(const Delegation& of) {
   std::vector<Line> lines = {
       fact_line(of.method->name, {{{counted(of.nodes.size(), "node"), Style::kBold}}})};
@@ -98,16 +132,7 @@ std::vector<Line> delegation_lines(const Delegation& of) {
   for (const auto& [backend, partitions, nodes] : of.delegated)
     add("delegated",
         fmt::format("{} to {}, in {}", counted(nodes, "node"), backend, counted(partitions, "partition")));
-  constexpr std::size_t kListed = 8;
-  std::size_t kernels = 0;
-  std::vector<std::string> ops;
-  for (const auto& [op, nodes] : of.not_delegated) {
-    kernels += nodes;
-    if (ops.size() <= kListed)
-      ops.push_back(ops.size() == kListed ? "…" : fmt::format("{} ×{}", short_op(op), nodes));
-  }
-  if (kernels > 0)
-    add("kernels", fmt::format("{} not delegated: {}", counted(kernels, "node"), join(ops, ", ")));
+  if (const std::string kernels = kernels_text(of); !kernels.empty()) add("kernels", kernels);
   if (of.undecided > 0)
     add("undecided", counted(of.undecided, "node") +
                          " may be inside a delegate or outside; add a dump or the .pte to tell");

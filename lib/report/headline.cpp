@@ -1,5 +1,9 @@
 #include "report/headline.h"
 
+#include <fmt/format.h>
+#include <algorithm>
+#include <span>
+
 #include "base/text.h"
 #include "profile/latency.h"
 #include "profile/rollup.h"
@@ -9,6 +13,35 @@ namespace {
 
 Line fact(const std::string& name, std::string value) {
   return {{name + " "}, {std::move(value), Style::kBold}};
+}
+
+/// Core ML, for one, shares a model out among devices.
+std::vector<Line> device_lines(const Overview& overview, const Group& group) {
+  if (std::ranges::none_of(group.work,
+                           [](const Work& work) { return work.row().reading.device.has_value(); }))
+    return {};
+  std::vector<Bucket> devices = roll_up(group, {By::kDevice});
+  std::ranges::stable_sort(devices, std::greater(), &Bucket::typical);
+  std::vector<Line> shares;
+  for (const Bucket& device : devices) {
+    if (device.key.is_symbol) shares.push_back(fact(device.key.text, percent(device.typical_share)));
+  }
+  std::vector<Line> lines = {fact_line("devices", shares)};
+  std::vector<std::pair<double, const Work*>> on_cpu;
+  for (const Work& work : group.work) {
+    if (work.place.device == Device::kCpu) on_cpu.emplace_back(group.typical(work), &work);
+  }
+  if (on_cpu.empty()) return lines;
+  std::ranges::stable_sort(on_cpu, std::greater(), [](const auto& layer) { return layer.first; });
+  constexpr std::size_t kListed = 3;
+  std::vector<Line> layers;
+  for (const auto& [ticks, work] : std::span(on_cpu).first(std::min(on_cpu.size(), kListed))) {
+    const std::string module = work->place.linked() ? work->place.module.value_or("") : "";
+    layers.push_back(fact(work->name() + (module.empty() ? "" : " in " + module), overview.time(ticks)));
+  }
+  if (on_cpu.size() > kListed) layers.push_back({{fmt::format("{} more", on_cpu.size() - kListed)}});
+  lines.push_back(fact_line("fell back", layers));
+  return lines;
 }
 
 }  // namespace
@@ -69,6 +102,7 @@ std::vector<Line> headline(const Overview& overview, const Group& group) {
     split.push_back(fact(is_symbol ? key : key.substr(1, key.size() - 2), percent(backend.typical_share)));
   }
   lines.push_back(fact_line("split", split));
+  append(lines, device_lines(overview, group));
   return lines;
 }
 

@@ -1,9 +1,11 @@
 #include "report/memory_plan_report.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <span>
 
+#include "backends/backend.h"
 #include "base/text.h"
 #include "model/tensor_text.h"
 #include "profile/plan_modules.h"
@@ -45,9 +47,53 @@ void sort_by_size(std::vector<PlannedItem>& items) {
 std::optional<std::uint64_t> declared_workspace(const ProgramMethod& method) {
   std::optional<std::uint64_t> most;
   for (const auto& [id, instruction] : method.plan.instructions) {
-    if (instruction.delegate) most = std::max(most, instruction.delegate->workspace_bytes);
+    if (instruction.delegate && instruction.scratch.empty())
+      most = std::max(most, instruction.delegate->workspace_bytes);
   }
   return most;
+}
+
+/// What the blobs that a method calls hold, each weight and blob counted once.
+struct BlobBytes {
+  std::uint64_t weights = 0;
+  std::uint64_t commands = 0;
+};
+
+std::map<std::string, BlobBytes> blob_bytes(const Program& program, const ProgramMethod& method) {
+  std::map<std::string, BlobBytes> by_backend;
+  std::set<const Delegate*> blobs;
+  std::set<WeightId> weights;
+  for (const auto& [id, instruction] : method.plan.instructions) {
+    const Delegate* blob = instruction.delegate.get();
+    if (blob == nullptr || !blob->weights || !blobs.insert(blob).second) continue;
+    BlobBytes& bytes = by_backend[blob->backend];
+    bytes.commands += blob->commands.bytes;
+    for (const WeightId weight : *blob->weights)
+      bytes.weights += weights.insert(weight).second ? program.weights[weight].bytes : 0;
+  }
+  return by_backend;
+}
+
+std::uint64_t blob_total(const PlanItem& item, std::uint64_t BlobBytes::*part) {
+  std::uint64_t total = 0;
+  for (const auto& [backend, bytes] : blob_bytes(*item.program, *item.plan->method)) total += bytes.*part;
+  return total;
+}
+
+std::vector<Line> delegate_lines(const PlanItem& item) {
+  std::vector<Line> lines;
+  if (const auto workspace = declared_workspace(*item.plan->method))
+    lines.push_back(fact_line("arena", {{{size_text(*workspace), Style::kBold},
+                                         {" outside the plan, for the delegate call that needs most"}}}));
+  for (const auto& [name, bytes] : blob_bytes(*item.program, *item.plan->method)) {
+    const Backend* backend = find_backend(name, {});
+    if (backend == nullptr || backend->weights_note.empty()) continue;
+    std::vector<Line> facts = {
+        {{name}}, {{fmt::format("{} of weights, {}", size_text(bytes.weights), backend->weights_note)}}};
+    if (bytes.commands > 0) facts.push_back({{size_text(bytes.commands) + " of command streams"}});
+    lines.push_back(fact_line("delegate", facts));
+  }
+  return lines;
 }
 
 /// Of the inputs and outputs that the exporter was told not to plan. A view of planned memory has no place
@@ -107,8 +153,6 @@ std::vector<Line> plan_lead(const PlanItem& item) {
         fmt::format(
             "{} of the peak is sized for the upper bounds of dynamic shapes; the other tensors peak at {}",
             size_text(plan.dynamic_bytes), size_text(plan.static_peak_bytes)));
-  if (const auto workspace = declared_workspace(method))
-    add("delegate", size_text(*workspace) + " of workspace outside the plan, as a blob declares");
   return lines;
 }
 
@@ -217,7 +261,11 @@ const Fields<PlanItem>& PlanItem::fields() {
           .add("unplanned_bytes", "Of the inputs and outputs that the caller supplies",
                [](auto& item) { return unplanned_bytes(*item.plan); })
           .add("workspace_bytes", "The largest that a delegate's blob declares; null if none does",
-               [](auto& item) { return declared_workspace(*item.plan->method); });
+               [](auto& item) { return declared_workspace(*item.plan->method); })
+          .add("delegate_weight_bytes", "Of the blobs that could be read, as the file stores them",
+               [](auto& item) { return blob_total(item, &BlobBytes::weights); })
+          .add("command_bytes", "Of an NPU's command streams",
+               [](auto& item) { return blob_total(item, &BlobBytes::commands); });
   return kFields;
 }
 
@@ -236,7 +284,7 @@ std::vector<PlanItem> plan_items(const MemoryUse& use) {
   items.reserve(use.plans.size());
   for (const MemoryPlan& plan : use.plans)
     items.push_back({&plan, op_at(*plan.method, plan.peak_instruction),
-                     modules.of_instruction(*plan.method, plan.peak_instruction)});
+                     modules.of_instruction(*plan.method, plan.peak_instruction), use.program.program.get()});
   return items;
 }
 
@@ -248,6 +296,7 @@ std::vector<Section> plan_sections(const MemoryUse& use, bool lists_all) {
     if (!lists_all) std::erase_if(tensors, [](const PlannedItem& tensor) { return !tensor.is_at_peak(); });
     sort_by_size(tensors);
     sections.push_back({plan_lead(item), tensor_table(std::move(tensors), lists_all)});
+    append(sections.back().lead, delegate_lines(item));
   }
   if (sections.size() > 1) sections.back().notes = {all_methods_note(use.plans)};
   if (!sections.empty()) append(sections.back().notes, workspace_notes(use.plans));

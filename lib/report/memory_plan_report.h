@@ -35,6 +35,7 @@ struct PlanItem {
   /// Of the instruction at the peak.
   std::optional<std::string> op;
   std::optional<std::string> module;
+  const Program* program = nullptr;
 
   static const Fields<PlanItem>& fields();
 };

@@ -38,7 +38,8 @@ Json page_rows(const std::vector<WorkItem>& items, const RollUp& modules, StackT
       items, {.columns = {"key",       "role",        "name",    "instruction",   "backend",
                           "link",      "module",      "source",  "shape",         "unit",
                           "calls",     "self",        "typical", "typical_share", "p90",
-                          "estimated", "original_op", "macs",    "bytes",         "macs_per_second"}},
+                          "estimated", "original_op", "macs",    "bytes",         "macs_per_second",
+                          "device"}},
       {});
   Json::array_t list(items.size(), Json::object());
   parallel_for(items.size(),
@@ -110,7 +111,17 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
     std::vector<WorkItem> work = ranked_work(overview, group);
     // A flame graph is in execution order.
     std::ranges::sort(work, {}, &WorkItem::work);
-    std::ranges::move(unsummed_work(overview, group), std::back_inserter(work));
+    Json clocks = Json::array();
+    for (const OwnClock& clock : own_clocks(group)) {
+      std::vector<WorkItem> layers = ranked_layers(overview, group, clock);
+      std::ranges::sort(layers, {}, &WorkItem::work);
+      clocks.push_back({{"title", clock.title()},
+                        {"description", clock.description()},
+                        {"first", work.size()},
+                        {"count", layers.size()}});
+      std::ranges::move(layers, std::back_inserter(work));
+    }
+    std::ranges::move(other_figures(overview, group), std::back_inserter(work));
     std::vector<std::size_t> numbers;
     std::vector<std::size_t> positions;
     for (const SelectedRun& run : group.runs) {
@@ -123,6 +134,7 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
                                {"positions", positions},
                                {"outliers", find_outliers(group.latency.ticks)},
                                {"notes", line_texts(caveats(overview, group))},
+                               {"clocks", clocks},
                                {"rows", page_rows(work, modules, stacks)},
                                {"timeline", typical_run(overview, group, work)}});
   }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/shape_text.h"
+#include "profile/stacked_work.h"
 #include "profile/timeline.h"
 #include "report/page_data.h"
 
@@ -24,6 +25,7 @@ Json span_arguments(const Row& row) {
   add("link", row.symbol.link == Link::kInferred ? Json(name_of(row.symbol.link)) : Json());
   add("instruction", or_null(row.event->instruction));
   add("backend", or_null(row.backend));
+  add("device", row.reading.device ? Json(name_of(*row.reading.device)) : Json());
   add("id", row.reading.label.empty() ? Json() : Json(row.event->name));
   add("estimated", row.reading.estimated ? Json(true) : Json());
   return arguments;
@@ -83,12 +85,12 @@ std::vector<Stack> module_stacks(const Overview& overview, const RollUp& modules
   const double nanoseconds = overview.profile.timebase.nanoseconds_per_tick().value_or(1);
   std::vector<Stack> stacks;
   for (const Group& group : overview.groups) {
-    for (const Work& work : group.work) {
+    for (StackedWork& work : stacked_work(group, modules, overview.profile.timebase)) {
       Stack& stack =
           stacks.emplace_back(Stack{{group.method.value_or("inference")},
-                                    work.mean * static_cast<double>(group.runs.size()) * nanoseconds});
+                                    work.ticks * static_cast<double>(group.runs.size()) * nanoseconds});
       if (group.phase) stack.frames.push_back(*group.phase);
-      std::ranges::move(frames_of(work, modules), std::back_inserter(stack.frames));
+      std::ranges::move(work.frames, std::back_inserter(stack.frames));
     }
   }
   return stacks;

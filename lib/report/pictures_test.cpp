@@ -53,7 +53,7 @@ TEST_CASE("a GPU's events get a track of their own, at their call", "[report]") 
       {delegate_event("nchw_to_image_0", 70'000, 70'500), delegate_event("add_1", 70'400, 70'900)})});
   const Json spans = trace_events(profile, "X");
   const Json call = only(spans, {{"name", "DELEGATE_CALL"}});
-  const Json shader = only(spans, {{"name", "nchw_to_image_0"}});
+  const Json shader = only(spans, {{"name", "nchw_to_image"}});
   CHECK(shader["ts"] == call["ts"]);
   CHECK_THAT(only(trace_events(profile, "M"), {{"tid", shader["tid"]}})["args"]["name"].get<std::string>(),
              says("own clock"));

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "report/caveats.h"
-#include "report/headline.h"
+#include "report/clock_sections.h"
 
 namespace etinspect {
 namespace {
@@ -18,8 +18,10 @@ struct BucketItem {
   Bucket bucket;
   By by = By::kOp;
   Scale scale;
-  /// The mean latency; NaN on a backend's own clock.
+  /// The mean latency, or that of all the layers on a backend's own clock.
   double whole = 0;
+  /// Whose clock that is.
+  std::optional<std::string> backend;
   /// In a tree, the last part of the key after the lines that lead to it.
   std::optional<std::string> branch;
 
@@ -40,6 +42,10 @@ struct BucketItem {
 
   [[nodiscard]] Text key_cell() const {
     std::string text = branch.value_or(bucket.key.text);
+    const auto wait = std::ranges::find_if(bucket.work, &Work::holds_layers);
+    if (wait != bucket.work.end() && !bucket.key.is_symbol)
+      text = std::ranges::all_of(bucket.work, &Work::holds_layers) ? (*wait)->name()
+                                                                   : (*wait)->name() + " and " + text;
     if (by == By::kModule && text.empty()) text = "(root)";
     if (by == By::kSource && bucket.key.is_symbol) text = without_folder(text);
     return {text + (is_inferred() ? " ~" : "") + (is_estimated() ? " ≈" : ""),
@@ -66,12 +72,7 @@ struct BucketItem {
             .add("samples", "",
                  [](auto& item) { return item.scale.all(item.group->series(item.bucket).ticks); })
             .with("--samples")
-            .add("backend", "Whose clock it is, if not the runtime's",
-                 [](auto& item) {
-                   return item.bucket.own_unit && !item.bucket.work.empty()
-                              ? item.bucket.work.front()->place.backend
-                              : std::nullopt;
-                 })
+            .add<&BucketItem::backend>("backend", "Whose clock it is, if not the runtime's")
             .add("self_p50", "The median over the runs",
                  [](auto& item) { return amount(median(item.group->series(item.bucket).ticks), item.scale); })
             .add("macs", "Per inference, without submodules; null if any kernel's are unknown",
@@ -87,23 +88,28 @@ struct BucketItem {
 };
 
 std::vector<BucketItem> bucket_items(const Overview& overview, const Group& group, By by,
-                                     std::vector<Bucket> buckets) {
-  const double latency = mean(group.latency.ticks);
-  std::vector<BucketItem> items;
-  for (Bucket& bucket : buckets) {
-    const std::optional<Unit> clock = bucket.own_unit;
-    items.push_back(
-        {&overview, &group, std::move(bucket), by, scale_of(clock, overview.scale), clock ? kNan : latency});
-  }
+                                     std::vector<Bucket> buckets, const OwnClock* clock = nullptr) {
+  BucketItem blank{&overview, &group, {}, by, overview.scale, mean(group.latency.ticks)};
+  if (clock != nullptr)
+    blank = {&overview,   &group,        {}, by, scale_of(clock->own_unit, overview.scale),
+             clock->mean, clock->backend};
+  std::vector<BucketItem> items(buckets.size(), blank);
+  for (std::size_t i = 0; i < items.size(); ++i) items[i].bucket = std::move(buckets[i]);
   return items;
 }
 
-std::vector<BucketItem> buckets_of_groups(const Overview& overview, const RollUp& rollup,
-                                          std::vector<Bucket> (*collect)(const Group&, const RollUp&)) {
+/// On the runtime's clock if `clock` is null.
+std::vector<BucketItem> rolled_up(const Overview& overview, const Group& group, const RollUp& rollup,
+                                  const OwnClock* clock) {
+  return bucket_items(overview, group, rollup.by,
+                      clock != nullptr ? roll_up(group, *clock, rollup) : roll_up(group, rollup), clock);
+}
+
+template <typename ItemsOf>
+std::vector<BucketItem> of_groups(const Overview& overview, ItemsOf items_of_group) {
   std::vector<BucketItem> items;
   for (const Group& group : overview.groups)
-    std::ranges::move(bucket_items(overview, group, rollup.by, collect(group, rollup)),
-                      std::back_inserter(items));
+    std::ranges::move(items_of_group(group), std::back_inserter(items));
   return items;
 }
 
@@ -158,7 +164,8 @@ Table tree_table(const Overview& overview, std::vector<BucketItem> items) {
   table.bar(1, [](auto& item) { return item.bucket.typical_total; });
   table.show("typical_total", {"median"});
   table.compose({"self"}, [&overview](auto& item) {
-    return Text{item.bucket.parts.empty() ? "" : overview.time(item.bucket.typical)};
+    return Text{
+        item.bucket.parts.empty() ? "" : overview.figures(item.scale(item.bucket.typical), item.scale.unit)};
   });
   table.compose({"calls", 2}, [](auto& item) {
     return Text{item.bucket.parts.empty() ? "" : plain_number(item.bucket.calls)};
@@ -168,17 +175,14 @@ Table tree_table(const Overview& overview, std::vector<BucketItem> items) {
 }
 
 Table flat_table(std::vector<BucketItem> items, By by, std::size_t shown) {
-  // Different units have no sum.
-  const bool summed =
-      std::ranges::none_of(items, [](const BucketItem& item) { return item.bucket.own_unit.has_value(); });
   std::ranges::stable_sort(items, std::greater(), [](const BucketItem& item) { return item.bucket.typical; });
   const bool has_spread = !items.empty() && items.front().group->runs.size() > 1;
   TableOf table(std::move(items), shown);
-  table.show("typical_share", {.heading = "share", .summed = summed});
+  table.show("typical_share", {.heading = "share", .summed = true});
   table.bar(1, [](auto& item) { return item.bucket.typical_share; });
-  table.show("typical", {.heading = by == By::kModule ? "self" : "median", .summed = summed});
+  table.show("typical", {.heading = by == By::kModule ? "self" : "median", .summed = true});
   if (by == By::kModule) table.show("typical_total", {"total"});
-  if (has_spread) table.show("self", {.heading = "mean", .expendable = 3, .summed = summed});
+  if (has_spread) table.show("self", {.heading = "mean", .expendable = 3, .summed = true});
   table.show("calls", {.expendable = 2});
   add_key_column(table, by,
                  by == By::kModule || by == By::kSource || by == By::kClass ? Fit::kCutStart : Fit::kCutEnd);
@@ -189,24 +193,22 @@ Table flat_table(std::vector<BucketItem> items, By by, std::size_t shown) {
 std::vector<Section> rollup_sections(const Overview& overview, const RollUp& rollup, bool flat) {
   std::vector<Section> sections;
   for (const Group& group : overview.groups) {
-    std::vector<BucketItem> items = bucket_items(overview, group, rollup.by, roll_up(group, rollup));
-    Section& section = sections.emplace_back(Section{headline(overview, group)});
-    const bool is_tree = rollup.by == By::kModule && !flat;
-    if (is_tree && items.size() > 2 * kKeysShown)
-      section.notes.push_back(note("--fold merges numbered siblings; --depth N cuts the tree."));
-    section.table = is_tree ? tree_table(overview, std::move(items))
-                            : flat_table(std::move(items), rollup.by, kKeysShown);
-    append(section.notes, caveats(overview, group));
-    const auto add_section = [&](const char* title, By by, std::vector<Bucket> buckets, std::size_t shown) {
-      if (buckets.empty()) return;
-      sections.push_back({{{{title, Style::kAccent}}},
-                          flat_table(bucket_items(overview, group, by, std::move(buckets)), by, shown)});
-    };
+    bool is_long = false;
+    add_clock_sections(overview, group, sections, [&](const OwnClock* clock) {
+      std::vector<BucketItem> items = rolled_up(overview, group, rollup, clock);
+      if (rollup.by != By::kModule || flat) return flat_table(std::move(items), rollup.by, kKeysShown);
+      is_long |= items.size() > 2 * kKeysShown;
+      return tree_table(overview, std::move(items));
+    });
+    std::vector<Line>& notes = sections.back().notes;
+    if (is_long)
+      notes.insert(notes.begin(), note("--fold merges numbered siblings; --depth N cuts the tree."));
     constexpr std::size_t kCostliest = 8;
-    if (rollup.by == By::kBackend)
-      add_section("Costliest operators that were not delegated", By::kOp, undelegated_ops(group), kCostliest);
-    add_section("On the backend's own clock, in no sum", rollup.by, roll_up_own_clocks(group, rollup),
-                kKeysShown);
+    std::vector<Bucket> ops = rollup.by == By::kBackend ? undelegated_ops(group) : std::vector<Bucket>();
+    if (ops.empty()) continue;
+    sections.push_back(
+        {{{{"Costliest operators that were not delegated", Style::kAccent}}},
+         flat_table(bucket_items(overview, group, By::kOp, std::move(ops)), By::kOp, kCostliest)});
   }
   sections.push_back(closing_section(overview));
   return sections;
@@ -217,8 +219,18 @@ struct RollUpHead {
   RollUp rollup;
 
   [[nodiscard]] std::vector<BucketItem> not_delegated() const {
-    return buckets_of_groups(*overview, {By::kOp},
-                             [](const Group& group, const RollUp&) { return undelegated_ops(group); });
+    return of_groups(*overview, [&](const Group& group) {
+      return bucket_items(*overview, group, By::kOp, undelegated_ops(group));
+    });
+  }
+
+  [[nodiscard]] std::vector<BucketItem> own_clock() const {
+    return of_groups(*overview, [&](const Group& group) {
+      std::vector<BucketItem> items;
+      for (const OwnClock& clock : own_clocks(group))
+        std::ranges::move(rolled_up(*overview, group, rollup, &clock), std::back_inserter(items));
+      return items;
+    });
   }
 
   static const Fields<RollUpHead>& fields() {
@@ -226,9 +238,7 @@ struct RollUpHead {
         Fields<RollUpHead>()
             .include(overview_fields)
             .add("by", "", [](auto& head) { return head.rollup.by; })
-            .add(
-                "own_clock", "The layers that backends timed on clocks of their own",
-                [](auto& head) { return buckets_of_groups(*head.overview, head.rollup, roll_up_own_clocks); })
+            .add<&RollUpHead::own_clock>("own_clock", "The layers that backends timed on clocks of their own")
             .add<&RollUpHead::not_delegated>("not_delegated")
             .with("--by backend");
     return kFields;
@@ -242,7 +252,11 @@ Report rollup_report(const Overview& overview, const RollUp& rollup, const Repor
       .command = "events",
       .warnings = overview.profile.warnings,
       .head = std::vector{RollUpHead{&overview, rollup}},
-      .rows = [&overview, rollup] { return buckets_of_groups(overview, rollup, roll_up); },
+      .rows =
+          [&overview, rollup] {
+            return of_groups(overview,
+                             [&](const Group& group) { return rolled_up(overview, group, rollup, nullptr); });
+          },
       .options = {"--by " + std::string(name_of(rollup.by))},
       .sections = [&overview, rollup,
                    options] { return rollup_sections(overview, rollup, options.flat || options.top > 0U); }};

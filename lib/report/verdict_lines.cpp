@@ -1,6 +1,7 @@
 #include "report/verdict_lines.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "base/text.h"
 
@@ -18,6 +19,17 @@ std::string floor_text(const DiffTotal& total, const Figures& figures) {
   return from_to({.base = floors.base(), .changed = floors.changed()}, total.unit, figures);
 }
 
+/// The layer on a backend's own clock that grew most, if the wait for such layers is what `key` names.
+std::string layer_behind(const DiffTotal& total, const std::string& key, const Figures& figures) {
+  const auto row = std::ranges::find(total.rows, key, &DiffRow::key);
+  if (row == total.rows.end() || !row->holds_layers || total.own_clocks.empty()) return {};
+  const ClockDiff& clock = *std::ranges::max_element(
+      total.own_clocks, {}, [](const ClockDiff& each) { return each.times.change().value_or(0); });
+  if (clock.rows.empty() || clock.rows.front().times.delta() <= 0) return {};
+  return fmt::format("{} ({} {})", clock.rows.front().key,
+                     figures.change(clock.rows.front().times.delta(), clock.unit), clock.description);
+}
+
 std::string evidence_text(Evidence evidence, const DiffTotal& total, const DiffOptions& asked,
                           const Figures& figures) {
   const std::string_view way = name_of(total.decision.verdict);
@@ -26,6 +38,10 @@ std::string evidence_text(Evidence evidence, const DiffTotal& total, const DiffO
                        floor_text(total, figures));
   if (evidence == Evidence::kLayer) {
     const LayerChange& layer = *total.estimate.layers;
+    if (const std::string behind = layer_behind(total, layer.key, figures);
+        !behind.empty() && total.decision.verdict == Verdict::kSlower)
+      return fmt::format("the wait for the backend makes a run {}, most of all in {}",
+                         signed_percent(layer.effect), behind);
     return fmt::format("{} {}; the layers that changed make a run {}", layer.key,
                        layer.own_change ? "changed by " + signed_percent(*layer.own_change) +
                                               " against the rest of the same runs"
@@ -78,6 +94,10 @@ std::vector<Line> verdict_lines(const DiffTotal& total, const DiffOptions& asked
   if (times.p_value) facts.push_back({{"p " + p_text(*times.p_value)}});
   if (floors && !asked.exact) facts.push_back({{"floor " + signed_percent(floors->change())}});
   lines.push_back(fact_line("samples", facts));
+  for (const ClockDiff& clock : total.own_clocks) {
+    lines.push_back(fact_line(
+        clock.title, {{{from_to(clock.times, clock.unit, figures) + " in all layers"}}, note("not gated")}));
+  }
   return lines;
 }
 
@@ -123,9 +143,13 @@ std::vector<TestCase> verdict_tests(const Diff& diff, const DiffOptions& asked, 
     std::vector<std::string> parts = reasons_for(total, asked, figures);
     parts.insert(parts.begin(),
                  fmt::format("{}: {}", name_of(verdict), from_to(total.estimate.times, total.unit, figures)));
-    if (verdict == Verdict::kSlower && !total.rows.empty())
-      parts.push_back(fmt::format("most in {} ({})", total.rows[0].key,
-                                  figures.change(total.rows[0].times.delta(), diff.unit)));
+    if (verdict == Verdict::kSlower && !total.rows.empty()) {
+      const DiffRow& most = total.rows.front();
+      const std::string behind = layer_behind(total, most.key, figures);
+      parts.push_back(behind.empty() ? fmt::format("most in {} ({})", most.key,
+                                                   figures.change(most.times.delta(), diff.unit))
+                                     : "most in " + behind);
+    }
     if (verdict == Verdict::kInconclusive) parts.insert(parts.end(), diff.doubts.begin(), diff.doubts.end());
     tests.push_back({total.title + " " + asked.counter.value_or("latency"),
                      verdict == Verdict::kSlower         ? Outcome::kFailed

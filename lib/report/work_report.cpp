@@ -1,32 +1,39 @@
 #include "report/work_report.h"
 
 #include <algorithm>
-#include <numeric>
-#include <tuple>
+#include <span>
 
 #include "base/text.h"
 #include "report/caveats.h"
-#include "report/headline.h"
+#include "report/clock_sections.h"
 
 namespace etinspect {
 namespace {
 
 constexpr std::size_t kHottest = 20;
 
+/// Costliest first.
 std::vector<WorkItem> work_items(const Overview& overview, const Group& group,
-                                 const std::vector<Work>& pieces) {
-  const double latency = mean(group.latency.ticks);
-  const std::vector<double> typical = group.typical_of_each(pieces);
-  const double whole = std::accumulate(typical.begin(), typical.end(), 0.0);
+                                 const std::vector<const Work*>& pieces, bool are_a_whole) {
   std::vector<WorkItem> items;
   items.reserve(pieces.size());
-  for (const Work& work : pieces) {
-    WorkItem& item = items.emplace_back(WorkItem{
-        &overview, &group, &work, scale_of(work.own_unit, overview.scale), {}, typical[items.size()]});
-    if (!work.row().summed) continue;
-    item.share = Share{work.mean / latency};
+  std::size_t parts = 0;
+  double mean_whole = 0;
+  for (const Work* work : pieces) {
+    items.push_back({&overview, &group, work, scale_of(work->own_unit, overview.scale)});
+    parts += work->parts.size();
+    mean_whole += work->mean;
+  }
+  parallel_for(items.size(), worker_count(parts * group.runs.size(), kSamplesWorthAThread),
+               [&](std::size_t i) { items[i].typical = group.typical(*items[i].work); });
+  const double latency = mean(group.latency.ticks);
+  double whole = 0;
+  for (const WorkItem& item : items) whole += item.typical;
+  for (WorkItem& item : std::span(items).first(are_a_whole ? items.size() : 0)) {
+    item.share = Share{item.work->mean / (item.work->own_unit ? mean_whole : latency)};
     item.typical_share = Share{item.typical / whole};
   }
+  std::ranges::stable_sort(items, std::greater(), &WorkItem::typical);
   return items;
 }
 
@@ -40,13 +47,18 @@ double calls_of(const WorkItem& item) { return item.work->role == Role::kRuntime
 void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
   table.footnote([](auto& item) { return item.work->place.link == Link::kInferred; },
                  "~ inferred from the order or the names of the kernels.");
-  table.footnote([](auto& item) { return item.work->role == Role::kRemainder; },
-                 "(unattributed): in a delegate call, but in none of the events that it logged.");
+  table.footnote(
+      [](auto& item) {
+        return item.work->role == Role::kRemainder && !item.work->is_opaque && !item.work->holds_layers;
+      },
+      "(unattributed): in a delegate call, but in none of the events that it logged.");
   table.footnote([](auto& item) { return item.scale.unit == Unit::kTicks; },
                  "The rate of these ticks is unknown; --backend-unit NAME=UNIT says what they are.");
   table.compose({linked ? "op" : "event", 0, Fit::kCutEnd}, [](const WorkItem& item) {
     const Role role = item.work->role;
-    const bool is_named = role == Role::kKernel || role == Role::kBackendKernel || role == Role::kApplication;
+    const bool is_named =
+        !item.work->holds_layers && item.work->row().reading.remark != Remark::kTransfer &&
+        (role == Role::kKernel || role == Role::kBackendKernel || role == Role::kApplication);
     return Text{(item.work->row().reading.estimated ? "≈ " : "") + item.work->name(),
                 is_named ? Style::kPlain : Style::kDim};
   });
@@ -54,6 +66,7 @@ void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
                 [](auto& item) { return Text{std::string(item.work->whole_op())}; });
   table.compose(module_look(),
                 [](auto& item) { return module_cell(item.work->place.module, item.work->place.link); });
+  if (table.has([](auto& item) { return item.work->row().reading.estimated; })) table.show("device");
   table.show("source", source_look(1));
   if (table.has([](auto& item) { return calls_of(item) != 1; })) table.show("calls", {.expendable = 3});
   table.show("shape", aside(6, Fit::kWhole));
@@ -63,32 +76,44 @@ void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
   });
   // Only the instruction tells one partition's phases from another's.
   const auto is_unlinked_phase = [](const WorkItem& item) {
-    const Backend* rules = item.work->row().rules;
+    const Row& row = item.work->row();
     return item.work->role == Role::kBackendKernel && !item.work->place.linked() &&
-           (rules == nullptr || !rules->logs_kernels);
+           (row.rules == nullptr || row.reading.is_phase);
   };
   if (!linked || table.has(is_unlinked_phase)) table.show("instruction", aside(2));
 }
 
-Section hottest(const Overview& overview, const Group& group) {
-  TableOf table(ranked_work(overview, group), kHottest);
-  table.show("typical_share", {.heading = "share", .summed = true});
-  table.bar(0, [](auto& item) { return item.typical; });
-  table.show("typical", {.heading = group.runs.size() > 1 ? "median" : "time", .summed = true});
-  if (group.runs.size() > 1) table.show("self", {.heading = "mean", .expendable = 4, .summed = true});
+Table work_table(const Overview& overview, const Group& group, std::vector<WorkItem> items,
+                 std::size_t shown) {
+  const bool summed = !items.empty() && items.front().share;
+  TableOf table(std::move(items), shown);
+  table.show("typical_share", {.heading = "share", .summed = summed});
+  if (summed) table.bar(0, [](auto& item) { return item.typical; });
+  table.show("typical", {.heading = group.runs.size() > 1 ? "median" : "time", .summed = summed});
+  if (group.runs.size() > 1) table.show("self", {.heading = "mean", .expendable = 4, .summed = summed});
   add_naming_columns(table, overview.profile.record || overview.profile.program);
-  return {headline(overview, group), table, caveats(overview, group)};
+  return table;
 }
 
-Section own_clocks(const Overview& overview, const Group& group) {
-  if (group.unsummed_work.empty()) return {};
-  TableOf table(unsummed_work(overview, group), kHottest);
-  table.show("typical", {"median"});
+Section other_figures_section(const Overview& overview, const Group& group) {
+  constexpr std::size_t kShown = 12;
+  TableOf table(other_figures(overview, group), kShown);
+  if (table.sheet.rows.empty()) return {};
+  table.show("typical", {group.runs.size() > 1 ? "median" : "value"});
   if (group.runs.size() > 1) table.show("self", {"mean", 4});
-  add_naming_columns(table, overview.profile.record || overview.profile.program);
-  return {{{{"As the backend measured them", Style::kAccent},
-            {"  on its own clock or overlapping, so in no sum", Style::kDim}}},
+  table.compose({"event", 0, Fit::kCutEnd}, [](auto& item) { return Text{item.work->name()}; });
+  table.show("instruction", aside(2));
+  return {{{{"The backend's other figures", Style::kAccent},
+            {"  they overlap, so they are in no sum", Style::kDim}}},
           table};
+}
+
+std::vector<WorkItem> unsummed_work(const Overview& overview, const Group& group) {
+  std::vector<WorkItem> items;
+  for (const OwnClock& clock : own_clocks(group))
+    std::ranges::move(ranked_layers(overview, group, clock), std::back_inserter(items));
+  std::ranges::move(other_figures(overview, group), std::back_inserter(items));
+  return items;
 }
 
 template <auto kItemsOf>
@@ -155,7 +180,7 @@ const Fields<WorkItem>& WorkItem::fields() {
           .add<calls_of>("calls")
           .add("self", "The mean per inference",
                [](auto& item) { return amount(item.work->mean, item.scale); })
-          .add<&WorkItem::share>("share", "Of the mean latency")
+          .add<&WorkItem::share>("share", "Of the mean latency, or of all the layers on its own clock")
           .add("self_p50", "", [](auto& item) { return amount(item.times().p50, item.scale); })
           .add("typical", kTypicalDoc, [](auto& item) { return amount(item.typical, item.scale); })
           .add<&WorkItem::typical_share>("typical_share", "Of the sum of `typical`")
@@ -164,29 +189,41 @@ const Fields<WorkItem>& WorkItem::fields() {
                [](auto& item) { return item.work->row().symbol.original_op; })
           .include(cost_fields)
           .add("samples", "", [](auto& item) { return item.scale.all(item.group->series(*item.work).ticks); })
-          .with("--samples");
+          .with("--samples")
+          .add("device", kDeviceDoc, [](auto& item) { return item.work->place.device; });
   return kFields;
 }
 
 std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group) {
-  std::vector<WorkItem> items = work_items(overview, group, group.work);
-  std::ranges::stable_sort(items, std::greater(), &WorkItem::typical);
-  return items;
+  std::vector<const Work*> pieces;
+  pieces.reserve(group.work.size());
+  for (const Work& work : group.work) pieces.push_back(&work);
+  return work_items(overview, group, pieces, true);
 }
 
-std::vector<WorkItem> unsummed_work(const Overview& overview, const Group& group) {
-  std::vector<WorkItem> items = work_items(overview, group, group.unsummed_work);
-  std::ranges::stable_sort(items, {}, [](const WorkItem& item) {
-    return std::tuple(!item.work->row().reading.overlaps, item.work->own_unit, -item.typical);
-  });
+std::vector<WorkItem> ranked_layers(const Overview& overview, const Group& group, const OwnClock& clock) {
+  return work_items(overview, group, clock.layers, true);
+}
+
+std::vector<WorkItem> other_figures(const Overview& overview, const Group& group) {
+  std::vector<const Work*> pieces;
+  for (const Work& work : group.unsummed_work) {
+    if (!work.is_own_layer()) pieces.push_back(&work);
+  }
+  std::vector<WorkItem> items = work_items(overview, group, pieces, false);
+  std::ranges::stable_sort(items, {}, [](const WorkItem& item) { return item.work->own_unit; });
   return items;
 }
 
 std::vector<Section> work_sections(const Overview& overview) {
   std::vector<Section> sections;
   for (const Group& group : overview.groups) {
-    sections.push_back(hottest(overview, group));
-    sections.push_back(own_clocks(overview, group));
+    add_clock_sections(overview, group, sections, [&](const OwnClock* clock) {
+      return work_table(
+          overview, group,
+          clock != nullptr ? ranked_layers(overview, group, *clock) : ranked_work(overview, group), kHottest);
+    });
+    sections.push_back(other_figures_section(overview, group));
   }
   sections.push_back(closing_section(overview));
   return sections;

@@ -13,7 +13,7 @@ struct WorkItem {
   const Group* group = nullptr;
   const Work* work = nullptr;
   Scale scale;
-  /// Of the mean latency; null for work that is in no sum.
+  /// Of the mean latency, or of all the layers on its own clock; null for work that is in no sum.
   std::optional<Share> share;
   /// In ticks, and as a share of all the work's.
   double typical = 0;
@@ -31,8 +31,10 @@ struct WorkItem {
 
 /// The group's work, costliest first.
 std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group);
-/// The same for the work that is in no sum, a clock at a time.
-std::vector<WorkItem> unsummed_work(const Overview& overview, const Group& group);
+/// The same for the layers on a backend's own clock.
+std::vector<WorkItem> ranked_layers(const Overview& overview, const Group& group, const OwnClock& clock);
+/// The figures that are in no sum on any clock, such as a backend's totals.
+std::vector<WorkItem> other_figures(const Overview& overview, const Group& group);
 
 /// The default table: each method's summary, then its hottest work.
 std::vector<Section> work_sections(const Overview& overview);

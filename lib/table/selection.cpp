@@ -123,6 +123,11 @@ Selected select_rows(Sheet sheet, const Selection& selection, const View& view) 
     if (field.is_in(view)) all.push_back({std::string(field.name), &field});
   }
   for (const auto& [key, value] : selection.tags) {
+    // Scripts tagged their rows with a device before the rows had a field of that name.
+    if (key == "device")
+      std::erase_if(all, [&](const Selected::Column& column) {
+        return column.field != nullptr && column.name == "device";
+      });
     const auto taken = std::ranges::find(all, key, &Selected::Column::name);
     if (taken != all.end()) fail("--tag: the rows already have a field '{}'", key);
     all.push_back({key, nullptr, value});

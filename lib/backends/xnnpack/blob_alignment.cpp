@@ -14,6 +14,7 @@
 #include <set>
 
 #include "backends/xnnpack/kernel_types.h"
+#include "base/text.h"
 
 namespace etinspect::xnnpack {
 namespace {

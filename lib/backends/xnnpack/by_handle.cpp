@@ -5,6 +5,7 @@
 #include <span>
 #include <unordered_set>
 
+#include "backends/alignment.h"
 #include "backends/xnnpack/kernel_types.h"
 
 namespace etinspect::xnnpack {
@@ -64,7 +65,12 @@ class HandleAligner {
       // A node without a kernel need not have been fused if some kernel found no node.
       const bool next_is_open =
           i + 1 < kernels.size() && kernels[i + 1].nodes.empty() && kernels[i + 1].remark == Remark::kNone;
-      if (!matches[i].is_one_of) absorb_fused(matches[i].nodes, next_is_open);
+      if (matches[i].is_one_of) continue;
+      absorb_fused(graph_, inside_, matches[i].nodes, [&](NodeId id) {
+        const std::string& op = graph_.nodes[id].op;
+        return !has_kernel_.contains(id) &&
+               (family_of(op) == Family::kBatchNorm || (is_clamp(op) && !next_is_open));
+      });
     }
     return matches;
   }
@@ -114,17 +120,6 @@ class HandleAligner {
   void add_table_steps(std::vector<NodeId>& nodes, const BlobKernel& kernel) const {
     for (const std::uint32_t step : std::span(kernel.nodes).subspan(1)) {
       if (nodes_of_[step].size() == 1) nodes.push_back(nodes_of_[step].front());
-    }
-  }
-
-  void absorb_fused(std::vector<NodeId>& nodes, bool next_is_open) const {
-    while (!nodes.empty()) {
-      const std::optional<NodeId> next = only_user(graph_, inside_, nodes.back());
-      if (!next || has_kernel_.contains(*next)) return;
-      const Node& node = graph_.nodes[*next];
-      if (family_of(node.op) != Family::kBatchNorm && (type_of(node).role != Role::kClamp || next_is_open))
-        return;
-      nodes.push_back(*next);
     }
   }
 

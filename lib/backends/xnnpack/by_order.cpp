@@ -8,6 +8,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "backends/alignment.h"
 #include "backends/xnnpack/kernel_types.h"
 #include "base/text.h"
 
@@ -52,7 +53,8 @@ class OrderAligner {
           {i == 0 ? 0 : kernels[i - 1] + 1, i < kernels.size() ? kernels[i] : kernels_.size()},
           {i == 0 ? 0 : candidates[i - 1] + 1, i < candidates.size() ? candidates[i] : candidates_.size()});
     }
-    for (Alignment::Match& match : alignment_.matches) absorb_fused(match.nodes);
+    for (Alignment::Match& match : alignment_.matches)
+      absorb_fused(graph_, inside_, match.nodes, [&](NodeId id) { return fused_.contains(id); });
     if (!kernels.empty()) alignment_.fits = true;
     count_foreign_kernels();
     return std::move(alignment_);
@@ -211,11 +213,11 @@ class OrderAligner {
         tables_are_single = false;
       } else if (!(type->role == Role::kTranspose && inserts_transposes_) &&
                  !(type->role == Role::kReshape && inserts_reshapes_)) {
-        pair_in_order(members, pairs);
+        pair_members(members, pairs);
       }
     }
     std::ranges::sort(tables.candidates);
-    if (tables_are_single) pair_in_order(tables, pairs);
+    if (tables_are_single) pair_members(tables, pairs);
 
     // Out of order, something was moved, and only a type's sole member is still certain.
     const bool in_order = std::ranges::is_sorted(pairs, {}, &Pairs::value_type::second);
@@ -226,7 +228,7 @@ class OrderAligner {
     }
   }
 
-  void pair_in_order(const Members& members, Pairs& pairs) {
+  void pair_members(const Members& members, Pairs& pairs) {
     std::vector<std::size_t> candidates = members.candidates;
     const auto shares_handle = [&](std::size_t candidate) {
       const std::optional<DebugHandle> handle = graph_.nodes[candidates_[candidate].node].handle;
@@ -249,14 +251,6 @@ class OrderAligner {
     for (const std::size_t candidate : members.candidates) {
       if (candidates_[candidate].optional && candidates_[candidate].type->role == Role::kClamp)
         fused_.insert(candidates_[candidate].node);
-    }
-  }
-
-  void absorb_fused(std::vector<NodeId>& nodes) const {
-    while (!nodes.empty()) {
-      const std::optional<NodeId> next = only_user(graph_, inside_, nodes.back());
-      if (!next || !fused_.contains(*next)) return;
-      nodes.push_back(*next);
     }
   }
 

@@ -61,15 +61,6 @@ const KernelType& find_type(std::string_view KernelType::*column, std::string_vi
 
 }  // namespace
 
-bool lists(std::string_view words, std::string_view word) {
-  for (std::size_t at = 0; at < words.size();) {
-    const std::string_view next = before(words.substr(at), " ");
-    if (next == word) return true;
-    at += next.size() + 1;
-  }
-  return false;
-}
-
 const KernelType& type_of(const Node& node) {
   return find_type(&KernelType::ops,
                    family_of(node.op) == Family::kBatchNorm ? "convolution" : base_op(node.op));
@@ -93,17 +84,6 @@ std::vector<Kernel> kernels_of(BackendEvents events) {
   kernels.reserve(events.size());
   for (const BackendEvent& event : events) kernels.emplace_back(event.name);
   return kernels;
-}
-
-std::optional<NodeId> only_user(const Graph& graph, const std::unordered_set<NodeId>& inside, NodeId node) {
-  do {
-    if (graph.nodes[node].outputs.empty()) return std::nullopt;
-    const Value& value = graph.values[graph.nodes[node].outputs.front()];
-    if (value.is_graph_output || value.users.size() != 1 || !inside.contains(value.users.front()))
-      return std::nullopt;
-    node = value.users.front();
-  } while (is_quantization(graph.nodes[node]));
-  return node;
 }
 
 }  // namespace etinspect::xnnpack

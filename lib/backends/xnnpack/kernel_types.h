@@ -1,9 +1,7 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <vector>
 
 #include "backends/backend.h"
@@ -62,11 +60,5 @@ struct Kernel {
 };
 
 std::vector<Kernel> kernels_of(BackendEvents events);
-
-/// Whether `word` is one of `words`.
-bool lists(std::string_view words, std::string_view word);
-
-/// The only user of `node`'s result, looking through quantize and dequantize nodes, if it is among `inside`.
-std::optional<NodeId> only_user(const Graph& graph, const std::unordered_set<NodeId>& inside, NodeId node);
 
 }  // namespace etinspect::xnnpack

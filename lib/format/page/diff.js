@@ -39,10 +39,16 @@ function diffCards(data, total) {
     ["load", fromTo(data.load)],
   ]);
   const hint = `${total.base_count} and ${total.new_count} samples, each ${total.basis === "dumps" ? `a dump's ${data.metric}` : "one run"}; dashed lines are medians`;
-  const rows = data.rows.filter((row) => row.method === total.method && row.phase === total.phase);
+  const isOfTotal = (row) => row.method === total.method && row.phase === total.phase;
+  const rows = data.rows.filter(isOfTotal);
+  const clocks = total.own_clocks.map((clock, i) => {
+    const layers = data.own_clock.filter((row) => isOfTotal(row) && row.backend === clock.backend && row.unit === clock.unit);
+    return tableCard(`What changed in the ${clock.title} layers`, DIFF_COLUMNS, layers, { hint: `${fromTo(clock)} on their own clock`, suffix: `-${i}` });
+  });
   return [
     html("section", { class: "card", "aria-label": "Summary" }, [summary, notes([...total.because, ...data.doubts])]),
     total.base_count + total.new_count > 0 && card("Distributions", [distributionChart(total)], { hint }),
+    ...clocks,
     tableCard("What changed", DIFF_COLUMNS, rows, { hint: "self times; they explain the total" }),
   ].filter(Boolean);
 }

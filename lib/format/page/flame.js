@@ -19,11 +19,11 @@ function frameTree(title, rows) {
   return root;
 }
 
-/** @param {{title: string, rows: object[], unit: string, measure?: string}} group @param {(row: object) => void} choose @returns {HTMLElement} */
-function flameCard({ title, rows, unit, measure = "median time by module" }, choose) {
+/** @param {{title: string, rows: object[], unit: string, measure?: string, heading?: string, id?: string}} group @param {(row: object) => void} choose @returns {HTMLElement} */
+function flameCard({ title, rows, unit, measure = "median time by module", heading = "Flame graph", id = "flame" }, choose) {
   const NARROWEST = 0.0015;
   const root = frameTree(title, rows);
-  const area = html("div", { id: "flame", class: "boxes", onkeydown: move });
+  const area = html("div", { id, class: "boxes", onkeydown: move });
   /** @type {Map<Frame, HTMLElement>} */
   const boxes = new Map();
 
@@ -87,5 +87,5 @@ function flameCard({ title, rows, unit, measure = "median time by module" }, cho
 
   draw(root);
   const reset = html("button", { type: "button", onclick: () => zoom(root) }, ["Reset zoom"]);
-  return card("Flame graph", [area], { hint: `${measure}; click or press Enter to zoom, arrows to move`, tools: [reset] });
+  return card(heading, [area], { hint: `${measure}; click or press Enter to zoom, arrows to move`, tools: [reset] });
 }

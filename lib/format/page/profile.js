@@ -9,6 +9,7 @@ function rowDetails(row, stacks) {
     ["MACs", row.macs && row.macs.toLocaleString("en")],
     ["module", row.module === "" ? "(root)" : row.module],
     ["backend", row.backend],
+    ["device", row.device],
     ["shape", row.shape && `[${row.shape.join(", ")}]`],
     ["link", row.link === "inferred" ? "inferred from order" : row.link],
     ["time", `${figure(row.typical, row.unit)}${row.estimated ? ", estimated" : ""}; p90 ${figure(row.p90, row.unit)}`],
@@ -36,6 +37,9 @@ const WORK_COLUMNS = [
 function profileCards(data, group) {
   const details = html("div", { id: "details", "aria-live": "polite" });
   const choose = (row) => details.replaceChildren(...rowDetails(row, data.stacks));
+  const clocks = group.clocks.map((clock) => ({ ...clock, rows: group.rows.slice(clock.first, clock.first + clock.count) }));
+  const layers = new Set(clocks.flatMap((clock) => clock.rows));
+  const others = group.rows.filter((row) => !layers.has(row));
   const named = group.rows.filter((row) => row.stack !== null);
   choose((named.length ? named : group.rows).reduce((a, b) => ((b.typical_share ?? 0) > (a.typical_share ?? 0) ? b : a)));
   const time = (value) => figure(value, group.unit);
@@ -48,16 +52,27 @@ function profileCards(data, group) {
     ["load", time(data.load)],
     ["runs", group.runs.toLocaleString("en")],
     ...counters.map(([, value]) => ["NPU", figure(value, "cycles")]),
+    ...clocks.map(({ title, rows }) => [`${title} layers`, figure(rows.reduce((sum, row) => sum + row.typical, 0), rows[0].unit)]),
   ]);
   const hint = group.rows.some((row) => row.link === "inferred") ? "~ inferred from the order of the kernels" : "";
+  const tables = [
+    ...clocks.map(({ title, description, rows }, i) =>
+      tableCard(`${title} layers`, WORK_COLUMNS, rows, { size: "wide", hint: [description, hint].filter(Boolean).join("; "), choose, suffix: `-${i}` }),
+    ),
+    tableCard(clocks.length ? "On the runtime's clock" : "Where the time goes", WORK_COLUMNS, others, { size: "wide", hint: clocks.length ? "" : hint, choose }),
+  ];
   return [
     html("section", { class: "card", "aria-label": "Summary" }, [summary, notes([...group.notes, ...data.closing])]),
     card("Latency by run", [latencyChart(group)], { size: "wide", hint: "the dashed line is the median; outliers are amber" }),
     card("Backends", splitChart(group), { size: "narrow" }),
-    flameCard(group, choose),
+    ...clocks.map(({ title, description, rows }, i) =>
+      flameCard({ title, rows, unit: rows[0].unit, measure: `medians ${description}`, heading: `Flame graph of the ${title} layers`, id: `flame-${i}` }, choose),
+    ),
+    flameCard({ ...group, rows: others }, choose),
     timelineCard(group, choose),
-    tableCard("Where the time goes", WORK_COLUMNS, group.rows, { size: "wide", hint, choose }),
+    tables[0],
     card("Selected row", [details], { size: "narrow" }),
+    ...tables.slice(1),
     rateCard(group, choose),
     positionCard(group),
   ].filter(Boolean);

@@ -12,16 +12,17 @@
 /**
  * The first column sorts the rows at the start.
  * @param {string} title @param {Column[]} columns @param {object[]} rows
- * @param {{size?: string, hint?: string, choose?: (row: object) => void}} options @returns {HTMLElement}
+ * @param {{size?: string, hint?: string, choose?: (row: object) => void, suffix?: string}} options `suffix` keeps the ids of two tables apart
+ * @returns {HTMLElement}
  */
-function tableCard(title, columns, rows, { size, hint, choose = () => {} }) {
+function tableCard(title, columns, rows, { size, hint, choose = () => {}, suffix = "" }) {
   const PAGE = 200;
   const state = { column: columns[0], descending: true, shown: PAGE };
   const longest = new Map(columns.filter((column) => column.bar).map((column) => [column, largest(rows.map((row) => column.value(row) ?? 0))]));
   const searched = new Map(rows.map((row) => [row, [row.name, ...columns.filter((column) => !column.value).map((column) => column.text(row))].join("\n").toLowerCase()]));
   const body = html("tbody", { onkeydown: move });
   const more = html("button", { class: "more", type: "button", onclick: () => draw(state.shown + 5 * PAGE) });
-  const filter = html("input", { id: "filter", type: "search", placeholder: "Filter", "aria-label": "Filter the rows", oninput: () => draw(PAGE) });
+  const filter = html("input", { id: `filter${suffix}`, type: "search", placeholder: "Filter", "aria-label": "Filter the rows", oninput: () => draw(PAGE) });
   const headings = columns.map((column) =>
     html("th", { scope: "col", class: column.value ? "figure" : "" }, [html("button", { type: "button", onclick: () => sortBy(column) }, [column.title])]),
   );
@@ -76,6 +77,6 @@ function tableCard(title, columns, rows, { size, hint, choose = () => {} }) {
   }
 
   draw(PAGE);
-  const table = html("table", { id: "rows" }, [html("thead", {}, [html("tr", {}, headings)]), body]);
+  const table = html("table", { id: `rows${suffix}` }, [html("thead", {}, [html("tr", {}, headings)]), body]);
   return card(title, [html("div", { class: "rows" }, [table, more])], { size, hint, tools: [filter] });
 }

@@ -3,6 +3,7 @@
 #include "load/etrecord/record_loader.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/error.h"
@@ -11,6 +12,7 @@
 #include "load/container/file_kind.h"
 #include "load/etrecord/graph_builder.h"
 #include "load/etrecord/instruction_maps.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 namespace {
@@ -45,6 +47,17 @@ std::size_t handles_without_node(const Method& method, const Graph& graph) {
   return missing.size();
 }
 
+/// Whether a node of the author's has none of the handles that it had before the passes.
+bool was_renumbered(const Graph& edge, const Graph& transformed) {
+  std::map<std::string_view, std::set<std::optional<DebugHandle>>> earlier;
+  for (const Node& node : edge.nodes) earlier[node.origin].insert(node.handle);
+  return std::ranges::any_of(transformed.nodes, [&](const Node& node) {
+    const auto found = earlier.find(node.origin);
+    return node.handle && !node.origin.empty() && !is_quantization(node) && found != earlier.end() &&
+           !found->second.contains(node.handle);
+  });
+}
+
 class RecordLoader {
  public:
   explicit RecordLoader(EtRecord& record) : record_(record), archive_(record.archive, kRecordMark) {}
@@ -64,7 +77,7 @@ class RecordLoader {
       Method& method = has_one_method ? record_.methods.front() : method_named(saved_as);
       method.graph = read_graph(entry, method);
       const std::string transformed = fmt::format("{}/{}", kTransformedGraph, saved_as);
-      if (graph_name.empty() && archive_.has(transformed)) prefer_if_fuller(transformed, method);
+      if (graph_name.empty() && archive_.has(transformed)) prefer_if_truer(transformed, method);
     }
   }
 
@@ -91,11 +104,15 @@ class RecordLoader {
     const Bytes text = archive_.read(entry);
     return within(entry, [&] {
       const SavedProgram program = parse_program(text.view());
-      if (was_saved_late(program.graph)) {
-        record_.warnings.add(warning::kLateGraph,
-                             record_.name +
-                                 " holds a graph saved after to_executorch() overwrote its debug handles; "
-                                 "they were restored. Export with generate_etrecord=True to avoid this");
+      // The exporter itself saves the transformed graph late, so no advice would help there.
+      if (was_saved_late(program.graph) && !entry.starts_with(kTransformedGraph)) {
+        record_.warnings.add(
+            warning::kLateGraph,
+            record_.name +
+                " holds a graph saved after to_executorch() overwrote its debug handles; "
+                "they were restored. Export with generate_etrecord=True to avoid this, or where the "
+                "script is not yours, as with Arm's aot_arm_compiler, pass --ignore-warning "
+                "late-graph");
       }
       if (program.schema_major.value_or(-1) < 0) drop_partition_handles();
       return build_graph(program, method.plan.instructions);
@@ -116,12 +133,13 @@ class RecordLoader {
     }
   }
 
-  /// Nodes made by transform passes exist only in the graph that was saved after them.
-  void prefer_if_fuller(const std::string& entry, Method& method) {
-    const std::size_t missing = handles_without_node(method, method.graph);
-    if (missing == 0) return;
+  /// The maps are made after the transform passes, which can add nodes, and as QNN's do, renumber them all.
+  void prefer_if_truer(const std::string& entry, Method& method) {
     Graph transformed = read_graph(entry, method);
-    if (handles_without_node(method, transformed) < missing) method.graph = std::move(transformed);
+    const std::size_t before = handles_without_node(method, method.graph);
+    const std::size_t after = handles_without_node(method, transformed);
+    if (after < before || (after == before && was_renumbered(method.graph, transformed)))
+      method.graph = std::move(transformed);
   }
 
   EtRecord& record_;

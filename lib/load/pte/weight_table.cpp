@@ -30,6 +30,11 @@ WeightId WeightTable::external(Weight weight) {
   return entry->second;
 }
 
+std::string_view WeightTable::named_data(std::string_view key) const {
+  const auto found = named_data_.find(key);
+  return found == named_data_.end() ? std::string_view() : found->second;
+}
+
 FileRange WeightTable::range_of(std::string_view data) const {
   // An empty list that the writer left out is nowhere in the file.
   if (data.empty()) return {};

@@ -25,6 +25,8 @@ class WeightTable {
   WeightId named(Weight weight);
   WeightId external(Weight weight);
 
+  /// Empty if the program has none under that key.
+  [[nodiscard]] std::string_view named_data(std::string_view key) const;
   [[nodiscard]] FileRange range_of(std::string_view data) const;
 
  private:

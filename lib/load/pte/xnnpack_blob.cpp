@@ -248,21 +248,10 @@ class XnnGraphReader {
   bool has_newer_values_ = false;
 };
 
-std::string_view identifier_of(std::string_view bytes) { return bytes.size() < 8 ? "" : bytes.substr(4, 4); }
-
 }  // namespace
 
 void read_xnnpack_blob(Delegate& delegate, WeightTable& weights) {
-  const std::string_view blob = delegate.blob.view();
-  std::string_view tables = blob;
-  std::string_view constants;
-  if (identifier_of(blob) == "XH00") {
-    const char* header = part_of(blob, 0, 30, "its header").data();
-    tables = part_of(blob, load_unaligned<std::uint32_t>(header + 10),
-                     load_unaligned<std::uint32_t>(header + 14), "its graph");
-    if (const auto bytes = load_unaligned<std::uint64_t>(header + 22); bytes > 0)
-      constants = part_of(blob, load_unaligned<std::uint32_t>(header + 18), bytes, "its list of weights");
-  }
+  const auto [tables, constants] = split_blob(delegate.blob.view(), "XH00");
   if (identifier_of(tables) == "XN01" || identifier_of(tables) == "XN00")
     XnnGraphReader(tables, constants, weights).read_into(delegate);
 }

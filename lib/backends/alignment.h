@@ -1,0 +1,37 @@
+// What the backends' aligners share.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_set>
+#include <vector>
+
+#include "model/graph.h"
+
+namespace etinspect {
+
+/// For each item, its candidate, or null where more than one is possible.
+using Pairing = std::vector<std::optional<std::size_t>>;
+
+/// Gives each item a candidate that `fits(item, candidate)`, keeping the order of both. Null if that cannot
+/// be done. Candidates may be left over, so an item's is only certain if it is the same when they are handed
+/// out from the front and from the back:
+///
+///   candidates   mul  add  mul  mul
+///   items             add  mul           `add` is certain, and `mul` is one of the last two
+std::optional<Pairing> pair_in_order(std::size_t items, std::size_t candidates,
+                                     const std::function<bool(std::size_t, std::size_t)>& fits);
+
+/// The only user of `node`'s result, looking through quantize and dequantize nodes, if it is among `inside`.
+std::optional<NodeId> only_user(const Graph& graph, const std::unordered_set<NodeId>& inside, NodeId node);
+
+/// Extends `nodes` by the only user of its last, for as long as that `is_fused`.
+void absorb_fused(const Graph& graph, const std::unordered_set<NodeId>& inside, std::vector<NodeId>& nodes,
+                  const std::function<bool(NodeId)>& is_fused);
+
+/// A convolution or a matrix product, which no backend fuses away.
+bool is_heavy(std::string_view op);
+/// An activation that only cuts values off, which backends apply as they write a result.
+bool is_clamp(std::string_view op);
+
+}  // namespace etinspect

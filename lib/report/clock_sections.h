@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "report/overview.h"
+
+namespace etinspect {
+
+/// Adds a group's headline, a table for each backend's own clock, and last the runtime's with its caveats.
+/// `table_of` gets null for the runtime's clock.
+void add_clock_sections(const Overview& overview, const Group& group, std::vector<Section>& sections,
+                        const std::function<Table(const OwnClock*)>& table_of);
+
+/// What heads the runtime's table where it follows another clock's.
+Line runtime_clock_title();
+
+}  // namespace etinspect
