@@ -1,19 +1,15 @@
 #!/usr/bin/env bash
-# Usage: gate.sh BASE NEW. Each folder holds model.etrecord and five or more dumps, *.etdp.
+# Usage: gate.sh BASE NEW. Each folder holds seven dumps, and its model.pte, its model.etrecord or both.
 set -uo pipefail
-base=$1 new=$2
 rm -f latency.md latency.xml
 
-inspect diff --warmup 1 --fail-above 5% \
-  --base "$base"/*.etdp --base-etrecord "$base/model.etrecord" \
-  --new "$new"/*.etdp --new-etrecord "$new/model.etrecord" \
-  --format markdown -o latency.md --junit latency.xml
+inspect diff "$1" "$2" --warmup 1 --fail-above 5% --format markdown -o latency.md --junit latency.xml
 status=$?
 
 case $status in
   0) echo "No regression." ;;
   1) echo "Slower, or a run failed: see latency.md." ;;
-  3) echo "Too little data to decide: see latency.md." ;;
+  3) echo "Undecided, which is no pass: latency.md says what would settle it." ;;
   *) echo "The comparison could not be made." ;;
 esac
 exit $status
