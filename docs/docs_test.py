@@ -78,6 +78,7 @@ class DocsTest(ShellTest):
         self.assertIn("blocks.1.conv", (self.folder / "latency.md").read_text())
         self.assertIn("<failure", (self.folder / "latency.xml").read_text())
         self.assertEqual(self.shell("docs/gate.sh base absent").returncode, 2)
+        self.assertEqual(self.shell("docs/gate.sh base base").returncode, 2)
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ REPORTS = {
         ["diff", *SIDES, "--samples"],
         ["diff", "testdata/cnn/run.etdp", *linked("cnn"), "--exact", "--fail-above", "5%"],
     ],
-    "check": [["check", *linked("cnn_xnnpack"), "--budget", "docs/budget.json"]],
+    "check": [["check", "testdata/programs/cnn_xnnpack", "--budget", "docs/budget.json"]],
     "tensors": [["tensors", *values("nan"), "--stacks"], ["tensors", "testdata/types/debug.etdp"]],
     "compare": [
         ["compare", *values("types"), "--atol", "0"],

@@ -55,8 +55,8 @@ std::string percent(double fraction) {
 std::string signed_percent(double fraction) { return fmt::format("{:+.1f}%", fraction * 100); }
 
 std::string plain_number(double value) {
-  return value == std::floor(value) && std::abs(value) < 1e15 ? with_thousands(value)
-                                                              : fmt::format("{:.4g}", value);
+  const bool needs_no_fraction = value == std::floor(value) || std::abs(value) >= 1e4;
+  return needs_no_fraction && std::abs(value) < 1e15 ? with_thousands(value) : fmt::format("{:.4g}", value);
 }
 
 }  // namespace etinspect
