@@ -34,7 +34,9 @@ class ReleasedTest(unittest.TestCase):
 
     def test_every_released_answer_is_kept(self):
         releases = sorted(Path("testdata/released").glob("*.ndjson.gz"))
-        answers = [json.loads(line) for path in releases for line in gzip.decompress(path.read_bytes()).splitlines()]
+        answers = [
+            json.loads(line) for path in releases for line in gzip.decompress(path.read_bytes()).splitlines()
+        ]
         commands = {answer["json"]["report"] for answer in answers if answer["json"]["rows"]}
         self.assertGreaterEqual(len(commands), 10)
         for answer in answers:

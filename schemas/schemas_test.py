@@ -27,9 +27,7 @@ def closed(schema):
         return schema
     result = {key: closed(value) for key, value in schema.items()}
     return (
-        {"additionalProperties": False, **result}
-        if "properties" in schema and "type" in schema
-        else result
+        {"additionalProperties": False, **result} if "properties" in schema and "type" in schema else result
     )
 
 
@@ -59,7 +57,9 @@ REPORTS = {
     "diff-programs": [["diff", "testdata/programs/cnn_xnnpack/model.pte", "testdata/mlp/model.pte"]],
     "runs": [["runs", *linked("fails_midway")]],
     "load": [["load", *linked("npu")]],
-    "memory": [["memory", "testdata/mlp/allocations.etdp", *more] for more in ([], ["testdata/mlp/model.pte"])],
+    "memory": [
+        ["memory", "testdata/mlp/allocations.etdp", *more] for more in ([], ["testdata/mlp/model.pte"])
+    ],
     "memory-by-tensor": [["memory", folder, "--by", "tensor"] for folder in PROGRAMS],
     "program": [["program", folder] for folder in PROGRAMS],
     "program-by-op": [["program", folder, "--by", "op"] for folder in PROGRAMS],

@@ -36,7 +36,18 @@ def command_lines() -> Iterator[list[str]]:
         for case in ("cnn", "cnn_xnnpack", "npu"):
             yield [*linked(case), "--by", key]
     yield [*linked("cnn"), "--fold", "--depth", "2", "--samples"]
-    yield [*linked("npu"), "--strict", "--warmup", "1", "--samples", "--stacks", "--unit", "us", "--tag", "a=b"]
+    yield [
+        *linked("npu"),
+        "--strict",
+        "--warmup",
+        "1",
+        "--samples",
+        "--stacks",
+        "--unit",
+        "us",
+        "--tag",
+        "a=b",
+    ]
     yield [*linked("cnn"), "--sort", "self", "--top", "3", "--filter", "^(?!OPER).*(conv|relu)"]
     yield [*linked("cnn"), "--phase", "a=:2", "--phase", "b=2:", "--columns", "name,phase,avg"]
     yield ["mlp/cycles.etdp", "--frequency", "250MHz"]

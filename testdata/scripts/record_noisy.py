@@ -23,13 +23,17 @@ Build = tuple[nn.Module, torch.Tensor]
 def convolutions(taps: int = 3, width: int = 32) -> Build:
     kernels = [(3, taps if index == 4 else 3) for index in range(10)]
     layers = [nn.Conv2d(24, 24, kernel, padding=(1, kernel[1] // 2)) for kernel in kernels]
-    return nn.Sequential(*(nn.Sequential(layer, nn.ReLU()) for layer in layers)), torch.randn(1, 24, 32, width)
+    return nn.Sequential(*(nn.Sequential(layer, nn.ReLU()) for layer in layers)), torch.randn(
+        1, 24, 32, width
+    )
 
 
 def mixer(hidden: int = 256, tokens: int = 64) -> Build:
     """Many partitions, with portable norms between them."""
     widths = [hidden if index == 2 else 256 for index in range(6)]
-    blocks = [(nn.LayerNorm(128), nn.Linear(128, width), nn.GELU(), nn.Linear(width, 128)) for width in widths]
+    blocks = [
+        (nn.LayerNorm(128), nn.Linear(128, width), nn.GELU(), nn.Linear(width, 128)) for width in widths
+    ]
     return nn.Sequential(*(nn.Sequential(*block) for block in blocks)), torch.randn(1, tokens, 128)
 
 
@@ -38,8 +42,14 @@ def separable(taps: int = 3, width: int = 44) -> Build:
     layers = [nn.Conv2d(3, 32, 3, padding=1)]
     for index in range(4):
         size = taps if index == 1 else 3
-        layers += [nn.Conv2d(32, 96, 1), nn.Conv2d(96, 96, size, padding=size // 2, groups=96), nn.Conv2d(96, 32, 1)]
-    return nn.Sequential(*(nn.Sequential(layer, nn.Hardswish()) for layer in layers)), torch.randn(1, 3, 44, width)
+        layers += [
+            nn.Conv2d(32, 96, 1),
+            nn.Conv2d(96, 96, size, padding=size // 2, groups=96),
+            nn.Conv2d(96, 32, 1),
+        ]
+    return nn.Sequential(*(nn.Sequential(layer, nn.Hardswish()) for layer in layers)), torch.randn(
+        1, 3, 44, width
+    )
 
 
 BUILDS: dict[str, Callable[[], Build]] = {

@@ -97,7 +97,9 @@ class PageTest(unittest.TestCase):
         self.open("size", "testdata/programs/whisper")
         self.assertIn("hold the same bytes", self.find(".notes").text)
         self.find('#flame [title^="decoder:"]').click()
-        self.assertIn("embed_tokens: 16.0 KiB", self.find('#flame [title^="embed_tokens"]').get_attribute("title"))
+        self.assertIn(
+            "embed_tokens: 16.0 KiB", self.find('#flame [title^="embed_tokens"]').get_attribute("title")
+        )
 
     def test_a_plan_draws_each_tensor_and_names_the_one_clicked(self):
         self.open("memory", "testdata/programs/whisper")
