@@ -8,9 +8,10 @@ namespace {
 
 /// A folder of files, given by name and content.
 std::string folder_of(const Entries& files) {
-  const std::string folder = scratch("") + ".d";
+  std::string folder = scratch("") + ".d";
   std::filesystem::create_directory(folder);
-  for (const auto& [name, content] : files) std::ofstream(folder + "/" + name, std::ios::binary) << content;
+  for (const auto& [name, content] : files)
+    std::ofstream(std::filesystem::path(folder) / name, std::ios::binary) << content;
   return folder;
 }
 

@@ -69,7 +69,7 @@ REPORTS = {
     ],
     "diff": [
         ["diff", *SIDES, "--samples"],
-        ["diff", "testdata/cnn/run.etdp", *linked("cnn"), "--exact", "--fail-above", "5%"],
+        ["diff", "testdata/cnn/repeats/01.etdp", *linked("cnn"), "--exact", "--fail-above", "5%"],
     ],
     "check": [["check", "testdata/programs/cnn_xnnpack", "--budget", "docs/budget.json"]],
     "tensors": [["tensors", *values("nan"), "--stacks"], ["tensors", "testdata/types/debug.etdp"]],

@@ -47,7 +47,7 @@ class MethodChooser {
   void fit_record(const std::vector<LabelledRun>& runs);
   void drop_record(const std::string& other_file, const std::string& misfit);
   void list_candidates();
-  MethodChoice labelled_fit(const LabelledRun& run, MethodSieve& methods);
+  MethodChoice labelled_fit(const LabelledRun& run, MethodSieve& sieve);
   MethodChoice best_fit(const Calls& calls, MethodSieve& methods);
   MethodChoice best_among(const Calls& calls, std::span<const Candidate> methods, bool weighs_kernels);
   void report_doubts(const MethodChoice& choice, BlockKind kind);

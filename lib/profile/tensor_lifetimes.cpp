@@ -133,11 +133,11 @@ class LifetimeFinder {
 
   /// A view or a move gives memory another name, and the memory is in use for as long as that name is.
   void extend_through_aliases() {
-    for (auto alias = aliases_.rbegin(); alias != aliases_.rend(); ++alias) {
-      TensorUse& source = uses_[alias->first];
-      source.last = std::max(source.last, uses_[alias->second].last);
-      source.is_output |= uses_[alias->second].is_output;
-    }
+    std::for_each(aliases_.rbegin(), aliases_.rend(), [&](const auto& alias) {
+      TensorUse& source = uses_[alias.first];
+      source.last = std::max(source.last, uses_[alias.second].last);
+      source.is_output |= uses_[alias.second].is_output;
+    });
   }
 
   [[nodiscard]] static TensorRole role_of(const TensorSlot& slot, const TensorUse& use) {

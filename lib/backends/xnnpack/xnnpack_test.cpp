@@ -71,6 +71,7 @@ TEST_CASE("a blob's kernels align whatever the runtime removed or added", "[back
     for (std::uint32_t i = 0; i < types.size(); ++i)
       delegate.xnnpack->nodes.push_back({types[i], i, {i}, {i + 1}, types[i] == "Add"});
     std::vector<BackendEvent> events;
+    events.reserve(names.size());
     for (const std::string& name : names) events.push_back({name});
     std::vector<std::vector<std::uint32_t>> nodes;
     for (const BlobKernel& kernel : xnnpack::align_with_blob(events, delegate).kernels)

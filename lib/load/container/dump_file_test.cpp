@@ -142,11 +142,8 @@ TEST_CASE("a record that was unzipped and zipped again reads like the original",
   for (const std::string folder : {"./", "model/", "out\\model\\", "./out/model/"}) {
     INFO(folder);
     Entries entries = {{folder, ""}, {"__MACOSX/._model", "finder"}, {"README", "notes"}};
-    for (auto entry = original.rbegin(); entry != original.rend(); ++entry) {
-      const std::string name =
-          folder + (folder.ends_with('\\') ? replaced(entry->first, "/", "\\") : entry->first);
-      entries.emplace_back(name, entry->second);
-    }
+    for (const auto& [name, content] : Entries(original.rbegin(), original.rend()))
+      entries.emplace_back(folder + (folder.ends_with('\\') ? replaced(name, "/", "\\") : name), content);
     entries.emplace_back(folder + "edge_dialect_exported_program/.DS_Store", "finder");
     entries.emplace_back(folder + "edge_dialect_exported_program/._forward", "finder");
     const std::string again = make_zip(entries, {.deflated = true});
