@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "model/delegate.h"
 #include "model/event.h"
+#include "model/plan.h"
 #include "ops/operators.h"
 
 namespace etinspect {
@@ -98,6 +99,8 @@ struct Partition {
   std::span<const BlobKernel> kernels;
   /// False if some of `nodes` may have run elsewhere, as when a handle is shared with another call.
   bool is_certain = false;
+  /// With a dump: the call in the record, which has the backend's own map.
+  const Instruction* mapped = nullptr;
 };
 
 struct Alignment {
@@ -125,7 +128,7 @@ struct Backend {
   bool (*recognizes)(BackendEvents) = nullptr;
   /// One reading per event.
   std::vector<Reading> (*read)(BackendEvents) = nullptr;
-  /// Links that the record does not hold but that order or names give away.
+  /// Links that the record does not hold but that order or names give away. They go before its map's.
   Alignment (*align)(BackendEvents, const Partition&) = nullptr;
   /// For a backend whose blob can be read: the events' nodes in it, and whether a partition can have become
   /// it.

@@ -44,6 +44,16 @@ TEST_CASE("before release 1.1 only Vulkan's heavy shaders are linked, and never 
   if (!metadata.empty()) CHECK(rows[1]["metadata"]["global_work_group"] == Json{8, 0, 0});
 }
 
+TEST_CASE("with the program, a shader of release 0.5 finds its operator by its number", "[backends]") {
+  const Arguments dump =
+      made({delegate_run({delegate_event("nchw_to_image_0", 5, 6), delegate_event("conv2d_pw_3", 6, 9),
+                          delegate_event("binary_add_4", 9, 12)})});
+  const Json rows = report(dump + Arguments{data("vendors/vulkan_cnn/model.pte"),
+                                            data("vendors/vulkan_cnn/model.etrecord")})["rows"];
+  CHECK(column(where(rows, {{"kind", "backend"}}), "module") ==
+        Json{nullptr, "blocks.0.project", "blocks.0"});
+}
+
 TEST_CASE("QNN's nodes go by order if a pass numbered them afresh", "[backends]") {
   // The second partition of qnn_split holds convolutions 4 to 6.
   std::string dump = gunzip(content_of(data("vendors/qnn_split/run.etdp.gz")));

@@ -1,7 +1,10 @@
 // Core ML times a whole prediction and shares that out by its static cost estimates. Ids are
 // `<output>:<MIL operator>`, logged in dictionary order, in nanoseconds of the Mach clock.
 #include <algorithm>
+#include <map>
+#include <set>
 
+#include "backends/alignment.h"
 #include "backends/backend.h"
 #include "base/text.h"
 
@@ -33,6 +36,43 @@ std::vector<Reading> read(BackendEvents events) {
   return readings;
 }
 
+bool is_product(std::string_view id) {
+  return lists("conv conv_transpose linear matmul", after_last(id, ":"));
+}
+
+/// A batch norm, a bias or a scale is folded into the weights before it, and the map then has only its
+/// handle.
+Alignment align(BackendEvents events, const Partition& partition) {
+  if (partition.mapped == nullptr) return {};
+  const Graph& graph = partition.graph;
+  const auto& map = partition.mapped->handles_by_delegate_id;
+  std::set<std::optional<DebugHandle>> with_product;
+  for (const auto& [id, handles] : map) {
+    if (is_product(id)) with_product.insert(handles.begin(), handles.end());
+  }
+  const std::unordered_set<NodeId> inside(partition.nodes.begin(), partition.nodes.end());
+  std::map<std::optional<DebugHandle>, std::vector<NodeId>> by_last_handle;
+  for (const NodeId id : partition.nodes) {
+    if (!is_heavy(graph.nodes[id].op) || with_product.contains(graph.nodes[id].handle)) continue;
+    std::vector<NodeId> nodes = {id};
+    absorb_fused(graph, inside, nodes, [&](NodeId next) {
+      const std::string& op = graph.nodes[next].op;
+      return !with_product.contains(graph.nodes[nodes.back()].handle) &&
+             (family_of(op) == Family::kBatchNorm || lists("add sub mul div", base_op(op)));
+    });
+    // Two products that feed one sum leave open whose it is.
+    const auto [entry, is_new] = by_last_handle.try_emplace(graph.nodes[nodes.back()].handle, nodes);
+    if (!is_new) entry->second.clear();
+  }
+  Alignment alignment{std::vector<Alignment::Match>(events.size())};
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    const auto handles = map.find(events[i].name);
+    if (is_product(events[i].name) && handles != map.end() && handles->second.size() == 1)
+      alignment.matches[i].nodes = by_last_handle[handles->second.front()];
+  }
+  return alignment;
+}
+
 }  // namespace
 }  // namespace coreml
 
@@ -40,6 +80,7 @@ extern const Backend kCoreMl{
     .id = "CoreMLBackend",
     .recognizes = coreml::recognizes,
     .read = coreml::read,
+    .align = coreml::align,
     .profiling_hint =
         "run on macOS 14.4 or iOS 17.4 or later, with the delegate built for the developer tools",
     .logs_unordered = true,

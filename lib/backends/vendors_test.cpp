@@ -112,6 +112,19 @@ TEST_CASE("Core ML's time is split by device", "[vendors]") {
   CHECK_THAT(inspect({dump}).out, says("CPU 56.2% · NPU 31.2% · GPU 6.2%") && says("fell back var_2:gather"));
 }
 
+TEST_CASE("a convolution that Core ML folded a batch norm into keeps its layer", "[vendors]") {
+  const std::string on_cpu = R"({"operatorName": "conv", "preferredComputeUnit": "CPU"})";
+  const Arguments profile =
+      made({delegate_run({delegate_event("aten_conv2d_default_cast_fp16:conv", 100, 200, on_cpu),
+                          delegate_event("aten__native_batch_norm_legit_no_training_default_cast_fp16:conv",
+                                         200, 900, on_cpu)})}) +
+      Arguments{vendor_file("coreml_cnn", "model.etrecord"), "--strict"};
+  const Json rows = where(report(profile)["rows"], {{"kind", "backend"}});
+  CHECK(column(rows, "module") == Json{"stem", "blocks.0.expand"});
+  CHECK(column(rows, "link") == Json{"exact", "inferred"});
+  CHECK_THAT(inspect(profile).out, says("fell back conv2d in blocks.0.expand"));
+}
+
 TEST_CASE("every backend's times add up", "[vendors]") {
   check_times_add_up(
       vendor(GENERATE("vulkan_cnn", "qnn_split", "ethosu_split", "vgf_cnn", "openvino_split")));

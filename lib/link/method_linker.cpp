@@ -128,7 +128,10 @@ class MethodLinker {
     });
     Alignment alignment;
     if (rules != nullptr && rules->align != nullptr && !partition.empty()) {
-      Partition known{.graph = graph_, .nodes = partition, .is_certain = partition_is_certain};
+      Partition known{.graph = graph_,
+                      .nodes = partition,
+                      .is_certain = partition_is_certain,
+                      .mapped = method_.plan.find(id)};
       if (const auto kernels = reading_.blob_kernels.find(id); kernels != reading_.blob_kernels.end()) {
         known.blob = program_->find(id)->delegate.get();
         known.kernels = kernels->second;
@@ -153,7 +156,7 @@ class MethodLinker {
       std::vector<DebugHandle> handles;
       if (row.event->naming != Naming::kName)
         handles = resolve_handles(method_, id, row.reading.map_key.value_or(row.event->name));
-      if (!handles.empty()) {
+      if (!handles.empty() && (alignment.matches.empty() || alignment.matches[i].nodes.empty())) {
         row.symbol = symbol_of(graph_, join_nodes(placement_, handles, id), Link::kExact);
         row.symbol.handles = std::move(handles);
       } else if (!alignment.matches.empty()) {
