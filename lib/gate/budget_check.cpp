@@ -33,6 +33,7 @@ class Checker {
     if (rule.measure == Measure::kCounter) return results.push_back(check_counter(result));
     if (result.unit && !profile_.health.logs_without_unit.empty()) {
       // Read in the wrong unit, a time could fail as wrongly as pass.
+      if (has_share(rule.measure) && !groups.empty()) result.unit = rule.limit.unit.value_or(scale_.unit);
       result.reason = "the log does not say what a tick is";
       return results.push_back(result);
     }

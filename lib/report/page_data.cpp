@@ -78,11 +78,13 @@ Json typical_run(const Overview& overview, const Group& group, const std::vector
           const Row& row = block.rows[span.row];
           // An OPERATOR_CALL stands for its kernel, and the whole width for the method.
           if (row.kind == Kind::kKernel || row.kind == Kind::kMethod || !page_row.contains(&row)) continue;
+          // A backend's totals have no start, and can outlast the run.
+          if (row.reading.overlaps && row.reading.is_phase) continue;
           if (is_cut |= spans.size() == kMostSpans; is_cut) break;
           std::size_t lane = 0;
           for (const Row* inner = &row; inner->kind == Kind::kBackend && inner->parent;
                inner = &block.rows[*inner->parent])
-            ++lane;
+            lane += inner->reading.overlaps && inner->reading.is_phase ? 0 : 1;
           spans.push_back({page_row.at(&row), lane, overview.scale(span.start), overview.scale(span.ticks)});
         }
       });
@@ -117,10 +119,12 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
       std::ranges::sort(layers, {}, &WorkItem::work);
       clocks.push_back({{"title", clock.title()},
                         {"description", clock.description()},
+                        {"typical", layers.front().scale(group.typical(clock))},
                         {"first", work.size()},
                         {"count", layers.size()}});
       std::ranges::move(layers, std::back_inserter(work));
     }
+    const std::size_t in_sums = work.size();
     std::ranges::move(other_figures(overview, group), std::back_inserter(work));
     std::vector<std::size_t> numbers;
     std::vector<std::size_t> positions;
@@ -135,6 +139,7 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
                                {"outliers", find_outliers(group.latency.ticks)},
                                {"notes", line_texts(caveats(overview, group))},
                                {"clocks", clocks},
+                               {"in_sums", in_sums},
                                {"rows", page_rows(work, modules, stacks)},
                                {"timeline", typical_run(overview, group, work)}});
   }

@@ -49,6 +49,6 @@ function diffCards(data, total) {
     html("section", { class: "card", "aria-label": "Summary" }, [summary, notes([...total.because, ...data.doubts])]),
     total.base_count + total.new_count > 0 && card("Distributions", [distributionChart(total)], { hint }),
     ...clocks,
-    tableCard("What changed", DIFF_COLUMNS, rows, { hint: "self times; they explain the total" }),
+    tableCard(clocks.length ? "What changed on the runtime's clock" : "What changed", DIFF_COLUMNS, rows, { hint: "self times; they explain the total" }),
   ].filter(Boolean);
 }

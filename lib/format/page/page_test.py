@@ -74,6 +74,14 @@ class PageTest(unittest.TestCase):
         self.find("#rows tbody tr").click()
         self.assertIn("models.py:16", self.find("#details .own").text)
 
+    def test_layers_on_their_own_clock_have_a_flame_graph_and_a_table(self):
+        self.open("testdata/vendors/qnn_split")
+        self.assertIn("cycles", self.find('#flame-0 [title^="head:"]').get_attribute("title"))
+        self.assertIn("head ~", self.texts("#rows-0 td"))
+        self.assertNotIn("cycles", self.find("#rows").text)
+        self.open("diff", "testdata/vendors/qnn_cnn", "testdata/vendors/qnn_slow")
+        self.assertIn("head convolution", self.find("#rows-0 tbody tr").text)
+
     def test_methods_and_themes_switch(self):
         self.open(*linked("unlike_methods"))
         self.find("#groups button:nth-child(2)").click()

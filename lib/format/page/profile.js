@@ -38,8 +38,8 @@ function profileCards(data, group) {
   const details = html("div", { id: "details", "aria-live": "polite" });
   const choose = (row) => details.replaceChildren(...rowDetails(row, data.stacks));
   const clocks = group.clocks.map((clock) => ({ ...clock, rows: group.rows.slice(clock.first, clock.first + clock.count) }));
-  const layers = new Set(clocks.flatMap((clock) => clock.rows));
-  const others = group.rows.filter((row) => !layers.has(row));
+  const summed = group.rows.slice(0, clocks[0]?.first ?? group.in_sums);
+  const others = group.rows.slice(group.in_sums);
   const named = group.rows.filter((row) => row.stack !== null);
   choose((named.length ? named : group.rows).reduce((a, b) => ((b.typical_share ?? 0) > (a.typical_share ?? 0) ? b : a)));
   const time = (value) => figure(value, group.unit);
@@ -52,14 +52,15 @@ function profileCards(data, group) {
     ["load", time(data.load)],
     ["runs", group.runs.toLocaleString("en")],
     ...counters.map(([, value]) => ["NPU", figure(value, "cycles")]),
-    ...clocks.map(({ title, rows }) => [`${title} layers`, figure(rows.reduce((sum, row) => sum + row.typical, 0), rows[0].unit)]),
+    ...clocks.map(({ title, typical, rows }) => [`${title} layers`, figure(typical, rows[0].unit)]),
   ]);
   const hint = group.rows.some((row) => row.link === "inferred") ? "~ inferred from the order of the kernels" : "";
   const tables = [
     ...clocks.map(({ title, description, rows }, i) =>
       tableCard(`${title} layers`, WORK_COLUMNS, rows, { size: "wide", hint: [description, hint].filter(Boolean).join("; "), choose, suffix: `-${i}` }),
     ),
-    tableCard(clocks.length ? "On the runtime's clock" : "Where the time goes", WORK_COLUMNS, others, { size: "wide", hint: clocks.length ? "" : hint, choose }),
+    tableCard(clocks.length ? "On the runtime's clock" : "Where the time goes", WORK_COLUMNS, summed, { size: "wide", hint: clocks.length ? "" : hint, choose }),
+    others.length > 0 && tableCard("The backend's other figures", WORK_COLUMNS.slice(1, 4), others, { size: "wide", hint: "they overlap, so they are in no sum", choose, suffix: "-others" }),
   ];
   return [
     html("section", { class: "card", "aria-label": "Summary" }, [summary, notes([...group.notes, ...data.closing])]),
@@ -68,7 +69,7 @@ function profileCards(data, group) {
     ...clocks.map(({ title, description, rows }, i) =>
       flameCard({ title, rows, unit: rows[0].unit, measure: `medians ${description}`, heading: `Flame graph of the ${title} layers`, id: `flame-${i}` }, choose),
     ),
-    flameCard({ ...group, rows: others }, choose),
+    flameCard({ ...group, rows: summed }, choose),
     timelineCard(group, choose),
     tables[0],
     card("Selected row", [details], { size: "narrow" }),
