@@ -24,7 +24,9 @@ class PprofTest(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             inspect(*arguments, "--format", "pprof", "-o", f"{folder}/profile.pb.gz")
             done = subprocess.run(
-                ["go", "tool", "pprof", *flags, f"{folder}/profile.pb.gz"], capture_output=True, encoding="utf-8"
+                ["go", "tool", "pprof", *flags, f"{folder}/profile.pb.gz"],
+                capture_output=True,
+                encoding="utf-8",
             )
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stdout
@@ -52,10 +54,14 @@ class PprofTest(unittest.TestCase):
         macs, calls = Counter(), Counter()
         for row in rows:
             if row["kind"] == "kernel" and row["macs"]:
-                macs[f"{row['op']} {row['source']['file']}:{row['source']['line']}"] += row["macs"] * row["runs"]
+                macs[f"{row['op']} {row['source']['file']}:{row['source']['line']}"] += (
+                    row["macs"] * row["runs"]
+                )
                 calls[row["op"]] += row["runs"]
         self.assertGreater(len(macs), 2)
-        self.assertEqual({name: own for name, (own, _) in self.top(FILES, "macs", "-lines").items() if own}, macs)
+        self.assertEqual(
+            {name: own for name, (own, _) in self.top(FILES, "macs", "-lines").items() if own}, macs
+        )
         top = self.top(FILES, "calls")
         self.assertEqual({op: top[op][0] for op in calls}, calls)
 
@@ -65,8 +71,19 @@ class PprofTest(unittest.TestCase):
         top = self.top(files, "time", "-tagfocus=method=text_decoder")
         self.assertEqual(sum(own for own, _ in top.values()), round(summary[1]["time"]))
 
+    def test_a_gpu_clock_is_a_sample_type_of_its_own(self):
+        files = ["testdata/vendors/vulkan_cnn/run.etdp.gz", "testdata/vendors/vulkan_cnn/model.etrecord"]
+        report = json.loads(inspect(*files, "--by", "module", "--unit", "ns", "--json"))
+        [summary] = report["summary"]
+        [head] = [row for row in report["own_clock"] if row["key"] == "head"]
+        self.assertIn("Type: VulkanBackend_time", self.pprof(files, "-top"))
+        self.assertEqual(self.top(files, "VulkanBackend_time")["head"][1], round(head["total"] * summary["runs"]))
+        self.assertEqual(self.top(files, "time")["forward"][1], round(summary["time"]))
+
     def test_cycles_are_not_called_nanoseconds(self):
-        self.assertIn("time/cycles", self.pprof(["testdata/mlp/cycles.etdp", "--tick-unit", "cycles"], "-raw"))
+        self.assertIn(
+            "time/cycles", self.pprof(["testdata/mlp/cycles.etdp", "--tick-unit", "cycles"], "-raw")
+        )
 
     def test_a_terminal_gets_no_binary(self):
         reader, writer = pty.openpty()

@@ -73,6 +73,8 @@ struct Work : TimeSum {
   bool is_opaque = false;
   /// It is the runtime's wait for layers that a backend timed on its own clock. `place.device` is theirs.
   bool holds_layers = false;
+  /// Kept by `Group::typical`, since the table and its advice both ask.
+  mutable std::optional<double> known_typical;
 
   /// The row that names it: the kernel rather than its OPERATOR_CALL.
   [[nodiscard]] const Row& row() const { return *parts.front().row; }

@@ -125,10 +125,11 @@ std::vector<Line> blind_spots(const Overview& overview) {
           caution(fmt::format("{} has so few runs that its medians include a cold one.", group.title())));
   }
   const bool has_opaque = std::ranges::any_of(overview.groups, [](const Group& group) {
-    return std::ranges::any_of(group.work, [](const Work& work) { return work.role == Role::kOpaque; });
+    return std::ranges::any_of(group.work, [](const Work& work) { return work.is_opaque; });
   });
   if (has_opaque)
-    lines.push_back(note("A delegate logged nothing about its inside; `inspect` says how to see in."));
+    lines.push_back(note(
+        "A delegate timed none of its layers, so they were not looked at; the default table says more."));
   if (!profile.health.has_operator_events)
     lines.push_back(caution("The dump has no operator events, so only whole runs were looked at."));
   if (!profile.record && !profile.program)

@@ -74,7 +74,7 @@ TEST_CASE("large depthwise filters are slow kernels, by the program or by the re
   for (const Arguments& given : {files, Arguments{files[0], files[1]}, Arguments{files[0], files[2]}}) {
     const Json first = findings(given)[0];
     CHECK(first["code"] == "slow-kernel");
-    CHECK_THAT(first["evidence"], says("5 layers do 17%") && says("depthwise and 7×7"));
+    CHECK_THAT(first["evidence"], says("5 layers do 17%") && says("depthwise, such as 7×7"));
   }
   Json modules = findings(files)[0]["where"];
   std::sort(modules.begin(), modules.end());
@@ -129,6 +129,30 @@ TEST_CASE("transposes and conversions that the backend put in are findings", "[p
       made({delegate_run({delegate_event("Convert (NC) #1", 1000, 5000),
                           delegate_event("Fully Connected (NC, QS8) GEMM #1", 5000, 11'000)})});
   CHECK(only(findings(converting), {{"code", "conversions"}})["time"] == close_to(0.004));
+}
+
+TEST_CASE("layers on a backend's clock are judged on that clock alone", "[profile]") {
+  const auto qnn = [](const std::string& dump, const std::string& record) {
+    return Arguments{data("vendors/" + dump + "/run.etdp.gz"), data("vendors/" + record + "/model.etrecord")};
+  };
+  // The 9×9 head is in proportion to its work. Its time would not be for the 3×3 head of the other record.
+  CHECK(has_none(findings(qnn("qnn_slow", "qnn_slow")), {{"code", "slow-kernel"}}));
+  const Json slow = findings(qnn("qnn_slow", "qnn_cnn"))[0];
+  const Json layers = report(Arguments{"--by", "work"} + qnn("qnn_slow", "qnn_cnn"))["own_clock"];
+  const Json head = only(layers, {{"module", "head"}, {"op", "aten.convolution.default"}});
+  CHECK(slow["code"] == "slow-kernel");
+  CHECK(slow["where"] == Json{"head"});
+  CHECK(slow["own_clock"] == "QnnBackend");
+  CHECK(slow["unit"] == "cycles");
+  CHECK(slow["time"] == head["typical"]);
+  CHECK(slow["share"] == close_to(head["typical_share"]));
+  const Json split = findings(qnn("qnn_split", "qnn_split"));
+  CHECK(only(split, {{"code", "layout-changes"}})["unit"] == "cycles");
+  // The wait for the NPU is no cost of entering a partition.
+  CHECK(only(split, {{"code", "many-partitions"}})["time"].is_null());
+  const Json repacking =
+      only(findings({data("vendors/vulkan_cnn/run.etdp.gz")}), {{"code", "layout-changes"}});
+  CHECK(repacking["own_clock"] == "VulkanBackend");
 }
 
 TEST_CASE("growth is the context's only if one operator grows more than the rest", "[profile]") {

@@ -40,7 +40,7 @@ Findings duplicate_weights(const Consultation& asked) {
   finding.action =
       is_tied_embedding
           ? "A kernel and a delegate cannot share a weight, so shrink the table by quantizing it. In "
-            "export_llm: quantization.embedding_quantize='8,0'."
+            "export_llm's config, set quantization.embedding_quantize to \"8,0\"."
           : "`inspect size` names the copies. Give the layers that use one to the same backend.";
   return {finding};
 }

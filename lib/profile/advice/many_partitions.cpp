@@ -13,10 +13,7 @@ constexpr std::size_t kManyPartitions = 3;
 /// True if its kernels' times were taken off the call's, so that what is left is the cost of calling.
 bool shows_its_overhead(const Work* call) {
   const Backend* rules = call->row().rules;
-  return call->role == Role::kRemainder && rules != nullptr && rules->logs_kernels &&
-         std::ranges::all_of(call->row().children, [&](std::size_t child) {
-           return call->parts.front().block->rows[child].summed;
-         });
+  return call->role == Role::kRemainder && !call->holds_layers && rules != nullptr && rules->logs_kernels;
 }
 
 /// The kernels that run between the first delegate call and the last.
@@ -39,7 +36,7 @@ Findings many_partitions(const Subject& subject) {
   if (is_measured) {
     // A call also spends time on setting up and logging each of its kernels, which merging would not save.
     const Work* cheapest =
-        std::ranges::min(subject.calls, {}, [&](const Work* call) { return subject.ticks_of(*call); });
+        std::ranges::min(subject.calls, {}, [&](const Work* call) { return subject.group.typical(*call); });
     finding = subject.finding(finding->code, Pieces(subject.calls.size(), cheapest));
   }
   if (!finding) return {};

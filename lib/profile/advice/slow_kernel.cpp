@@ -33,7 +33,7 @@ std::vector<RatedLayer> rated_layers(const Subject& subject, const Layers& layer
   for (const Work* work : layers.pieces) {
     const Cost cost = subject.asked.costs.of(*work, subject.group);
     if (cost.is_bound || cost.macs.value_or(0) == 0 || work->row().reading.estimated) continue;
-    const double ticks = subject.ticks_of(*work);
+    const double ticks = subject.group.typical(*work);
     if (ticks > 0)
       rated.push_back(
           {work, ticks, static_cast<double>(*cost.macs), static_cast<double>(cost.bytes.value_or(0))});
@@ -42,26 +42,35 @@ std::vector<RatedLayer> rated_layers(const Subject& subject, const Layers& layer
   return rated;
 }
 
+/// Half their arithmetic is done at this rate or a higher one.
+double median_rate(const std::vector<RatedLayer>& fastest_first) {
+  double half = 0;
+  for (const RatedLayer& layer : fastest_first) half += layer.macs / 2;
+  auto layer = fastest_first.begin();
+  for (double macs = layer->macs; macs < half; macs += layer->macs) ++layer;
+  return layer->rate();
+}
+
 struct Peers {
   double all_macs = 0;
-  /// Half the arithmetic is done at this rate or a higher one.
   double macs_per_tick = 0;
   /// The upper quartile, since most layers do not strain the memory.
   double bytes_per_tick = 0;
   /// What a layer takes however little it does.
   double least_ticks = 0;
 
-  explicit Peers(const std::vector<RatedLayer>& fastest_first)
-      : least_ticks(std::ranges::min(fastest_first, {}, &RatedLayer::ticks).ticks) {
+  explicit Peers(std::vector<RatedLayer> fastest_first)
+      : macs_per_tick(median_rate(fastest_first)),
+        least_ticks(std::ranges::min(fastest_first, {}, &RatedLayer::ticks).ticks) {
     std::vector<double> traffic;
     for (const RatedLayer& layer : fastest_first) {
       all_macs += layer.macs;
       traffic.push_back(layer.bytes / layer.ticks);
     }
     bytes_per_tick = percentile(std::move(traffic), 0.75);
-    double macs = 0;
-    for (auto layer = fastest_first.begin(); macs < all_macs / 2; macs += layer++->macs)
-      macs_per_tick = layer->rate();
+    // A slow layer that holds most of the arithmetic would otherwise be its own standard.
+    fastest_first.erase(std::ranges::max_element(fastest_first, {}, &RatedLayer::macs));
+    if (!fastest_first.empty()) macs_per_tick = std::max(macs_per_tick, median_rate(fastest_first));
   }
 
   [[nodiscard]] bool outrun(const RatedLayer& layer) const {
@@ -110,7 +119,7 @@ void add_slow_layers(const Subject& subject, const Layers& layers, Findings& fin
     if (!finding) continue;
     finding->op = key.first;
     finding->evidence =
-        trim(fmt::format("{} {} {} of {}'s arithmetic, {:.0f} times slower than its other layers. {}",
+        trim(fmt::format("{} {} {} of {}'s arithmetic, {:.0f} times slower than its usual rate. {}",
                          counted(cause.pieces.size(), "layer"), cause.pieces.size() == 1 ? "does" : "do",
                          whole_percent(cause.macs / peers.all_macs), layers.backend.value_or("the backend"),
                          peers.macs_per_tick * finding->stake->ticks / cause.macs, cause.remedy.reason));

@@ -50,16 +50,9 @@ Subject::Subject(const Consultation& consultation, const Group& of)
   }
 }
 
-double Subject::ticks_of(const Work& work) const {
-  const std::vector<Work>& all = work.own_unit ? group.unsummed_work : group.work;
-  std::vector<double>& medians = work.own_unit ? own_medians_ : medians_;
-  if (medians.empty()) medians = group.typical_of_each(all);
-  return medians[static_cast<std::size_t>(&work - all.data())];
-}
-
 double Subject::ticks_of(const Pieces& pieces) const {
   double ticks = 0;
-  for (const Work* work : pieces) ticks += ticks_of(*work);
+  for (const Work* work : pieces) ticks += group.typical(*work);
   return ticks;
 }
 
@@ -76,8 +69,8 @@ Stake Subject::stake_of(const Pieces& pieces) const {
   double whole = 0;
   double in_backend = 0;
   for (const Work& work : group.work) {
-    whole += ticks_of(work);
-    if (first.own_unit && work.place.backend == first.place.backend) in_backend += ticks_of(work);
+    whole += group.typical(work);
+    if (first.own_unit && work.place.backend == first.place.backend) in_backend += group.typical(work);
   }
   if (!first.own_unit) return {.ticks = ticks, .share = ticks / whole, .weight = ticks / whole};
   const auto layers = std::ranges::find_if(backends, [&](const Layers& each) {

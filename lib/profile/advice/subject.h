@@ -25,8 +25,7 @@ class Subject {
  public:
   Subject(const Consultation& consultation, const Group& of);
 
-  /// The median that the default table shows, and the sum of several on one clock.
-  [[nodiscard]] double ticks_of(const Work& work) const;
+  /// The sum of the medians that the default table shows. They are on one clock.
   [[nodiscard]] double ticks_of(const Pieces& pieces) const;
   /// False if their means already show that they are under the least share, which saves taking medians.
   [[nodiscard]] bool may_matter(const Pieces& pieces) const;
@@ -44,9 +43,6 @@ class Subject {
   [[nodiscard]] Stake stake_of(const Pieces& pieces) const;
 
   double least_latency_ = 0;
-  /// Of the group's work and of its unsummed work, taken when first asked for.
-  mutable std::vector<double> medians_;
-  mutable std::vector<double> own_medians_;
 };
 
 /// Gives `finding` the modules and lines of `pieces`, in place of any that it has.

@@ -78,7 +78,7 @@ std::optional<Remedy> for_slow_layer(const Work& layer) {
     return std::nullopt;
   return Remedy{
       fmt::format(
-          "The filters are depthwise and {}×{}. XNNPACK's depthwise kernels go up to 25 taps, so it ran "
+          "The filters are depthwise, such as {}×{}. XNNPACK's depthwise kernels go up to 25 taps, so it ran "
           "its general one.",
           (*filter)[0], (*filter)[1]),
       "Write each as a sum of depthwise convolutions of at most 25 taps, such as a 7×7 as bands of 3, 3 and "
