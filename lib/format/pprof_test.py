@@ -77,7 +77,9 @@ class PprofTest(unittest.TestCase):
         [summary] = report["summary"]
         [head] = [row for row in report["own_clock"] if row["key"] == "head"]
         self.assertIn("Type: VulkanBackend_time", self.pprof(files, "-top"))
-        self.assertEqual(self.top(files, "VulkanBackend_time")["head"][1], round(head["total"] * summary["runs"]))
+        self.assertEqual(
+            self.top(files, "VulkanBackend_time")["head"][1], round(head["total"] * summary["runs"])
+        )
         self.assertEqual(self.top(files, "time")["forward"][1], round(summary["time"]))
 
     def test_cycles_are_not_called_nanoseconds(self):
