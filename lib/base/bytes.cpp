@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <istream>
 #include <system_error>
 
@@ -41,6 +42,8 @@ Bytes::Bytes(std::string content) {
 }
 
 Bytes Bytes::of_file(const std::string& path) {
+  // Windows would say that permission is denied.
+  if (std::error_code missing; std::filesystem::is_directory(path, missing)) fail("is a directory");
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
   if (!file) fail_with_errno();
   if (os::Mapping mapping = os::map_file(file.get()); mapping.start) {

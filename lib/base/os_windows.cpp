@@ -39,6 +39,8 @@ std::vector<std::string> files_matching(const std::string& pattern) {
 
 void prepare_process() {
   for (std::FILE* stream : {stdin, stdout, stderr}) ::_setmode(::_fileno(stream), _O_BINARY);
+  // A console's stream has no buffer otherwise, and may get the bytes of one character in several writes.
+  std::setvbuf(stdout, nullptr, _IOFBF, 1 << 16);
   for (const Stream stream : {Stream::kOutput, Stream::kError}) {
     if (DWORD mode = 0; ::GetConsoleMode(handle_of(stream), &mode))
       ::SetConsoleMode(handle_of(stream), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
