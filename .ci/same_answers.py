@@ -1,4 +1,4 @@
-"""Holds one platform's build to another's answers on the recordings in testdata/, byte for byte.
+"""Holds one platform's build to another's answers on the recordings in testdata/.
 
 same_answers.py write ANSWERS inspect
 same_answers.py check ANSWERS wine inspect.exe
@@ -7,7 +7,9 @@ same_answers.py check ANSWERS wine inspect.exe
 import difflib
 import gzip
 import json
+import math
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +19,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TESTDATA = Path(__file__).absolute().parent.parent / "testdata"
+# These go through log, exp or erfc, whose last digit depends on the C library. The rest may not differ.
+ROUNDED = re.compile(r'("(?:snr|snr_capped|kl|p_value)":)(-?\d[\d.e+-]*)')
 
 
 def cases_with(pattern: str) -> list[str]:
@@ -86,6 +90,14 @@ def all_answers(program: list[str]) -> dict[str, str]:
     return dict(zip(map(" ".join, commands), outputs, strict=True)) | answers_through_the_system(program)
 
 
+def is_same(first: str, second: str) -> bool:
+    numbers = zip(ROUNDED.findall(first), ROUNDED.findall(second), strict=True)
+    return ROUNDED.sub(r"\1", first) == ROUNDED.sub(r"\1", second) and all(
+        math.isclose(float(one), float(other), rel_tol=1e-12, abs_tol=1e-15)
+        for (_, one), (_, other) in numbers
+    )
+
+
 def main() -> int:
     mode, file, *program = sys.argv[1:]
     answers = all_answers(program)
@@ -96,12 +108,13 @@ def main() -> int:
         print(f"{len(answers)} answers, of which {len(refused)} are refusals")
         return int(len(refused) > len(answers) // 10)
     expected = json.loads(Path(file).read_text())
-    different = [command for command in expected if answers.get(command) != expected[command]]
+    different = [command for command in expected if not is_same(answers[command], expected[command])]
     for command in different:
-        pieces = (each.get(command, "").replace(",", ",\n").split("\n") for each in (expected, answers))
+        pieces = (each[command].replace(",", ",\n").split("\n") for each in (expected, answers))
         lines = list(difflib.unified_diff(next(pieces), next(pieces), n=1, lineterm=""))[2:10]
         print("\n  ".join(map(ascii, [command, *lines])))
-    print(f"{len(expected) - len(different)} of {len(expected)} answers are the same")
+    exact = sum(answers[command] == answer for command, answer in expected.items())
+    print(f"{len(expected) - len(different)} of {len(expected)} answers are the same, {exact} byte for byte")
     return int(bool(different))
 
 
