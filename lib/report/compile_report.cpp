@@ -113,6 +113,7 @@ struct SpanItem : CompileHead {
             .add("finished", "If not, its time is a lower bound",
                  [](auto& item) { return item.span->finished; })
             .add("args", "", [](auto& item) { return item.span->args; })
+            .later()
             .add("recompile_reason", "The guard that failed, on a span that compiles a frame again",
                  [](auto& item) { return unless_empty(item.span->recompile_reason); });
     return kFields;

@@ -148,6 +148,7 @@ struct DiffItem {
             .add("source", "", [](auto& item) { return source_line(item.row->source); })
             .add<&DiffItem::status>("status", "matched, added or removed")
             .include(comparison_fields)
+            .later()
             .add<&DiffItem::backend>("backend", "Whose clock it is, if not the runtime's");
     return kFields;
   }

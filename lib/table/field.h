@@ -43,6 +43,9 @@ struct Field {
   bool is_searched = false;
   /// The option without which rows lack the field, if any.
   std::string_view option;
+  /// True if a release had the report without it. Scripts count on the place and the names of their --tag
+  /// columns, so such a field comes after those, and gives way to one of its name.
+  bool is_later = false;
 
   [[nodiscard]] bool is_in(const View& view) const {
     return option.empty() || std::ranges::count(view.options, option) > 0;
@@ -167,6 +170,7 @@ class Fields {
     using Result = std::remove_cvref_t<std::invoke_result_t<Get, const Row&>>;
     using Present = typename decltype(std::optional(std::declval<Result>()))::value_type;
     Field& field = fields_.emplace_back(Field{name, doc, field_type::schema_of<Result>});
+    field.is_later = are_later_;
     field.flat = field.json = [](const void* row, const View& view) {
       return field_type::json_of(read<Get>(row), view);
     };
@@ -205,6 +209,12 @@ class Fields {
     return *this;
   }
 
+  /// Marks the fields from here on as `Field::is_later`.
+  Fields& later() {
+    are_later_ = true;
+    return *this;
+  }
+
   /// Adds a run of fields that several reports share.
   Fields& include(void (*add_shared)(Fields&)) {
     add_shared(*this);
@@ -220,6 +230,7 @@ class Fields {
   }
 
   std::vector<Field> fields_;
+  bool are_later_ = false;
 };
 
 /// An item for each of `values`. It derives from their type, or its first member points at one.

@@ -119,19 +119,21 @@ Json Selected::flat(std::size_t row, const Column& column) const {
 
 Selected select_rows(Sheet sheet, const Selection& selection, const View& view) {
   std::vector<Selected::Column> all;
-  for (const Field& field : sheet.fields) {
-    if (field.is_in(view)) all.push_back({std::string(field.name), &field});
-  }
+  const auto is_taken = [&](std::string_view name) {
+    return std::ranges::count(all, name, &Selected::Column::name) > 0;
+  };
+  const auto add_fields = [&](bool later) {
+    for (const Field& field : sheet.fields) {
+      if (field.is_later == later && field.is_in(view) && !is_taken(field.name))
+        all.push_back({std::string(field.name), &field});
+    }
+  };
+  add_fields(false);
   for (const auto& [key, value] : selection.tags) {
-    // Scripts tagged their rows with a device before the rows had a field of that name.
-    if (key == "device")
-      std::erase_if(all, [&](const Selected::Column& column) {
-        return column.field != nullptr && column.name == "device";
-      });
-    const auto taken = std::ranges::find(all, key, &Selected::Column::name);
-    if (taken != all.end()) fail("--tag: the rows already have a field '{}'", key);
+    if (is_taken(key)) fail("--tag: the rows already have a field '{}'", key);
     all.push_back({key, nullptr, value});
   }
+  add_fields(true);
   if (selection.filter) filter_rows(sheet, *selection.filter, view);
   if (selection.sort) {
     if (const Field* field = require_column(all, selection.sort->field, "--sort").field)
