@@ -46,12 +46,18 @@ class TimingsBuilder {
   /// It will be given at most `most_runs`, its own and those appended.
   explicit TimingsBuilder(std::size_t most_runs) : most_runs_(most_runs) {}
 
-  Timings& timings() { return timings_; }
+  EventTable& events() { return timings_.events; }
+
+  Timings finish() {
+    write_batch();
+    return std::move(timings_);
+  }
 
   void add(Run run, const RunLog& log) {
     if (log.has_steps) return add_stepped(run, split_off_steps(log, timings_.events));
     if (timings_.runs.empty() || log.name != timings_.layouts[layout_].name ||
         !std::ranges::equal(log.occurrences, sequence_, {}, &Occurrence::event)) {
+      write_batch();
       choose_layout(log);
     }
     Layout& layout = timings_.layouts[layout_];
@@ -63,9 +69,7 @@ class TimingsBuilder {
     if (timings_.runs.size() == kRunsToJudgeBy && layout.rows > kRunsToJudgeBy / 2) {
       for (Column& column : layout.columns) column.ticks.reserve(most_runs_);
     }
-    for (const Occurrence& occurrence : log.occurrences) {
-      add_to(layout.columns[index_.column_of(occurrence.event)], run.row, occurrence);
-    }
+    add_times(layout, run.row, log.occurrences);
     const bool first_with_values = layout.first_values.empty();
     for (const LoggedValue& value : log.values) {
       if (!value.instruction) continue;
@@ -78,6 +82,7 @@ class TimingsBuilder {
 
   /// Adds runs that come after all those added so far.
   void append(Timings later) {
+    write_batch();
     std::vector<std::pair<std::uint32_t, std::uint32_t>> layout_and_first_row;
     for (Layout& from : later.layouts) {
       for (Column& column : from.columns) {
@@ -121,6 +126,28 @@ class TimingsBuilder {
     layout_ = index_.find(timings_, log.name, distinct);
   }
 
+  void add_times(Layout& layout, std::size_t row, const std::vector<Occurrence>& occurrences) {
+    const auto is_bare = [](const Occurrence& occurrence) { return occurrence.metadata.empty(); };
+    if (occurrences.size() != layout.columns.size() || !std::ranges::all_of(occurrences, is_bare)) {
+      write_batch();
+      for (const Occurrence& occurrence : occurrences)
+        add_to(layout.columns[index_.column_of(occurrence.event)], row, occurrence);
+      return;
+    }
+    constexpr std::size_t kRunsInBatch = 16;
+    for (const Occurrence& occurrence : occurrences) batch_.push_back(occurrence.ticks);
+    if (batch_.size() >= kRunsInBatch * sequence_.size()) write_batch();
+  }
+
+  void write_batch() {
+    if (batch_.empty()) return;
+    for (std::size_t i = 0; i < sequence_.size(); ++i) {
+      std::vector<Ticks>& ticks = timings_.layouts[layout_].columns[index_.column_of(sequence_[i])].ticks;
+      for (std::size_t at = i; at < batch_.size(); at += sequence_.size()) ticks.push_back(batch_[at]);
+    }
+    batch_.clear();
+  }
+
   static void add_to(Column& column, std::size_t row, const Occurrence& occurrence) {
     if (column.ticks.size() > row) {
       column.ticks[row] += occurrence.ticks;
@@ -152,6 +179,9 @@ class TimingsBuilder {
   LayoutIndex index_;
   std::uint32_t layout_ = 0;
   std::vector<EventId> sequence_;
+  /// The latest runs' ticks, each in the order of `sequence_`. Writing one run to thousands of columns would
+  /// miss the cache at each of them.
+  std::vector<Ticks> batch_;
   std::vector<std::size_t> last_seen_in_;
 };
 
@@ -174,7 +204,7 @@ Timings load_timings(std::vector<Dump> dumps, const LoadProgress& progress, std:
   std::vector<std::vector<std::uint32_t>> lost(workers);
   std::atomic<std::size_t> done = 0;
   parallel_for(parts.size(), parts.size(), [&](std::size_t part) {
-    RunReader reader(parts[part].timings().events);
+    RunReader reader(parts[part].events());
     const std::size_t end = runs.size() * (part + 1) / parts.size();
     for (std::size_t i = runs.size() * part / parts.size(); i < end; ++i) {
       const Dump& dump = dumps[runs[i].dump];
@@ -188,8 +218,8 @@ Timings load_timings(std::vector<Dump> dumps, const LoadProgress& progress, std:
       if (progress) progress(static_cast<double>(++done) / static_cast<double>(runs.size()));
     }
   });
-  for (std::size_t part = 1; part < parts.size(); ++part) parts[0].append(std::move(parts[part].timings()));
-  Timings timings = std::move(parts[0].timings());
+  for (std::size_t part = 1; part < parts.size(); ++part) parts[0].append(parts[part].finish());
+  Timings timings = parts[0].finish();
   for (const std::vector<std::uint32_t>& part : lost) {
     for (const std::uint32_t dump : part) ++dumps[dump].lost_runs;
   }

@@ -68,9 +68,10 @@ class MethodReader {
     const auto& sizes = allowance_.list(saved.sizes());
     const Sizes shape(sizes.begin(), sizes.end());
     const DType dtype = saved.dtype() < 0 ? DType::kUnknown : dtype_from_dump(saved.dtype());
-    TensorSlot slot{.type = {dtype, {shape.begin(), shape.end()}},
-                    .is_dynamic = saved.dynamism() != 0,
-                    .bytes = tensor_bytes(shape, 8 * info(dtype).bytes)};
+    // Apart, since it can throw: GCC 12 would then destroy `type` twice.
+    const std::uint64_t bytes = tensor_bytes(shape, 8 * info(dtype).bytes);
+    TensorSlot slot{
+        .type = {dtype, {shape.begin(), shape.end()}}, .is_dynamic = saved.dynamism() != 0, .bytes = bytes};
     if (saved.extra() != nullptr) slot.name = allowance_.text(saved.extra()->name());
     if (saved.place() != nullptr) slot.place = read_place(*saved.place(), slot.bytes);
     slot.weight = data_.weight_of(saved, slot, shape);
