@@ -86,7 +86,16 @@ void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
 Table work_table(const Overview& overview, const Group& group, std::vector<WorkItem> items,
                  std::size_t shown) {
   const bool summed = !items.empty() && items.front().share;
+  const auto hottest = std::span(items).first(std::min(shown, items.size()));
+  const auto piece = std::ranges::find_if(hottest, [](auto& item) { return !item.work->whole_op().empty(); });
+  const Work* hottest_piece = piece == hottest.end() ? nullptr : piece->work;
   TableOf table(std::move(items), shown);
+  // A narrow terminal has no room for the column that says so.
+  if (hottest_piece != nullptr) {
+    table.footnote([=](auto& item) { return item.work == hottest_piece; },
+                   fmt::format("{} is part of {}; --by original sums such parts.", hottest_piece->name(),
+                               hottest_piece->whole_op()));
+  }
   table.show("typical_share", {.heading = "share", .summed = summed});
   if (summed) table.bar(0, [](auto& item) { return item.typical; });
   table.show("typical", {.heading = group.runs.size() > 1 ? "median" : "time", .summed = summed});
