@@ -36,8 +36,7 @@ class AdviseCommand final : public Command {
       fail("{}: no inference ran to its end, so there is nothing to advise on",
            profile.timings->dumps.front().name);
     const std::vector<Finding> findings = findings_of(overview, least_share_);
-    outputs.emit(advice_report(overview, findings, least_share_, output.selection));
-    return Outcome::kPassed;
+    return outputs.emit(advice_report(overview, findings, least_share_, output.selection));
   }
 
  private:

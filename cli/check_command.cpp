@@ -61,8 +61,7 @@ class CheckCommand final : public Command {
       budget = read_budget(new_budget_path_, Bytes(text));
     }
     const BudgetCheck result = check_budget(profile.get(), program.get(), budget, output.unit);
-    outputs.emit(check_report(result, output.report()));
-    return result.outcome();
+    return outputs.emit(check_report(result, output.report()), result.outcome());
   }
 
  private:

@@ -27,8 +27,7 @@ double parse_decibels(const std::string& text) {
 
 Outcome emit_comparison(const Pairing& pairing, const Tolerances& tolerances, Outputs& outputs) {
   const ValueComparison comparison = compare_values(pairing, tolerances);
-  outputs.emit(compare_report(comparison));
-  return comparison.outcome();
+  return outputs.emit(compare_report(comparison), comparison.outcome());
 }
 
 class CompareCommand final : public Command {

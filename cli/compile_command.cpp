@@ -50,8 +50,7 @@ class CompileCommand final : public Command {
         traces.push_back(read_compile_trace(input_name(path), inputs.read(path), is_folder));
     }
     const CompileProfile profile = analyze_compile(traces);
-    outputs.emit(compile_report(profile, by_name_, output.report()));
-    return Outcome::kPassed;
+    return outputs.emit(compile_report(profile, by_name_, output.report()));
   }
 
  private:

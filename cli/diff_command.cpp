@@ -102,8 +102,8 @@ class DiffCommand final : public Command {
     const Profile after = inputs.read_profile(new_);
     Diff result = diff(before, after, asked_);
     if (before.program && after.program) result.program = diff_programs(*before.program, *after.program);
-    outputs.emit(diff_report(result, asked_, output.report()));
-    return asked_.is_gate ? result.outcome() : Outcome::kPassed;
+    return outputs.emit(diff_report(result, asked_, output.report()),
+                        asked_.is_gate ? result.outcome() : Outcome::kPassed);
   }
 
  private:
@@ -115,9 +115,9 @@ class DiffCommand final : public Command {
       fail("{}: is on both sides, so the gate would compare it with itself", new_.program);
     const ProgramDiff result =
         diff_programs(*inputs.read_program(base_.program), *inputs.read_program(new_.program));
-    outputs.emit(
-        program_diff_report(result, asked_.is_gate ? std::optional(asked_.threshold) : std::nullopt));
-    return asked_.is_gate ? result.outcome(asked_.threshold) : Outcome::kPassed;
+    return outputs.emit(
+        program_diff_report(result, asked_.is_gate ? std::optional(asked_.threshold) : std::nullopt),
+        asked_.is_gate ? result.outcome(asked_.threshold) : Outcome::kPassed);
   }
 
   Source base_;

@@ -71,8 +71,7 @@ class EventsCommand final : public Command {
     add_pictures(report, overview, modules);
     report.samples = [&] { return samples_of(overview, modules); };
     if (!rollup) add_leading_finding(report, overview);
-    outputs.emit(std::move(report));
-    return Outcome::kPassed;
+    return outputs.emit(std::move(report));
   }
 
  private:

@@ -59,8 +59,7 @@ class GraphCommand final : public Command {
                                              profile.program ? profile.program->find(method.name) : nullptr)
                              : delegation_of(method));
     }
-    outputs.emit(graph_report(methods, warnings));
-    return Outcome::kPassed;
+    return outputs.emit(graph_report(methods, warnings));
   }
 
  private:

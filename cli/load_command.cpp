@@ -28,8 +28,7 @@ class LoadCommand final : public Command {
     const Profile profile = inputs.read_profile();
     const Overview overview(profile, output.report());
     const std::vector<Load> loads = analyze_loads(profile);
-    outputs.emit(load_report(overview, loads, output.report()));
-    return Outcome::kPassed;
+    return outputs.emit(load_report(overview, loads, output.report()));
   }
 };
 

@@ -35,5 +35,6 @@ int main(int argc, char** argv) {
   os::prepare_process();
   std::ios::sync_with_stdio(false);
   return run({argv + 1, argv + argc},
-             {std::cin, std::cout, std::cerr, standard_output(), takes_escapes(os::Stream::kError)});
+             {std::cin, std::cout, std::cerr, standard_output(), takes_escapes(os::Stream::kError),
+              [](int status) { std::exit(status); }});
 }

@@ -52,8 +52,7 @@ class MemoryCommand final : public Command {
       use.warnings = profile.warnings;
     }
     if (use.program.program) use.plans = plans_of(*use.program.program, source.dumps.empty());
-    outputs.emit(memory_report(use, by_, output.report()));
-    return Outcome::kPassed;
+    return outputs.emit(memory_report(use, by_, output.report()));
   }
 
  private:

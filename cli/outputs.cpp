@@ -68,7 +68,7 @@ void Outputs::settle_warnings(Report& report) const {
   report.warnings = std::move(kept);
 }
 
-void Outputs::emit(Report report) {
+Outcome Outputs::emit(Report report, Outcome outcome) {
   settle_warnings(report);
   progress_.begin("writing");
   const bool to_file = !options_.path.empty() && options_.path != "-";
@@ -98,6 +98,8 @@ void Outputs::emit(Report report) {
   if (streams) write(streams_.out);
   streams_.out << whole.view();
   progress_.stop();
+  if (streams_.exit != nullptr && streams_.out.flush()) streams_.exit(static_cast<int>(outcome));
+  return outcome;
 }
 
 }  // namespace etinspect

@@ -20,8 +20,8 @@ class Outputs {
 
   /// Writes a file beside the report. It takes its place only when `emit` succeeds.
   void write_file(const std::string& path, const std::function<void(std::ostream&)>& write);
-  /// Prints the warnings and the report.
-  void emit(Report report);
+  /// Prints the warnings and the report, as a command's last act. Returns `outcome`, if the process goes on.
+  [[nodiscard]] Outcome emit(Report report, Outcome outcome = Outcome::kPassed);
 
  private:
   void check_not_an_input(const std::string& path) const;

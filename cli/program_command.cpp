@@ -34,8 +34,7 @@ class ProgramCommand final : public Command {
 
   Outcome run(Inputs& inputs, Outputs& outputs) override {
     const DescribedProgram program = inputs.read_program_alone("program");
-    outputs.emit(by_op_ ? operators_report(program) : program_report(program));
-    return Outcome::kPassed;
+    return outputs.emit(by_op_ ? operators_report(program) : program_report(program));
   }
 
  private:

@@ -27,8 +27,7 @@ class RunsCommand final : public Command {
   Outcome run(Inputs& inputs, Outputs& outputs) override {
     const Profile profile = inputs.read_profile();
     const Overview overview(profile, output.report());
-    outputs.emit(runs_report(overview));
-    return Outcome::kPassed;
+    return outputs.emit(runs_report(overview));
   }
 };
 

@@ -44,9 +44,9 @@ class TensorsCommand final : public Command {
     const std::string unmeasured = fail_on_nan_ ? why_unmeasured(profile, runs) : "";
     if (!save_path_.empty())
       outputs.write_file(save_path_, [&](std::ostream& out) { write_npz(out, named_tensors(runs.back())); });
-    outputs.emit(tensors_report(profile, runs, survey, unmeasured));
-    if (fail_on_nan_ && (survey.first_nan || !profile.health.failed_runs.empty())) return Outcome::kFailed;
-    return unmeasured.empty() ? Outcome::kPassed : Outcome::kUndecided;
+    Outcome outcome = unmeasured.empty() ? Outcome::kPassed : Outcome::kUndecided;
+    if (fail_on_nan_ && (survey.first_nan || !profile.health.failed_runs.empty())) outcome = Outcome::kFailed;
+    return outputs.emit(tensors_report(profile, runs, survey, unmeasured), outcome);
   }
 
  private:

@@ -36,8 +36,7 @@ class TokensCommand final : public Command {
           "language model all the same",
           profile.timings->dumps.front().name);
     }
-    outputs.emit(tokens_report(overview, analysis));
-    return Outcome::kPassed;
+    return outputs.emit(tokens_report(overview, analysis));
   }
 };
 

@@ -138,12 +138,13 @@ class Writer {
         }
         if (word.empty()) continue;
         const std::string shown = cut_to_width(word, room_ - std::min(indent, room_), false);
-        if (at + display_width(shown) > room_ && !line_.empty()) {
+        const std::size_t width = display_width(shown);
+        if (at + width > room_ && !line_.empty()) {
           end_line();
           at = pending_spaces_ = indent;
         }
         put(shown, text.style);
-        at += display_width(shown);
+        at += width;
       }
     }
     end_line();

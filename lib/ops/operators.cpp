@@ -82,7 +82,8 @@ std::string_view stem(std::string_view op) {
 const Operators& row_of(std::string_view op) {
   static constexpr Operators kUnlisted{Family::kUnknown, ""};
   static const auto rows = [] {
-    std::unordered_map<std::string_view, const Operators*> by_name;
+    constexpr std::size_t kAboutAsMany = 512;
+    std::unordered_map<std::string_view, const Operators*> by_name(kAboutAsMany);
     for (const Operators& row : kOperators) {
       for (const std::string_view name : split(row.names, ' ')) by_name.emplace(name, &row);
     }

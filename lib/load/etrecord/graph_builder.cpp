@@ -173,9 +173,12 @@ class GraphBuilder {
       if (!argument.numbers.empty() && argument.values.empty())
         node.scalars.push_back({argument.name, argument.numbers});
     }
-    node.original_op =
-        is_quantization(node) ? base_op(node.op) : original_op(saved.original_target, saved.torch_function);
-    if (is_quantization(node)) node.quantization = quantization_of(node);
+    if (is_quantization(node)) {
+      node.original_op = base_op(node.op);
+      node.quantization = quantization_of(node);
+    } else {
+      node.original_op = original_op(saved.original_target, saved.torch_function);
+    }
     locate(node, saved, scope);
     graph_.nodes.push_back(std::move(node));
     graph_.subgraphs[scope.subgraph].push_back(id);

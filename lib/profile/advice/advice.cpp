@@ -4,6 +4,7 @@
 #include <array>
 #include <iterator>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -18,6 +19,18 @@ constexpr std::array kRulesOfTime = {nothing_delegated, not_delegated, slow_kern
 constexpr std::array kRulesOfRecordings = {grows_with_context, duplicate_weights};
 
 void add(Findings more, Findings& findings) { std::ranges::move(more, std::back_inserter(findings)); }
+
+void add_modules_and_lines(Finding& finding) {
+  std::set<std::string_view> modules;
+  std::set<std::pair<std::string_view, int>> lines;
+  for (const Work* work : finding.pieces) {
+    const Symbol& symbol = work->row().symbol;
+    if (symbol.module && modules.insert(*symbol.module).second) finding.modules.push_back(*symbol.module);
+    if (const Frame* line = symbol.shown_source();
+        line != nullptr && lines.emplace(line->file, line->line).second)
+      finding.lines.push_back(line);
+  }
+}
 
 /// Times on different clocks do not compare, so the clocks go in the order of their weightiest findings.
 void rank(Findings& findings) {
@@ -48,6 +61,7 @@ std::vector<Finding> advise(const Consultation& asked) {
   }
   for (advice::RecordingRule* rule : advice::kRulesOfRecordings) advice::add(rule(asked), findings);
   advice::rank(findings);
+  std::ranges::for_each(findings, advice::add_modules_and_lines);
   return findings;
 }
 

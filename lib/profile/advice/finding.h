@@ -31,7 +31,8 @@ struct Finding {
   /// Null for what is not paid in every inference, or cannot be measured.
   std::optional<Stake> stake;
   std::optional<std::string> op;
-  /// Costliest first.
+  /// Costliest first. `advise` fills in their modules and lines, which the table's one line does without.
+  std::vector<const Work*> pieces;
   std::vector<std::string> modules;
   std::vector<const Frame*> lines;
   std::string evidence;

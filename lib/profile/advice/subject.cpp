@@ -22,20 +22,6 @@ void add_layer(const Work& work, std::vector<Layers>& backends) {
   layers->pieces.push_back(&work);
 }
 
-void locate_in_order(Finding& finding, const Pieces& pieces) {
-  finding.modules.clear();
-  finding.lines.clear();
-  std::set<std::string_view> modules;
-  std::set<std::pair<std::string_view, int>> lines;
-  for (const Work* work : pieces) {
-    const Symbol& symbol = work->row().symbol;
-    if (symbol.module && modules.insert(*symbol.module).second) finding.modules.push_back(*symbol.module);
-    if (const Frame* line = symbol.shown_source();
-        line != nullptr && lines.emplace(line->file, line->line).second)
-      finding.lines.push_back(line);
-  }
-}
-
 }  // namespace
 
 Subject::Subject(const Consultation& consultation, const Group& of)
@@ -91,7 +77,7 @@ std::optional<Finding> Subject::finding(std::string_view code, const Pieces& pie
 
 void locate(Finding& finding, Pieces pieces) {
   std::ranges::stable_sort(pieces, std::greater(), &Work::mean);
-  locate_in_order(finding, pieces);
+  finding.pieces = std::move(pieces);
 }
 
 void locate_beside(Finding& finding, const Pieces& inserted, const Layers& layers) {
@@ -116,9 +102,8 @@ void locate_beside(Finding& finding, const Pieces& inserted, const Layers& layer
     }
   }
   settle(nullptr);
-  Pieces neighbours;
-  for (const auto& [ticks, neighbour] : beside) neighbours.push_back(neighbour);
-  locate_in_order(finding, neighbours);
+  finding.pieces.clear();
+  for (const auto& [ticks, neighbour] : beside) finding.pieces.push_back(neighbour);
 }
 
 std::string_view op_of_kernel(const Work& kernel) {
