@@ -42,7 +42,7 @@ class Build:
     int8_ends: bool = False
 
 
-class RowBands(nn.Module):  # type: ignore[misc]
+class RowBands(nn.Module):
     """A convolution of stride 1, as a sum of convolutions with at most 25 taps each."""
 
     def __init__(self, whole: nn.Conv2d) -> None:
@@ -84,7 +84,7 @@ def plain_softmax(after: bool) -> Build:
     return Build(nn.TransformerEncoder(layer, 2), torch.randn(1, 577, 192), runs=5, plain_softmax=after)
 
 
-class CrossAttention(nn.Module):  # type: ignore[misc]
+class CrossAttention(nn.Module):
     """One token that attends to a long input, as in a decoder's step."""
 
     def forward(self, memory: torch.Tensor) -> torch.Tensor:
@@ -95,7 +95,7 @@ def idle_expands(after: bool) -> Build:
     return Build(CrossAttention(), torch.randn(1, 6, 1500, 64), passes=after)
 
 
-class Pool(nn.Module):  # type: ignore[misc]
+class Pool(nn.Module):
     def __init__(self, keepdim: bool) -> None:
         super().__init__()
         self.keepdim = keepdim
@@ -136,7 +136,7 @@ def partitions(after: bool) -> Build:
     return Build(nn.Sequential(*layers), torch.randn(1, 64), runs=100)
 
 
-class Mish(nn.Module):  # type: ignore[misc]
+class Mish(nn.Module):
     """Mish from operators that XNNPACK takes."""
 
     def __init__(self) -> None:
