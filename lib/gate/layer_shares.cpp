@@ -40,24 +40,48 @@ std::vector<double> against(std::vector<double> shares, const std::vector<double
   return shares;
 }
 
+double floor_of(const LayerSamples& layer) {
+  return layer.fastest.empty() ? 0 : std::ranges::min(layer.fastest);
+}
+
+/// The base's usual run, in the units of its yardstick. It is the sum of the layers' usual shares, and not 1:
+/// a run that outlasts its time slice always waits somewhere, and that wait would dilute every change.
+double undisturbed_run(std::span<const LayerPair> layers, const std::vector<double>& yardstick) {
+  double shares = 0;
+  double floor_with_shares = 0;
+  double floor = 0;
+  for (const LayerPair& layer : layers) {
+    floor += floor_of(layer.base);
+    if (layer.base.shares.empty()) continue;
+    shares += median(against(layer.base.shares, yardstick));
+    floor_with_shares += floor_of(layer.base);
+  }
+  return shares * floor / floor_with_shares;
+}
+
 }  // namespace
 
 LayerChange compare_layer_shares(std::span<const LayerPair> layers, double level) {
   std::vector<std::pair<const LayerPair*, double>> usual;
   double common = 0;
+  double all = 0;
   for (const LayerPair& layer : layers) {
+    const double floors = floor_of(layer.base) + floor_of(layer.changed);
+    all += floors;
     if (layer.base.shares.empty() || layer.changed.shares.empty()) continue;
     // Taken from both sides alike, so that the yardstick favours neither.
     std::vector<double> pooled = layer.base.shares;
     pooled.insert(pooled.end(), layer.changed.shares.begin(), layer.changed.shares.end());
-    if (const double share = median(std::move(pooled)); share > 0)
-      common += usual.emplace_back(&layer, share).second;
+    if (const double share = median(std::move(pooled)); share > 0) {
+      usual.emplace_back(&layer, share);
+      common += floors;
+    }
   }
   // Two lowerings have too little in common to measure against.
-  if (common < 0.5) return {};
+  if (common <= all / 2) return {};
   const std::vector<double> base_yardstick = yardsticks(usual, &LayerPair::base);
   const std::vector<double> new_yardstick = yardsticks(usual, &LayerPair::changed);
-  const double whole = median(against(std::vector<double>(base_yardstick.size(), 1), base_yardstick));
+  const double whole = undisturbed_run(layers, base_yardstick);
   constexpr double kLeastEffect = 0.002;
   std::vector<LayerChange> found;
   double sum = 0;

@@ -10,7 +10,7 @@ namespace etinspect {
 
 /// What the layers whose share of a run changed beyond doubt did to the latency.
 struct LayerChange {
-  /// As a fraction of the base's latency.
+  /// As a fraction of the base's latency without its stalls.
   double effect = 0;
   /// The layer that did most in that direction, and its own change; null for one that was added.
   std::string key;

@@ -45,7 +45,7 @@ class Judge {
         estimate_.floors->p_value(sign > 0) <= (floor > kFar * least_floor() ? kFarFloorLevel : kFloorLevel))
       found.push_back(Evidence::kFloor);
     // Shares cannot tell one slower layer from all the others getting faster, but floors can.
-    if (sign * estimate_.layers->effect > least(*times_.base) && floor > least_floor() / 2)
+    if (sign * estimate_.layers->effect > least_floor() && floor > least_floor() / 2)
       found.push_back(Evidence::kLayer);
     return found;
   }
@@ -61,7 +61,7 @@ class Judge {
       return false;
     const double floor = estimate_.floors->change();
     return floor > least_floor() ||
-           (estimate_.layers && estimate_.layers->effect > least(*times_.base) && floor > 0);
+           (estimate_.layers && estimate_.layers->effect > least_floor() && floor > 0);
   }
 
   /// The best of the tests' one-sided p-values for a slowdown.
@@ -83,7 +83,7 @@ class Judge {
 
   [[nodiscard]] bool floor_is_within() const {
     if (!estimate_.layers || estimate_.floors->change() > least_floor()) return false;
-    if (estimate_.layers->effect > least(*times_.base) && estimate_.floors->change() > 0) return false;
+    if (estimate_.layers->effect > least_floor() && estimate_.floors->change() > 0) return false;
     return estimate_.floors->change() < least_floor() / 2 ||
            estimate_.floors->p_value(false, 1 + least_floor()) <= kRefutingLevel;
   }

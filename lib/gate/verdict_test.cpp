@@ -104,6 +104,24 @@ TEST_CASE("a layer is seen through a machine whose speed varies", "[gate]") {
              says("tanh.out changed by +59.9%") || says("tanh.out changed by +60.0%"));
 }
 
+TEST_CASE("a wait in every run does not dilute a layer's slowdown", "[gate]") {
+  // As when a run outlasts its time slice: each run waits twice its own length, in another layer each time.
+  const auto preempted = [](Ticks extra) {
+    return [extra](Ticks dump, Ticks run) {
+      Layers layers;
+      for (const char* name : {"mm", "relu", "add", "mul", "tanh"})
+        layers.emplace_back(name, 20 * (100 + dump * 10));
+      layers.back().second += extra * (100 + dump * 10);
+      layers[static_cast<std::size_t>(run) % layers.size()].second += 20'000;
+      return layers;
+    };
+  };
+  const Arguments base = side_of("--base", 5, preempted(0));
+  CHECK(report(kFivePercent + base + side_of("--new", 5, preempted(6)), 1)["total"]["evidence"] ==
+        Json::array({"layer"}));
+  CHECK(report(kFivePercent + base + side_of("--new", 5, preempted(2)))["total"]["verdict"] == "same");
+}
+
 TEST_CASE("slow runs are gated by a metric", "[gate]") {
   const Arguments sides = side_of("--base", 5,
                                   [](Ticks dump, Ticks) {
