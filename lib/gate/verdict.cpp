@@ -59,9 +59,7 @@ class Judge {
     if (samples_are_slower()) return samples_p() < kSoleLevel || !floor_is_within();
     if (!estimate_.floors || (estimate_.interval && estimate_.interval->high < least(*times_.base)))
       return false;
-    const double floor = estimate_.floors->change();
-    return floor > least_floor() ||
-           (estimate_.layers && estimate_.layers->effect > least_floor() && floor > 0);
+    return estimate_.floors->change() > least_floor() || has_slower_layers();
   }
 
   /// The best of the tests' one-sided p-values for a slowdown.
@@ -81,11 +79,19 @@ class Judge {
     return std::abs(times_.delta()) > policy_.allowance ? *times_.change() : 0;
   }
 
+  [[nodiscard]] bool floor_refutes_slowdown() const {
+    return estimate_.floors->p_value(false, 1 + least_floor()) <= kRefutingLevel;
+  }
+
+  /// A floor that fell may only be one lucky dump, so it must refute the layers to overrule them.
+  [[nodiscard]] bool has_slower_layers() const {
+    return estimate_.layers && estimate_.layers->effect > least_floor() &&
+           (estimate_.floors->change() > 0 || !floor_refutes_slowdown());
+  }
+
   [[nodiscard]] bool floor_is_within() const {
-    if (!estimate_.layers || estimate_.floors->change() > least_floor()) return false;
-    if (estimate_.layers->effect > least_floor() && estimate_.floors->change() > 0) return false;
-    return estimate_.floors->change() < least_floor() / 2 ||
-           estimate_.floors->p_value(false, 1 + least_floor()) <= kRefutingLevel;
+    if (!estimate_.layers || estimate_.floors->change() > least_floor() || has_slower_layers()) return false;
+    return estimate_.floors->change() < least_floor() / 2 || floor_refutes_slowdown();
   }
 
   const Estimate& estimate_;

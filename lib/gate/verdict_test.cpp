@@ -104,6 +104,18 @@ TEST_CASE("a layer is seen through a machine whose speed varies", "[gate]") {
              says("tanh.out changed by +59.9%") || says("tanh.out changed by +60.0%"));
 }
 
+TEST_CASE("one lucky dump does not clear a slower layer", "[gate]") {
+  const auto at_speed = [](Ticks extra, Ticks luckiest) {
+    return [=](Ticks dump, Ticks) {
+      const Ticks speed = dump == 0 ? luckiest : 100 + dump * 10;
+      return Layers{
+          {"mm", 30 * speed}, {"relu", 30 * speed}, {"add", 30 * speed}, {"tanh", (10 + extra) * speed}};
+    };
+  };
+  const Arguments sides = side_of("--base", 7, at_speed(0, 100)) + side_of("--new", 7, at_speed(8, 90));
+  CHECK(report(kFivePercent + sides, 3)["total"]["floor"]["change"] < 0);
+}
+
 TEST_CASE("a wait in every run does not dilute a layer's slowdown", "[gate]") {
   // As when a run outlasts its time slice: each run waits twice its own length, in another layer each time.
   const auto preempted = [](Ticks extra) {
