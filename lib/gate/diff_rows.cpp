@@ -54,7 +54,7 @@ NamedSums named_layers(const Group& group, const OwnClock& clock, const std::opt
                 : named_work(clock.layers, by_symbol);
 }
 
-std::vector<WorkPair> pair_sums(NamedSums base, NamedSums changed) {
+std::vector<WorkPair> pair_sums(NamedSums&& base, NamedSums&& changed) {
   std::vector<WorkPair> pairs;
   std::unordered_map<std::string, std::size_t> positions;
   for (auto& [row, sum] : changed) {

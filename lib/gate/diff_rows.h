@@ -25,7 +25,7 @@ using NamedSums = std::vector<std::pair<DiffRow, TimeSum>>;
 /// The same in two steps, for the layers on a backend's own clock.
 NamedSums named_layers(const Group& group, const OwnClock& clock, const std::optional<RollUp>& rollup,
                        bool by_symbol);
-std::vector<WorkPair> pair_sums(NamedSums base, NamedSums changed);
+std::vector<WorkPair> pair_sums(NamedSums&& base, NamedSums&& changed);
 
 /// One figure for each dump, or else for each run.
 std::vector<double> samples_of(const Series& times, bool by_dump, Metric metric);

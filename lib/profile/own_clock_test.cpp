@@ -9,9 +9,9 @@ namespace {
 Arguments diff_of(const std::string& backend, bool with_records) {
   const Arguments dumps = {"diff", vendor_file(backend + "_cnn", "run.etdp.gz"),
                            vendor_file(backend + "_slow", "run.etdp.gz")};
-  if (!with_records) return dumps;
-  return dumps + Arguments{"--base-etrecord", vendor_file(backend + "_cnn", "model.etrecord"),
-                           "--new-etrecord", vendor_file(backend + "_slow", "model.etrecord")};
+  const Arguments records = {"--base-etrecord", vendor_file(backend + "_cnn", "model.etrecord"),
+                             "--new-etrecord", vendor_file(backend + "_slow", "model.etrecord")};
+  return with_records ? dumps + records : dumps;
 }
 
 Json checked_rule(const std::string& name, const std::string& rule, int status) {
