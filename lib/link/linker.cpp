@@ -98,6 +98,7 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
   set_aside_constant_loads(runs, calls);
   MethodChooser chooser(profile, calls, {profile.timebase.tick, options.backend_units});
   std::vector<LabelledRun> selected;
+  selected.reserve(runs.size());
   std::ranges::copy_if(runs, std::back_inserter(selected), &LabelledRun::is_selected);
   chooser.fit(selected);
   name_methods(runs, chooser);

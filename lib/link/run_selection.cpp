@@ -158,6 +158,7 @@ void note_workloads(const std::vector<LabelledRun>& runs, std::size_t dumps, Wor
 std::vector<LabelledRun> label_runs(const Timings& timings, const std::vector<Calls>& calls,
                                     const RunSelection& selection) {
   std::vector<LabelledRun> runs;
+  runs.reserve(timings.runs.size());
   for_each_dump(
       std::span(timings.runs), [](const Run& run) { return run.dump; },
       [&](std::span<const Run> dump) { label_dump(dump, calls, selection, runs); });

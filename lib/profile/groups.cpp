@@ -10,17 +10,18 @@ namespace {
 /// Gives `add` the place of each of the part's runs among `positions`, and the part's self time in it.
 template <typename Add>
 void for_each_self_time(const Part& part, const std::vector<Group::Position>& positions, Add add) {
-  std::vector<const Ticks*> inside;
+  std::vector<Ticks> self(positions.size());
+  for (std::size_t i = 0; i < self.size(); ++i) self[i] = part.row->column->ticks[positions[i].in_columns];
+  // Column by column: a method has thousands of children, and a run's times in them are far apart.
   for (const std::size_t child : part.row->children) {
     const Row& row = part.block->rows[child];
-    if (row.summed) inside.push_back(row.column->ticks.data());
-  }
-  for (std::size_t i = 0; i < positions.size(); ++i) {
+    if (!row.summed) continue;
+    const Ticks* inside = row.column->ticks.data();
     // A backend that rounds can overshoot its call in a single run.
-    Ticks self = part.row->column->ticks[positions[i].in_columns];
-    for (const Ticks* child : inside) self -= std::min(self, child[positions[i].in_columns]);
-    add(i, static_cast<double>(self));
+    for (std::size_t i = 0; i < self.size(); ++i)
+      self[i] -= std::min(self[i], inside[positions[i].in_columns]);
   }
+  for (std::size_t i = 0; i < self.size(); ++i) add(i, static_cast<double>(self[i]));
 }
 
 }  // namespace

@@ -48,16 +48,12 @@ class TimingsBuilder {
 
   EventTable& events() { return timings_.events; }
 
-  Timings finish() {
-    write_batch();
-    return std::move(timings_);
-  }
+  Timings finish() { return std::move(timings_); }
 
   void add(Run run, const RunLog& log) {
     if (log.has_steps) return add_stepped(run, split_off_steps(log, timings_.events));
     if (timings_.runs.empty() || log.name != timings_.layouts[layout_].name ||
         !std::ranges::equal(log.occurrences, sequence_, {}, &Occurrence::event)) {
-      write_batch();
       choose_layout(log);
     }
     Layout& layout = timings_.layouts[layout_];
@@ -69,7 +65,8 @@ class TimingsBuilder {
     if (timings_.runs.size() == kRunsToJudgeBy && layout.rows > kRunsToJudgeBy / 2) {
       for (Column& column : layout.columns) column.ticks.reserve(most_runs_);
     }
-    add_times(layout, run.row, log.occurrences);
+    for (const Occurrence& occurrence : log.occurrences)
+      add_to(layout.columns[index_.column_of(occurrence.event)], run.row, occurrence);
     const bool first_with_values = layout.first_values.empty();
     for (const LoggedValue& value : log.values) {
       if (!value.instruction) continue;
@@ -82,7 +79,6 @@ class TimingsBuilder {
 
   /// Adds runs that come after all those added so far.
   void append(Timings later) {
-    write_batch();
     std::vector<std::pair<std::uint32_t, std::uint32_t>> layout_and_first_row;
     for (Layout& from : later.layouts) {
       for (Column& column : from.columns) {
@@ -126,28 +122,6 @@ class TimingsBuilder {
     layout_ = index_.find(timings_, log.name, distinct);
   }
 
-  void add_times(Layout& layout, std::size_t row, const std::vector<Occurrence>& occurrences) {
-    const auto is_bare = [](const Occurrence& occurrence) { return occurrence.metadata.empty(); };
-    if (occurrences.size() != layout.columns.size() || !std::ranges::all_of(occurrences, is_bare)) {
-      write_batch();
-      for (const Occurrence& occurrence : occurrences)
-        add_to(layout.columns[index_.column_of(occurrence.event)], row, occurrence);
-      return;
-    }
-    constexpr std::size_t kRunsInBatch = 16;
-    for (const Occurrence& occurrence : occurrences) batch_.push_back(occurrence.ticks);
-    if (batch_.size() >= kRunsInBatch * sequence_.size()) write_batch();
-  }
-
-  void write_batch() {
-    if (batch_.empty()) return;
-    for (std::size_t i = 0; i < sequence_.size(); ++i) {
-      std::vector<Ticks>& ticks = timings_.layouts[layout_].columns[index_.column_of(sequence_[i])].ticks;
-      for (std::size_t at = i; at < batch_.size(); at += sequence_.size()) ticks.push_back(batch_[at]);
-    }
-    batch_.clear();
-  }
-
   static void add_to(Column& column, std::size_t row, const Occurrence& occurrence) {
     if (column.ticks.size() > row) {
       column.ticks[row] += occurrence.ticks;
@@ -179,9 +153,6 @@ class TimingsBuilder {
   LayoutIndex index_;
   std::uint32_t layout_ = 0;
   std::vector<EventId> sequence_;
-  /// The latest runs' ticks, each in the order of `sequence_`. Writing one run to thousands of columns would
-  /// miss the cache at each of them.
-  std::vector<Ticks> batch_;
   std::vector<std::size_t> last_seen_in_;
 };
 
