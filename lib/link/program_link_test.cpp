@@ -71,6 +71,8 @@ TEST_CASE("a dump and a program give methods, operators and shapes", "[link]") {
 TEST_CASE("a dynamic size is shown as its bound", "[link]") {
   CHECK_THAT(inspect(dump_of("dynamic") + record_of("dynamic")).out, says("[≤1024,"));
   CHECK_THAT(inspect(dump_of("dynamic") + pte_of("dynamic")).out, says("[≤1024,"));
+  CHECK_THAT(inspect(dump_of("dynamic") + record_of("dynamic") + Arguments{"--by", "shape"}).out,
+             says("[≤1024,"));
 }
 
 TEST_CASE("each program is told from every other", "[link]") {

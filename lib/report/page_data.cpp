@@ -34,13 +34,12 @@ class StackTable {
 };
 
 Json page_rows(const std::vector<WorkItem>& items, const RollUp& modules, StackTable& stacks) {
-  const Selected rows = select_rows(
-      items, {.columns = {"key",       "role",        "name",    "instruction",   "backend",
-                          "link",      "module",      "source",  "shape",         "unit",
-                          "calls",     "self",        "typical", "typical_share", "p90",
-                          "estimated", "original_op", "macs",    "bytes",         "macs_per_second",
-                          "device"}},
-      {});
+  const Selected rows =
+      select_rows(items,
+                  {.columns = {"key", "role", "name", "instruction", "backend", "link", "module", "source",
+                               "unit", "calls", "self", "typical", "typical_share", "p90", "estimated",
+                               "macs", "bytes", "macs_per_second", "device"}},
+                  {});
   Json::array_t list(items.size(), Json::object());
   parallel_for(items.size(),
                worker_count(items.size() * items.front().group->runs.size(), kSamplesWorthAThread),
@@ -52,7 +51,12 @@ Json page_rows(const std::vector<WorkItem>& items, const RollUp& modules, StackT
                });
   for (std::size_t i = 0; i < items.size(); ++i) {
     if (items[i].share) list[i]["frames"] = frames_of(*items[i].work, modules);
-    list[i]["stack"] = stacks.number_of(items[i].work->row());
+    const Row& row = items[i].work->row();
+    list[i]["stack"] = stacks.number_of(row);
+    if (row.kind != Kind::kDelegate && row.symbol.type != nullptr)
+      list[i]["shape"] = shape_with_bounds(*row.symbol.type);
+    if (const std::string_view whole = items[i].work->whole_op(); !whole.empty()) list[i]["part_of"] = whole;
+    if (items[i].cost().is_bound) list[i]["is_bound"] = true;
   }
   return list;
 }

@@ -48,6 +48,8 @@ struct BucketItem {
                                                                    : (*wait)->name() + " and " + text;
     if (by == By::kModule && text.empty()) text = "(root)";
     if (by == By::kSource && bucket.key.is_symbol) text = without_folder(text);
+    if (by == By::kShape && bucket.key.is_symbol)
+      text = shape_with_bounds(*bucket.work.front()->place.symbol->type);
     return {text + (is_inferred() ? " ~" : "") + (is_estimated() ? " ≈" : ""),
             bucket.key.is_symbol ? Style::kPlain : Style::kDim};
   }

@@ -82,6 +82,21 @@ class PageTest(unittest.TestCase):
         self.open("diff", "testdata/vendors/qnn_cnn", "testdata/vendors/qnn_slow")
         self.assertIn("head convolution", self.find("#rows-0 tbody tr").text)
 
+    def test_a_slow_layer_is_plotted_below_its_peers(self):
+        self.open("testdata/programs/convnext", "--warmup", "1")
+        circles = self.browser.find_elements("css selector", "#rates circle")
+        lowest = max(circles, key=lambda circle: float(circle.get_attribute("cy")))
+        # ConvNeXt's 7x7 depthwise convolutions are the first layer of a block.
+        self.assertRegex(lowest.get_attribute("textContent"), r"^convolution features\.\d\.\d\.block\.0:")
+
+    def test_a_language_model_shows_bounds_and_positions(self):
+        case = "testdata/programs/llama_8da4w"
+        self.open(f"{case}/run.etdp.gz", f"{case}/model.pte", f"{case}/model.etrecord", "--phase", "auto")
+        self.assertIn("[1, ≤127, 4, 16]", self.texts("#details dd"))
+        self.assertIn("≤ 8,323,072", self.texts("#details dd"))
+        self.browser.find_element("xpath", "//button[contains(., 'decode')]").click()
+        self.assertGreater(len(self.texts("#positions circle")), 20)
+
     def test_methods_and_themes_switch(self):
         self.open(*linked("unlike_methods"))
         self.find("#groups button:nth-child(2)").click()

@@ -4,13 +4,13 @@
 function rowDetails(row, stacks) {
   const entries = [
     ["op", row.key],
-    ["part of", row.original_op],
+    ["part of", row.part_of],
     ["event", row.name],
-    ["MACs", row.macs && row.macs.toLocaleString("en")],
+    ["MACs", row.macs && (row.is_bound ? "≤ " : "") + row.macs.toLocaleString("en")],
     ["module", row.module === "" ? "(root)" : row.module],
     ["backend", row.backend],
     ["device", row.device],
-    ["shape", row.shape && `[${row.shape.join(", ")}]`],
+    ["shape", row.shape],
     ["link", row.link === "inferred" ? "inferred from order" : row.link],
     ["time", `${figure(row.typical, row.unit)}${row.estimated ? ", estimated" : ""}; p90 ${figure(row.p90, row.unit)}`],
   ];
