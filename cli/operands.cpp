@@ -66,22 +66,41 @@ std::vector<std::string> files_in(const std::string& folder) {
 
 using FilesByRole = std::map<FileRole, std::vector<std::string>>;
 
+/// "run_.log" for "run_12.log".
+std::string without_digits(const std::string& path) {
+  std::string name = fs::path(path).filename().string();
+  std::erase_if(name, [](char c) { return c >= '0' && c <= '9'; });
+  return name;
+}
+
+/// A process that crashed leaves an empty or damaged file among the dumps, and leaving that out would hide
+/// the crash. As a dump, it is refused with its cause.
+void add_spoilt_dumps(FilesByRole& files, const ReadFile& read) {
+  std::vector<std::string>& dumps = files[FileRole::kDump];
+  std::set<std::string> series;
+  std::set<fs::path> extensions;
+  for (const std::string& path : dumps) {
+    series.insert(without_digits(path));
+    if (role_of(read(path)) == FileRole::kDump) extensions.insert(fs::path(path).extension());
+  }
+  for (const std::string& path : files[FileRole::kUnknown]) {
+    const fs::path extension = fs::path(path).extension();
+    if (series.contains(without_digits(path)) || extension == ".etdp" || extension == ".etdump" ||
+        (read(path).size() == 0 && extensions.contains(extension)))
+      dumps.push_back(path);
+  }
+}
+
 FilesByRole contents_of(const std::string& folder, const ReadFile& read) {
   FilesByRole files;
-  std::set<fs::path> dump_extensions;
   for (const std::string& path : files_in(folder)) {
     const Bytes file = read(path);
     FileRole role = role_of(file);
-    if (role == FileRole::kDump) dump_extensions.insert(fs::path(path).extension());
     if (role == FileRole::kUnknown && within(path, [&] { return hides_dump(file); })) role = FileRole::kDump;
     files[role].push_back(path);
     file.release_pages();
   }
-  // A process that crashed leaves an empty dump, and leaving that out would hide the crash.
-  for (const std::string& path : files[FileRole::kUnknown]) {
-    if (read(path).size() == 0 && dump_extensions.contains(fs::path(path).extension()))
-      fail("{}: the file is empty", path);
-  }
+  if (!files[FileRole::kUnknown].empty()) add_spoilt_dumps(files, read);
   // A bundle beside a program is that program again.
   if (files[FileRole::kProgram].empty()) files[FileRole::kProgram] = files[FileRole::kBundledProgram];
   if (files[FileRole::kDump].empty() && files[FileRole::kRecord].size() != 1 &&

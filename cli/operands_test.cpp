@@ -49,6 +49,10 @@ TEST_CASE("a folder's strays are left out, but not a dump that went wrong", "[cl
   CHECK_THAT(refusal(with("c.etdp", "")), says("c.etdp: the file is empty"));
   CHECK_THAT(refusal(with("c.etdp", cnn_file("run.etdp").substr(0, 999))), says("c.etdp: truncated"));
   CHECK_THAT(refusal(with("c.log", log.substr(0, 999))), says("c.log: "));
+  CHECK_THAT(refusal(with("c.etdp", std::string(512, '\0') + cnn_file("run.etdp").substr(512))),
+             says("c.etdp: "));
+  CHECK_THAT(refusal(with("b2.log", "HardFault\n")), says("b2.log: "));
+  CHECK_THAT(refusal(with("crash.txt", "Ethos-U PMU report:\nHardFault\n")), says("crash.txt: "));
   CHECK_THAT(refusal({folder_of({{"notes.txt", "none"}})}), says("no dump in it"));
 }
 

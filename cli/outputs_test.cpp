@@ -11,7 +11,8 @@ TEST_CASE("no output replaces a recording", "[cli]") {
   for (const std::string& precious :
        {dump, encode_base64(dump), console_log(dump), content_of(data("deep_transformer/run.etdp.gz")),
         content_of(data("mlp/model.etrecord")), content_of(data("mlp/model.pte")),
-        content_of(data("mlp/debug.bin")), std::string(64, '\0')}) {
+        content_of(data("mlp/debug.bin")), std::string(64, '\0'), console_log(dump).substr(0, 999),
+        encode_base64(content_of(data("nan/debug.bin")))}) {
     const std::string path = scratch(precious);
     for (const Arguments& slip :
          {Arguments{"-o", path, other}, Arguments{"check", "--write-budget", path, other},

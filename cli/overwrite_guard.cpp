@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "load/container/dump_file.h"
 #include "load/container/encodings.h"
 #include "load/container/file_kind.h"
+#include "load/container/file_role.h"
 
 namespace etinspect {
 namespace {
@@ -25,12 +25,16 @@ bool is_plain_text(const Bytes& file) {
              0, file.size() > kLookedAt ? text.size() - std::min<std::size_t>(text.size(), 3) : text.size()));
 }
 
-bool holds_dump(const Bytes& file) {
-  try {
-    return !unwrap_dumps("", file).empty();
-  } catch (const Error&) {
-    return false;
+/// A debug buffer in base64 has no header. No report starts with so long a word.
+bool starts_with_base64(const Bytes& file) {
+  constexpr std::size_t kLeastDigits = 60;
+  const Bytes start = decode_text(file.slice(0, 512));
+  for (const std::string_view line : split_lines(start.view())) {
+    if (!line.starts_with("-----"))
+      return line.size() >= kLeastDigits &&
+             std::ranges::all_of(line.substr(0, kLeastDigits), is_base64_digit);
   }
+  return false;
 }
 
 /// Empty for a file that may be replaced.
@@ -46,7 +50,8 @@ std::string_view precious_kind(const Bytes& file, std::string_view start) {
     case FileKind::kNpz: return is_zip(start) ? "" : "NumPy arrays";
     default: break;
   }
-  if (holds_dump(file)) return "an ETDump";
+  if (hides_dump(file)) return "an ETDump";
+  if (starts_with_base64(file)) return "base64, as a debug buffer may";
   // A profile names the types of its samples, as no debug buffer or record does.
   if (is_gzip(file.view()) && is_gzip(start))
     return contains(gunzip(file.view()), "calls") && kind_of(gunzip(file.view())) == FileKind::kOther

@@ -22,7 +22,7 @@ std::vector<double> counter_per_dump(const Timings& timings, const std::string& 
     if (counter == dump.counters.end()) {
       std::vector<std::string> known;
       for (const auto& [each, value] : dump.counters) known.push_back(each);
-      fail("{}: has no counter '{}'; {}", dump.name, name,
+      fail("{}: has no counter '{}'{}; {}", dump.name, name, dump.is_from_log ? ", or its line is cut" : "",
            known.empty() ? "counters come from a console log" : "it has " + join(known, ", "));
     }
     if (for_gate && counter_unit(name) == Unit::kCycles && counter->second.total == 0)

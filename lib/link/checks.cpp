@@ -28,7 +28,7 @@ void check_dumps(Profile& profile, const std::vector<Calls>& calls, bool tick_un
   }
   for (std::uint32_t i = 0; i < timings.dumps.size(); ++i) {
     if (has_events[i] && !moves[i]) health.dead_clocks.insert(i);
-    if (timings.dumps[i].lost_later_dump) health.cut_sessions.insert(i);
+    if (timings.dumps[i].lost_session) health.cut_sessions.insert(i);
     if (tick_unit_given) continue;
     if (timings.dumps[i].lost_tick_unit) health.unitless_logs.insert(i);
     if (timings.dumps[i].is_from_log && !timings.dumps[i].tick_unit) health.logs_without_unit.insert(i);

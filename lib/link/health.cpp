@@ -48,7 +48,7 @@ Warnings warnings_from(const Health& health, const Timings& timings) {
     warnings.add(warning::kDeadClock, describe_dead_clock(timings.dumps[dump]));
   about_each(
       health.cut_sessions, warning::kCutLog,
-      "is followed by a session that ends before its dump; that session and its counters are left out");
+      "is in a log with a session that ends before its dump; that session and its counters are left out");
   about_each(
       health.unitless_logs, warning::kCutLog,
       "ends before it says what a tick is, so ticks are read as ns; Arm's runner counts cycles, so pass "

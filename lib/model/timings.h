@@ -35,8 +35,8 @@ struct Dump {
   bool is_from_log = false;
   /// Its console log is cut off before the line that gives that unit.
   bool lost_tick_unit = false;
-  /// The log goes on with a session that ends before its dump.
-  bool lost_later_dump = false;
+  /// Some session in its log ends before its dump.
+  bool lost_session = false;
   /// Runs that were left out because a part of them was overwritten with zeros.
   std::size_t lost_runs = 0;
   std::map<std::string, Counter> counters;

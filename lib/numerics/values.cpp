@@ -256,7 +256,7 @@ Warnings warnings_of(const Profile& profile, const std::vector<RunValues>& runs)
 
 std::string why_unmeasured(const Profile& profile, const std::vector<RunValues>& runs) {
   for (const Dump& dump : profile.timings->dumps) {
-    if (dump.lost_later_dump) return dump.name + " ends in a session that printed no dump";
+    if (dump.lost_session) return dump.name + " is in a log with a session that printed no dump";
     if (dump.lost_runs > 0) return fmt::format("{} lost {}", dump.name, counted(dump.lost_runs, "run"));
   }
   std::set<const Run*> logged;

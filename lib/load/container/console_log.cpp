@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -46,6 +47,23 @@ std::optional<std::string_view> opened_payload(std::string_view line) {
   return trim(quoted).starts_with(trailing_base64(quoted)) ? std::optional(piece) : std::nullopt;
 }
 
+/// ExecuTorch logs "F [executorch:file.cpp:1 main()] ..." or "F 00:00:01.5 executorch:..." and aborts.
+bool is_fatal(std::string_view line) {
+  if (!contains(line, "executorch:")) return false;
+  const std::vector<std::string_view> words = split(trim(before(line, "executorch:")), ' ');
+  return words.size() >= 2 && words[words.size() - 2] == "F";
+}
+
+/// A total alone, where the event counters also give a mean, was cut by other output, and is only its first
+/// digits.
+void drop_cut_counters(std::map<std::string, Counter>& counters) {
+  const auto has_mean = [](const auto& entry) { return entry.second.per_inference.has_value(); };
+  const auto is_event_with_mean = [&](const auto& entry) {
+    return entry.first.starts_with("ethosu_pmu_cntr") && has_mean(entry);
+  };
+  if (std::ranges::any_of(counters, is_event_with_mean)) std::erase_if(counters, std::not_fn(has_mean));
+}
+
 class LogReader {
  public:
   explicit LogReader(std::string_view text) : lines_(text) {
@@ -60,6 +78,7 @@ class LogReader {
   std::vector<Dump> read() {
     for (; at_ < lines_.size(); ++at_) {
       if (contains(lines_[at_], "#[RUN THIS]")) next_.lost_tick_unit = true;
+      follow_sessions();
       read_counters();
       if (!read_quoted_payload()) read_unquoted_dump();
     }
@@ -67,7 +86,8 @@ class LogReader {
     Dump& last = dumps_.back();
     // Counters that the last dump already has are those of a later session.
     last.counters.merge(next_.counters);
-    last.lost_later_dump = !next_.counters.empty() || next_.lost_tick_unit;
+    last.lost_session = lost_session_ || is_in_session_ || !next_.counters.empty() || next_.lost_tick_unit;
+    for (Dump& dump : dumps_) drop_cut_counters(dump.counters);
     return std::move(dumps_);
   }
 
@@ -86,17 +106,32 @@ class LogReader {
     return is_stamped ? Wrapping::kBeforeStamping : Wrapping::kAfterStamping;
   }
 
+  /// Notices a session that never reaches its dump.
+  void follow_sessions() {
+    const std::string_view line = trim(lines_[at_]);
+    const bool starts =
+        contains(line, "Starting running") || (!opening_marker_.empty() && line == opening_marker_);
+    lost_session_ |= is_fatal(line) || (is_in_session_ && contains(line, "Starting running"));
+    is_in_session_ |= starts;
+  }
+
   void read_unquoted_dump() {
+    const std::string_view line_before = at_ > 0 ? trim(lines_[at_ - 1]) : "";
     std::optional<LoggedDump> found = read_logged_dump(lines_, at_);
     if (!found) return;
     // The line that ends other base64 may be no part of it.
     at_ = std::max(at_, found->last_line - (found->bytes.empty() && found->last_line > 0 ? 1 : 0));
+    if (found->bytes.empty()) return;
+    if (contains(lower(line_before), "begin") || contains(lower(line_before), "start"))
+      opening_marker_ = line_before;
+    is_in_session_ = false;
     // A shell's trace, or a second logger, repeats what was printed.
-    if (found->bytes.empty() || (!dumps_.empty() && dumps_.back().bytes.view() == found->bytes)) return;
+    if (!dumps_.empty() && dumps_.back().bytes.view() == found->bytes) return;
     add_dump(Bytes(std::move(found->bytes)), unwrapped(lines_[at_].substr(found->end_column)));
   }
 
   void add_dump(Bytes bytes, std::string_view tail) {
+    is_in_session_ = false;
     next_.bytes = std::move(bytes);
     next_.tick_unit = tick_unit_in(tail);
     next_.lost_tick_unit &= !next_.tick_unit && !contains(tail, "#[END]");
@@ -174,9 +209,12 @@ class LogReader {
     std::string_view figures = trim(text.substr(colon + 1));
     const std::string_view digits = figures.substr(0, figures.find_first_not_of("0123456789"));
     const auto total = parse_number<std::uint64_t>(digits);
+    // Other output can cut in, as in "60[wdt] fed". In a wrapped log it is as likely the next line.
+    const bool is_whole =
+        wrapping_ != Wrapping::kNone || contains(" \t(,;", figures.substr(digits.size(), 1));
     figures = trim(figures.substr(digits.size()));
     const bool is_name = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == kNone;
-    if (!total || !is_name || figures.starts_with('x') || figures.starts_with('.')) return;
+    if (!total || !is_name || !is_whole || figures.starts_with('x') || figures.starts_with('.')) return;
     Counter counter{static_cast<double>(*total)};
     if (consume(figures, "(") && contains(figures, "inference")) {
       const auto mean = parse_number<double>(trim(before(figures, "per")));
@@ -199,6 +237,10 @@ class LogReader {
   std::size_t at_ = 0;
   std::string_view stamp_;
   Wrapping wrapping_ = Wrapping::kNone;
+  /// A firmware's own line before its dump, such as "--BEGIN--".
+  std::string_view opening_marker_;
+  bool is_in_session_ = false;
+  bool lost_session_ = false;
   /// Collects what is printed before a dump.
   Dump next_;
   std::vector<Dump> dumps_;

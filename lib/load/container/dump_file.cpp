@@ -70,8 +70,10 @@ bool unwrap_text(const Bytes& bytes, int depth, std::vector<Dump>& dumps) {
            payload.size() - declared_size(payload));
     }
     if (is_prefixed_dump(payload) && declared_size(payload) > payload.size()) {
-      fail("the dump in this log is truncated by {} bytes; the log ends early, or lost characters on the way",
-           declared_size(payload) - payload.size());
+      fail(
+          "the dump in this log is truncated by {} bytes; the log ends early, or characters of its "
+          "base64 were lost or escaped on the way",
+          declared_size(payload) - payload.size());
     }
     std::vector<Dump> inner;
     within("the dump in this log", [&] { unwrap(dump.bytes, depth + 1, inner); });

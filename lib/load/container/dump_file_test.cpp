@@ -248,4 +248,17 @@ TEST_CASE("decompression has a limit", "[load]") {
   CHECK_THROWS_WITH(check_inflation(1 << 20, 1ULL << 30), says("limit"));
 }
 
+TEST_CASE("a dump is read from padded chunks, and up to a prompt on its last line", "[load]") {
+  const std::string dump = content_of(data("mlp/run.etdp"));
+  const auto in_lines = [&](std::size_t bytes) {
+    std::string log = "boot";
+    for (std::size_t at = 0; at < dump.size(); at += bytes)
+      log += "\n" + encode_base64(dump.substr(at, bytes));
+    return log;
+  };
+  for (const std::string& log :
+       {in_lines(256) + "\nend\n", in_lines(57) + "root@board:/ # ", in_lines(48) + "END\n"})
+    CHECK((unwrap_dumps("log", Bytes(log)).front().bytes.view() == std::string_view(dump).substr(4)));
+}
+
 }  // namespace etinspect::testing

@@ -49,8 +49,9 @@ bool hides_dump(const Bytes& file) {
   try {
     return !unwrap_dumps("", file).empty();
   } catch (const Error&) {
-    // A log that lost a part of its dump must not pass for a stray file. This is "ED00" in base64.
-    return contains(is_gzip(start) ? gunzip(file.view()) : decode_text(file).view(), "FRDAw");
+    // A log that lost some or all of its dump must not pass for a stray file. "FRDAw" is "ED00" in base64.
+    const Bytes text = is_gzip(start) ? Bytes(gunzip(file.view())) : decode_text(file);
+    return contains(text.view(), "FRDAw") || contains(text.view(), "Ethos-U PMU report");
   }
 }
 

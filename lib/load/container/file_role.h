@@ -10,7 +10,7 @@ enum class FileRole { kDump, kRecord, kProgram, kBundledProgram, kUnknown };
 /// Goes by the file's ends alone, so a dump inside text is unknown.
 FileRole role_of(const Bytes& file);
 
-/// Whether a file of unknown role, found in a folder, holds a dump or shows that it was meant to.
+/// Whether a file of unknown role holds a dump or shows that it was meant to.
 bool hides_dump(const Bytes& file);
 
 }  // namespace etinspect

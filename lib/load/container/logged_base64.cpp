@@ -86,6 +86,15 @@ class Pieces {
     });
   }
 
+  /// A prompt or a marker can follow the last piece with no line break.
+  void take_last_before_text(std::size_t size) {
+    const std::size_t wanted = (size + 2) / 3 * 4 - std::min(digits_.size(), (size + 2) / 3 * 4);
+    if (wanted == 0 || wanted > last_width_ || last_line_ + 1 >= lines_.size()) return;
+    const std::string_view line = lines_[last_line_ + 1];
+    const std::string_view piece = line.substr(std::min(end_column_ - last_width_, line.size()), wanted);
+    if (decode_base64(piece).value_or("").size() == size - digits_.size() / 4 * 3) add(last_line_ + 1, piece);
+  }
+
   /// For a payload of unknown size: the next lines' last words, up to the first of another width.
   void take_block() {
     const std::size_t width = usual_width();
@@ -107,6 +116,7 @@ class Pieces {
  private:
   void add(std::size_t line, std::string_view piece) {
     digits_ += piece;
+    last_width_ = piece.size();
     last_line_ = line;
     end_column_ = static_cast<std::size_t>(piece.data() - lines_[line].data()) + piece.size();
   }
@@ -139,7 +149,27 @@ class Pieces {
   std::string digits_;
   std::size_t last_line_ = 0;
   std::size_t end_column_ = 0;
+  std::size_t last_width_ = 0;
 };
+
+/// A firmware that encodes a small buffer at a time pads each piece. All but the last have one size.
+std::optional<LoggedDump> read_padded_chunks(const LogLines& lines, std::size_t first, std::size_t column,
+                                             std::size_t size) {
+  LoggedDump found{decode_base64(leading_base64(lines[first].substr(column))).value_or(""), first};
+  const std::size_t chunk = found.bytes.size();
+  if (chunk % 3 == 0 || chunk >= size) return std::nullopt;
+  for (std::size_t line = first + 1; line < lines.size() && find_header(lines[line]) == kNowhere; ++line) {
+    for (const std::string_view word : base64_words(lines[line])) {
+      const std::string piece = word.size() % 4 == 0 ? decode_base64(word).value_or("") : "";
+      if (piece.size() != std::min(chunk, size - found.bytes.size())) continue;
+      found.bytes += piece;
+      found.last_line = line;
+      found.end_column = static_cast<std::size_t>(word.data() - lines[line].data()) + word.size();
+      if (found.bytes.size() == size) return found;
+    }
+  }
+  return std::nullopt;
+}
 
 std::optional<LoggedDump> read_gzipped(const LogLines& lines, std::size_t first) {
   const std::size_t column = lines[first].find(kGzipMark);
@@ -167,11 +197,13 @@ std::optional<LoggedDump> read_logged_dump(const LogLines& lines, std::size_t fi
   if (column == kNowhere) return read_gzipped(lines, first);
   const std::size_t size =
       declared_size(decode_base64(lines[first].substr(column, kHeaderDigits)).value_or(""));
+  if (std::optional<LoggedDump> chunked = read_padded_chunks(lines, first, column, size)) return chunked;
   Pieces even(lines, first, column);
   even.take_even(size);
   if (even.is_whole()) return even.dump();
   Pieces uneven(lines, first, column);
   uneven.take_uneven(size, lines[first].substr(0, column));
+  if (!uneven.is_whole()) even.take_last_before_text(size);
   return (uneven.digit_count() >= even.digit_count() || uneven.is_whole() ? uneven : even).dump();
 }
 
