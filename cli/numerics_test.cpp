@@ -158,6 +158,12 @@ TEST_CASE("a wrong debug buffer never passes", "[cli]") {
   for (const char* other : {"cnn", "mlp", "types", "transformer_xnnpack"})
     CHECK_THAT(refusal(gate(content_of(data(other + std::string("/debug.bin"))))),
                says("is not the debug buffer of"));
+  // Here the two copies of the result are equal by chance.
+  CHECK(inspect(gate(content_of(data("int8_portable/debug.bin")))).status == 3);
+  CHECK(inspect({"tensors", data("late_nan/good.etdp"), "--fail-on-nan", "--debug-buffer",
+                 data("transformer_xnnpack/debug.bin")})
+            .status == 3);
+  CHECK(inspect(gate(buffer.substr(0, 64) + std::string(buffer.size() - 64, '\0'))).status == 3);
   // Only its results were logged, so no value is there twice.
   CHECK(inspect(gate(content_of(data("cnn/debug.bin")), "v0_4_cnn_xnnpack")).status == 3);
   CHECK_THAT(refusal(gate(replaced(content_of(data("mlp/debug.bin")), "\n", "\r\n"), "mlp")),

@@ -1,6 +1,8 @@
 #include "numerics/debug_buffer.h"
 
 #include <algorithm>
+#include <cmath>
+#include <cstring>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -30,6 +32,8 @@ struct BufferMap {
   std::vector<Stretch> tensors;
   std::vector<Twins> twins;
   std::uint64_t end = 0;
+  /// The starts of the tensors of floats, ascending.
+  std::vector<std::uint64_t> float_starts;
 };
 
 std::optional<Stretch> stretch_of(const LoggedValue& value) {
@@ -74,17 +78,38 @@ BufferMap map_of_buffer(const Timings& timings, std::uint32_t dump) {
   BufferMap map;
   revisit_runs(timings, runs, [&](std::size_t, const RunLog& log) {
     for (const LoggedValue& value : log.values) {
-      if (const auto stretch = stretch_of(value))
-        map.end = std::max(map.end, map.tensors.emplace_back(*stretch).end());
+      const std::optional<Stretch> stretch = stretch_of(value);
+      if (!stretch) continue;
+      map.end = std::max(map.end, map.tensors.emplace_back(*stretch).end());
+      if (value.layout.dtype == DType::kFloat32) map.float_starts.push_back(stretch->start);
     }
     if (auto pairs = possible_twins(log, timings.events); !pairs.empty())
       map.twins.push_back(std::move(pairs));
   });
   std::ranges::sort(map.tensors, {}, &Stretch::start);
+  std::ranges::sort(map.float_starts);
   return map;
 }
 
 bool is_zeros(std::string_view bytes) { return bytes.find_first_not_of('\0') == std::string_view::npos; }
+
+/// Any buffer has stretches of one value, so two of them are no sign of a copy. A float's NaN is rare enough.
+bool is_distinctive(std::string_view bytes) {
+  constexpr std::size_t kWord = 4;
+  if (bytes.empty() || bytes.find_first_not_of(bytes.front()) == std::string_view::npos) return false;
+  if (bytes.size() <= kWord || bytes.substr(kWord) != bytes.substr(0, bytes.size() - kWord)) return true;
+  float value = 0;
+  std::memcpy(&value, bytes.data(), kWord);
+  return std::isnan(value);
+}
+
+/// As in a copy that stopped early. A result of zeros, which is logged twice, is not enough.
+bool ends_in_zeros(const BufferMap& map, std::string_view bytes) {
+  constexpr std::size_t kTensors = 3;
+  if (map.float_starts.size() < kTensors || bytes.size() < map.end) return false;
+  const std::uint64_t start = map.float_starts[map.float_starts.size() - kTensors];
+  return is_zeros(Stretch{start, map.end - start}.in(bytes));
+}
 
 /// The runtime aligns each tensor to 64 bytes and, in newer releases, clears the gap.
 bool has_data_between_tensors(const BufferMap& map, std::string_view bytes) {
@@ -107,9 +132,11 @@ std::size_t count_only_crlf(std::string_view bytes) {
   return count;
 }
 
-/// Bright pixels can pass for text, but then the file has just the size of its tensors.
+/// Bright pixels can pass for text, but then the file has just the size of its tensors, and no lines.
 Bytes decode_if_text(const Bytes& bytes, const BufferMap& map) {
-  if (bytes.size() <= map.end || !is_text(decode_text(bytes.slice(0, 256)).view())) return bytes;
+  if (!is_text(decode_text(bytes.slice(0, 256)).view()) ||
+      (bytes.size() <= map.end && !contains(bytes.view(), "\n")))
+    return bytes;
   const Bytes text = decode_text(bytes);
   if (!is_text(text.view())) return bytes;
   std::string digits;
@@ -138,17 +165,22 @@ DebugBuffer check_buffer(const Timings& timings, std::uint32_t dump, DebugBuffer
   for (const Twins& pairs : map.twins) {
     // A buffer that is too short is refused when the missing tensors are asked for.
     if (pairs.front().second.end() > bytes.size()) continue;
-    const auto equal = std::ranges::find_if(
-        pairs, [&](const auto& pair) { return pair.first.in(bytes) == pair.second.in(bytes); });
-    if (equal == pairs.end()) {
+    const auto is_equal = [&](const auto& pair) { return pair.first.in(bytes) == pair.second.in(bytes); };
+    if (std::ranges::none_of(pairs, is_equal)) {
       fail(
           "{}: is not the debug buffer of {}, or is damaged: a result in it differs from the output that it "
           "is a copy of",
           buffer.name, timings.dumps[dump].name);
     }
-    is_confirmed |= !is_zeros(equal->first.in(bytes));
+    // Other values repeat in any model's buffer, so only the last kernel's output confirms.
+    const std::uint64_t last =
+        std::ranges::max(pairs, {}, [](const auto& pair) { return pair.first.start; }).first.start;
+    is_confirmed |= std::ranges::any_of(pairs, [&](const auto& pair) {
+      return pair.first.start == last && is_equal(pair) && is_distinctive(pair.first.in(bytes));
+    });
   }
   if (has_strays && !is_confirmed) buffer.doubt = "it has data where the dump places no tensor";
+  if (ends_in_zeros(map, bytes)) buffer.doubt = "its last tensors are all zeros";
   return buffer;
 }
 
