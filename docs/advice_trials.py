@@ -117,6 +117,29 @@ def depthwise(after: bool) -> Build:
     return Build(model, torch.randn(1, 3, 224, 224), runs=10)
 
 
+class Planes(nn.Module):
+    """An unpadded 3-D convolution of one clip as a sum of 2-D ones, with the frames as their batch."""
+
+    def __init__(self, volume: nn.Conv3d) -> None:
+        super().__init__()
+        self.planes = nn.ModuleList()
+        for weight in volume.weight.detach().unbind(2):
+            plane = nn.Conv2d(volume.in_channels, volume.out_channels, weight.shape[2:], bias=False)
+            plane.weight = nn.Parameter(weight.contiguous())
+            self.planes.append(plane)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        frames = x[0].transpose(0, 1)
+        count = len(frames) - len(self.planes) + 1
+        parts = [plane(frames[at : at + count]) for at, plane in enumerate(self.planes)]
+        return sum(parts[1:], parts[0]).transpose(0, 1)[None]
+
+
+def volume(after: bool) -> Build:
+    layer, clip = nn.Conv3d(8, 16, 3, bias=False), torch.randn(1, 8, 8, 32, 32)
+    return Build(Planes(layer) if after else layer, clip, runs=10)
+
+
 def image_filter() -> nn.Module:
     return nn.Sequential(nn.Conv2d(16, 16, 3, padding=1, groups=16), nn.ReLU(), nn.Conv2d(16, 16, 1))
 
@@ -154,6 +177,7 @@ TRIALS: list[Callable[[bool], Build]] = [
     idle_expands,
     mean,
     depthwise,
+    volume,
     layout,
     conversions,
     partitions,

@@ -35,6 +35,7 @@ std::string_view name_of(Remark remark) {
     case Remark::kNone: break;
     case Remark::kInsertedTranspose: return "inserted transpose";
     case Remark::kInsertedConversion: return "inserted conversion";
+    case Remark::kInsertedReshape: return "inserted reshape";
     case Remark::kTransfer: return "transfer";
     case Remark::kProfilingOverhead: return "profiling overhead";
     case Remark::kNotProfiled: return "not profiled";

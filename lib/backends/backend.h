@@ -32,6 +32,7 @@ enum class Remark {
   kNone,
   kInsertedTranspose,
   kInsertedConversion,
+  kInsertedReshape,
   kTransfer,
   kProfilingOverhead,
   kNotProfiled,
@@ -42,7 +43,8 @@ enum class Remark {
 /// "inserted transpose"; empty for `kNone`.
 std::string_view name_of(Remark remark);
 inline bool is_inserted(Remark remark) {
-  return remark == Remark::kInsertedTranspose || remark == Remark::kInsertedConversion;
+  return remark == Remark::kInsertedTranspose || remark == Remark::kInsertedConversion ||
+         remark == Remark::kInsertedReshape;
 }
 
 enum class Device { kCpu, kGpu, kNpu };

@@ -159,4 +159,10 @@ TEST_CASE("a dump or a program settles what is delegated", "[link]") {
   CHECK(foreign["methods"] == report(graph)["methods"]);
 }
 
+TEST_CASE("the reshapes around a 1-D convolution are inserted work", "[link]") {
+  // Whisper's encoder has two, and each gets one before it and one after.
+  CHECK(where(report({data("programs/whisper"), "--by", "work"})["rows"], {{"key", "(inserted reshape)"}})
+            .size() == 4);
+}
+
 }  // namespace etinspect::testing

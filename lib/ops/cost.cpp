@@ -145,7 +145,10 @@ Operand operand_of(const TensorType& type) {
   Operand operand;
   for (const Dimension& dimension : type.shape) {
     const auto* size = std::get_if<std::int64_t>(&dimension);
-    operand.sizes.push_back(size != nullptr ? static_cast<double>(*size) : kNan);
+    const std::size_t axis = operand.sizes.size();
+    operand.sizes.push_back(size != nullptr             ? static_cast<double>(*size)
+                            : axis < type.bounds.size() ? static_cast<double>(type.bounds[axis])
+                                                        : kNan);
   }
   if (type.dtype != DType::kUnknown)
     operand.bytes = operand.elements() * static_cast<double>(info(type.dtype).bytes);
@@ -264,9 +267,9 @@ Cost cost_of(const Graph& graph, const Node& node) {
     return ids;
   };
   const auto operand = [&](ValueId id) {
-    Operand described = operand_of(graph.values[id].type.value_or(TensorType()));
-    call.is_dynamic |= std::isnan(described.elements());
-    return described;
+    const TensorType type = graph.values[id].type.value_or(TensorType());
+    call.is_dynamic |= type.fixed_sizes().size() < type.shape.size();
+    return operand_of(type);
   };
   add_inputs(call, tensors(node.inputs), operand);
   std::ranges::transform(tensors(node.outputs), std::back_inserter(call.outputs), operand);

@@ -23,7 +23,7 @@ TEST_CASE("a program's MACs are PyTorch's, by instruction and by XNNPACK node", 
   });
 }
 
-TEST_CASE("a record's MACs are PyTorch's, and unknown where a size is symbolic", "[ops]") {
+TEST_CASE("a record's MACs are PyTorch's, and a bound where a size is symbolic", "[ops]") {
   for (const std::string& name : kProgramCases) {
     const Json truth = truth_of(name);
     for (const Method& method : record_of_program(name).methods) {
@@ -33,8 +33,7 @@ TEST_CASE("a record's MACs are PyTorch's, and unknown where a size is symbolic",
         sum += node.bodies.empty() ? cost_of(method.graph, node) : kNoCost;
       INFO(name);
       CHECK(sum.is_bound == (name == "dynamic"));
-      CHECK(or_null(sum.macs) ==
-            (name == "dynamic" ? Json() : only(truth["methods"], {{"name", method.name}})["eager_macs"]));
+      CHECK(or_null(sum.macs) == only(truth["methods"], {{"name", method.name}})["eager_macs"]);
     }
   }
 }

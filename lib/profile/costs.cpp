@@ -5,6 +5,8 @@
 #include <set>
 #include <span>
 
+#include "ops/operators.h"
+
 namespace etinspect {
 namespace {
 
@@ -41,6 +43,14 @@ Cost cost_of_call(const Row& row) {
                                      : sum_over_nodes(row.symbol);
 }
 
+/// The graph shows such an operator on floats, but a backend runs it on types that only its program gives.
+bool reads_quantized(const Graph& graph, const Node& node) {
+  return std::ranges::any_of(node.inputs, [&](ValueId input) {
+    const std::optional<NodeId> producer = graph.values[input].producer;
+    return producer && family_of(graph.nodes[*producer].op) == Family::kDequantize;
+  });
+}
+
 /// Fused nodes add MACs, but move no bytes of their own.
 Cost cost_of_backend_event(const Row& row, bool is_bound) {
   std::vector<Cost> costs;
@@ -49,6 +59,8 @@ Cost cost_of_backend_event(const Row& row, bool is_bound) {
   if ((costs.empty() || !costs.front().macs) && row.symbol.graph != nullptr) {
     costs.clear();
     for (const Node* node : row.symbol.nodes) costs.push_back(cost_of(*row.symbol.graph, *node));
+    if (!costs.empty() && reads_quantized(*row.symbol.graph, *row.symbol.nodes.front()))
+      costs.front().bytes.reset();
   }
   if (costs.empty()) return row.reading.remark == Remark::kNone ? Cost() : Cost{0};
   Cost sum = kNoCost;

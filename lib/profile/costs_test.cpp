@@ -45,4 +45,13 @@ TEST_CASE("pieces are summed under the operator that the author wrote", "[profil
   CHECK_THAT(inspect(encoder).out, says("part of") && says("scaled_dot_product_attention"));
 }
 
+TEST_CASE("a record alone does not give an int8 kernel the bytes of floats", "[profile]") {
+  const Arguments files = {data("programs/cnn_int8/run.etdp"), data("programs/cnn_int8/model.etrecord"),
+                           "--by", "work"};
+  for (const Json& row : where(report(files)["rows"], {{"op", "aten.convolution.default"}})) {
+    CHECK(row["macs"] > 0);
+    CHECK(row["bytes"].is_null());
+  }
+}
+
 }  // namespace etinspect::testing

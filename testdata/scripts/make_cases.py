@@ -45,6 +45,11 @@ def dynamic() -> Case:
     return replace(forward(models.Mlp(), randn(4, 32)), dynamic_shapes=({0: batch},), rounds=10)
 
 
+def refused(model: nn.Module, example: Tensor) -> Case:
+    """XNNPACK's partitioner leaves some or all of it."""
+    return Case(model.to(example.dtype), {"forward": (example,)}, "xnnpack", 3)
+
+
 CASES: dict[str, Callable[[], Case]] = {
     "mlp": lambda: replace(forward(models.Mlp(), randn(4, 32)), values=True),
     "cnn": cnn,
@@ -72,6 +77,10 @@ CASES: dict[str, Callable[[], Case]] = {
     "types": lambda: replace(forward(models.Types(), randn(3, 4)), values=True),
     "channels_last": lambda: replace(forward(models.ChannelsLast(), randn(1, 3, 2, 4)), values=True),
     "odd_names": lambda: replace(forward(models.Größe(), randn(2, 8)), rounds=10),
+    "refused/bfloat16": lambda: refused(nn.Conv2d(3, 8, 3), randn(1, 3, 16, 16).bfloat16()),
+    "refused/float64": lambda: refused(nn.Conv2d(3, 8, 3), randn(1, 3, 16, 16).double()),
+    "refused/conv3d": lambda: refused(nn.Conv3d(3, 8, 3), randn(1, 3, 4, 16, 16)),
+    "refused/channel_mean": lambda: refused(models.ChannelMean(), randn(1, 3, 32, 32)),
 }
 
 

@@ -237,6 +237,18 @@ class BlobAligner {
     paired.type = {dtype_of(result), {result.shape.begin(), result.shape.end()}};
     if (node.type == "Convert") paired.remark = Remark::kInsertedConversion;
     if (node.type == "StaticTranspose" && !node.handle) paired.remark = Remark::kInsertedTranspose;
+    if (wraps_a_1d_convolution(node)) paired.remark = Remark::kInsertedReshape;
+  }
+
+  /// XNNPACK convolves only in two dimensions, so the export gives a sequence a width of 1 and takes it off
+  /// again.
+  [[nodiscard]] bool wraps_a_1d_convolution(const XnnNode& node) const {
+    if (node.type != "StaticReshape" || node.handle || node.inputs.empty()) return false;
+    const auto [sequence, image] =
+        std::minmax(blob_.values[node.inputs.front()].shape, result_of(node).shape,
+                    [](const Sizes& a, const Sizes& b) { return a.size() < b.size(); });
+    return sequence.size() == 3 && image.size() == 4 && image.back() == 1 &&
+           std::equal(sequence.begin(), sequence.end(), image.begin());
   }
 
   const XnnGraph& blob_;

@@ -198,4 +198,15 @@ TEST_CASE("findings are selected as rows are, and keep their numbers", "[profile
   CHECK_THAT(refusal(advise + Arguments{"--min-share", "5"}), says("5%"));
 }
 
+TEST_CASE("what the partitioner refused is not advised again", "[profile]") {
+  const auto action = [](const std::string& name) {
+    return text_in(findings({data("refused/" + name)})[0]["action"]);
+  };
+  CHECK_THAT(action("bfloat16"), says("enable_bf16=True"));
+  CHECK_THAT(action("float64"), says("float32"));
+  CHECK_THAT(action("conv3d"), says("2-D convolutions"));
+  CHECK(findings({data("refused/channel_mean")})[0]["op"] == "mean");
+  CHECK_THAT(action("channel_mean"), !says("keepdim"));
+}
+
 }  // namespace etinspect::testing

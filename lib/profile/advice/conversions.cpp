@@ -23,12 +23,18 @@ void add_conversions(const Subject& subject, const Layers& layers, Findings& fin
   locate_beside(*finding, pieces, layers);
   finding->evidence = fmt::format("{} {} nothing but convert between number types.",
                                   counted(pieces.size(), "kernel"), pieces.size() == 1 ? "does" : "do");
+  const auto is_of_halves = [](const Work* work) {
+    const TensorType* type = work->row().symbol.type;
+    return type != nullptr && (type->dtype == DType::kFloat16 || type->dtype == DType::kBfloat16);
+  };
   finding->action =
-      "At the ends of a statically quantized model, the QuantizeInputs and QuantizeOutputs passes let it "
-      "take and "
-      "return integers, which pays if the application has them. Elsewhere, quantize the operators in "
-      "between, or "
-      "leave small layers in float.";
+      std::ranges::any_of(layers.pieces, is_of_halves)
+          ? "The backend computes some of a 16-bit model in float32. Compare a float32 export with `inspect "
+            "diff`."
+          : "At the ends of a statically quantized model, the QuantizeInputs and QuantizeOutputs passes let "
+            "it "
+            "take and return integers, which pays if the application has them. Elsewhere, quantize the "
+            "operators in between, or leave small layers in float.";
   findings.push_back(std::move(*finding));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "profile/advice/remedies.h"
 #include "profile/advice/rules.h"
 
 namespace etinspect::advice {
@@ -31,6 +32,12 @@ Findings nothing_delegated(const Subject& subject) {
           ? "Quantize it, and lower it for the chip's NPU or kernel library, such as Ethos-U or Cortex-M."
           : "Lower it to a backend. For a CPU: to_edge_transform_and_lower(exported, "
             "partitioner=[XnnpackPartitioner()]).";
+  const Work& costliest = **std::ranges::max_element(products, {}, &Work::mean);
+  if (const std::optional<Remedy> refusal = kXnnpackRemedies.for_refused(costliest);
+      refusal && !refusal->action.empty() && subject.asked.profile.timebase.tick != Unit::kCycles) {
+    finding->evidence += " " + refusal->reason;
+    finding->action = refusal->action;
+  }
   return {*finding};
 }
 

@@ -73,8 +73,10 @@ struct Peers {
     if (!fastest_first.empty()) macs_per_tick = std::max(macs_per_tick, median_rate(fastest_first));
   }
 
-  [[nodiscard]] bool outrun(const RatedLayer& layer) const {
-    return layer.rate() * kFarUnder < macs_per_tick && layer.bytes / layer.ticks * 2 <= bytes_per_tick &&
+  /// Peers that move few bytes say little about the memory's speed, so a known cause overrules that excuse.
+  [[nodiscard]] bool outrun(const RatedLayer& layer, bool has_known_cause) const {
+    return layer.rate() * kFarUnder < macs_per_tick &&
+           (has_known_cause || layer.bytes / layer.ticks * 2 <= bytes_per_tick) &&
            layer.ticks >= 2 * least_ticks;
   }
 };
@@ -107,8 +109,11 @@ void add_slow_layers(const Subject& subject, const Layers& layers, Findings& fin
   };
   std::map<std::pair<std::string, std::string>, Cause> causes;
   for (const RatedLayer& layer : rated) {
-    if (!peers.outrun(layer) || !peers.outrun(at_its_fastest(layer, subject.group))) continue;
+    if (!peers.outrun(layer, true)) continue;
     Remedy remedy = remedy_for(*layer.work);
+    const bool is_known = !remedy.reason.empty();
+    if (!peers.outrun(layer, is_known) || !peers.outrun(at_its_fastest(layer, subject.group), is_known))
+      continue;
     Cause& cause = causes[{std::string(original_op_of(*layer.work)), remedy.action}];
     cause.remedy = std::move(remedy);
     cause.pieces.push_back(layer.work);

@@ -26,8 +26,36 @@ bool has_rule(std::string_view op) {
   return std::ranges::count(kOps, op) > 0;
 }
 
+/// What keeps an operator out even though there is a rule for it.
+std::optional<Remedy> for_refused_type(const Work& kernel) {
+  const TensorType* type = kernel.row().symbol.type;
+  if (type == nullptr) return std::nullopt;
+  constexpr std::size_t kRankOfVolumes = 5;
+  if (op_of_kernel(kernel) == "convolution" && type->shape.size() == kRankOfVolumes)
+    return Remedy{"XNNPACK's partitioner takes no 3-D convolutions.",
+                  "Write it as a sum of 2-D convolutions, one for each plane of the filter, or use a backend "
+                  "that takes it."};
+  if (type->dtype == DType::kFloat64)
+    return Remedy{"XNNPACK's partitioner takes no float64 tensors.",
+                  "Export it in float32, with model.float(), and lower that."};
+  if (type->dtype == DType::kBfloat16 && is_portable_product(kernel))
+    return Remedy{"By default XNNPACK's partitioner takes no bfloat16 tensors.",
+                  "Lower it with XnnpackPartitioner(enable_bf16=True), or export it in float32."};
+  return std::nullopt;
+}
+
+/// True too if there is no record to say.
+bool may_average_an_image(const Work& mean) {
+  const std::vector<const Node*>& nodes = mean.row().symbol.nodes;
+  if (nodes.empty()) return true;
+  const std::span<const double> axes = nodes.front()->scalar("dim");
+  return axes.size() == 2 &&
+         std::ranges::all_of(axes, [](double axis) { return axis >= 2 || axis == -1 || axis == -2; });
+}
+
 std::optional<Remedy> for_refused(const Work& kernel) {
   const std::string_view op = op_of_kernel(kernel);
+  if (std::optional<Remedy> by_type = has_rule(op) ? for_refused_type(kernel) : std::nullopt) return by_type;
   // An operator that it takes whole, such as `hardswish`, is decomposed only once it was refused.
   if (op != original_op_of(kernel) && has_rule(original_op_of(kernel))) return std::nullopt;
   if (op == "expand_copy")
@@ -40,13 +68,15 @@ std::optional<Remedy> for_refused(const Work& kernel) {
   if (contains(kernel.row().event->name, ".Scalar"))
     return Remedy{fmt::format("XNNPACK's partitioner takes {} of tensors, not of a scalar.", op)};
   const TensorType* type = kernel.row().symbol.type;
-  constexpr std::array kRefusedTypes = {DType::kInt64, DType::kInt32, DType::kBool, DType::kFloat64};
+  constexpr std::array kRefusedTypes = {DType::kInt64, DType::kInt32, DType::kBool};
   if (type != nullptr && std::ranges::count(kRefusedTypes, type->dtype) > 0)
     return Remedy{fmt::format("XNNPACK's partitioner takes no {} tensors.", info(type->dtype).name)};
   if (op == "mean")
     return Remedy{
         "XNNPACK's partitioner takes a mean only over the last two of four dimensions, with keepdim=True.",
-        "Write it in that form, as x.mean((2, 3), keepdim=True).flatten(1) for an image."};
+        may_average_an_image(kernel)
+            ? "Write it in that form, as x.mean((2, 3), keepdim=True).flatten(1) for an image."
+            : ""};
   return std::nullopt;
 }
 
