@@ -21,6 +21,18 @@ void deal_out(const std::vector<Generation>& generations, std::vector<Dump>& dum
     dumps[i / (generations.size() / dumps.size())].generations.push_back(generations[i]);
 }
 
+/// A prompt that is longer than the program takes in one call ran as several.
+void cut_into_calls(std::vector<std::size_t>& chunks, const Program& program, const Timings& timings) {
+  const std::optional<std::size_t> most = chunks.size() == 1 ? most_tokens_in_a_call(program) : std::nullopt;
+  if (!most || chunks.front() <= *most) return;
+  const std::size_t tokens = chunks.front();
+  if (tokens / *most > timings.runs.size())
+    fail("--tokens {}: {} takes {} in a call, and {} has too few runs for so many", tokens, program.name,
+         *most, timings.dumps.front().name);
+  chunks.assign(tokens / *most, *most);
+  if (tokens % *most > 0) chunks.push_back(tokens % *most);
+}
+
 }  // namespace
 
 Bytes Inputs::read(const std::string& path) {
@@ -136,6 +148,7 @@ Profile Inputs::read_profile(const Source& given) {
     for (const ProgramMethod& method : program->methods) {
       if (has_kv_cache(*program, method)) link_options.phases.cached_methods.insert(method.name);
     }
+    cut_into_calls(link_options.phases.prompt_chunks, *program, *timings);
   }
   if (source.runs) {
     link_options.selection.runs = *source.runs;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <unordered_map>
 
 #include "base/text.h"
@@ -63,21 +64,58 @@ std::vector<double> slowness_of(const Inferences& runs, const std::vector<Calls>
   return slowness;
 }
 
-void split_by_time(const Inferences& runs, const Dump& dump, const std::vector<Calls>& calls,
-                   std::size_t chunks) {
-  // The runner's own count also finds a prompt that was fed one token at a time.
-  if (dump.generations.size() == 1 && chunks == 0) {
-    const auto [prompt_tokens, steps] = dump.generations.front();
-    if (steps < runs.size() && runs.size() - steps <= prompt_tokens) {
-      for (std::size_t i = 0; i < runs.size(); ++i)
-        set_phase(*runs[i], i < runs.size() - steps ? kPrefill : kDecode);
-      return;
+// A shared machine changes its speed by up to twice, and a prompt's last chunk can be short.
+constexpr double kStartsPrompt = 3;
+constexpr double kContinuesPrompt = 2.2;
+
+/// For each run, whether it is a prompt's, if some size of chunk makes the runner's counts add up to `runs`.
+std::vector<bool> prompt_runs_by_count(const std::vector<Generation>& generations, std::size_t runs) {
+  if (generations.size() > runs ||
+      std::ranges::any_of(generations, [&](const Generation& each) { return each.decode_steps >= runs; }))
+    return {};
+  const auto chunks_of = [&](const Generation& each, std::size_t size) {
+    return std::min(each.prompt_tokens / size + (each.prompt_tokens % size == 0 ? 0 : 1), runs + 1);
+  };
+  const auto runs_at = [&](std::size_t size) {
+    std::size_t count = 0;
+    for (const Generation& each : generations) count += chunks_of(each, size) + each.decode_steps;
+    return count;
+  };
+  std::size_t size = 1;
+  for (std::size_t largest = std::size_t{1} << 30U; size < largest;) {
+    const std::size_t middle = std::midpoint(size, largest);
+    if (runs_at(middle) > runs) {
+      size = middle + 1;
+    } else {
+      largest = middle;
     }
   }
-  // A shared machine changes its speed by up to twice, and a prompt's last chunk can be short.
-  constexpr double kStartsPrompt = 3;
-  constexpr double kContinuesPrompt = 2.2;
+  if (runs_at(size) != runs) return {};
+  std::vector<bool> is_prompt;
+  for (const Generation& each : generations) {
+    is_prompt.insert(is_prompt.end(), chunks_of(each, size), true);
+    is_prompt.insert(is_prompt.end(), each.decode_steps, false);
+  }
+  return is_prompt;
+}
+
+/// A prompt's chunks never grow, so a far slower one after a step's time starts another prompt.
+bool agrees_with_times(const std::vector<bool>& is_prompt, const std::vector<double>& slowness) {
+  for (std::size_t i = 1; i < is_prompt.size(); ++i) {
+    if (is_prompt[i - 1] && is_prompt[i] && slowness[i] > 2 * kStartsPrompt * slowness[i - 1]) return false;
+  }
+  return !is_prompt.empty();
+}
+
+void split_into_phases(const Inferences& runs, const Dump& dump, const std::vector<Calls>& calls,
+                       std::size_t chunks) {
   const std::vector<double> slowness = slowness_of(runs, calls);
+  // The runner's own counts also find a prompt that was fed one token at a time.
+  if (const std::vector<bool> is_prompt = prompt_runs_by_count(dump.generations, runs.size());
+      chunks == 0 && agrees_with_times(is_prompt, slowness)) {
+    for (std::size_t i = 0; i < runs.size(); ++i) set_phase(*runs[i], is_prompt[i] ? kPrefill : kDecode);
+    return;
+  }
   std::size_t in_prompt = 0;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const bool continues =
@@ -138,7 +176,7 @@ void find_phases(std::span<LabelledRun> runs, const Dump& dump, const std::vecto
                  return entry.second.size();
                })->second};
   for (const Inferences* inferences : cached)
-    split_by_time(*inferences, dump, calls, options.prompt_chunks.size());
+    split_into_phases(*inferences, dump, calls, options.prompt_chunks.size());
 }
 
 }  // namespace etinspect

@@ -89,4 +89,18 @@ bool has_kv_cache(const Program& program, const ProgramMethod& method) {
          (!method.plan.instructions.empty() && declares_kv_cache(program) && takes_integers(method));
 }
 
+std::optional<std::size_t> most_tokens_in_a_call(const Program& program) {
+  std::optional<std::size_t> most;
+  for (const ProgramMethod& method : program.methods) {
+    if (!has_kv_cache(program, method)) continue;
+    const TensorSlot* first = method.inputs.empty() ? nullptr : method.plan.tensor(method.inputs.front());
+    if (first == nullptr || (first->type.dtype != DType::kInt64 && first->type.dtype != DType::kInt32))
+      return std::nullopt;
+    const Sizes sizes = first->type.fixed_sizes();
+    if (sizes.size() != 2 || sizes[0] != 1 || sizes[1] < 1) return std::nullopt;
+    most = std::max(most.value_or(0), static_cast<std::size_t>(sizes[1]));
+  }
+  return most;
+}
+
 }  // namespace etinspect

@@ -49,4 +49,7 @@ std::vector<OperatorTotals> operator_totals_of(const Program& program);
 /// takes tokens: the cache is then inside a delegate.
 bool has_kv_cache(const Program& program, const ProgramMethod& method);
 
+/// The most tokens that one call of a method with a KV cache takes; null unless each starts with its tokens.
+std::optional<std::size_t> most_tokens_in_a_call(const Program& program);
+
 }  // namespace etinspect

@@ -125,6 +125,7 @@ TokenAnalysis analyze_tokens(const Profile& profile, const std::vector<Group>& g
     position = (continues ? position : 0) + turn.tokens.value_or(0);
     for (const SelectedRun& run : turn.decode) analysis.positions[run.run] = position++;
   }
+  analysis.whole_prompts = waits.size();
   if (!waits.empty()) analysis.time_to_first_token = median(waits);
   for (const Group& group : groups) {
     if (group.phase != kPrefill && group.phase != kDecode) continue;

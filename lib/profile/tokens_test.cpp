@@ -98,4 +98,16 @@ TEST_CASE("two methods are the two phases, and have a total", "[profile]") {
         Json::array({"encoder"}));
 }
 
+TEST_CASE("a long prompt's chunks follow from the program or from the runner's counts", "[profile]") {
+  const Json truth = llama_facts("chat.etdp.gz")["prefill_runs"];
+  const Arguments chat = llama("chat.etdp.gz");
+  const std::string line = "PyTorchObserver {\"prompt_tokens\":140,\"generated_tokens\":8}\n";
+  CHECK(prefill_runs(chat + Arguments{"--tokens", "140"}) == truth);
+  CHECK(prefill_runs({chat[0], "--runner-log", scratch(line + line + line)}) == truth);
+  // One line for three prompts.
+  const Json rows = report(Arguments{"tokens", "--runner-log", scratch(line)} + chat)["rows"];
+  CHECK(only(rows, {{"phase", "prefill"}})["tokens_per_second"].is_null());
+  CHECK_THAT(refusal(Arguments{"tokens", "--tokens", "50000"} + chat), says("takes 127 in a call"));
+}
+
 }  // namespace etinspect::testing

@@ -92,10 +92,11 @@ Line growth_line(const Overview& overview, const Growth& growth) {
 std::vector<Section> token_sections(const Overview& overview, const TokenAnalysis& analysis) {
   Section section;
   if (analysis.time_to_first_token) {
-    section.lead.push_back(fact_line(
-        "first token",
-        {{{overview.time(*analysis.time_to_first_token), Style::kBold}},
-         {{analysis.prompts > 1 ? "the median of " + counted(analysis.prompts, "prompt") : "1 prompt"}}}));
+    section.lead.push_back(
+        fact_line("first token",
+                  {{{overview.time(*analysis.time_to_first_token), Style::kBold}},
+                   {{analysis.whole_prompts > 1 ? "the median of " + counted(analysis.whole_prompts, "prompt")
+                                                : "1 prompt"}}}));
   }
   if (analysis.growth) section.lead.push_back(growth_line(overview, *analysis.growth));
   TableOf table(rate_items(overview, analysis));
