@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "gate/budget_proposal.h"
+#include "gate/verdict.h"
 #include "load/budget_file.h"
 #include "report/check_report.h"
 
@@ -15,14 +16,14 @@ namespace {
 class CheckCommand final : public Command {
  public:
   [[nodiscard]] Usage usage() const override {
-    return {
-        "check",
-        "DUMP...",
-        "Whether a recording or a program keeps to a budget",
-        {{"inspect check model.pte --budget budget.json",
-          "Size, planned memory and delegation, with no device"},
-         {"inspect check etdump.bin --warmup 1 --write-budget budget.json --headroom 20%", "Start a budget"},
-         {"inspect check etdump.bin --warmup 1 --etrecord rec.bin --budget budget.json", "Enforce it"}}};
+    return {"check",
+            "DUMP...",
+            "Whether a recording or a program keeps to a budget",
+            {{"inspect check model.pte --budget budget.json",
+              "Size, planned memory and delegation, with no device"},
+             {"inspect check dumps/ --warmup 1 --write-budget budget.json --headroom 20%",
+              "Start a budget from seven dumps"},
+             {"inspect check etdump.bin --warmup 1 --etrecord rec.bin --budget budget.json", "Enforce it"}}};
   }
 
   std::vector<OptionGroup> options() override {
@@ -61,7 +62,13 @@ class CheckCommand final : public Command {
       budget = read_budget(new_budget_path_, Bytes(text));
     }
     const BudgetCheck result = check_budget(profile.get(), program.get(), budget, output.unit);
-    return outputs.emit(check_report(result, output.report()), result.outcome());
+    Report report = check_report(result, output.report());
+    if (!new_budget_path_.empty() && profile && profile->timings->dumps.size() < kEnoughDumps &&
+        std::ranges::count(budget, Measure::kLatency, &Rule::measure) > 0)
+      report.add_closing_note(note_code::kFewProcesses,
+                              "Processes differ, so unchanged code may break a latency limit that comes from "
+                              "so few dumps; start from seven.");
+    return outputs.emit(std::move(report), result.outcome());
   }
 
  private:

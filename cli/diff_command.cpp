@@ -62,7 +62,7 @@ class DiffCommand final : public Command {
     return {sides,
             gate,
             record_options(input),
-            rollups_.group(),
+            rollups_.group(output),
             run_options(input),
             clock_options(input.link, output),
             output_options(output, {{Format::kHtml}, true})};

@@ -42,7 +42,7 @@ class EventsCommand final : public Command {
          text_option("--tsv_path", "FILE", "Also write that tool's TSV columns", tsv_path_),
          flag_option("--compare_results", "The same as `inspect compare`", compare_results_)}};
     return {record_options(input),
-            rollups_.group(),
+            rollups_.group(output),
             run_options(input),
             clock_options(input.link, output),
             output_options(output,
@@ -56,6 +56,8 @@ class EventsCommand final : public Command {
 
   Outcome run(Inputs& inputs, Outputs& outputs) override {
     const std::optional<RollUp> rollup = rollups_.rollup();
+    if (output.own_clock && !rollup)
+      fail("--own-clock goes with --by; without it, the rows have every clock");
     inputs.mention(debug_buffer_);
     const Profile profile = inputs.read_profile();
     const Overview overview(profile, output.report());
@@ -64,8 +66,13 @@ class EventsCommand final : public Command {
                          [&](std::ostream& out) { write_delimited(out, inspector_rows(overview), '\t'); });
     if (compare_results_) return compare_with_reference(profile, debug_buffer_, inputs, outputs);
     Report report = !rollup                   ? events_report(overview)
-                    : rollup->by == By::kWork ? work_report(overview)
+                    : rollup->by == By::kWork ? work_report(overview, output.report())
                                               : rollup_report(overview, *rollup, output.report());
+    if (rollup)
+      report.omits_own_clock = [&overview] {
+        return std::ranges::any_of(overview.groups,
+                                   [](const Group& group) { return !own_clocks(group).empty(); });
+      };
     report.notes = [&overview] { return notes_on(overview); };
     const RollUp modules = rollup.value_or(RollUp{});
     add_pictures(report, overview, modules);

@@ -87,11 +87,13 @@ Option debug_buffer_option(std::string& path) {
   return text_option("--debug-buffer,--debug_buffer_path", "FILE", "The bytes of the logged tensors", path);
 }
 
-OptionGroup RollUpOptions::group() {
+OptionGroup RollUpOptions::group(OutputOptions& output) {
   return {"Roll-ups",
           {choice_option<By>("--by", "KEY", "Add the time up by this", by, kByNames),
            parsed_option("--depth", "N", "Cut the module tree below this depth", depth, parse_count),
-           flag_option("--fold", "Merge numbered modules into layers.*", fold)}};
+           flag_option("--fold", "Merge numbered modules into layers.*", fold),
+           flag_option("--own-clock", "Make the rows the layers that a GPU or an NPU timed itself",
+                       output.own_clock)}};
 }
 
 std::optional<RollUp> RollUpOptions::rollup() const {

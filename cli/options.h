@@ -94,8 +94,11 @@ struct OutputOptions {
   std::vector<std::string> extra_fields;
   bool strict = false;
   std::vector<std::string> ignored_warnings;
+  bool own_clock = false;
 
-  [[nodiscard]] ReportOptions report() const { return {unit, selection.reorders(), selection.top}; }
+  [[nodiscard]] ReportOptions report() const {
+    return {unit, selection.reorders(), selection.top, own_clock};
+  }
 };
 
 /// What a report has beyond tables and rows.
@@ -110,7 +113,7 @@ struct RollUpOptions {
   std::optional<std::size_t> depth;
   bool fold = false;
 
-  OptionGroup group();
+  OptionGroup group(OutputOptions& output);
   /// Null without --by. --depth and --fold imply --by module.
   [[nodiscard]] std::optional<RollUp> rollup() const;
 };

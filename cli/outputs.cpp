@@ -29,6 +29,12 @@ std::optional<Format> format_of_name(const std::string& path) {
   return static_cast<Format>(found - kFormatNames.begin());
 }
 
+bool shows_only_rows(const OutputOptions& options) {
+  const Format format = options.format;
+  return format == Format::kCsv || format == Format::kTsv || format == Format::kNdjson ||
+         ((format == Format::kTable || format == Format::kMarkdown) && !options.selection.columns.empty());
+}
+
 }  // namespace
 
 void Outputs::check_not_an_input(const std::string& path) const {
@@ -93,6 +99,9 @@ Outcome Outputs::emit(Report report, Outcome outcome) {
       meant && options_.format == Format::kTable)
     streams_.err << "inspect: " << printable(options_.path) << " holds the text table; did you mean --format "
                  << name_of(*meant) << "?\n";
+  if (shows_only_rows(options_) && !options_.own_clock && report.omits_own_clock && report.omits_own_clock())
+    streams_.err << "inspect: these rows are on the runtime's clock; --own-clock gives the GPU's or the "
+                    "NPU's layers\n";
   for (const Warning& warning : report.warnings.all())
     streams_.err << "inspect: warning: " << printable(warning.message) << " [" << warning.code << "]\n";
   if (streams) write(streams_.out);

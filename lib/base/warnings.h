@@ -48,6 +48,7 @@ namespace note_code {
 inline constexpr std::string_view kDisturbedRuns = "disturbed-runs";
 inline constexpr std::string_view kConstantCalls = "constant-calls";
 inline constexpr std::string_view kUnlabelledPhases = "unlabelled-phases";
+inline constexpr std::string_view kFewProcesses = "few-processes";
 }  // namespace note_code
 
 struct Warning {

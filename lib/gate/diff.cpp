@@ -95,6 +95,7 @@ class Differ {
       for (std::string& doubt : doubts_about(side->profile, {.times = !options.counter})) {
         if (std::ranges::count(result_.doubts, doubt) == 0) result_.doubts.push_back(std::move(doubt));
       }
+      if (options.is_gate && !options.exact) warn_of_copies(side->profile, result_.warnings);
       if (side->groups.empty() && side->profile.health.failed_runs.empty())
         fail("{}: holds no inference to compare", side->name());
     }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 #include <tuple>
+#include <unordered_map>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -33,7 +34,7 @@ Doubts doubts_about(const Profile& profile, Reliance reliance) {
     if (!dumps.empty())
       doubts.push_back(fmt::format("{} {}", profile.timings->dumps[*dumps.begin()].name, remark));
   };
-  about_first(health.cut_sessions, "is followed by a session that ends before its dump, as after a crash");
+  about_first(health.cut_sessions, "is in a log with a session that ends before its dump, as after a crash");
   about_first(health.without_inference, "holds no inference, or none that was selected");
   about_first(health.unitless_logs,
               "is cut off before it says what a tick is; pass the whole log, or --tick-unit");
@@ -68,6 +69,21 @@ void add_doubts_between(const Profile& base, const Profile& changed, Doubts& dou
   if (base.health.has_operator_events && !changed.health.has_operator_events)
     doubts.emplace_back(
         "only the base profiled its operators, which inflates its times and can hide a regression");
+}
+
+void warn_of_copies(const Profile& side, Warnings& warnings) {
+  std::unordered_map<std::string_view, const Dump*> by_start;
+  for (const Dump& dump : side.timings->dumps) {
+    // Times differ within a dump's first runs, so its other pages need not be read again.
+    constexpr std::size_t kEnough = 1 << 16;
+    const auto [entry, is_new] = by_start.try_emplace(dump.bytes.view().substr(0, kEnough), &dump);
+    if (is_new || entry->second->bytes.view() != dump.bytes.view()) continue;
+    warnings.add(warning::kFewDumps,
+                 fmt::format("{} repeats {}, and a copy shows nothing of the noise between processes; record "
+                             "each dump in its own process",
+                             dump.name, entry->second->name));
+    return;
+  }
 }
 
 void require_two_recordings(const Profile& base, const Profile& changed, bool exact) {

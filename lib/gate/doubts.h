@@ -29,4 +29,7 @@ void add_doubts_between(const Profile& base, const Profile& changed, Doubts& dou
 /// that is named on both sides counts.
 void require_two_recordings(const Profile& base, const Profile& changed, bool exact);
 
+/// Copies of a dump would count as independent samples.
+void warn_of_copies(const Profile& side, Warnings& warnings);
+
 }  // namespace etinspect

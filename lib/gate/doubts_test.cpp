@@ -134,4 +134,41 @@ TEST_CASE("an allowance alone is a gate", "[gate]") {
             .status == 1);
 }
 
+TEST_CASE("a session that crashes anywhere in a log leaves a gate undecided", "[gate]") {
+  const std::string start =
+      "I [executorch:arm_executor_runner.cpp:1300 main()] Starting running 10 inferences...\n";
+  const std::string dump = make_dump({decoder_run()});
+  const std::string session = console_log(dump, start);
+  const std::string marked = "--BEGIN--\n" + encode_base64(dump) + "\n--END--\n";
+  const std::string fatal = "F [executorch:arm_executor_runner.cpp:600 runner_init()] Loading failed\n";
+  const Arguments clock = {"--tick-unit", "ns"};
+  for (const std::string& log :
+       {session + start, start + "HardFault\n" + session, session + fatal, marked + "--BEGIN--\n"})
+    check_undecided(scratch(log), clock, "ends before its dump");
+  for (const std::string& log : {session + session, marked + marked + "boot\n"})
+    CHECK(inspect(roomy_budget() + clock + Arguments{scratch(log)}).status == 0);
+}
+
+TEST_CASE("a counter that other output cut short is no smaller counter", "[gate]") {
+  const auto gate = [](const std::string& counters) {
+    return roomy_budget(R"({"counter": "ethosu_pmu_cycle_cntr", "max": "1000 cycles"})") +
+           Arguments{scratch(console_log(make_dump({decoder_run()}), "ethosu_pmu_cycle_cntr : " + counters))};
+  };
+  const std::string event = "ethosu_pmu_cntr0 : 1230 (123.00 per inference)\n";
+  CHECK(inspect(gate("60000 (6000.00 per inference)\n" + event)).status == 1);
+  for (const std::string& cut :
+       {"6\n0000 (6000.00 per inference)\n" + event, std::string("60[wdt] fed\n000\n")})
+    CHECK_THAT(refusal(gate(cut)), says("its line is cut"));
+}
+
+TEST_CASE("copies of a dump are not several processes", "[gate]") {
+  const std::string base = data("cnn/repeats/01.etdp");
+  const std::string changed = data("cnn_slower/repeats/01.etdp");
+  CHECK(warns(report({"diff", "--fail-above", "5%", "--base", base, copy_of(base), base, base, "--new",
+                      changed, changed, changed, changed},
+                     1),
+              "few-dumps"));
+  CHECK(report({"check", base, "--write-budget", scratch("")})["notes"][0]["code"] == "few-processes");
+}
+
 }  // namespace etinspect::testing

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "profile/file_parts.h"
 #include "profile/program_totals.h"
 
 namespace etinspect {
@@ -48,10 +49,13 @@ Outcome ProgramDiff::outcome(double threshold) const {
 ProgramDiff diff_programs(const Program& base, const Program& changed) {
   ChangeList totals;
   ChangeList calls;
+  const bool has_external = external_bytes(base) + external_bytes(changed) > 0;
   for (const auto& [program, side] :
        {std::pair{&base, &ProgramChange::base}, {&changed, &ProgramChange::changed}}) {
     const ProgramTotals of = totals_of(*program);
     totals.set(side, "file_bytes", std::nullopt, Unit::kBytes, of.file_bytes);
+    if (has_external)
+      totals.set(side, "external_bytes", std::nullopt, Unit::kBytes, external_bytes(*program));
     for (const MethodTotals& each : of.methods) {
       totals.set(side, "planned_bytes", each.method->name, Unit::kBytes, each.planned_bytes);
       totals.set(side, "partitions", each.method->name, Unit::kCount, each.partitions);

@@ -12,8 +12,8 @@ namespace etinspect {
 
 /// One figure of two programs. It is null on a side that lacks its method, or where it is unknown.
 struct ProgramChange {
-  /// "file_bytes", "planned_bytes", "partitions", "kernel_calls" or "macs"; for a count of calls, the
-  /// operator or the backend.
+  /// "file_bytes", "external_bytes", "planned_bytes", "partitions", "kernel_calls" or "macs"; for a count of
+  /// calls, the operator or the backend.
   std::string measure;
   /// Null for the file's size.
   std::optional<std::string> method;

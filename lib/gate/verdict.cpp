@@ -17,6 +17,7 @@ constexpr double kFloorLevel = 0.02;
 /// Chance seldom moves a floor far past the threshold, so there less agreement between dumps is enough.
 constexpr double kFarFloorLevel = 0.12;
 constexpr double kFar = 1.4;
+constexpr double kBeyondLuck = 4;
 /// At which the floor counts as having risen by less than the threshold.
 constexpr double kRefutingLevel = 0.1;
 /// For a test that stands alone.
@@ -57,8 +58,10 @@ class Judge {
     if (policy_.exact) return false;
     // A slowdown that comes and goes leaves the floor alone, so the floor cannot overrule samples that agree.
     if (samples_are_slower()) return samples_p() < kSoleLevel || !floor_is_within();
-    if (!estimate_.floors || (estimate_.interval && estimate_.interval->high < least(*times_.base)))
-      return false;
+    if (!estimate_.floors) return false;
+    // The base's medians may all be disturbed, so they cannot explain away a floor that rose this much.
+    if (estimate_.floors->change() > kBeyondLuck * least_floor()) return true;
+    if (estimate_.interval && estimate_.interval->high < least(*times_.base)) return false;
     return estimate_.floors->change() > least_floor() || has_slower_layers();
   }
 

@@ -165,4 +165,22 @@ TEST_CASE("two programs are compared without a run", "[gate]") {
   CHECK(only(timed["program"], {{"measure", "file_bytes"}}) == size);
 }
 
+TEST_CASE("a base that was nearly always disturbed does not clear a doubled latency", "[gate]") {
+  const Arguments base = side_of("--base", 7, [](Ticks dump, Ticks) {
+    return Layers{{"mm", (dump == 0 ? 1000 : 2200) + dump}};
+  });
+  const Arguments changed = side_of("--new", 7, [](Ticks dump, Ticks) {
+    return Layers{{"mm", 2000 + dump}};
+  });
+  CHECK(inspect(kFivePercent + base + changed).status == 3);
+}
+
+TEST_CASE("weights outside a program are gated with it", "[gate]") {
+  const Json totals = report(
+      kFivePercent + Arguments{data("programs/cnn_wide/model.pte"), data("programs/external/model.pte")},
+      1)["totals"];
+  CHECK(only(totals, {{"measure", "external_bytes"}})["new"] ==
+        report({"program", data("programs/external/model.pte")})["external_bytes"]);
+}
+
 }  // namespace etinspect::testing

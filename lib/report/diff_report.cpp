@@ -305,11 +305,19 @@ Report diff_report(const Diff& diff, const DiffOptions& asked, const ReportOptio
       .command = "diff",
       .warnings = diff.warnings,
       .head = std::vector{DiffHead{&diff, &asked}},
-      .rows = [&diff] { return diff_items(diff.totals, diff.unit); },
+      .rows =
+          [&diff, &asked, options] {
+            return options.own_clock ? DiffHead{&diff, &asked}.own_clock()
+                                     : diff_items(diff.totals, diff.unit);
+          },
       .sections = [&diff, &asked, figures] { return diff_sections(diff, asked, figures); },
       .page =
           [&diff](Json& page) { page["rows"] = field_type::json_of(diff_items(diff.totals, diff.unit), {}); },
-      .tests = verdict_tests(diff, asked, figures)};
+      .tests = verdict_tests(diff, asked, figures),
+      .omits_own_clock =
+          [&diff, &asked] {
+            return !DiffHead{&diff, &asked}.own_clock().empty();
+          }};
 }
 
 ReportSchema diff_schema() { return report_schema<DiffHead, DiffItem>("diff", "diff"); }

@@ -96,7 +96,7 @@ std::vector<Section> program_diff_sections(const ProgramDiff& diff, std::optiona
 const Fields<ProgramTotalItem>& ProgramTotalItem::fields() {
   static const auto kFields =
       Fields<ProgramTotalItem>()
-          .add("measure", "file_bytes, planned_bytes, partitions, kernel_calls or macs",
+          .add("measure", "file_bytes, external_bytes, planned_bytes, partitions, kernel_calls or macs",
                [](auto& item) { return item.of->measure; })
           .add("method", "", [](auto& item) { return item.of->method; })
           .include(change_fields);

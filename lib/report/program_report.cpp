@@ -195,7 +195,7 @@ template <typename Item>
 void explain_macs(TableOf<Item>& table) {
   table.compose({"MACs"}, [](const Item& item) { return known_macs_cell(item.cost, item.known_macs); });
   table.footnote([](const Item& item) { return item.cost.macs > 0U && item.cost.is_bound; },
-                 "≤ at the largest shapes, and with a full KV cache.");
+                 "≤ at the largest shapes, and with any KV cache full.");
   table.footnote([](const Item& item) { return !item.cost.macs; },
                  "The MACs of a custom operator, or in a blob that cannot be read, are unknown.");
 }

@@ -19,6 +19,19 @@ Json coded_json(const Warnings& warnings) {
 
 }  // namespace
 
+void Report::add_closing_note(std::string_view code, const std::string& message) {
+  notes = [code, message] {
+    Warnings one;
+    one.add(code, message);
+    return one;
+  };
+  sections = [others = std::move(sections), message] {
+    std::vector<Section> all = others();
+    all.emplace_back().notes.push_back(note(message));
+    return all;
+  };
+}
+
 Json head_json(const Report& report, const View& view) {
   Json head = {{"schema", kReportSchema}, {"report", report.command}};
   if (!report.head.rows.empty()) head.update(object_of(report.head.fields, report.head.rows.front(), view));

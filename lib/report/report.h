@@ -96,6 +96,11 @@ struct Report {
   /// Adds what the HTML page draws to the top-level fields.
   std::function<void(Json&)> page;
   std::vector<TestCase> tests;
+  /// Whether `rows` leaves out layers that a backend timed on its own clock, which `head` lists.
+  std::function<bool()> omits_own_clock;
+
+  /// Makes `message` the report's one note, and the last line of its table.
+  void add_closing_note(std::string_view code, const std::string& message);
 };
 
 /// All the top-level JSON fields but `rows`.
@@ -109,6 +114,8 @@ struct ReportOptions {
   bool flat = false;
   /// From --top: how many rows will be kept, or 0 for all.
   std::optional<std::size_t> top;
+  /// From --own-clock: the rows are the layers that backends timed on their own clocks.
+  bool own_clock = false;
 };
 
 /// The JSON Schema of one form of a report, which is schemas/`name`.schema.json.

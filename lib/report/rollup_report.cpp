@@ -256,7 +256,8 @@ Report rollup_report(const Overview& overview, const RollUp& rollup, const Repor
       .warnings = overview.profile.warnings,
       .head = std::vector{RollUpHead{&overview, rollup}},
       .rows =
-          [&overview, rollup] {
+          [&overview, rollup, options] {
+            if (options.own_clock) return RollUpHead{&overview, rollup}.own_clock();
             return of_groups(overview,
                              [&](const Group& group) { return rolled_up(overview, group, rollup, nullptr); });
           },

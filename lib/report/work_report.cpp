@@ -238,11 +238,15 @@ std::vector<Section> work_sections(const Overview& overview) {
   return sections;
 }
 
-Report work_report(const Overview& overview) {
+Report work_report(const Overview& overview, const ReportOptions& options) {
   return {.command = "events",
           .warnings = overview.profile.warnings,
           .head = std::vector{WorkHead{&overview}},
-          .rows = [&overview] { return of_all_groups<ranked_work>(overview); },
+          .rows =
+              [&overview, options] {
+                return options.own_clock ? of_all_groups<unsummed_work>(overview)
+                                         : of_all_groups<ranked_work>(overview);
+              },
           .sections = [&overview] { return work_sections(overview); }};
 }
 

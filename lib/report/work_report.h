@@ -40,7 +40,7 @@ std::vector<WorkItem> other_figures(const Overview& overview, const Group& group
 std::vector<Section> work_sections(const Overview& overview);
 
 /// One row per piece of work, in the order of that table.
-Report work_report(const Overview& overview);
+Report work_report(const Overview& overview, const ReportOptions& options);
 ReportSchema work_schema();
 
 }  // namespace etinspect
