@@ -105,7 +105,7 @@ Outcome Outputs::emit(Report report, Outcome outcome) {
   for (const Warning& warning : report.warnings.all())
     streams_.err << "inspect: warning: " << printable(warning.message) << " [" << warning.code << "]\n";
   if (streams) write(streams_.out);
-  streams_.out << whole.view();
+  streams_.out << std::move(whole).str();
   progress_.stop();
   if (streams_.exit != nullptr && streams_.out.flush()) streams_.exit(static_cast<int>(outcome));
   return outcome;

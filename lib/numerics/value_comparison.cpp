@@ -1,5 +1,7 @@
 #include "numerics/value_comparison.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 

@@ -1,5 +1,7 @@
 #include "report/memory_plan_report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -9,6 +11,7 @@
 #include "base/text.h"
 #include "model/tensor_text.h"
 #include "profile/plan_modules.h"
+#include "profile/work.h"
 
 namespace etinspect {
 namespace {

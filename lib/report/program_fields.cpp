@@ -1,5 +1,7 @@
 #include "report/program_fields.h"
 
+#include <fmt/format.h>
+
 #include <array>
 
 #include "base/text.h"

@@ -1,5 +1,7 @@
 #include "report/program_report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>

@@ -1,5 +1,7 @@
 #include "report/size_report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <memory>
 

@@ -1,5 +1,7 @@
 #include "report/work_report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <span>
 
