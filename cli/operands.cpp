@@ -75,32 +75,30 @@ std::string without_digits(const std::string& path) {
 
 /// A process that crashed leaves an empty or damaged file among the dumps, and leaving that out would hide
 /// the crash. As a dump, it is refused with its cause.
-void add_spoilt_dumps(FilesByRole& files, const ReadFile& read) {
+void add_spoilt_dumps(FilesByRole& files, const std::set<fs::path>& dump_extensions, const ReadFile& read) {
   std::vector<std::string>& dumps = files[FileRole::kDump];
   std::set<std::string> series;
-  std::set<fs::path> extensions;
-  for (const std::string& path : dumps) {
-    series.insert(without_digits(path));
-    if (role_of(read(path)) == FileRole::kDump) extensions.insert(fs::path(path).extension());
-  }
+  for (const std::string& path : dumps) series.insert(without_digits(path));
   for (const std::string& path : files[FileRole::kUnknown]) {
     const fs::path extension = fs::path(path).extension();
     if (series.contains(without_digits(path)) || extension == ".etdp" || extension == ".etdump" ||
-        (read(path).size() == 0 && extensions.contains(extension)))
+        (read(path).size() == 0 && dump_extensions.contains(extension)))
       dumps.push_back(path);
   }
 }
 
 FilesByRole contents_of(const std::string& folder, const ReadFile& read) {
   FilesByRole files;
+  std::set<fs::path> dump_extensions;
   for (const std::string& path : files_in(folder)) {
     const Bytes file = read(path);
     FileRole role = role_of(file);
+    if (role == FileRole::kDump) dump_extensions.insert(fs::path(path).extension());
     if (role == FileRole::kUnknown && within(path, [&] { return hides_dump(file); })) role = FileRole::kDump;
     files[role].push_back(path);
     file.release_pages();
   }
-  if (!files[FileRole::kUnknown].empty()) add_spoilt_dumps(files, read);
+  add_spoilt_dumps(files, dump_extensions, read);
   // A bundle beside a program is that program again.
   if (files[FileRole::kProgram].empty()) files[FileRole::kProgram] = files[FileRole::kBundledProgram];
   if (files[FileRole::kDump].empty() && files[FileRole::kRecord].size() != 1 &&

@@ -36,8 +36,8 @@ Floors::Floors(std::span<const LayerPair> layers, std::size_t dumps_a_side) : du
   // Work that only one side has would be 0 on both after a deal, so all of it counts as one layer.
   std::vector<double> unmatched(2 * dumps_);
   for (const auto& [key, base, changed] : layers) {
-    base_ += base.fastest.empty() ? 0 : std::ranges::min(base.fastest);
-    changed_ += changed.fastest.empty() ? 0 : std::ranges::min(changed.fastest);
+    base_ += base.floor();
+    changed_ += changed.floor();
     const bool is_matched = !base.fastest.empty() && !changed.fastest.empty();
     std::vector<double>& times = is_matched ? fastest_.emplace_back(2 * dumps_) : unmatched;
     for (std::size_t i = 0; i < base.fastest.size(); ++i) times[i] += base.fastest[i];

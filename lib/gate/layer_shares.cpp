@@ -40,10 +40,6 @@ std::vector<double> against(std::vector<double> shares, const std::vector<double
   return shares;
 }
 
-double floor_of(const LayerSamples& layer) {
-  return layer.fastest.empty() ? 0 : std::ranges::min(layer.fastest);
-}
-
 /// The base's usual run, in the units of its yardstick. It is the sum of the layers' usual shares, and not 1:
 /// a run that outlasts its time slice always waits somewhere, and that wait would dilute every change.
 double undisturbed_run(std::span<const LayerPair> layers, const std::vector<double>& yardstick) {
@@ -51,10 +47,10 @@ double undisturbed_run(std::span<const LayerPair> layers, const std::vector<doub
   double floor_with_shares = 0;
   double floor = 0;
   for (const LayerPair& layer : layers) {
-    floor += floor_of(layer.base);
+    floor += layer.base.floor();
     if (layer.base.shares.empty()) continue;
     shares += median(against(layer.base.shares, yardstick));
-    floor_with_shares += floor_of(layer.base);
+    floor_with_shares += layer.base.floor();
   }
   return shares * floor / floor_with_shares;
 }
@@ -66,7 +62,7 @@ LayerChange compare_layer_shares(std::span<const LayerPair> layers, double level
   double common = 0;
   double all = 0;
   for (const LayerPair& layer : layers) {
-    const double floors = floor_of(layer.base) + floor_of(layer.changed);
+    const double floors = layer.base.floor() + layer.changed.floor();
     all += floors;
     if (layer.base.shares.empty() || layer.changed.shares.empty()) continue;
     // Taken from both sides alike, so that the yardstick favours neither.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,9 @@ struct LayerSamples {
   std::vector<double> fastest;
   /// The median of its share of a run. Empty too for work that is too small to matter.
   std::vector<double> shares;
+
+  /// Its fastest time in any dump; 0 on a side that lacks it.
+  [[nodiscard]] double floor() const { return fastest.empty() ? 0 : std::ranges::min(fastest); }
 };
 
 struct LayerPair {

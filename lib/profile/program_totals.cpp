@@ -22,12 +22,14 @@ bool declares_kv_cache(const Program& program) {
   return number != nullptr && *number != 0;
 }
 
+bool holds_integers(const TensorSlot& tensor) {
+  return tensor.type.dtype == DType::kInt64 || tensor.type.dtype == DType::kInt32;
+}
+
 /// Tokens and positions are integers, where an encoder beside the language model takes only sound or pixels.
 bool takes_integers(const ProgramMethod& method) {
-  return std::ranges::any_of(method.plan.tensors_in(method.inputs), [&](SlotId id) {
-    const DType dtype = method.plan.tensor(id)->type.dtype;
-    return dtype == DType::kInt64 || dtype == DType::kInt32;
-  });
+  return std::ranges::any_of(method.plan.tensors_in(method.inputs),
+                             [&](SlotId id) { return holds_integers(*method.plan.tensor(id)); });
 }
 
 /// Many calls can share a blob, whose nodes are gone through once.
@@ -94,8 +96,7 @@ std::optional<std::size_t> most_tokens_in_a_call(const Program& program) {
   for (const ProgramMethod& method : program.methods) {
     if (!has_kv_cache(program, method)) continue;
     const TensorSlot* first = method.inputs.empty() ? nullptr : method.plan.tensor(method.inputs.front());
-    if (first == nullptr || (first->type.dtype != DType::kInt64 && first->type.dtype != DType::kInt32))
-      return std::nullopt;
+    if (first == nullptr || !holds_integers(*first)) return std::nullopt;
     const Sizes sizes = first->type.fixed_sizes();
     if (sizes.size() != 2 || sizes[0] != 1 || sizes[1] < 1) return std::nullopt;
     most = std::max(most.value_or(0), static_cast<std::size_t>(sizes[1]));

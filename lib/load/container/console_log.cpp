@@ -109,10 +109,9 @@ class LogReader {
   /// Notices a session that never reaches its dump.
   void follow_sessions() {
     const std::string_view line = trim(lines_[at_]);
-    const bool starts =
-        contains(line, "Starting running") || (!opening_marker_.empty() && line == opening_marker_);
-    lost_session_ |= is_fatal(line) || (is_in_session_ && contains(line, "Starting running"));
-    is_in_session_ |= starts;
+    const bool starts_running = contains(line, "Starting running");
+    lost_session_ |= is_fatal(line) || (is_in_session_ && starts_running);
+    is_in_session_ |= starts_running || (!opening_marker_.empty() && line == opening_marker_);
   }
 
   void read_unquoted_dump() {

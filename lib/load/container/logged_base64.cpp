@@ -63,7 +63,7 @@ class Pieces {
     const std::size_t width = usual_width();
     const bool ends_lines = end_column_ == lines_[last_line_].size();
     take(size, [&](std::size_t line) {
-      const std::size_t wanted = (size + 2) / 3 * 4 - digits_.size();
+      const std::size_t wanted = digits_lacking(size);
       const std::vector<std::string_view> words = base64_words(lines_[line]);
       const auto found = std::find_if(words.rbegin(), words.rend(), [&](std::string_view word) {
         // A short piece could be any word, but for its place in the line and its padding.
@@ -88,7 +88,7 @@ class Pieces {
 
   /// A prompt or a marker can follow the last piece with no line break.
   void take_last_before_text(std::size_t size) {
-    const std::size_t wanted = (size + 2) / 3 * 4 - std::min(digits_.size(), (size + 2) / 3 * 4);
+    const std::size_t wanted = digits_lacking(size);
     if (wanted == 0 || wanted > last_width_ || last_line_ + 1 >= lines_.size()) return;
     const std::string_view line = lines_[last_line_ + 1];
     const std::string_view piece = line.substr(std::min(end_column_ - last_width_, line.size()), wanted);
@@ -114,6 +114,11 @@ class Pieces {
   [[nodiscard]] std::size_t digit_count() const { return digits_.size(); }
 
  private:
+  [[nodiscard]] std::size_t digits_lacking(std::size_t size) const {
+    const std::size_t all = (size + 2) / 3 * 4;
+    return all - std::min(digits_.size(), all);
+  }
+
   void add(std::size_t line, std::string_view piece) {
     digits_ += piece;
     last_width_ = piece.size();

@@ -46,9 +46,7 @@ class TimingsBuilder {
   /// It will be given at most `most_runs`, its own and those appended.
   explicit TimingsBuilder(std::size_t most_runs) : most_runs_(most_runs) {}
 
-  EventTable& events() { return timings_.events; }
-
-  Timings finish() { return std::move(timings_); }
+  Timings& timings() { return timings_; }
 
   void add(Run run, const RunLog& log) {
     if (log.has_steps) return add_stepped(run, split_off_steps(log, timings_.events));
@@ -65,8 +63,9 @@ class TimingsBuilder {
     if (timings_.runs.size() == kRunsToJudgeBy && layout.rows > kRunsToJudgeBy / 2) {
       for (Column& column : layout.columns) column.ticks.reserve(most_runs_);
     }
-    for (const Occurrence& occurrence : log.occurrences)
+    for (const Occurrence& occurrence : log.occurrences) {
       add_to(layout.columns[index_.column_of(occurrence.event)], run.row, occurrence);
+    }
     const bool first_with_values = layout.first_values.empty();
     for (const LoggedValue& value : log.values) {
       if (!value.instruction) continue;
@@ -175,7 +174,7 @@ Timings load_timings(std::vector<Dump> dumps, const LoadProgress& progress, std:
   std::vector<std::vector<std::uint32_t>> lost(workers);
   std::atomic<std::size_t> done = 0;
   parallel_for(parts.size(), parts.size(), [&](std::size_t part) {
-    RunReader reader(parts[part].events());
+    RunReader reader(parts[part].timings().events);
     const std::size_t end = runs.size() * (part + 1) / parts.size();
     for (std::size_t i = runs.size() * part / parts.size(); i < end; ++i) {
       const Dump& dump = dumps[runs[i].dump];
@@ -189,8 +188,8 @@ Timings load_timings(std::vector<Dump> dumps, const LoadProgress& progress, std:
       if (progress) progress(static_cast<double>(++done) / static_cast<double>(runs.size()));
     }
   });
-  for (std::size_t part = 1; part < parts.size(); ++part) parts[0].append(parts[part].finish());
-  Timings timings = parts[0].finish();
+  for (std::size_t part = 1; part < parts.size(); ++part) parts[0].append(std::move(parts[part].timings()));
+  Timings timings = std::move(parts[0].timings());
   for (const std::vector<std::uint32_t>& part : lost) {
     for (const std::uint32_t dump : part) ++dumps[dump].lost_runs;
   }
