@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "load/container/dump_file.h"
+#include "load/container/file_kind.h"
 #include "load/container/file_role.h"
 #include "load/etdump/timings_loader.h"
 #include "load/etrecord/record_loader.h"
@@ -122,7 +123,8 @@ Profile Inputs::read_profile(const Source& given) {
       bytes += dump.bytes.size();
       dumps.push_back(std::move(dump));
     }
-    if (source.dumps.size() > 1) file.release_pages();
+    // What had to be decoded is a copy by now.
+    if (!is_prefixed_dump(file.view())) file.release_pages();
   }
   if (!options_.runner_log.empty()) {
     const std::vector<Generation> generations = read_generations(read(options_.runner_log));

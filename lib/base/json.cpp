@@ -10,13 +10,14 @@ namespace etinspect {
 namespace {
 
 constexpr std::size_t kEscapeSize = 6;
+constexpr std::size_t kLongString = 32;
 
 /// Python writes half a surrogate pair for each byte of a path that is not UTF-8.
 std::size_t find_lone_surrogate(std::string_view text, std::size_t at) {
   const auto is_half = [&](std::size_t start, std::string_view digits) {
-    const std::string escape = lower(text.substr(start, kEscapeSize));
-    return escape.size() == kEscapeSize && escape.starts_with("\\ud") &&
-           digits.find(escape[3]) != std::string::npos;
+    const std::string_view escape = text.substr(std::min(start, text.size()), kEscapeSize);
+    return escape.size() == kEscapeSize && escape.starts_with("\\u") && lower(escape).starts_with("\\ud") &&
+           contains(digits, lower(escape.substr(3, 1)));
   };
   while ((at = text.find('\\', at)) != std::string_view::npos) {
     const bool is_pair = is_half(at, "89ab") && is_half(at + kEscapeSize, "cdef");
@@ -65,7 +66,8 @@ const Json& member(const Json& object, std::string_view key) {
   return kNull;
 }
 
-std::optional<std::string> as_strict_json(std::string_view text, std::size_t most_keys) {
+std::optional<std::string> as_strict_json(std::string_view text, std::size_t most_keys,
+                                          std::vector<std::string_view>* long_strings) {
   std::string result;
   std::size_t copied = 0;
   const auto respell = [&](std::size_t at, std::string_view word, std::string_view spelling) {
@@ -73,15 +75,20 @@ std::optional<std::string> as_strict_json(std::string_view text, std::size_t mos
     result.append(text.substr(copied, at - copied)).append(spelling);
     copied = at + word.size();
   };
-  const bool has_surrogates = contains(text, "\\ud") || contains(text, "\\uD");
+
   // The library parses without recursion, but copies and prints with it.
   std::vector<std::size_t> keys_by_level = {0};
   for (std::size_t at = 0; at < text.size(); ++at) {
     switch (text[at]) {
       case '"': {
         const std::size_t end = skip_json_string(text, at);
-        for (; has_surrogates && (at = find_lone_surrogate(text.substr(0, end), at)) < end; at += kEscapeSize)
-          respell(at, text.substr(at, kEscapeSize), "\\ufffd");
+        if (long_strings != nullptr && end - at >= kLongString) {
+          respell(at, long_strings->emplace_back(text.substr(at, end - at)), R"("\u0000)");
+          result.append(std::to_string(long_strings->size() - 1)).push_back('"');
+        } else {
+          for (; (at = find_lone_surrogate(text.substr(0, end), at)) < end; at += kEscapeSize)
+            respell(at, text.substr(at, kEscapeSize), "\\ufffd");
+        }
         at = end - 1;
         break;
       }
@@ -128,7 +135,7 @@ std::string json_problem(const std::exception& problem) {
 
 std::string json_text(const Json& value) {
   std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
-  if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x7F; })) return text;
+  if (is_plain_ascii(text)) return text;
   std::string safe;
   for (std::string_view rest = text; !rest.empty();) {
     const char32_t code = take_code_point(rest);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace etinspect {
 
@@ -40,7 +41,10 @@ std::size_t skip_json_string(std::string_view text, std::size_t quote);
 
 /// Python writes bare `Infinity` and `NaN`, and lone surrogates. Returns `text` as strict JSON, or null if it
 /// is already. The same pass enforces the limits on nesting and on the keys of one object.
-std::optional<std::string> as_strict_json(std::string_view text, std::size_t most_keys = SIZE_MAX);
+///
+/// With `long_strings`, those move there, still quoted and escaped, and each leaves a NUL and its position.
+std::optional<std::string> as_strict_json(std::string_view text, std::size_t most_keys = SIZE_MAX,
+                                          std::vector<std::string_view>* long_strings = nullptr);
 
 /// Parses Python's dialect, within the nesting limit. The error gives the line and the column.
 Json parse_json(std::string_view text);

@@ -30,6 +30,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 bool all_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
 
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   const std::size_t first = text.find_first_not_of(kSpace);
@@ -86,19 +90,9 @@ std::vector<std::string_view> split_lines(std::string_view text) {
   return lines;
 }
 
-std::string_view before(std::string_view text, std::string_view mark) {
-  return text.substr(0, text.find(mark));
-}
-
 std::string_view after_last(std::string_view text, std::string_view mark) {
   const std::size_t at = text.rfind(mark);
   return at == std::string_view::npos ? text : text.substr(at + mark.size());
-}
-
-bool consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
 }
 
 template <>
@@ -170,6 +164,7 @@ bool is_control(char32_t code_point) {
 }
 
 std::string printable(std::string_view text) {
+  if (is_plain_ascii(text)) return std::string(text);
   std::string result;
   result.reserve(text.size());
   while (!text.empty()) {

@@ -13,6 +13,8 @@ inline bool contains(std::string_view text, std::string_view part) {
 }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool all_digits(std::string_view text);
+/// Whether each byte is a character that a terminal shows in one cell.
+bool is_plain_ascii(std::string_view text);
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
@@ -25,11 +27,17 @@ bool lists(std::string_view words, std::string_view word);
 std::vector<std::string_view> split_lines(std::string_view text);
 
 /// The text before the first, or after the last, `mark`; all of it when there is none.
-std::string_view before(std::string_view text, std::string_view mark);
+inline std::string_view before(std::string_view text, std::string_view mark) {
+  return text.substr(0, text.find(mark));
+}
 std::string_view after_last(std::string_view text, std::string_view mark);
 
 /// Removes `prefix` if `text` starts with it.
-bool consume(std::string_view& text, std::string_view prefix);
+inline bool consume(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
 
 /// Null unless the whole of `text` is one number.
 template <typename Number>

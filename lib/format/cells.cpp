@@ -9,6 +9,7 @@
 namespace etinspect {
 
 std::size_t display_width(std::string_view text) {
+  if (is_plain_ascii(text)) return text.size();
   std::size_t width = 0;
   while (!text.empty()) width += cell_width(take_code_point(text));
   return width;

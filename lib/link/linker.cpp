@@ -38,8 +38,10 @@ void name_methods(std::vector<LabelledRun>& runs, MethodChooser& chooser) {
 void add_blocks(Profile& profile, MethodChooser& chooser, const std::vector<LabelledRun>& runs) {
   using Label = std::optional<std::string>;
   std::map<std::tuple<std::uint32_t, BlockKind, Label, Label>, std::size_t> positions;
+  // A choice's rows are large, so its first block takes them, and only its others copy them.
+  std::map<const MethodChoice*, std::size_t> first_blocks;
   for (const LabelledRun& run : runs) {
-    const MethodChoice& choice = chooser.choose(run);
+    MethodChoice& choice = chooser.choose(run);
     const bool is_known = choice.methods.size() == 1;
     const Candidate known = is_known ? choice.methods.front() : Candidate();
     const Label method = is_known ? known.name() : run.method;
@@ -52,7 +54,9 @@ void add_blocks(Profile& profile, MethodChooser& chooser, const std::vector<Labe
                   run.phase,
                   known.symbols,
                   known.planned};
-      block.rows = choice.rows;
+      const auto [first, is_first] = first_blocks.try_emplace(&choice, profile.blocks.size());
+      if (is_first) block.rows = std::move(choice.rows);
+      if (!is_first) block.rows = profile.blocks[first->second].rows;
       const auto root = std::ranges::find_if(block.rows, [&](const Row& row) {
         const Framework name = row.event->framework;
         return !row.parent &&

@@ -142,7 +142,7 @@ void MethodChooser::list_candidates() {
   of_program_ = MethodSieve(std::move(planned));
 }
 
-const MethodChoice& MethodChooser::choose(const LabelledRun& run) {
+MethodChoice& MethodChooser::choose(const LabelledRun& run) {
   const auto [entry, is_new] = choices_.try_emplace({run.run->layout, run.kind, run.method});
   MethodChoice& choice = entry->second;
   if (!is_new) return choice;

@@ -40,7 +40,7 @@ class MethodChooser {
   void fit(const std::vector<LabelledRun>& runs);
 
   /// Its rows are in execution order.
-  const MethodChoice& choose(const LabelledRun& run);
+  MethodChoice& choose(const LabelledRun& run);
 
  private:
   void fit_program(const std::vector<LabelledRun>& runs);

@@ -29,12 +29,15 @@ class Placer {
         graph_(method.graph),
         calls_(calls),
         program_(program),
-        certain_(graph_.nodes.size()) {
+        may_be_copied_(graph_.nodes.size()),
+        is_certain_(graph_.nodes.size()) {
     placement_.instructions_of.resize(graph_.nodes.size());
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
       // Nothing inside control flow is in the maps, and its handles can repeat those outside.
       const Node& node = graph_.nodes[id];
       if (node.handle && node.subgraph == 0) placement_.nodes_with_handle[*node.handle].push_back(id);
+      may_be_copied_[id] = is_constant(graph_, node) && is_quantization(node);
+      is_certain_[id] = !may_vanish(node);
     }
     for (const auto& [id, instruction] : method.plan.instructions) {
       for (const DebugHandle handle : instruction.handles) {
@@ -82,11 +85,6 @@ class Placer {
     return placement_.nodes_with_handle.at(handle);
   }
   [[nodiscard]] bool is_kernel(InstructionId id) const { return !method_.plan.instructions.at(id).backend; }
-
-  /// A weight's dequantize node is copied into every partition that uses it.
-  [[nodiscard]] bool may_be_copied(NodeId id) const {
-    return is_quantization(graph_.nodes[id]) && is_constant(graph_, graph_.nodes[id]);
-  }
 
   /// Outside a delegate a view needs no kernel, unless it is a result.
   [[nodiscard]] bool may_be_kernel(NodeId id) const {
@@ -152,16 +150,13 @@ class Placer {
   }
 
   /// True if the node surely ran at one of its options. A view may have vanished, and run nowhere.
-  bool ran(NodeId node) {
-    return !options(node).empty() && !may_be_copied(node) &&
-           (certain_[node] || !may_vanish(graph_.nodes[node]));
-  }
+  bool ran(NodeId node) { return !options(node).empty() && !may_be_copied_[node] && is_certain_[node]; }
 
   /// Removes the options that `drop` picks. If none would be left for a node that ran, a pass has done
   /// something unforeseen, and all are kept.
   template <typename Drop>
   void rule_out(NodeId node, Drop drop) {
-    if (may_be_copied(node) || (ran(node) && std::ranges::all_of(options(node), drop))) return;
+    if (may_be_copied_[node] || (ran(node) && std::ranges::all_of(options(node), drop))) return;
     changed_ |= std::erase_if(options(node), drop) > 0;
   }
 
@@ -183,7 +178,7 @@ class Placer {
       }
       for (const NodeId node : possible) {
         if (wanted <= listing.entries) {
-          certain_[node] = true;
+          is_certain_[node] = true;
           rule_out(node, [&](InstructionId other) { return other != id; });
         } else if (taken >= listing.entries) {
           rule_out(node, [&](InstructionId other) { return other == id; });
@@ -236,8 +231,11 @@ class Placer {
   const Calls* calls_;
   const Plan* program_;
   std::map<DebugHandle, Listings> listings_;
-  /// A view or a clone can leave no instruction. This marks the nodes that counting has shown to have run.
-  std::vector<bool> certain_;
+  /// A weight's dequantize node is copied into every partition that uses it.
+  std::vector<bool> may_be_copied_;
+  /// A view or a clone can leave no instruction, so it is certain only once counting has shown it to have
+  /// run.
+  std::vector<bool> is_certain_;
   bool changed_ = true;
   Placement placement_;
 };

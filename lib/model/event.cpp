@@ -1,7 +1,5 @@
 #include "model/event.h"
 
-#include <fmt/format.h>
-
 namespace etinspect {
 namespace {
 
@@ -21,13 +19,15 @@ Framework framework_of(std::string_view name) {
 }  // namespace
 
 EventId EventTable::intern(std::string_view name, Naming naming, std::optional<InstructionId> instruction) {
-  std::string key = fmt::format("{} {} {}", static_cast<int>(naming), instruction.value_or(-1), name);
-  const auto [entry, is_new] = ids_.try_emplace(std::move(key), static_cast<EventId>(events_.size()));
-  if (is_new) {
-    const Framework framework = naming == Naming::kName ? framework_of(name) : Framework::kNone;
-    events_.push_back({std::string(name), naming, instruction, framework});
+  const std::size_t hash = std::hash<std::string_view>()(name) + instruction.value_or(-1);
+  for (auto [entry, end] = ids_by_hash_.equal_range(hash); entry != end; ++entry) {
+    const Event& known = events_[entry->second];
+    if (known.name == name && known.naming == naming && known.instruction == instruction)
+      return entry->second;
   }
-  return entry->second;
+  events_.push_back({std::string(name), naming, instruction,
+                     naming == Naming::kName ? framework_of(name) : Framework::kNone});
+  return ids_by_hash_.emplace(hash, events_.size() - 1)->second;
 }
 
 }  // namespace etinspect

@@ -66,7 +66,7 @@ class EventTable {
 
  private:
   std::vector<Event> events_;
-  std::unordered_map<std::string, EventId> ids_;
+  std::unordered_multimap<std::size_t, EventId> ids_by_hash_;
 };
 
 struct Occurrence {

@@ -8,6 +8,8 @@
 namespace etinspect {
 namespace {
 
+using namespace std::string_view_literals;
+
 enum class Trait {
   kNone,
   /// They are forms of the first.
@@ -73,7 +75,7 @@ std::string_view stem(std::string_view op) {
   op = base_op(op);
   while (op.starts_with('_')) op.remove_prefix(1);
   while (op.ends_with('_')) op.remove_suffix(1);
-  for (const std::string_view suffix : {"_copy", "_dim_order"}) {
+  for (const std::string_view suffix : {"_copy"sv, "_dim_order"sv}) {
     if (op.ends_with(suffix)) op.remove_suffix(suffix.size());
   }
   return op;
@@ -90,7 +92,7 @@ const Operators& row_of(std::string_view op) {
     return by_name;
   }();
   std::string_view name = stem(op);
-  for (const std::string_view words : {"quantize_", "dequantize_", "choose_qparams_"}) {
+  for (const std::string_view words : {"quantize_"sv, "dequantize_"sv, "choose_qparams_"sv}) {
     if (name.starts_with(words)) name = words.substr(0, words.size() - 1);
   }
   consume(name, "quantized_");

@@ -1,6 +1,7 @@
 #include "profile/groups.h"
 
 #include <algorithm>
+#include <array>
 
 #include "profile/statistics.h"
 
@@ -10,18 +11,23 @@ namespace {
 /// Gives `add` the place of each of the part's runs among `positions`, and the part's self time in it.
 template <typename Add>
 void for_each_self_time(const Part& part, const std::vector<Group::Position>& positions, Add add) {
-  std::vector<Ticks> self(positions.size());
-  for (std::size_t i = 0; i < self.size(); ++i) self[i] = part.row->column->ticks[positions[i].in_columns];
-  // Column by column: a method has thousands of children, and a run's times in them are far apart.
+  std::vector<const Ticks*> children;
   for (const std::size_t child : part.row->children) {
-    const Row& row = part.block->rows[child];
-    if (!row.summed) continue;
-    const Ticks* inside = row.column->ticks.data();
-    // A backend that rounds can overshoot its call in a single run.
-    for (std::size_t i = 0; i < self.size(); ++i)
-      self[i] -= std::min(self[i], inside[positions[i].in_columns]);
+    if (const Row& row = part.block->rows[child]; row.summed) children.push_back(row.column->ticks.data());
   }
-  for (std::size_t i = 0; i < self.size(); ++i) add(i, static_cast<double>(self[i]));
+  // Some runs at a time, column by column: a method has thousands of children, and a run's times in them are
+  // far apart.
+  std::array<Ticks, 512> self;
+  for (std::size_t first = 0; first < positions.size(); first += self.size()) {
+    const auto runs = std::span(positions).subspan(first, std::min(self.size(), positions.size() - first));
+    const Ticks* whole = part.row->column->ticks.data();
+    for (std::size_t i = 0; i < runs.size(); ++i) self[i] = whole[runs[i].in_columns];
+    // A backend that rounds can overshoot its call in a single run.
+    for (const Ticks* inside : children) {
+      for (std::size_t i = 0; i < runs.size(); ++i) self[i] -= std::min(self[i], inside[runs[i].in_columns]);
+    }
+    for (std::size_t i = 0; i < runs.size(); ++i) add(first + i, static_cast<double>(self[i]));
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <unzip.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/error.h"
@@ -93,7 +94,8 @@ ZipArchive::ZipArchive(Bytes bytes, std::string_view landmark)
 
   unz_global_info64 global{};
   if (unzGetGlobalInfo64(handle_.get(), &global) != UNZ_OK || global.number_entry == 0) return;
-  std::string name(UINT16_MAX, '\0');
+  // Left uninitialized, so that only the pages that names reach are touched.
+  std::array<char, UINT16_MAX> name;
   for (int status = unzGoToFirstFile(handle_.get()); status != UNZ_END_OF_LIST_OF_FILE;
        status = unzGoToNextFile(handle_.get())) {
     unz_file_info64 entry{};
@@ -103,7 +105,7 @@ ZipArchive::ZipArchive(Bytes bytes, std::string_view landmark)
             UNZ_OK) {
       fail("its zip directory is damaged, perhaps by a copy in text mode");
     }
-    std::string key = file_name_of(name.substr(0, entry.size_filename));
+    std::string key = file_name_of({name.data(), entry.size_filename});
     if (!key.empty() && !has(key)) names_.push_back(key);
     positions_[std::move(key)] = {static_cast<std::uint64_t>(position.pos_in_zip_directory),
                                   position.num_of_file};

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "etdump_generated.h"
+#include "load/checked_tables.h"
 
 namespace etinspect {
 namespace {
@@ -138,13 +139,19 @@ class RunReader::Walk {
     log_.bundled_input = run->bundled_input() < 0 ? std::nullopt : std::optional(run->bundled_input());
     log_.occurrences.clear();
     log_.allocations.clear();
-    log_.values.clear();
+    value_count_ = 0;
     log_.clock_stepped_back = false;
     log_.has_steps = false;
     log_.is_damaged = is_blank(log_.name);
     ticks_in_calls_ = 0;
-    if (run->events() == nullptr) return log_;
-    for (const wire::Event* event : *run->events()) {
+    // The next run is about as long, and verifying it would otherwise wait for memory at each event.
+    const std::ptrdiff_t to_next =
+        index + 1 < runs_->size()
+            ? position_of(runs_->Get(static_cast<flatbuffers::uoffset_t>(index + 1))) - position_of(run)
+            : 0;
+    for (const wire::Event* event : items_of(run->events())) {
+      __builtin_prefetch(start_of(dump) + std::clamp<std::ptrdiff_t>(position_of(event) + to_next, 0,
+                                                                     std::ssize(dump.bytes.view())));
       if (const wire::TimedEvent* timed = event->timed()) {
         add_occurrence(*timed);
       } else if (const wire::ValueEvent* value = event->value()) {
@@ -155,6 +162,7 @@ class RunReader::Walk {
         log_.is_damaged = true;
       }
     }
+    log_.values.resize(value_count_);
     return log_;
   }
 
@@ -188,7 +196,11 @@ class RunReader::Walk {
       dump_->bytes.slice(low, high - low).release_pages();
       released_to_ = previous_run_;
     }
-    previous_run_ = static_cast<std::size_t>(reinterpret_cast<const std::uint8_t*>(&run) - start_of(*dump_));
+    previous_run_ = position_of(&run);
+  }
+
+  [[nodiscard]] std::ptrdiff_t position_of(const void* table) const {
+    return static_cast<const std::uint8_t*>(table) - start_of(*dump_);
   }
 
   void spend(std::size_t bytes) {
@@ -271,52 +283,57 @@ class RunReader::Walk {
   void add_values(const wire::ValueEvent& event) {
     const wire::Value* value = event.value();
     if (value == nullptr) return;
-    LoggedValue logged{.position = log_.occurrences.size()};
-    const bool is_result = event.chain() == std::numeric_limits<std::uint64_t>::max() ||
-                           (value->is_result() != nullptr && value->is_result()->value());
-    if (!is_result && event.instruction() >= 0) logged.instruction = event.instruction();
-    if (event.delegate_text() != nullptr) {
-      logged.delegate_id = view_of(event.delegate_text());
-    } else if (event.delegate_number() != -1) {
-      logged.delegate_id = std::to_string(event.delegate_number());
-    }
     switch (value->kind()) {
-      case wire::ValueKind::Tensor: return add_tensor(logged, value->tensor());
+      case wire::ValueKind::Tensor: return add_tensor(event, value->tensor());
       case wire::ValueKind::TensorList:
-        if (value->tensor_list() == nullptr || value->tensor_list()->tensors() == nullptr) return;
-        for (const wire::Tensor* tensor : *value->tensor_list()->tensors()) add_tensor(logged, tensor);
+        if (value->tensor_list() == nullptr) return;
+        for (const wire::Tensor* tensor : items_of(value->tensor_list()->tensors()))
+          add_tensor(event, tensor);
         return;
-      case wire::ValueKind::Int: return add_scalar(logged, DType::kInt64, value->as_int());
-      case wire::ValueKind::Bool: return add_scalar(logged, DType::kBool, value->as_bool());
-      case wire::ValueKind::Float: return add_scalar(logged, DType::kFloat32, value->as_float());
-      case wire::ValueKind::Double: return add_scalar(logged, DType::kFloat64, value->as_double());
+      case wire::ValueKind::Int: return add_scalar(event, DType::kInt64, value->as_int());
+      case wire::ValueKind::Bool: return add_scalar(event, DType::kBool, value->as_bool());
+      case wire::ValueKind::Float: return add_scalar(event, DType::kFloat32, value->as_float());
+      case wire::ValueKind::Double: return add_scalar(event, DType::kFloat64, value->as_double());
       default: return;
     }
   }
 
-  template <typename Box>
-  void add_scalar(LoggedValue logged, DType dtype, const Box* box) {
-    logged.layout.dtype = dtype;
-    logged.scalar = Tensor::scalar(dtype, box == nullptr ? decltype(box->value()){} : box->value());
-    add_value(std::move(logged));
-  }
-
-  void add_tensor(LoggedValue logged, const wire::Tensor* tensor) {
-    if (tensor == nullptr) return;
-    logged.layout = {dtype_from_dump(tensor->dtype()), copy_of(tensor->sizes()), copy_of(tensor->strides())};
-    logged.offset = tensor->offset();
-    add_value(std::move(logged));
-  }
-
-  void add_value(LoggedValue logged) {
+  /// The last run's values are written over, which spares allocating their sizes again.
+  LoggedValue& next_value(const wire::ValueEvent& event) {
+    if (value_count_ == log_.values.size()) log_.values.emplace_back();
+    LoggedValue& logged = log_.values[value_count_++];
+    const wire::BoxedBool* mark = event.value()->is_result();
+    const bool is_result =
+        event.chain() == std::numeric_limits<std::uint64_t>::max() || (mark != nullptr && mark->value());
+    logged.instruction =
+        is_result || event.instruction() < 0 ? std::nullopt : std::optional(event.instruction());
+    logged.delegate_id.reset();
+    if (event.delegate_number() != -1) logged.delegate_id = std::to_string(event.delegate_number());
+    if (event.delegate_text() != nullptr) logged.delegate_id = view_of(event.delegate_text());
     spend(logged.delegate_id ? logged.delegate_id->size() : 0);
-    log_.values.push_back(std::move(logged));
+    logged.position = log_.occurrences.size();
+    return logged;
   }
 
-  Sizes copy_of(const flatbuffers::Vector<std::int64_t>* numbers) {
-    if (numbers == nullptr) return {};
-    spend(numbers->size() * sizeof(std::int64_t));
-    return {numbers->begin(), numbers->end()};
+  template <typename Box>
+  void add_scalar(const wire::ValueEvent& event, DType dtype, const Box* box) {
+    LoggedValue& logged = next_value(event);
+    logged.layout = {dtype};
+    logged.offset = 0;
+    logged.scalar = Tensor::scalar(dtype, box == nullptr ? decltype(box->value()){} : box->value());
+  }
+
+  void add_tensor(const wire::ValueEvent& event, const wire::Tensor* tensor) {
+    if (tensor == nullptr) return;
+    const auto& sizes = items_of(tensor->sizes());
+    const auto& strides = items_of(tensor->strides());
+    spend((sizes.size() + strides.size()) * sizeof(std::int64_t));
+    LoggedValue& logged = next_value(event);
+    logged.layout.dtype = dtype_from_dump(tensor->dtype());
+    logged.layout.sizes.assign(sizes.begin(), sizes.end());
+    logged.layout.strides.assign(strides.begin(), strides.end());
+    logged.offset = tensor->offset();
+    logged.scalar.reset();
   }
 
   EventTable& events_;
@@ -331,6 +348,7 @@ class RunReader::Walk {
   std::vector<Known> previous_;
   std::unordered_set<std::string> names_;
   Ticks ticks_in_calls_ = 0;
+  std::size_t value_count_ = 0;
   RunLog log_;
 };
 

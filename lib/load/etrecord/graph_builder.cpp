@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -57,6 +58,8 @@ class GraphBuilder {
   Graph build(const SavedProgram& program) {
     graph_.subgraphs.emplace_back();
     bounds_ = program.bounds;
+    graph_.nodes.reserve(program.graph.nodes.size());
+    graph_.values.reserve(program.graph.types.size());
     NameScope scope = scope_of(program.graph, 0, 0);
     scope.saved_late = was_saved_late(program.graph);
     graph_.user_inputs = declare_inputs(program, scope, {});
@@ -221,7 +224,7 @@ class GraphBuilder {
     }
     const std::vector<ModuleFrame> frames = parse_module_stack(saved.module_stack);
     if (!frames.empty()) {
-      if (split(frames.back().path, '.').size() > limits::kNesting)
+      if (std::cmp_greater_equal(std::ranges::count(frames.back().path, '.'), limits::kNesting))
         fail("modules nested deeper than the limit of {} levels", limits::kNesting);
       node.module = frames.back().path;
       node.module_class = frames.back().class_name;

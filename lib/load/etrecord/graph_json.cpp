@@ -58,23 +58,7 @@ struct Place {
 /// each byte, and only those that are asked for are decoded.
 class LongStrings {
  public:
-  /// `json` with each long string replaced by a mark and its number.
-  std::string set_aside(std::string_view json) {
-    constexpr std::size_t kLong = 120;
-    std::string rest;
-    std::size_t copied = 0;
-    for (std::size_t at = 0; (at = json.find('"', at)) != std::string_view::npos;) {
-      const std::size_t start = std::exchange(at, skip_json_string(json, at));
-      if (at - start < kLong) continue;
-      rest.append(json.substr(copied, start - copied))
-          .append(R"("\u0000)")
-          .append(std::to_string(quoted_.size()))
-          .append("\"");
-      quoted_.push_back(json.substr(start, at - start));
-      copied = at;
-    }
-    return rest.append(json.substr(copied));
-  }
+  explicit LongStrings(std::vector<std::string_view> quoted) : quoted_(std::move(quoted)) {}
 
   /// The string that `text` stands for, still quoted and escaped; empty if `text` is no mark.
   [[nodiscard]] std::string_view quoted(std::string_view text) const {
@@ -82,9 +66,10 @@ class LongStrings {
     return number && *number < quoted_.size() ? quoted_[*number] : std::string_view();
   }
 
-  const std::string& decoded(const std::string& text) {
+  std::string_view decoded(std::string_view text) {
     const std::string_view source = quoted(text);
     if (source.empty()) return text;
+    if (source.ends_with('"') && !contains(source, "\\")) return source.substr(1, source.size() - 2);
     const auto [entry, is_new] = decoded_.try_emplace(source);
     if (is_new) entry->second = text_in(parse_json(source));
     return entry->second;
@@ -97,7 +82,7 @@ class LongStrings {
 
 class ProgramHandler {
  public:
-  explicit ProgramHandler(LongStrings& long_strings) : long_strings_(long_strings) {}
+  explicit ProgramHandler(LongStrings long_strings) : long_strings_(std::move(long_strings)) {}
   SavedProgram take() {
     if (!found_graph_) fail("holds no graph");
     return std::move(program_);
@@ -114,7 +99,9 @@ class ProgramHandler {
   bool end_array() { return leave(); }
 
   bool key(std::string& name) {
-    if (places_.back().scope != Scope::kIgnored) key_ = long_strings_.decoded(name);
+    if (places_.back().scope == Scope::kIgnored) return true;
+    key_.swap(name);
+    if (key_.starts_with('\0')) key_ = long_strings_.decoded(key_);
     return true;
   }
 
@@ -138,7 +125,7 @@ class ProgramHandler {
 
   bool string(std::string& found) {
     const Place& place = places_.back();
-    const auto text = [&]() -> const std::string& { return long_strings_.decoded(found); };
+    const auto text = [&] { return long_strings_.decoded(found); };
     switch (place.scope) {
       case Scope::kNode:
         if (at("name")) place.node->name = text();
@@ -163,10 +150,10 @@ class ProgramHandler {
         if (at("as_string") || at("as_operator")) place.argument->text = text();
         [[fallthrough]];
       case Scope::kReference:
-        if (at("name") || at("as_name") || at("as_tensor")) place.argument->values.push_back(text());
+        if (at("name") || at("as_name") || at("as_tensor")) place.argument->values.emplace_back(text());
         break;
       case Scope::kSize:
-        if (at("expr_str")) type().shape.back() = text();
+        if (at("expr_str")) type().shape.back() = std::string(text());
         break;
       default: break;
     }
@@ -259,7 +246,7 @@ class ProgramHandler {
     }
   }
 
-  LongStrings& long_strings_;
+  LongStrings long_strings_;
   SavedProgram program_;
   bool found_graph_ = false;
   std::vector<Place> places_{{Scope::kDocument}};
@@ -270,10 +257,10 @@ class ProgramHandler {
 }  // namespace
 
 SavedProgram parse_program(std::string_view json) {
-  LongStrings long_strings;
-  std::string rest = long_strings.set_aside(json);
-  if (auto respelled = as_strict_json(rest)) rest = std::move(*respelled);
-  ProgramHandler handler(long_strings);
+  std::vector<std::string_view> quoted;
+  const std::optional<std::string> respelled = as_strict_json(json, SIZE_MAX, &quoted);
+  const std::string_view rest = respelled ? *respelled : json;
+  ProgramHandler handler(LongStrings(std::move(quoted)));
   Json::sax_parse(rest.data(), rest.data() + rest.size(), &handler);
   return handler.take();
 }

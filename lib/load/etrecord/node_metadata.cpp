@@ -110,9 +110,9 @@ std::string field_of_origin(std::string_view from_node, std::string_view field) 
   // last one in the text is the one at the end of the chain, and nothing needs parsing.
   const std::string key = "\"" + std::string(field);
   constexpr std::string_view kPunctuation = "\\\": ";
-  for (std::size_t at = from_node.size();
-       at > 0 && (at = from_node.rfind(key, at - 1)) != std::string_view::npos;) {
-    std::string_view rest = from_node.substr(at + key.size());
+  for (auto at = from_node.rbegin();
+       (at = std::search(at, from_node.rend(), key.rbegin(), key.rend())) != from_node.rend(); ++at) {
+    std::string_view rest(at.base(), from_node.end());
     const std::string_view gap = rest.substr(0, rest.find_first_not_of(kPunctuation));
     rest.remove_prefix(gap.size());
     if (contains(gap, ":")) return std::string(rest.substr(0, rest.find_first_of("\\\"")));

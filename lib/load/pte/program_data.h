@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "load/pte/checked_tables.h"
+#include "load/checked_tables.h"
 #include "load/pte/weight_table.h"
 #include "program_generated.h"
 

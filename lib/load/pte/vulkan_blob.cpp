@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "base/text.h"
+#include "load/checked_tables.h"
 #include "load/pte/blobs.h"
-#include "load/pte/checked_tables.h"
 #include "vulkan_generated.h"
 
 namespace etinspect {

@@ -14,8 +14,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "load/checked_tables.h"
 #include "load/pte/blobs.h"
-#include "load/pte/checked_tables.h"
 #include "xnnpack_generated.h"
 
 namespace etinspect {
