@@ -136,13 +136,15 @@ Profile Inputs::read_profile(const Source& given) {
   std::shared_ptr<const EtRecord> record;
   std::shared_ptr<const Program> program;
   constexpr std::size_t kBytesWorthAThread = 500'000;
-  parallel_for(source.record.empty() && source.program.empty() ? 1 : 2,
-               worker_count(bytes, kBytesWorthAThread), [&](std::size_t task) {
-                 if (task == 0)
+  // The record is this thread's task, so that the later stages reuse the memory that parsing it frees.
+  parallel_for(2,
+               worker_count(source.record.empty() && source.program.empty() ? 0 : bytes, kBytesWorthAThread),
+               [&](std::size_t task) {
+                 if (task == 1)
                    timings = std::make_shared<const Timings>(
                        load_timings(std::move(dumps), [&](double done) { progress_.advance_to(done); }));
-                 if (task == 1 && !source.record.empty()) record = read_record(source.record);
-                 if (task == 1 && !source.program.empty()) program = read_program(source.program);
+                 if (task == 0 && !source.record.empty()) record = read_record(source.record);
+                 if (task == 0 && !source.program.empty()) program = read_program(source.program);
                });
   progress_.begin("analyzing");
   LinkOptions link_options = options_.link;

@@ -50,20 +50,6 @@ class Claims {
   std::vector<std::string> found_;
 };
 
-/// Sorted by name, without hidden files and subfolders.
-std::vector<std::string> files_in(const std::string& folder) {
-  std::vector<std::string> paths;
-  std::error_code problem;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, problem)) {
-    std::error_code broken_link;
-    if (entry.is_regular_file(broken_link) && !entry.path().filename().string().starts_with('.'))
-      paths.push_back(entry.path().generic_string());
-  }
-  if (problem) fail("{}: {}", folder, lower(problem.message()));
-  std::ranges::sort(paths);
-  return paths;
-}
-
 using FilesByRole = std::map<FileRole, std::vector<std::string>>;
 
 /// "run_.log" for "run_12.log".

@@ -17,10 +17,7 @@ bool is_plain_text(const Bytes& file) {
   const Bytes start = decode_text(file.slice(0, kLookedAt));
   // The last character may be cut in two.
   const std::string_view text = start.view();
-  const auto is_binary = [](char c) {
-    return static_cast<unsigned char>(c) < ' ' && !contains("\t\n\r\x1b", {&c, 1});
-  };
-  return std::ranges::none_of(text, is_binary) &&
+  return is_text(text) &&
          valid_utf8(text).starts_with(text.substr(
              0, file.size() > kLookedAt ? text.size() - std::min<std::size_t>(text.size(), 3) : text.size()));
 }

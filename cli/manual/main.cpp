@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "cli/help.h"
 
@@ -15,24 +16,19 @@ struct CommandHelp : Usage {
 };
 
 std::vector<CommandHelp> all_commands() {
-  std::vector<CommandHelp> commands;
-  commands.reserve(kCommands.size());
-  for (CommandMaker* make : kCommands) commands.push_back({make()->usage(), make()->offered_options()});
-  return commands;
+  return mapped(kCommands, [](CommandMaker* make) {
+    return CommandHelp{make()->usage(), make()->offered_options()};
+  });
 }
 
 std::vector<Option> options_of(const CommandHelp& command) {
   std::vector<Option> options = {{"--help,-h", "", "Show the help"}, {"--version", "", "Show the version"}};
-  for (const OptionGroup& group : command.groups)
-    options.insert(options.end(), group.options.begin(), group.options.end());
+  for (const OptionGroup& group : command.groups) append(options, group.options);
   return options;
 }
 
 std::string command_names(const std::vector<CommandHelp>& commands, std::string_view separator) {
-  std::vector<std::string> names;
-  names.reserve(commands.size());
-  for (const CommandHelp& command : commands) names.emplace_back(command.name);
-  return join(names, separator);
+  return join(mapped(commands, [](const CommandHelp& each) { return std::string(each.name); }), separator);
 }
 
 /// Puts `escape` in front of each of the `special` characters.

@@ -1,5 +1,6 @@
 #include "base/bytes.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -82,6 +83,19 @@ Bytes Bytes::slice(std::size_t offset, std::size_t length) const {
 
 void Bytes::release_pages() const {
   if (mapped_) os::release_pages(view_);
+}
+
+std::vector<std::string> files_in(const std::string& folder) {
+  std::vector<std::string> paths;
+  std::error_code problem;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder, problem)) {
+    std::error_code broken_link;
+    if (entry.is_regular_file(broken_link) && !entry.path().filename().string().starts_with('.'))
+      paths.push_back(entry.path().generic_string());
+  }
+  if (problem) fail("{}: {}", folder, lower(problem.message()));
+  std::ranges::sort(paths);
+  return paths;
 }
 
 std::string_view ByteReader::take(std::size_t count) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace etinspect {
 
@@ -35,6 +36,9 @@ class Bytes {
   std::string_view view_;
   bool mapped_ = false;
 };
+
+/// The paths of a folder's files, sorted by name, without hidden ones.
+std::vector<std::string> files_in(const std::string& folder);
 
 /// The caller has checked that `at` has room for a `Number`.
 template <typename Number>

@@ -107,6 +107,12 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_thousands(static_cast<double>(count)), noun, count == 1 ? "" : "s");
 }
 
+std::string first_few(std::vector<std::string> names, std::size_t listed) {
+  const std::size_t more = names.size() - std::min(names.size(), listed);
+  names.resize(names.size() - more);
+  return join(names, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
 std::string with_thousands(double whole_number) {
   std::string text = fmt::format("{:.0f}", whole_number);
   const std::size_t sign = text.starts_with('-') ? 1 : 0;

@@ -53,6 +53,8 @@ std::optional<double> parse_number(std::string_view text);
 
 /// "1 run", "2,500 runs".
 std::string counted(std::size_t count, std::string_view noun);
+/// "a, b and 3 more".
+std::string first_few(std::vector<std::string> names, std::size_t listed);
 std::string with_thousands(double whole_number);
 
 /// "; did you mean 'x'?" for the closest of `known`, or nothing when none is close.

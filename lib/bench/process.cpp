@@ -9,7 +9,7 @@
 #include <chrono>
 
 #include "base/error.h"
-#include "profile/statistics.h"
+#include "base/statistics.h"
 
 #ifdef __APPLE__
 extern char** environ;

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "load/container/encodings.h"
 #include "load/container/file_kind.h"
@@ -105,7 +106,7 @@ std::size_t read_array(std::string_view text, CompileTrace& trace) {
 
 CompileTrace read_compile_trace(const std::string& name, const Bytes& file, bool may_be_empty) {
   return within(name, [&] {
-    const Bytes decoded = decode_text(is_gzip(file.view()) ? Bytes(gunzip(file.view())) : file);
+    const Bytes decoded = decode_text(gunzip_if_gzipped(file));
     std::string_view text = trim(decoded.view());
     const bool is_wrapped = text.starts_with('{') && contains(text, "\"traceEvents\"");
     if (is_wrapped) text.remove_prefix(text.find("\"traceEvents\""));
@@ -131,19 +132,11 @@ CompileTrace read_compile_trace(const std::string& name, const Bytes& file, bool
 }
 
 std::vector<std::string> traces_in_folder(const std::string& folder) {
-  std::vector<std::string> paths;
-  std::error_code problem;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, problem)) {
-    if (entry.is_regular_file(problem) && !entry.path().filename().string().starts_with('.'))
-      paths.push_back(entry.path().generic_string());
-  }
-  std::ranges::sort(paths);
+  const std::vector<std::string> paths = files_in(folder);
   // tlparse's folder also has a copy of the log, so the first kind that is there is the only one read.
   for (const char* kind : {"dedicated_log_torch_", "chromium_events.json", ".log"}) {
-    std::vector<std::string> found;
-    std::ranges::copy_if(paths, std::back_inserter(found), [&](const std::filesystem::path& path) {
-      return contains(path.filename().string(), kind);
-    });
+    std::vector<std::string> found = filtered(
+        paths, [&](const std::filesystem::path& path) { return contains(path.filename().string(), kind); });
     if (!found.empty()) return found;
   }
   fail("{}: holds no TORCH_TRACE log and no chromium_events.json", folder);

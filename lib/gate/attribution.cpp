@@ -5,6 +5,7 @@
 #include <set>
 #include <span>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "ops/operators.h"
 
@@ -128,12 +129,11 @@ bool Subject::owns(const Work& work) const {
 }
 
 void Attribution::add_own(const Work& work) {
-  for (TimeSum* sum : {&least, &most})
-    sum->parts.insert(sum->parts.end(), work.parts.begin(), work.parts.end());
+  for (TimeSum* sum : {&least, &most}) append(sum->parts, work.parts);
 }
 
 void Attribution::add_possible(const Work& work, const std::string& why) {
-  most.parts.insert(most.parts.end(), work.parts.begin(), work.parts.end());
+  append(most.parts, work.parts);
   if (doubt.empty()) doubt = why;
 }
 

@@ -5,11 +5,11 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/statistics.h"
 #include "base/text.h"
 #include "gate/budget_names.h"
 #include "gate/share_check.h"
 #include "profile/program_totals.h"
-#include "profile/statistics.h"
 #include "profile/tokens.h"
 
 namespace etinspect {

@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/statistics.h"
 #include "gate/doubts.h"
 #include "gate/gate.h"
 #include "profile/program_totals.h"
 #include "profile/rollup.h"
-#include "profile/statistics.h"
 
 namespace etinspect {
 namespace {

@@ -4,11 +4,12 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/parallel.h"
+#include "base/statistics.h"
 #include "base/text.h"
 #include "gate/diff_clocks.h"
 #include "gate/rare_work.h"
-#include "profile/statistics.h"
 
 namespace etinspect {
 namespace {
@@ -35,10 +36,7 @@ struct Side {
     for (const SelectedRun& run : profile.runs_of(BlockKind::kLoad)) {
       if (const auto ticks = profile.duration(run)) sums[run.run->dump] += *ticks;
     }
-    std::vector<double> loads;
-    loads.reserve(sums.size());
-    for (const auto& [dump, ticks] : sums) loads.push_back(scale(ticks));
-    return loads;
+    return mapped(sums, [&](const auto& sum) { return scale(sum.second); });
   }
 };
 
@@ -193,8 +191,8 @@ class Differ {
         if (for_layers) layers[i].key = pairs[i].row.key;
         if (!for_rows) return;
         total.rows[i] = pairs[i].row;
-        // Only the totals' samples are shown, and the rows' would be as large as the dumps' columns.
-        total.rows[i].times = {.base = times.base, .changed = times.changed, .p_value = times.p_value};
+
+        total.rows[i].times = times.without_samples();
       });
     };
     measure(options_.rollup, true, needs_layers && !options_.rollup);

@@ -24,9 +24,8 @@ std::vector<ClockDiff> diff_own_clocks(const Group& base, const Group& changed, 
         if (!sum || sum->parts.empty()) return std::vector<double>();
         return scale.all(samples_of(group.series(*sum), total.by_dump, options.metric));
       };
-      const Comparison times =
-          compare_samples(samples(base, of_base), samples(changed, of_new), options.exact);
-      return Comparison{.base = times.base, .changed = times.changed, .p_value = times.p_value};
+      return compare_samples(samples(base, of_base), samples(changed, of_new), options.exact)
+          .without_samples();
     };
     ClockDiff& clock = clocks.emplace_back(
         ClockDiff{named.backend, named.title(), named.description(), scale.unit, compare(before, after)});

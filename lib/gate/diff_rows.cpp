@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "profile/statistics.h"
+#include "base/lists.h"
+#include "base/statistics.h"
 
 namespace etinspect {
 namespace {
@@ -73,10 +74,7 @@ std::vector<WorkPair> pair_work(const Group& base, const Group& changed, const s
                                 bool by_symbol) {
   const auto named = [&](const Group& group) {
     if (rollup) return named_buckets(roll_up(group, *rollup), rollup->by);
-    std::vector<const Work*> pieces;
-    pieces.reserve(group.work.size());
-    for (const Work& work : group.work) pieces.push_back(&work);
-    return named_work(pieces, by_symbol);
+    return named_work(pointers_to(group.work), by_symbol);
   };
   return pair_sums(named(base), named(changed));
 }

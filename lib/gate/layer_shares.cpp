@@ -3,23 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/statistics.h"
 #include "gate/mann_whitney.h"
-#include "profile/statistics.h"
 
 namespace etinspect {
 namespace {
-
-/// The value that splits the weights in half. Pairs are a value and its weight.
-double weighted_median(std::vector<std::pair<double, double>> values) {
-  std::ranges::sort(values);
-  double left = 0;
-  for (const auto& [value, weight] : values) left += weight / 2;
-  for (const auto& [value, weight] : values) {
-    left -= weight;
-    if (left <= 0) return value;
-  }
-  return 1;
-}
 
 /// For each dump of a side, by what factor the unchanged layers' shares differ from `usual` ones.
 std::vector<double> yardsticks(std::span<const std::pair<const LayerPair*, double>> usual,

@@ -12,13 +12,13 @@ namespace {
 /// Collects figures by method and measure, in order of first appearance.
 class ChangeList {
  public:
-  using Side = std::optional<double> ProgramChange::*;
+  using Side = std::optional<double> Comparison::*;
 
   void set(Side side, const std::string& measure, const std::optional<std::string>& method, Unit unit,
            std::optional<std::uint64_t> value) {
     const auto [entry, is_new] = positions_.try_emplace({method, measure}, changes_.size());
     if (is_new) changes_.push_back({measure, method, unit});
-    if (value) changes_[entry->second].*side = static_cast<double>(*value);
+    if (value) changes_[entry->second].figures.*side = static_cast<double>(*value);
   }
 
   std::vector<ProgramChange> take() { return std::move(changes_); }
@@ -30,14 +30,9 @@ class ChangeList {
 
 }  // namespace
 
-std::optional<double> ProgramChange::change() const {
-  if (!base || !changed) return std::nullopt;
-  return *base == *changed ? 0 : *changed / *base - 1;
-}
-
 Outcome ProgramChange::outcome(double threshold) const {
-  if (base.has_value() != changed.has_value()) return Outcome::kUndecided;
-  return change() > threshold ? Outcome::kFailed : Outcome::kPassed;
+  if (figures.base.has_value() != figures.changed.has_value()) return Outcome::kUndecided;
+  return figures.change() > threshold ? Outcome::kFailed : Outcome::kPassed;
 }
 
 Outcome ProgramDiff::outcome(double threshold) const {
@@ -51,7 +46,7 @@ ProgramDiff diff_programs(const Program& base, const Program& changed) {
   ChangeList calls;
   const bool has_external = external_bytes(base) + external_bytes(changed) > 0;
   for (const auto& [program, side] :
-       {std::pair{&base, &ProgramChange::base}, {&changed, &ProgramChange::changed}}) {
+       {std::pair{&base, &Comparison::base}, {&changed, &Comparison::changed}}) {
     const ProgramTotals of = totals_of(*program);
     totals.set(side, "file_bytes", std::nullopt, Unit::kBytes, of.file_bytes);
     if (has_external)
@@ -66,7 +61,7 @@ ProgramDiff diff_programs(const Program& base, const Program& changed) {
       calls.set(side, each.key, each.method->name, Unit::kCount, each.calls);
   }
   ProgramDiff diff{totals.take(), calls.take()};
-  std::ranges::stable_sort(diff.calls, std::greater(), &ProgramChange::delta);
+  std::ranges::stable_sort(diff.calls, std::greater(), [](auto& call) { return call.figures.delta(); });
   return diff;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/outcome.h"
 #include "base/units.h"
+#include "gate/verdict.h"
 #include "model/program.h"
 
 namespace etinspect {
@@ -18,12 +19,9 @@ struct ProgramChange {
   /// Null for the file's size.
   std::optional<std::string> method;
   Unit unit = Unit::kCount;
-  std::optional<double> base;
-  std::optional<double> changed;
+  /// Without samples.
+  Comparison figures;
 
-  [[nodiscard]] double delta() const { return changed.value_or(0) - base.value_or(0); }
-  /// As a fraction of the base.
-  [[nodiscard]] std::optional<double> change() const;
   /// Passed unless it grew by more than `threshold`. What only one side has is undecided.
   [[nodiscard]] Outcome outcome(double threshold) const;
 };

@@ -4,6 +4,8 @@
 #include <set>
 #include <span>
 
+#include "base/lists.h"
+
 namespace etinspect {
 namespace {
 
@@ -19,12 +21,11 @@ bool is_rare(const std::optional<TimeSum>& sum, const Group& group) {
   return runs * kRunsPerRareOccurrence < group.runs.size();
 }
 
-std::optional<TimeSum> sum_of(std::span<const WorkPair> pairs, std::optional<TimeSum> WorkPair::*side,
-                              const Group& group) {
+std::optional<TimeSum> pooled_side(std::span<const WorkPair> pairs, std::optional<TimeSum> WorkPair::*side,
+                                   const Group& group) {
   TimeSum all;
   for (const WorkPair& pair : pairs) {
-    if (const std::optional<TimeSum>& sum = pair.*side)
-      all.parts.insert(all.parts.end(), sum->parts.begin(), sum->parts.end());
+    if (const std::optional<TimeSum>& sum = pair.*side) append(all.parts, sum->parts);
   }
   if (all.parts.empty()) return std::nullopt;
   all.total_up(group.runs.size());
@@ -42,8 +43,8 @@ void pool_rare_work(std::vector<WorkPair>& pairs, const Group& base, const Group
   const auto first = std::stable_partition(pairs.begin(), pairs.end(), is_common);
   const std::span<const WorkPair> rare(first, pairs.end());
   WorkPair pooled{{"(events of few runs)"},
-                  sum_of(rare, &WorkPair::base, base),
-                  sum_of(rare, &WorkPair::changed, changed)};
+                  pooled_side(rare, &WorkPair::base, base),
+                  pooled_side(rare, &WorkPair::changed, changed)};
   pairs.erase(first, pairs.end());
   pairs.push_back(std::move(pooled));
 }

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "base/numbers.h"
-#include "profile/statistics.h"
+#include "base/statistics.h"
 
 namespace etinspect {
 

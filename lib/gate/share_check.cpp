@@ -8,9 +8,9 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/statistics.h"
 #include "gate/budget_names.h"
 #include "gate/layer_attribution.h"
-#include "profile/statistics.h"
 
 namespace etinspect {
 namespace {

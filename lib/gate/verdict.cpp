@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "profile/statistics.h"
+#include "base/statistics.h"
 
 namespace etinspect {
 namespace {

@@ -26,6 +26,9 @@ struct Comparison {
   [[nodiscard]] double delta() const { return changed.value_or(0) - base.value_or(0); }
   /// As a fraction of the base.
   [[nodiscard]] std::optional<double> change() const;
+  [[nodiscard]] std::string_view status() const { return !base ? "added" : !changed ? "removed" : "matched"; }
+  /// For a row, whose samples are never shown and would be as large as the dumps' columns.
+  [[nodiscard]] Comparison without_samples() const { return {{}, {}, base, changed, p_value}; }
 };
 
 /// Fills in the medians, and unless `exact` the test.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
+
 namespace etinspect {
 
 Calls::Calls(const EventTable& table, const Layout& of) : events(table), layout(of) {
@@ -39,15 +41,12 @@ Calls::Calls(const EventTable& table, const Layout& of) : events(table), layout(
 }
 
 std::vector<BackendEvent> Calls::backend_events(const std::vector<std::size_t>& columns) const {
-  std::vector<BackendEvent> result;
-  result.reserve(columns.size());
-  for (const std::size_t position : columns) {
+  return mapped(columns, [&](std::size_t position) {
     const Column& column = layout.columns[position];
     const Event& logged = event(position);
-    result.push_back(
-        {logged.name, logged.naming, column.metadata_in(0), column.first_start, column.first_ticks});
-  }
-  return result;
+    return BackendEvent{logged.name, logged.naming, column.metadata_in(0), column.first_start,
+                        column.first_ticks};
+  });
 }
 
 }  // namespace etinspect

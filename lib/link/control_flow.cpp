@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/lists.h"
 #include "ops/operators.h"
 
 namespace etinspect {
@@ -82,8 +83,7 @@ class ControlFlowWalk {
   void pair(const std::vector<InstructionId>& kernels) {
     const std::string_view name = calls_.at(kernels.front()).kernel_name;
     const auto runs = [&](NodeId node) { return runs_op(name, graph_.nodes[node].op); };
-    std::vector<NodeId> nodes;
-    std::ranges::copy_if(pending_, std::back_inserter(nodes), runs);
+    const std::vector<NodeId> nodes = filtered(pending_, runs);
     // A loop slices its inputs before its body runs, so the first of these kernels are its own.
     const bool has_extras = loops_opened_ && may_slice_for_loop(name) && kernels.size() > nodes.size();
     if (kernels.size() != nodes.size() && !has_extras) return;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/lists.h"
 #include "link/method_linker.h"
 #include "link/rewritten_kernels.h"
 
@@ -91,9 +92,7 @@ std::vector<Delegation::KernelCalls> kernel_calls_of(const Delegation& delegatio
   }
   std::map<std::string, std::size_t> counts;
   for (const auto& [id, op] : ops) ++counts[op];
-  std::vector<Delegation::KernelCalls> calls;
-  calls.reserve(counts.size());
-  for (const auto& [op, count] : counts) calls.push_back({op, count});
+  auto calls = mapped(counts, [](const auto& op) { return Delegation::KernelCalls{op.first, op.second}; });
   std::ranges::stable_sort(calls, std::greater(), &Delegation::KernelCalls::calls);
   return calls;
 }

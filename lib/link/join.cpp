@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "link/handles.h"
 
 namespace etinspect {
@@ -11,11 +12,6 @@ bool same_line(const Frame* a, const Frame* b) {
   return a != nullptr && b != nullptr && a->line == b->line && a->file == b->file;
 }
 bool same_type(const TensorType* a, const TensorType* b) { return a != nullptr && b != nullptr && *a == *b; }
-
-void widen_to_hold(std::optional<std::string>& module, const std::string& other) {
-  if (!module) module = other;
-  while (!is_within(other, *module)) module->resize(parent_module(*module).size());
-}
 
 void list_nodes(Symbol& symbol, const Graph& graph, std::span<const NodeId> nodes) {
   symbol.nodes.clear();
@@ -43,15 +39,20 @@ std::vector<NodeId> join_nodes(const Placement& placement, const std::vector<Deb
   return nodes;
 }
 
+std::vector<const Node*> nodes_with_a_say(const std::vector<const Node*>& nodes) {
+  if (nodes.size() < 2) return nodes;
+  std::vector<const Node*> computing =
+      filtered(nodes, [](const Node* node) { return !is_quantization(*node); });
+  return computing.empty() ? nodes : computing;
+}
+
 Symbol symbol_of(const Graph& graph, std::span<const NodeId> nodes, Link link) {
   if (nodes.empty()) return {};
   Symbol symbol{.link = link, .graph = &graph};
   list_nodes(symbol, graph, nodes);
-  const bool only_quantization =
-      std::ranges::all_of(symbol.nodes, [](const Node* node) { return is_quantization(*node); });
+
   const Node* first = nullptr;
-  for (const Node* node : symbol.nodes) {
-    if (!only_quantization && is_quantization(*node)) continue;
+  for (const Node* node : nodes_with_a_say(symbol.nodes)) {
     const TensorType* type = node->type ? &*node->type : nullptr;
     if (first == nullptr) {
       first = node;
@@ -64,13 +65,22 @@ Symbol symbol_of(const Graph& graph, std::span<const NodeId> nodes, Link link) {
     if (symbol.original_op != node->original_op) symbol.original_op.reset();
     if (!same_line(symbol.source, node->source())) symbol.source = nullptr;
     if (!same_type(symbol.type, type)) symbol.type = nullptr;
-    if (node->module) widen_to_hold(symbol.module, *node->module);
   }
+  symbol.module = shared_module(symbol.nodes);
   if (symbol.module) {
     const auto found = graph.module_classes.find(*symbol.module);
     if (found != graph.module_classes.end()) symbol.module_class = found->second;
   }
   return symbol;
+}
+
+std::optional<std::string> shared_module(const std::vector<const Node*>& nodes) {
+  std::optional<std::string> module;
+  for (const Node* node : nodes_with_a_say(nodes)) {
+    if (!module) module = node->module;
+    while (node->module && !is_within(*node->module, *module)) module->resize(parent_module(*module).size());
+  }
+  return module;
 }
 
 Symbol fused_symbol_of(const Graph& graph, std::span<const NodeId> nodes) {

@@ -12,8 +12,14 @@ namespace etinspect {
 std::vector<NodeId> join_nodes(const Placement& placement, const std::vector<DebugHandle>& handles,
                                InstructionId instruction);
 
-/// The symbol of `nodes`, with what they agree on. Quantize and dequantize nodes have no say beside others.
+/// Quantize and dequantize nodes copy a neighbour's metadata, so they have no say beside others.
+std::vector<const Node*> nodes_with_a_say(const std::vector<const Node*>& nodes);
+
+/// The symbol of `nodes`, with what those agree on.
 Symbol symbol_of(const Graph& graph, std::span<const NodeId> nodes, Link link);
+
+/// The deepest module that holds all of those.
+std::optional<std::string> shared_module(const std::vector<const Node*>& nodes);
 
 /// The symbol of a kernel whose first node absorbed the others.
 Symbol fused_symbol_of(const Graph& graph, std::span<const NodeId> nodes);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "link/checks.h"
 #include "link/constant_loads.h"
@@ -101,10 +102,7 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
   std::vector<LabelledRun> runs = label_runs(*profile.timings, calls, options.selection);
   set_aside_constant_loads(runs, calls);
   MethodChooser chooser(profile, calls, {profile.timebase.tick, options.backend_units});
-  std::vector<LabelledRun> selected;
-  selected.reserve(runs.size());
-  std::ranges::copy_if(runs, std::back_inserter(selected), &LabelledRun::is_selected);
-  chooser.fit(selected);
+  chooser.fit(filtered(runs, &LabelledRun::is_selected));
   name_methods(runs, chooser);
   if (options.phases.mode != PhaseOptions::Mode::kOff && options.selection.phases.empty()) {
     for_each_dump(

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "link/join.h"
 #include "link/program_rows.h"
@@ -232,9 +233,7 @@ void MethodChooser::report_doubts(const MethodChoice& choice, BlockKind kind) {
     complain(profile_.program->name, choice.unaligned,
              "only their convolutions and matrix products are linked");
   if (choice.methods.size() < 2 || kind != BlockKind::kInference) return;
-  std::vector<std::string> names;
-  for (const Candidate& method : choice.methods) names.push_back(method.name());
-  profile_.health.ambiguous_methods.insert(std::move(names));
+  profile_.health.ambiguous_methods.insert(mapped(choice.methods, &Candidate::name));
 }
 
 }  // namespace etinspect

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "ops/operators.h"
 
 namespace etinspect {
 
 MethodSieve::MethodSieve(std::vector<Candidate> methods) : methods_(std::move(methods)) {
-  if (methods_.size() < 2) return;
-  for (const Candidate& method : methods_) outlines_.push_back(outline_of(method));
+  if (methods_.size() > 1) outlines_ = mapped(methods_, outline_of);
 }
 
 MethodSieve::Outline MethodSieve::outline_of(const Candidate& method) {

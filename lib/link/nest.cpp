@@ -3,6 +3,7 @@
 #include "link/nest.h"
 
 #include <algorithm>
+#include "base/lists.h"
 #include "base/text.h"
 #include "link/time_nesting.h"
 
@@ -35,9 +36,7 @@ class Nester {
  private:
   [[nodiscard]] std::vector<Reading> by_time(const std::vector<std::size_t>& members,
                                              std::optional<std::size_t> host) const {
-    std::vector<const Column*> columns;
-    columns.reserve(members.size());
-    for (const std::size_t member : members) columns.push_back(rows_[member].column);
+    const auto columns = mapped(members, [&](std::size_t member) { return rows_[member].column; });
     return read_by_time(columns, host ? rows_[*host].column : nullptr);
   }
 

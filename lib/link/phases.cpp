@@ -6,6 +6,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "base/lists.h"
+#include "base/statistics.h"
 #include "base/text.h"
 #include "ops/operators.h"
 
@@ -22,7 +24,7 @@ void set_phase(LabelledRun& run, std::string_view phase) {
 /// For each run, how many times as long as usual most of its kernels took, weighted by their usual time. A
 /// stall hits one kernel and leaves this alone; a prompt of many tokens raises it.
 std::vector<double> slowness_of(const Inferences& runs, const std::vector<Calls>& calls) {
-  std::vector<std::vector<std::pair<float, float>>> ratios(runs.size());
+  std::vector<std::vector<std::pair<double, double>>> ratios(runs.size());
   std::map<std::uint32_t, std::vector<std::size_t>> by_layout;
   for (std::size_t i = 0; i < runs.size(); ++i) by_layout[runs[i]->run->layout].push_back(i);
   // A few dozen kernels say as much as thousands.
@@ -53,15 +55,7 @@ std::vector<double> slowness_of(const Inferences& runs, const std::vector<Calls>
                                found->second);
     }
   }
-  std::vector<double> slowness(runs.size(), 1);
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    std::ranges::sort(ratios[i]);
-    double left = 0;
-    for (const auto& [ratio, weight] : ratios[i]) left += weight / 2;
-    for (auto each = ratios[i].begin(); each != ratios[i].end() && left > 0; left -= each++->second)
-      slowness[i] = each->first;
-  }
-  return slowness;
+  return mapped(ratios, weighted_median);
 }
 
 // A shared machine changes its speed by up to twice, and a prompt's last chunk can be short.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -32,14 +33,15 @@ class Placer {
         may_be_copied_(graph_.nodes.size()),
         is_certain_(graph_.nodes.size()) {
     placement_.instructions_of.resize(graph_.nodes.size());
+    placement_.nodes_with_handle = nodes_by_handle(graph_);
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
-      // Nothing inside control flow is in the maps, and its handles can repeat those outside.
       const Node& node = graph_.nodes[id];
-      if (node.handle && node.subgraph == 0) placement_.nodes_with_handle[*node.handle].push_back(id);
+
       may_be_copied_[id] = is_constant(graph_, node) && is_quantization(node);
       is_certain_[id] = !may_vanish(node);
     }
     for (const auto& [id, instruction] : method.plan.instructions) {
+      if (instruction.backend) delegate_calls_.insert(id);
       for (const DebugHandle handle : instruction.handles) {
         if (!placement_.nodes_with_handle.contains(handle)) continue;
         Listings& listings = listings_[handle];
@@ -74,8 +76,7 @@ class Placer {
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
       for (const InstructionId instruction : options(id)) placement_.nodes_of[instruction].push_back(id);
     }
-    for (auto& [instruction, nodes] : placement_.nodes_of)
-      order_as_listed(nodes, method_.plan.instructions.at(instruction).handles);
+    for (auto& [instruction, nodes] : placement_.nodes_of) order_as_listed(nodes, instruction);
     return std::move(placement_);
   }
 
@@ -84,7 +85,6 @@ class Placer {
   const std::vector<NodeId>& nodes_with(DebugHandle handle) {
     return placement_.nodes_with_handle.at(handle);
   }
-  [[nodiscard]] bool is_kernel(InstructionId id) const { return !method_.plan.instructions.at(id).backend; }
 
   /// Outside a delegate a view needs no kernel, unless it is a result.
   [[nodiscard]] bool may_be_kernel(NodeId id) const {
@@ -206,15 +206,16 @@ class Placer {
       rule_out(id, [&](InstructionId option) { return sign * option < bound; });
       if (ran(id)) {
         const InstructionId nearest = forward ? options(id).front() : options(id).back();
-        bound = sign * nearest + (is_kernel(nearest) ? 1 : 0);
+        bound = sign * nearest + (delegate_calls_.contains(nearest) ? 0 : 1);
       }
       passes_on[id] = bound;
     }
   }
 
   /// The partitioner sorts a partition anew, and the list of handles is the only trace of that order.
-  void order_as_listed(std::vector<NodeId>& nodes, const std::vector<DebugHandle>& handles) const {
+  void order_as_listed(std::vector<NodeId>& nodes, InstructionId instruction) const {
     if (nodes.size() < 2) return;
+    const std::vector<DebugHandle>& handles = method_.plan.instructions.at(instruction).handles;
     std::map<DebugHandle, std::vector<std::size_t>> positions;
     for (std::size_t i = handles.size(); i-- > 0;) positions[handles[i]].push_back(i);
     std::map<NodeId, std::size_t> position_of;
@@ -231,6 +232,7 @@ class Placer {
   const Calls* calls_;
   const Plan* program_;
   std::map<DebugHandle, Listings> listings_;
+  std::set<InstructionId> delegate_calls_;
   /// A weight's dequantize node is copied into every partition that uses it.
   std::vector<bool> may_be_copied_;
   /// A view or a clone can leave no instruction, so it is certain only once counting has shown it to have

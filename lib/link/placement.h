@@ -15,7 +15,7 @@ struct Placement {
   std::vector<std::vector<InstructionId>> instructions_of;
   /// The inverse. A delegate's nodes are in the order in which its backend got them.
   std::map<InstructionId, std::vector<NodeId>> nodes_of;
-  std::map<DebugHandle, std::vector<NodeId>> nodes_with_handle;
+  NodesByHandle nodes_with_handle;
 };
 
 /// `calls` is what a run showed, and `program` the method's plan in the .pte. Either may be null.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "load/etdump/timings_loader.h"
 
 namespace etinspect {
@@ -37,10 +38,7 @@ std::unordered_map<EventId, std::size_t> Block::rows_by_event() const {
 }
 
 std::vector<SelectedRun> Profile::runs_of(BlockKind kind) const {
-  std::vector<SelectedRun> chosen;
-  std::ranges::copy_if(runs, std::back_inserter(chosen),
-                       [&](const SelectedRun& run) { return blocks[run.block].kind == kind; });
-  return chosen;
+  return filtered(runs, [&](const SelectedRun& run) { return blocks[run.block].kind == kind; });
 }
 
 std::optional<double> Profile::duration(const SelectedRun& run) const {
@@ -61,10 +59,7 @@ std::set<std::string> Profile::backends() const {
 
 void Profile::revisit(const std::vector<SelectedRun>& chosen,
                       const std::function<void(std::size_t, const RunLog&)>& visit) const {
-  std::vector<const Run*> logged;
-  logged.reserve(chosen.size());
-  for (const SelectedRun& run : chosen) logged.push_back(run.run);
-  revisit_runs(*timings, logged, visit);
+  revisit_runs(*timings, mapped(chosen, &SelectedRun::run), visit);
 }
 
 }  // namespace etinspect

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <map>
 
+#include "base/lists.h"
 #include "link/handles.h"
 #include "link/program_rows.h"
+#include "model/type_text.h"
 
 namespace etinspect {
 namespace {
@@ -51,20 +53,15 @@ bool has_result_of(const Graph& graph, const std::vector<NodeId>& nodes, const P
 
 std::string misfit_of_instructions(const Method& method, const Plan& plan) {
   const Graph& graph = method.graph;
-  std::map<DebugHandle, std::vector<NodeId>> by_handle;
-  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
-    const Node& node = graph.nodes[id];
-    if (node.handle && node.subgraph == 0) by_handle[*node.handle].push_back(id);
-  }
+  NodesByHandle by_handle = nodes_by_handle(graph);
   std::size_t kernels = 0;
   std::size_t strangers = 0;
   for (const auto& [id, mapped] : method.plan.instructions) {
     const Instruction* planned = plan.find(id);
     if (planned == nullptr || planned->backend != mapped.backend)
       return fmt::format("they differ at instruction {}", id);
-    std::vector<NodeId> nodes;
-    for (const DebugHandle handle : distinct(mapped.handles))
-      nodes.insert(nodes.end(), by_handle[handle].begin(), by_handle[handle].end());
+    const auto nodes =
+        joined(distinct(mapped.handles), [&](DebugHandle handle) { return by_handle[handle]; });
     if (nodes.empty()) continue;
     if (planned->delegate) {
       const Backend* backend = find_backend(planned->backend, {});

@@ -13,22 +13,27 @@
 
 namespace etinspect {
 
+/// The default of a million tables refuses real files. Alignment is not checked: it is relative to a size
+/// prefix that may be gone, and nothing here relies on it.
+inline flatbuffers::Verifier verifier_of(std::string_view bytes) {
+  constexpr flatbuffers::uoffset_t kDepth = 16;
+  const auto tables = static_cast<flatbuffers::uoffset_t>(bytes.size() / limits::kBytesPerTable + 1);
+  return {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(), kDepth, tables, false};
+}
+
 /// Verifies a whole flatbuffer, whatever its identifier. `what` names it in the error.
 template <typename Root>
 const Root& verified_root(std::string_view bytes, std::string_view what) {
   // Weights may follow the tables, which cannot reach further than this.
   bytes = bytes.substr(0, limits::kDumpBytes);
-  const auto* start = reinterpret_cast<const std::uint8_t*>(bytes.data());
-  constexpr flatbuffers::uoffset_t kDepth = 16;
-  const auto tables = static_cast<flatbuffers::uoffset_t>(bytes.size() / limits::kBytesPerTable + 1);
-  flatbuffers::Verifier verifier(start, bytes.size(), kDepth, tables, false);
+  flatbuffers::Verifier verifier = verifier_of(bytes);
   if (bytes.size() < 12 || !verifier.VerifyBuffer<Root>(nullptr)) {
     fail(
         "damaged or truncated: {} points outside itself, or repeats tables beyond the limit of one per {} "
         "bytes",
         what, limits::kBytesPerTable);
   }
-  return *flatbuffers::GetRoot<Root>(start);
+  return *flatbuffers::GetRoot<Root>(bytes.data());
 }
 
 /// A writer may leave out an empty list.

@@ -43,22 +43,18 @@ Sizes TensorType::fixed_sizes() const {
   return sizes;
 }
 
-std::string shape_with_bounds(const TensorType& type) {
-  std::vector<std::string> sizes;
-  for (std::size_t i = 0; i < type.shape.size(); ++i) {
-    if (const auto* fixed = std::get_if<std::int64_t>(&type.shape[i])) {
-      sizes.push_back(std::to_string(*fixed));
-    } else {
-      sizes.push_back(i < type.bounds.size() ? "≤" + std::to_string(type.bounds[i])
-                                             : std::get<std::string>(type.shape[i]));
-    }
-  }
-  return "[" + join(sizes, ", ") + "]";
-}
-
 std::span<const double> Node::scalar(std::string_view argument) const {
   const auto found = std::ranges::find(scalars, argument, &ScalarArgument::name);
   return found == scalars.end() ? std::span<const double>() : found->numbers;
+}
+
+NodesByHandle nodes_by_handle(const Graph& graph) {
+  NodesByHandle nodes(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (node.handle && node.subgraph == 0) nodes[*node.handle].push_back(id);
+  }
+  return nodes;
 }
 
 bool is_constant(const Graph& graph, const Node& node) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -125,8 +126,11 @@ struct Graph {
   std::map<std::string, std::string> module_classes;
 };
 
-/// For people: "[1, ≤127, 64]". A dynamic size whose bound is not known keeps its symbol.
-std::string shape_with_bounds(const TensorType& type);
+using NodesByHandle = std::unordered_map<DebugHandle, std::vector<NodeId>>;
+
+/// Those that a record's maps can name. Nothing inside control flow is in the maps, and its handles can
+/// repeat those outside.
+NodesByHandle nodes_by_handle(const Graph& graph);
 
 /// True if every input is a weight, so that a backend computes it ahead of time.
 bool is_constant(const Graph& graph, const Node& node);

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <numeric>
+
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/lists.h"
 #include "model/plan.h"
 
 namespace etinspect {
@@ -22,9 +23,7 @@ struct ProgramMethod {
   /// The size of each planned buffer, from buffer 1.
   std::vector<std::uint64_t> buffers;
 
-  [[nodiscard]] std::uint64_t planned_bytes() const {
-    return std::accumulate(buffers.begin(), buffers.end(), std::uint64_t{0});
-  }
+  [[nodiscard]] std::uint64_t planned_bytes() const { return sum_of(buffers); }
 
   /// Such as `get_max_seq_len`: it returns its outputs as they are stored, and runs nothing.
   [[nodiscard]] bool is_constant() const { return inputs.empty() && plan.instructions.empty(); }

@@ -123,15 +123,6 @@ bool has_data_between_tensors(const BufferMap& map, std::string_view bytes) {
   return !is_zeros(Stretch{map.end, kAlignment}.in(bytes));
 }
 
-/// How many LF bytes there are, if every one follows a CR; else 0.
-std::size_t count_only_crlf(std::string_view bytes) {
-  std::size_t count = 0;
-  for (std::size_t at = 0; (at = bytes.find('\n', at)) != std::string_view::npos; ++at, ++count) {
-    if (at == 0 || bytes[at - 1] != '\r') return 0;
-  }
-  return count;
-}
-
 /// Bright pixels can pass for text, but then the file has just the size of its tensors, and no lines.
 Bytes decode_if_text(const Bytes& bytes, const BufferMap& map) {
   if (!is_text(decode_text(bytes.slice(0, 256)).view()) ||
@@ -157,10 +148,8 @@ DebugBuffer check_buffer(const Timings& timings, std::uint32_t dump, DebugBuffer
   const std::string_view bytes = buffer.bytes.view();
   const bool has_strays = has_data_between_tensors(map, bytes);
   const std::size_t added = count_only_crlf(bytes);
-  if (added > 0 && (has_strays || bytes.size() - added == map.end)) {
-    fail("{}: damaged by a copy in text mode, which turned {} into CRLF; write and copy it as binary",
-         buffer.name, counted(added, "LF byte"));
-  }
+  if (added > 0 && (has_strays || bytes.size() - added == map.end))
+    within(buffer.name, [&] { fail_text_mode_copy(added); });
   bool is_confirmed = false;
   for (const Twins& pairs : map.twins) {
     // A buffer that is too short is refused when the missing tensors are asked for.

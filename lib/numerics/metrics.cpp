@@ -7,7 +7,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "model/shape_text.h"
+#include "model/type_text.h"
 
 namespace etinspect {
 namespace {

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "numerics/pairer.h"
 #include "numerics/pairing.h"
 
@@ -26,10 +27,8 @@ Pairing pair_with_reference(const ValueSide& side) {
   for (const RunValues& run : side.runs) {
     const std::vector<TensorList>* cases = cases_for(outputs, run, *side.profile.record);
     const auto index = static_cast<std::size_t>(run.test_case.value_or(0));
-    std::vector<const LinkedValue*> results;
-    for (const LinkedValue& value : run.values) {
-      if (value.role == ValueRole::kResult) results.push_back(&value);
-    }
+    const auto results =
+        pointers_to(run.values, [](auto& value) { return value.role == ValueRole::kResult; });
     if (cases == nullptr || cases->empty()) {
       for (const LinkedValue* result : results)
         pairer.leave(*result, "the record has no reference outputs for its method; see --method",

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "link/handles.h"
 #include "link/join.h"
@@ -47,9 +48,7 @@ class Namer {
     if (!instruction) return name_results(values);
     if (values.front().delegate_id) return name_inner_values(values, *instruction);
     const Row* call = calls_.contains(*instruction) ? calls_.at(*instruction) : nullptr;
-    const Instruction* mapped = method_ != nullptr && method_->plan.instructions.contains(*instruction)
-                                    ? &method_->plan.instructions.at(*instruction)
-                                    : nullptr;
+    const Instruction* mapped = method_ != nullptr ? method_->plan.find(*instruction) : nullptr;
     if (call != nullptr ? call->kind == Kind::kDelegate : mapped != nullptr && mapped->backend) {
       name_arguments(values, call != nullptr ? call->symbol : Symbol{}, mapped);
     } else if (call != nullptr) {
@@ -141,9 +140,7 @@ class Namer {
     constexpr std::size_t kMostArguments = 2000;
     if (values.size() > kMostArguments) return;
     for (LinkedValue& logged : values) {
-      std::vector<ValueId> possible;
-      std::ranges::copy_if(candidates, std::back_inserter(possible),
-                           [&](ValueId value) { return admits(value, logged); });
+      const auto possible = filtered(candidates, [&](ValueId value) { return admits(value, logged); });
       if (possible.empty()) continue;
       const auto is_rival = [&](const LinkedValue& other) { return admits(possible.front(), other); };
       const auto rivals = static_cast<std::size_t>(std::ranges::count_if(values, is_rival));

@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "base/lists.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "ops/operators.h"
@@ -103,11 +104,7 @@ double macs_of(const Call& call) {
   return is_own && base_op(call.op) != "convolution_backward" ? 0 : kNan;
 }
 
-double total_bytes(std::span<const Operand> operands) {
-  double bytes = 0;
-  for (const Operand& operand : operands) bytes += operand.bytes;
-  return bytes;
-}
+double total_bytes(std::span<const Operand> operands) { return sum_of(operands, &Operand::bytes); }
 
 double bytes_moved(const Call& call) {
   const double written = total_bytes(call.outputs);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/statistics.h"
 #include "link/phases.h"
-#include "profile/statistics.h"
 
 namespace etinspect {
 

@@ -5,6 +5,8 @@
 #include <functional>
 #include <map>
 
+#include "base/lists.h"
+
 namespace etinspect {
 namespace {
 
@@ -97,9 +99,7 @@ std::vector<DuplicateWeights> find_duplicate_weights(const Program& program) {
 }
 
 std::uint64_t wasted_bytes(std::span<const DuplicateWeights> duplicates) {
-  std::uint64_t bytes = 0;
-  for (const DuplicateWeights& duplicate : duplicates) bytes += duplicate.wasted_bytes;
-  return bytes;
+  return sum_of(duplicates, &DuplicateWeights::wasted_bytes);
 }
 
 }  // namespace etinspect

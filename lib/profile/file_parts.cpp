@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/lists.h"
+
 namespace etinspect {
 namespace {
 
@@ -88,9 +90,7 @@ std::vector<FilePart> parts_of(const Program& program, const WeightOwners& owner
 }
 
 std::uint64_t external_bytes(const Program& program) {
-  std::uint64_t bytes = 0;
-  for (const Weight& weight : program.weights) bytes += weight.offset ? 0 : weight.bytes;
-  return bytes;
+  return sum_of(program.weights, [](const Weight& weight) { return weight.offset ? 0 : weight.bytes; });
 }
 
 }  // namespace etinspect

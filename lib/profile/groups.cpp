@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "profile/statistics.h"
+#include "base/statistics.h"
 
 namespace etinspect {
 namespace {

@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <map>
-#include <numeric>
+
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/lists.h"
 #include "base/parallel.h"
 #include "profile/series.h"
 #include "profile/work.h"
@@ -33,9 +34,7 @@ struct Group {
   std::vector<Work> unsummed_work;
   std::map<const Block*, std::vector<Position>> positions;
 
-  [[nodiscard]] double total_ticks() const {
-    return std::accumulate(latency.ticks.begin(), latency.ticks.end(), 0.0);
-  }
+  [[nodiscard]] double total_ticks() const { return sum_of(latency.ticks); }
   [[nodiscard]] std::string title() const { return title_of(method, phase); }
   /// The time of `sum` in each run; 0 where it did not occur.
   [[nodiscard]] Series series(const TimeSum& sum) const;
@@ -52,8 +51,7 @@ struct Group {
   template <typename Sum>
   [[nodiscard]] std::vector<double> typical_of_each(const std::vector<Sum>& sums) const {
     std::vector<double> ticks(sums.size());
-    std::size_t parts = 0;
-    for (const Sum& sum : sums) parts += sum.parts.size();
+    const std::size_t parts = sum_of(sums, [](const Sum& sum) { return sum.parts.size(); });
     parallel_for(sums.size(), worker_count(parts * runs.size(), kSamplesWorthAThread),
                  [&](std::size_t i) { ticks[i] = typical(sums[i]); });
     return ticks;

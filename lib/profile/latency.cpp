@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "profile/statistics.h"
+#include "base/lists.h"
+#include "base/statistics.h"
 
 namespace etinspect {
 
@@ -32,11 +33,7 @@ std::vector<bool> find_outliers(const std::vector<double>& latencies) {
   const double lower = percentile(latencies, 0.25);
   const double upper = percentile(latencies, 0.75);
   const double reach = 3 * (upper - lower);
-  std::vector<bool> outliers;
-  outliers.reserve(latencies.size());
-  for (const double latency : latencies)
-    outliers.push_back(latency < lower - reach || latency > upper + reach);
-  return outliers;
+  return mapped(latencies, [&](double each) { return each < lower - reach || each > upper + reach; });
 }
 
 std::optional<TwoLevels> find_two_levels(const Group& group) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <numeric>
 
+#include "base/lists.h"
 #include "profile/covered_length.h"
 
 namespace etinspect {
@@ -11,9 +12,7 @@ namespace {
 
 template <typename Test>
 std::vector<std::uint64_t> live_bytes_if(const MemoryPlan& plan, Test is_counted) {
-  std::vector<PlannedTensor> counted;
-  std::ranges::copy_if(plan.tensors, std::back_inserter(counted), is_counted);
-  return live_bytes(*plan.method, counted);
+  return live_bytes(*plan.method, filtered(plan.tensors, is_counted));
 }
 
 }  // namespace

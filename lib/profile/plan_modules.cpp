@@ -6,23 +6,11 @@
 #include <utility>
 
 #include "backends/backend.h"
+#include "link/join.h"
 #include "ops/operators.h"
 
 namespace etinspect {
 namespace {
-
-/// Quantize and dequantize nodes share a neighbour's handle, and count only if there is nothing else.
-std::optional<std::string> module_holding(const std::vector<const Node*>& nodes) {
-  const bool all_quantize =
-      std::ranges::all_of(nodes, [](const Node* node) { return is_quantization(*node); });
-  std::optional<std::string_view> common;
-  for (const Node* node : nodes) {
-    if (!node->module || (is_quantization(*node) && !all_quantize)) continue;
-    if (!common) common = *node->module;
-    while (!is_within(*node->module, *common)) common = parent_module(*common);
-  }
-  return common ? std::optional<std::string>(*common) : std::nullopt;
-}
 
 bool has_weight_of_shape(const Graph& graph, const Node& node, const Sizes& shape) {
   return std::ranges::any_of(node.inputs, [&](ValueId id) {
@@ -61,12 +49,8 @@ const XnnGraph* xnnpack_graph_of(const Instruction& instruction) {
 
 PlanModules::PlanModules(const EtRecord* record) {
   if (record == nullptr) return;
-  for (const Method& method : record->methods) {
-    IndexedMethod& indexed = methods_[method.name] = {&method};
-    for (NodeId id = 0; id < method.graph.nodes.size(); ++id) {
-      if (const auto handle = method.graph.nodes[id].handle) indexed.nodes[*handle].push_back(id);
-    }
-  }
+  for (const Method& method : record->methods)
+    methods_[method.name] = {&method, nodes_by_handle(method.graph)};
 }
 
 std::vector<const Node*> PlanModules::nodes_of(const ProgramMethod& method, InstructionId id) {
@@ -83,7 +67,7 @@ std::vector<const Node*> PlanModules::nodes_of(const ProgramMethod& method, Inst
 }
 
 std::optional<std::string> PlanModules::of_instruction(const ProgramMethod& method, InstructionId id) {
-  return module_holding(nodes_of(method, id));
+  return shared_module(nodes_of(method, id));
 }
 
 std::vector<std::optional<std::string>> PlanModules::of_blob_nodes(const ProgramMethod& method,
@@ -98,7 +82,7 @@ std::vector<std::optional<std::string>> PlanModules::of_blob_nodes(const Program
   std::map<std::optional<DebugHandle>, std::vector<const Node*>> by_handle;
   for (const Node* node : partition) by_handle[node->handle].push_back(node);
   std::map<std::optional<DebugHandle>, std::optional<std::string>> module_by_handle;
-  for (const auto& [handle, nodes] : by_handle) module_by_handle[handle] = module_holding(nodes);
+  for (const auto& [handle, nodes] : by_handle) module_by_handle[handle] = shared_module(nodes);
   for (std::size_t i = 0; i < modules.size(); ++i) modules[i] = module_by_handle[blob->nodes[i].handle];
   place_linears(*blob, methods_.at(method.name).method->graph, partition, modules);
   return modules;

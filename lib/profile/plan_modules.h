@@ -29,7 +29,7 @@ class PlanModules {
  private:
   struct IndexedMethod {
     const Method* method = nullptr;
-    std::unordered_map<DebugHandle, std::vector<NodeId>> nodes;
+    NodesByHandle nodes;
     /// Worked out when first needed.
     std::optional<Placement> placement;
   };

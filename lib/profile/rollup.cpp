@@ -5,8 +5,9 @@
 #include <map>
 #include <utility>
 
+#include "base/lists.h"
 #include "base/text.h"
-#include "model/shape_text.h"
+#include "model/type_text.h"
 
 namespace etinspect {
 namespace {
@@ -61,15 +62,6 @@ std::vector<Bucket> collect(const Group& group, const std::vector<const Work*>& 
   for (Bucket& bucket : buckets) bucket.typical_share = bucket.typical / whole;
   std::ranges::stable_sort(buckets, std::greater(), &Bucket::mean);
   return buckets;
-}
-
-template <typename Filter>
-std::vector<const Work*> work_where(const Group& group, Filter counts) {
-  std::vector<const Work*> pieces;
-  for (const Work& work : group.work) {
-    if (counts(work)) pieces.push_back(&work);
-  }
-  return pieces;
 }
 
 void add_ancestors(std::vector<Bucket>& buckets) {
@@ -142,7 +134,7 @@ std::vector<std::string> frames_of(const Work& work, const RollUp& modules) {
 }
 
 std::vector<Bucket> roll_up(const Group& group, const RollUp& rollup) {
-  std::vector<Bucket> buckets = collect(group, work_where(group, [](const Work&) { return true; }), rollup);
+  std::vector<Bucket> buckets = collect(group, pointers_to(group.work), rollup);
   if (rollup.by == By::kModule) add_ancestors(buckets);
   return buckets;
 }
@@ -157,7 +149,7 @@ std::vector<Bucket> undelegated_ops(const Group& group) {
   const auto is_kernel = [](const Work& work) {
     return work.role == Role::kKernel && work.row().kind != Kind::kOther;
   };
-  std::vector<Bucket> buckets = collect(group, work_where(group, is_kernel), {By::kOp});
+  std::vector<Bucket> buckets = collect(group, pointers_to(group.work, is_kernel), {By::kOp});
   double share = 0;
   for (const Bucket& backend : roll_up(group, {By::kBackend}))
     share += backend.key.text == kNotDelegatedKey ? backend.typical_share : 0;

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "model/tensor_text.h"
+#include "model/type_text.h"
 
 namespace etinspect {
 namespace {

@@ -6,10 +6,11 @@
 #include <span>
 #include <utility>
 
+#include "base/lists.h"
+#include "base/statistics.h"
 #include "link/phases.h"
 #include "profile/program_totals.h"
 #include "profile/rollup.h"
-#include "profile/statistics.h"
 
 namespace etinspect {
 namespace {
@@ -84,9 +85,8 @@ std::optional<Growth> growth_of(const Profile& profile, const std::vector<Turn>&
   }
   if (lengths.empty()) return std::nullopt;
   const auto median_of = [&](const Series& series, bool last) {
-    std::vector<double> ticks;
-    for (const std::size_t run : first_and_last.at(last ? 1 : 0)) ticks.push_back(series.ticks[run]);
-    return median(std::move(ticks));
+    return median(
+        mapped(first_and_last.at(last ? 1 : 0), [&](std::size_t run) { return series.ticks[run]; }));
   };
   Growth growth{&group, median_of(group.latency, true) / median_of(group.latency, false) - 1};
   growth.steps = static_cast<std::size_t>(median(lengths));
@@ -129,9 +129,8 @@ TokenAnalysis analyze_tokens(const Profile& profile, const std::vector<Group>& g
   if (!waits.empty()) analysis.time_to_first_token = median(waits);
   for (const Group& group : groups) {
     if (group.phase != kPrefill && group.phase != kDecode) continue;
-    const std::vector<double>& ticks = group.latency.ticks;
-    analysis.phases.push_back({&group, group.phase == kDecode ? ticks.size() : prompt_tokens,
-                               std::accumulate(ticks.begin(), ticks.end(), 0.0)});
+    analysis.phases.push_back(
+        {&group, group.phase == kDecode ? group.runs.size() : prompt_tokens, group.total_ticks()});
     if (group.phase == kDecode && !analysis.growth) analysis.growth = growth_of(profile, turns, group);
   }
   return analysis;

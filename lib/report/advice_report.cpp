@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "profile/advice/advice.h"
 #include "report/caveats.h"
@@ -27,37 +28,30 @@ struct FindingItem {
     return finding->stake ? std::optional(Share{finding->stake->share}) : std::nullopt;
   }
   [[nodiscard]] std::vector<std::string> lines() const {
-    std::vector<std::string> all;
-    for (const Frame* frame : finding->lines) all.push_back(SourceLine{frame}.flat());
-    return all;
+    return mapped(finding->lines, [](const Frame* frame) { return SourceLine{frame}.flat(); });
   }
 
-  static const Fields<FindingItem>& fields() {
-    static const auto kFields =
-        Fields<FindingItem>()
-            .add("code", "The cause", [](auto& item) { return item.finding->code; })
-            .searched()
-            .add("method", "",
-                 [](auto& item) { return item.finding->group ? item.finding->group->method : std::nullopt; })
-            .add("phase", "",
-                 [](auto& item) { return item.finding->group ? item.finding->group->phase : std::nullopt; })
-            .add("unit", "", [](auto& item) { return item.scale().unit; })
-            .add<&FindingItem::time>("time",
-                                     "The median that it takes in an inference, and so the most to gain")
-            .add<&FindingItem::share>("share", "Of the sum of all the medians on its clock")
-            .add("own_clock", "The backend on whose clock `time` is; null for the runtime's",
-                 [](auto& item) { return item.finding->stake ? item.finding->stake->backend : std::nullopt; })
-            .add("bytes", "What is at stake of the program's file",
-                 [](auto& item) { return item.finding->bytes; })
-            .add("op", "As its author called it, if the record says",
-                 [](auto& item) { return item.finding->op; })
-            .searched()
-            .add("where", "Modules, costliest first", [](auto& item) { return item.finding->modules; })
-            .searched()
-            .add<&FindingItem::lines>("lines", "As file:line, costliest first")
-            .add("evidence", "", [](auto& item) { return item.finding->evidence; })
-            .add("action", "", [](auto& item) { return item.finding->action; });
-    return kFields;
+  static void declare(Fields<FindingItem>& fields) {
+    fields.add("code", "The cause", [](auto& item) { return item.finding->code; })
+        .searched()
+        .add("method",
+             [](auto& item) { return item.finding->group ? item.finding->group->method : std::nullopt; })
+        .add("phase",
+             [](auto& item) { return item.finding->group ? item.finding->group->phase : std::nullopt; })
+        .add("unit", [](auto& item) { return item.scale().unit; })
+        .add<&FindingItem::time>("time", "The median that it takes in an inference, and so the most to gain")
+        .add<&FindingItem::share>("share", "Of the sum of all the medians on its clock")
+        .add("own_clock", "The backend on whose clock `time` is; null for the runtime's",
+             [](auto& item) { return item.finding->stake ? item.finding->stake->backend : std::nullopt; })
+        .add("bytes", "What is at stake of the program's file",
+             [](auto& item) { return item.finding->bytes; })
+        .add("op", "As its author called it, if the record says", [](auto& item) { return item.finding->op; })
+        .searched()
+        .add("where", "Modules, costliest first", [](auto& item) { return item.finding->modules; })
+        .searched()
+        .add<&FindingItem::lines>("lines", "As file:line, costliest first")
+        .add("evidence", [](auto& item) { return item.finding->evidence; })
+        .add("action", [](auto& item) { return item.finding->action; });
   }
 };
 
@@ -71,10 +65,7 @@ Consultation consultation(const Overview& overview, double least_share) {
 }
 
 std::vector<FindingItem> finding_items(const Overview& overview, const std::vector<Finding>& findings) {
-  std::vector<FindingItem> items;
-  items.reserve(findings.size());
-  for (const Finding& finding : findings) items.push_back({&overview, &finding});
-  return items;
+  return mapped(findings, [&](const Finding& finding) { return FindingItem{&overview, &finding}; });
 }
 
 /// "not-delegated · layer_norm · 41.2 µs · 9.3% of forward"
@@ -93,21 +84,13 @@ std::vector<Line> title_facts(const FindingItem& item) {
   return facts;
 }
 
-Line first_few(std::vector<std::string> names, std::size_t listed, Style style) {
-  const std::size_t more = names.size() - std::min(names.size(), listed);
-  names.resize(names.size() - more);
-  return {{join(names, ", ") + (more > 0 ? fmt::format(" and {} more", more) : ""), style}};
-}
-
 Section paragraph_of(const FindingItem& item, std::size_t rank) {
   const Finding& finding = *item.finding;
-  std::vector<std::string> modules;
-  for (const std::string& module : finding.modules) modules.push_back(module_cell(module).text);
-  std::vector<std::string> lines;
-  for (const std::string& line : item.lines()) lines.push_back(without_folder(line));
+  const auto modules = mapped(finding.modules, [](auto& module) { return module_cell(module).text; });
+  const auto lines = mapped(item.lines(), without_folder);
   std::vector<Line> place;
-  if (!modules.empty()) place.push_back(first_few(std::move(modules), 3, Style::kPlain));
-  if (!lines.empty()) place.push_back(first_few(std::move(lines), 2, Style::kDim));
+  if (!modules.empty()) place.push_back({{first_few(modules, 3)}});
+  if (!lines.empty()) place.push_back(note(first_few(lines, 2)));
   Section section{{fact_line(fmt::format("{}.", rank), title_facts(item))}};
   if (!place.empty()) section.lead.push_back(fact_line("  where", place));
   section.lead.push_back(fact_line("  why", {{{finding.evidence}}}));

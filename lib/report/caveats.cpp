@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "link/phases.h"
 #include "profile/disturbance.h"
@@ -43,21 +44,18 @@ void add_delegate_notes(const Group& group, std::vector<Line>& notes) {
 std::string describe(const Overview& overview, const Group& group, const Disturbance& disturbance) {
   constexpr std::size_t kListed = 5;
   const std::vector<Dump>& dumps = overview.profile.timings->dumps;
-  std::vector<std::string> names;
-  for (const std::size_t position : disturbance.runs) {
+  const auto names = mapped(disturbance.runs, [&](std::size_t position) {
     const SelectedRun& run = group.runs[position];
-    if (names.size() == kListed) break;
-    names.push_back(std::to_string(run.number) +
-                    (dumps.size() > 1 ? " of " + without_folder(dumps[run.run->dump].name) : ""));
-  }
-  const std::size_t more = disturbance.runs.size() - names.size();
+    return std::to_string(run.number) +
+           (dumps.size() > 1 ? " of " + without_folder(dumps[run.run->dump].name) : "");
+  });
   const Work& work = *disturbance.work;
   return fmt::format(
-      "{} {}{} of {} {} disturbed: {}{} took up to {} where it usually takes {}. That moves the means, not "
+      "{} {} of {} {} disturbed: {}{} took up to {} where it usually takes {}. That moves the means, not "
       "the medians",
-      names.size() == 1 ? "Run" : "Runs", join(names, ", "),
-      more > 0 ? fmt::format(" and {} more", more) : "", group.title(), names.size() == 1 ? "was" : "were",
-      work.name(), work.place.module.value_or("").empty() ? "" : " in " + *work.place.module,
+      names.size() == 1 ? "Run" : "Runs", first_few(names, kListed), group.title(),
+      names.size() == 1 ? "was" : "were", work.name(),
+      work.place.module.value_or("").empty() ? "" : " in " + *work.place.module,
       overview.time(disturbance.ticks), overview.time(disturbance.usual));
 }
 

@@ -28,32 +28,29 @@ struct RuleItem {
     return text(*result->actual) + (result->at_most ? " to " + text(*result->at_most) : "");
   }
 
-  static const Fields<RuleItem>& fields() {
-    static const auto kFields =
-        Fields<RuleItem>()
-            .add("rule", "", [](auto& item) { return rule_text(*item.result->rule); })
-            .searched()
-            .include(label_fields<&RuleItem::result>)
-            .add("measure", "", [](auto& item) { return item.result->rule->measure; })
-            .add("subject", "", [](auto& item) { return item.result->rule->subject; })
-            .add("bound", "max or min",
-                 [](auto& item) { return std::string_view(item.result->rule->is_maximum ? "max" : "min"); })
-            .add("unit", "A unit, share or tokens/s",
-                 [](auto& item) {
-                   return item.result->rule->limit.is_rate ? "tokens/s"
-                          : item.result->unit              ? name_of(*item.result->unit)
-                                                           : "share";
-                 })
-            .add("limit", "", [](auto& item) { return item.result->limit; })
-            .add("actual", "", [](auto& item) { return item.result->actual; })
-            .add("pass", "Null if it could not be decided", [](auto& item) { return item.result->passed; })
-            .add("reason", "Why not", [](auto& item) { return unless_empty(item.result->reason); })
-            .later()
-            .add("at_most", "With all the time that could not be attributed, if there is any",
-                 [](auto& item) { return item.result->at_most; })
-            .add("own_clock", "Such as GPU, if a backend's own clock measured it; a share is of its layers",
-                 [](auto& item) { return item.result->own_clock; });
-    return kFields;
+  static void declare(Fields<RuleItem>& fields) {
+    fields.add("rule", [](auto& item) { return rule_text(*item.result->rule); })
+        .searched()
+        .include(label_fields<&RuleItem::result>)
+        .add("measure", [](auto& item) { return item.result->rule->measure; })
+        .add("subject", [](auto& item) { return item.result->rule->subject; })
+        .add("bound", "max or min",
+             [](auto& item) { return std::string_view(item.result->rule->is_maximum ? "max" : "min"); })
+        .add("unit", "A unit, share or tokens/s",
+             [](auto& item) {
+               return item.result->rule->limit.is_rate ? "tokens/s"
+                      : item.result->unit              ? name_of(*item.result->unit)
+                                                       : "share";
+             })
+        .add("limit", [](auto& item) { return item.result->limit; })
+        .add("actual", [](auto& item) { return item.result->actual; })
+        .add("pass", "Null if it could not be decided", [](auto& item) { return item.result->passed; })
+        .add("reason", "Why not", [](auto& item) { return unless_empty(item.result->reason); })
+        .later()
+        .add("at_most", "With all the time that could not be attributed, if there is any",
+             [](auto& item) { return item.result->at_most; })
+        .add("own_clock", "Such as GPU, if a backend's own clock measured it; a share is of its layers",
+             [](auto& item) { return item.result->own_clock; });
   }
 };
 
@@ -61,12 +58,9 @@ struct CheckHead {
   std::optional<bool> passed;
   Doubts doubts;
 
-  static const Fields<CheckHead>& fields() {
-    static const auto kFields =
-        Fields<CheckHead>()
-            .add<&CheckHead::passed>("pass", "Null if it could not be decided")
-            .add<&CheckHead::doubts>("doubts", "What was not measured; with any, the budget does not pass");
-    return kFields;
+  static void declare(Fields<CheckHead>& fields) {
+    fields.add<&CheckHead::passed>("pass", "Null if it could not be decided")
+        .add<&CheckHead::doubts>("doubts", "What was not measured; with any, the budget does not pass");
   }
 };
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "report/value_fields.h"
 
@@ -20,77 +21,65 @@ struct ComparedItem {
   const LinkedValue* value = compared->pair->value;
   const Metrics* metrics = &compared->metrics;
 
-  static const Fields<ComparedItem>& fields() {
-    static const auto kFields =
-        Fields<ComparedItem>()
-            .include(value_fields)
-            .add("mse", "", [](auto& item) { return item.metrics->mse; })
-            .add("l1", "The sum of the errors' sizes", [](auto& item) { return item.metrics->l1; })
-            .add("max_abs", "", [](auto& item) { return item.metrics->max_abs; })
-            .add("snr", "In dB", [](auto& item) { return item.metrics->snr; })
-            .add("cosine", "", [](auto& item) { return item.metrics->cosine; })
-            .add("dequantized", "",
-                 [](auto& item) {
-                   return item.compared->pair->actual.quantization ||
-                          item.compared->pair->expected.quantization;
-                 })
-            .add("covers", "The nodes since the last compared value",
-                 [](auto& item) { return node_names(item.compared->covers); })
-            .add("problem", "Why no tolerance can be met",
-                 [](auto& item) { return unless_empty(item.metrics->problem); })
-            .add("pass", "Null without a gate", [](auto& item) { return item.compared->passed; })
-            .later()
-            .add("snr_capped",
-                 "snr within +-400 dB, so never the text inf: for tools that give a column one type",
-                 [](auto& item) { return std::clamp(item.metrics->snr, -kSnrCap, kSnrCap); })
-            .add("top1",
-                 "For logits: the share of positions at which both sides score the same entry highest",
-                 [](auto& item) {
-                   return item.compared->logits ? std::optional(Share{item.compared->logits->top1()})
-                                                : std::nullopt;
-                 })
-            .add("kl", "For logits: the mean KL divergence from the expected probabilities, in nats",
-                 [](auto& item) {
-                   return item.compared->logits ? std::optional(item.compared->logits->kl) : std::nullopt;
-                 });
-    return kFields;
+  static void declare(Fields<ComparedItem>& fields) {
+    fields.include(value_fields)
+        .add("mse", [](auto& item) { return item.metrics->mse; })
+        .add("l1", "The sum of the errors' sizes", [](auto& item) { return item.metrics->l1; })
+        .add("max_abs", [](auto& item) { return item.metrics->max_abs; })
+        .add("snr", "In dB", [](auto& item) { return item.metrics->snr; })
+        .add("cosine", [](auto& item) { return item.metrics->cosine; })
+        .add("dequantized",
+             [](auto& item) {
+               return item.compared->pair->actual.quantization || item.compared->pair->expected.quantization;
+             })
+        .add("covers", "The nodes since the last compared value",
+             [](auto& item) { return node_names(item.compared->covers); })
+        .add("problem", "Why no tolerance can be met",
+             [](auto& item) { return unless_empty(item.metrics->problem); })
+        .add("pass", "Null without a gate", [](auto& item) { return item.compared->passed; })
+        .later()
+        .add("snr_capped",
+             "snr within +-400 dB, so never the text inf: for tools that give a column one type",
+             [](auto& item) { return std::clamp(item.metrics->snr, -kSnrCap, kSnrCap); })
+        .add("top1", "For logits: the share of positions at which both sides score the same entry highest",
+             [](auto& item) {
+               return item.compared->logits ? std::optional(Share{item.compared->logits->top1()})
+                                            : std::nullopt;
+             })
+        .add("kl", "For logits: the mean KL divergence from the expected probabilities, in nats",
+             [](auto& item) {
+               return item.compared->logits ? std::optional(item.compared->logits->kl) : std::nullopt;
+             });
   }
 };
 
 struct UnmatchedItem : Pairing::Unmatched {
-  static const Fields<UnmatchedItem>& fields() {
-    static const auto kFields =
-        Fields<UnmatchedItem>()
-            .add<&UnmatchedItem::name>("name")
-            .add("side", "dump or against",
-                 [](auto& item) { return std::string_view(item.value != nullptr ? "dump" : "against"); })
-            .add("instruction", "",
-                 [](auto& item) { return item.value != nullptr ? item.value->instruction : std::nullopt; })
-            .add<&UnmatchedItem::reason>("reason");
-    return kFields;
+  static void declare(Fields<UnmatchedItem>& fields) {
+    fields.add<&UnmatchedItem::name>("name")
+        .add("side", "dump or against",
+             [](auto& item) { return std::string_view(item.value != nullptr ? "dump" : "against"); })
+        .add("instruction",
+             [](auto& item) { return item.value != nullptr ? item.value->instruction : std::nullopt; })
+        .add<&UnmatchedItem::reason>("reason");
   }
 };
 
 struct CompareHead {
   const ValueComparison* of = nullptr;
 
-  static const Fields<CompareHead>& fields() {
-    static const auto kFields =
-        Fields<CompareHead>()
-            .add("pass", "Null without a gate, or if it could not decide",
-                 [](auto& head) { return head.of->is_gate ? has_passed(head.of->outcome()) : std::nullopt; })
-            .add("first_divergence", "",
-                 [](auto& head) {
-                   const std::optional<std::size_t> first = head.of->first_divergence;
-                   return first ? std::optional(ComparedItem{&head.of->values[*first]}) : std::nullopt;
-                 })
-            .add("unmatched", "",
-                 [](auto& head) { return items_of<UnmatchedItem>(head.of->pairing->unmatched); })
-            .add("undecided", "Why the gate could not decide", [](auto& head) {
-              return head.of->outcome() == Outcome::kUndecided ? unless_empty(head.of->unmeasured)
-                                                               : std::nullopt;
-            });
-    return kFields;
+  static void declare(Fields<CompareHead>& fields) {
+    fields
+        .add("pass", "Null without a gate, or if it could not decide",
+             [](auto& head) { return head.of->is_gate ? has_passed(head.of->outcome()) : std::nullopt; })
+        .add("first_divergence",
+             [](auto& head) {
+               const std::optional<std::size_t> first = head.of->first_divergence;
+               return first ? std::optional(ComparedItem{&head.of->values[*first]}) : std::nullopt;
+             })
+        .add("unmatched", [](auto& head) { return items_of<UnmatchedItem>(head.of->pairing->unmatched); })
+        .add("undecided", "Why the gate could not decide", [](auto& head) {
+          return head.of->outcome() == Outcome::kUndecided ? unless_empty(head.of->unmeasured) : std::nullopt;
+        });
   }
 };
 
@@ -112,7 +101,7 @@ std::vector<Line> divergence_lines(const ValueComparison& comparison) {
   std::vector<Line> lines = {fact_line(
       "diverges", {{{"first at "}, {first.pair->value->name.value_or("an unnamed value"), Style::kBad}},
                    {{first.metrics.problem.empty() ? error : first.metrics.problem}}})};
-  for (Line& line : blame_lines(first.covers)) lines.push_back(std::move(line));
+  append(lines, blame_lines(first.covers));
   return lines;
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "report/fields.h"
 
@@ -17,11 +18,8 @@ bool has_several_ranks(const CompileProfile& profile) {
 }
 
 struct CacheItem : CacheCounts {
-  static const Fields<CacheItem>& fields() {
-    static const auto kFields =
-        Fields<CacheItem>().add<&CacheItem::hit>("hit").add<&CacheItem::miss>("miss").add<&CacheItem::bypass>(
-            "bypass");
-    return kFields;
+  static void declare(Fields<CacheItem>& fields) {
+    fields.add<&CacheItem::hit>("hit").add<&CacheItem::miss>("miss").add<&CacheItem::bypass>("bypass");
   }
 };
 
@@ -66,83 +64,70 @@ struct CompileHead {
   const CompileProfile* profile = nullptr;
   Scale scale;
 
-  static const Fields<CompileHead>& fields() {
-    static const auto kFields =
-        Fields<CompileHead>()
-            .add("unit", "", [](auto& head) { return head.scale.unit; })
-            .add("total", "What the self times add up to",
-                 [](auto& head) { return amount(head.profile->total, head.scale); })
-            .add("elapsed", "How long any span was open",
-                 [](auto& head) { return amount(head.profile->elapsed, head.scale); })
-            .add("compiles", "", [](auto& head) { return head.profile->compiles.size(); })
-            .add("recompiles", "", [](auto& head) { return head.profile->recompiles.size(); })
-            .add("cache", "One answer for each graph: that of the last cache to be asked",
-                 [](auto& head) { return CacheItem{head.profile->cache}; })
-            .add("instants", "",
-                 [](auto& head) {
-                   return Keyed<std::size_t>(head.profile->instants.begin(), head.profile->instants.end());
-                 })
-            .add("caches", "Each cache's own answers", [](auto& head) {
-              Keyed<CacheItem> caches;
-              for (const auto& [name, counts] : head.profile->caches)
-                caches.emplace_back(name, CacheItem{counts});
-              return caches;
-            });
-    return kFields;
+  static void declare(Fields<CompileHead>& fields) {
+    fields.add("unit", [](auto& head) { return head.scale.unit; })
+        .add("total", "What the self times add up to",
+             [](auto& head) { return amount(head.profile->total, head.scale); })
+        .add("elapsed", "How long any span was open",
+             [](auto& head) { return amount(head.profile->elapsed, head.scale); })
+        .add("compiles", [](auto& head) { return head.profile->compiles.size(); })
+        .add("recompiles", [](auto& head) { return head.profile->recompiles.size(); })
+        .add("cache", "One answer for each graph: that of the last cache to be asked",
+             [](auto& head) { return CacheItem{head.profile->cache}; })
+        .add("instants",
+             [](auto& head) {
+               return Keyed<std::size_t>(head.profile->instants.begin(), head.profile->instants.end());
+             })
+        .add("caches", "Each cache's own answers", [](auto& head) {
+          Keyed<CacheItem> caches;
+          for (const auto& [name, counts] : head.profile->caches)
+            caches.emplace_back(name, CacheItem{counts});
+          return caches;
+        });
   }
 };
 
 struct SpanItem : CompileHead {
   const CompileSpan* span = nullptr;
 
-  static const Fields<SpanItem>& fields() {
-    static const auto kFields =
-        Fields<SpanItem>()
-            .add("id", "", [](auto& item) { return item.span - item.profile->spans.data(); })
-            .add("parent", "", [](auto& item) { return item.span->parent; })
-            .add("name", "", [](auto& item) { return item.span->name; })
-            .searched()
-            .add("compile_id", "", [](auto& item) { return item.span->compile_id; })
-            .add("rank", "", [](auto& item) { return item.span->rank; })
-            .add("depth", "", [](auto& item) { return item.span->depth; })
-            .add("unit", "", [](auto& item) { return item.scale.unit; })
-            .add("start", "", [](auto& item) { return amount(item.span->start, item.scale); })
-            .add("time", "", [](auto& item) { return amount(item.span->time, item.scale); })
-            .add("self", "", [](auto& item) { return amount(item.span->self, item.scale); })
-            .add("share", "", [](auto& item) { return Share{item.span->self / item.profile->total}; })
-            .add("finished", "If not, its time is a lower bound",
-                 [](auto& item) { return item.span->finished; })
-            .add("args", "", [](auto& item) { return item.span->args; })
-            .later()
-            .add("recompile_reason", "The guard that failed, on a span that compiles a frame again",
-                 [](auto& item) { return unless_empty(item.span->recompile_reason); });
-    return kFields;
+  static void declare(Fields<SpanItem>& fields) {
+    fields.add("id", [](auto& item) { return item.span - item.profile->spans.data(); })
+        .add("parent", [](auto& item) { return item.span->parent; })
+        .add("name", [](auto& item) { return item.span->name; })
+        .searched()
+        .add("compile_id", [](auto& item) { return item.span->compile_id; })
+        .add("rank", [](auto& item) { return item.span->rank; })
+        .add("depth", [](auto& item) { return item.span->depth; })
+        .add("unit", [](auto& item) { return item.scale.unit; })
+        .add("start", [](auto& item) { return amount(item.span->start, item.scale); })
+        .add("time", [](auto& item) { return amount(item.span->time, item.scale); })
+        .add("self", [](auto& item) { return amount(item.span->self, item.scale); })
+        .add("share", [](auto& item) { return Share{item.span->self / item.profile->total}; })
+        .add("finished", "If not, its time is a lower bound", [](auto& item) { return item.span->finished; })
+        .add("args", [](auto& item) { return item.span->args; })
+        .later()
+        .add("recompile_reason", "The guard that failed, on a span that compiles a frame again",
+             [](auto& item) { return unless_empty(item.span->recompile_reason); });
   }
 };
 
 struct PhaseItem : CompileHead {
   const CompilePhase* phase = nullptr;
 
-  static const Fields<PhaseItem>& fields() {
-    static const auto kFields =
-        Fields<PhaseItem>()
-            .add("key", "", [](auto& item) { return item.phase->name; })
-            .searched()
-            .add("unit", "", [](auto& item) { return item.scale.unit; })
-            .add("self", "", [](auto& item) { return amount(item.phase->self, item.scale); })
-            .add("share", "", [](auto& item) { return Share{item.phase->self / item.profile->total}; })
-            .add("total", "", [](auto& item) { return amount(item.phase->total, item.scale); })
-            .add("calls", "", [](auto& item) { return item.phase->calls; });
-    return kFields;
+  static void declare(Fields<PhaseItem>& fields) {
+    fields.add("key", [](auto& item) { return item.phase->name; })
+        .searched()
+        .add("unit", [](auto& item) { return item.scale.unit; })
+        .add("self", [](auto& item) { return amount(item.phase->self, item.scale); })
+        .add("share", [](auto& item) { return Share{item.phase->self / item.profile->total}; })
+        .add("total", [](auto& item) { return amount(item.phase->total, item.scale); })
+        .add("calls", [](auto& item) { return item.phase->calls; });
   }
 };
 
 template <typename Item, typename Value>
 std::vector<Item> compile_items(const CompileHead& head, const std::vector<Value>& values) {
-  std::vector<Item> items;
-  items.reserve(values.size());
-  for (const Value& value : values) items.push_back({head, &value});
-  return items;
+  return mapped(values, [&](const Value& value) { return Item{head, &value}; });
 }
 
 /// Start order interleaves ranks and threads, which a tree must keep apart.

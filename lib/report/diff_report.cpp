@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "report/clock_sections.h"
 #include "report/fields.h"
@@ -14,19 +15,11 @@
 namespace etinspect {
 namespace {
 
-/// For an item with `times()` and `unit`.
 template <typename Item>
 void comparison_fields(Fields<Item>& fields) {
-  fields.add("unit", "", [](const Item& item) { return item.unit; })
-      .add("base", "The median", [](const Item& item) { return amount(item.times().base, {item.unit}); })
-      .add("new", "", [](const Item& item) { return amount(item.times().changed, {item.unit}); })
-      .add("delta", "A missing side counts as 0",
-           [](const Item& item) {
-             return Delta{item.times().delta(), item.unit};
-           })
-      .add("change", "As a fraction of the base",
-           [](const Item& item) { return Change{item.times().change().value_or(kNan)}; })
-      .add("p_value", "Two-sided Mann-Whitney U", [](const Item& item) { return item.times().p_value; });
+  fields.include(change_fields).add("p_value", "Two-sided Mann-Whitney U", [](const Item& item) {
+    return item.times().p_value;
+  });
 }
 
 struct LoadComparison {
@@ -35,21 +28,16 @@ struct LoadComparison {
 
   [[nodiscard]] const Comparison& times() const { return diff->load; }
 
-  static const Fields<LoadComparison>& fields() {
-    static const auto kFields = Fields<LoadComparison>().include(comparison_fields);
-    return kFields;
-  }
+  static void declare(Fields<LoadComparison>& fields) { fields.include(comparison_fields); }
 };
 
 struct FloorItem {
   const Floors* floors = nullptr;
 
-  static const Fields<FloorItem>& fields() {
-    static const auto kFields = Fields<FloorItem>()
-                                    .add("base", "", [](auto& item) { return item.floors->base(); })
-                                    .add("new", "", [](auto& item) { return item.floors->changed(); })
-                                    .add("change", "", [](auto& item) { return item.floors->change(); });
-    return kFields;
+  static void declare(Fields<FloorItem>& fields) {
+    fields.add("base", [](auto& item) { return item.floors->base(); })
+        .add("new", [](auto& item) { return item.floors->changed(); })
+        .add("change", [](auto& item) { return item.floors->change(); });
   }
 };
 
@@ -59,13 +47,10 @@ struct ClockItem {
 
   [[nodiscard]] const Comparison& times() const { return clock->times; }
 
-  static const Fields<ClockItem>& fields() {
-    static const auto kFields =
-        Fields<ClockItem>()
-            .add("backend", "", [](auto& item) { return item.clock->backend; })
-            .add("title", "Its device, or else its backend", [](auto& item) { return item.clock->title; })
-            .include(comparison_fields);
-    return kFields;
+  static void declare(Fields<ClockItem>& fields) {
+    fields.add("backend", [](auto& item) { return item.clock->backend; })
+        .add("title", "Its device, or else its backend", [](auto& item) { return item.clock->title; })
+        .include(comparison_fields);
   }
 };
 
@@ -85,41 +70,37 @@ struct TotalItem {
     return names;
   }
 
-  static const Fields<TotalItem>& fields() {
-    static const auto kFields =
-        Fields<TotalItem>()
-            .include(label_fields<&TotalItem::total>)
-            .include(comparison_fields)
-            .add("interval", "The 95% interval of the change",
-                 [](auto& item) {
-                   const std::optional<Interval>& interval = item.total->estimate.interval;
-                   return interval ? std::optional(std::vector{interval->low, interval->high}) : std::nullopt;
-                 })
-            .add("verdict", "slower, faster, same or inconclusive",
-                 [](auto& item) { return item.total->decision.verdict; })
-            .add("basis", "What a sample is: dumps or runs",
-                 [](auto& item) { return std::string_view(item.total->by_dump ? "dumps" : "runs"); })
-            .add("base_count", "", [](auto& item) { return item.times().base_samples.size(); })
-            .add("new_count", "", [](auto& item) { return item.times().new_samples.size(); })
-            .add<&TotalItem::evidence>(
-                "evidence", "The tests that found the change: median (or the --metric), floor, layer")
-            .add("floor", "The sum of each layer's fastest time",
-                 [](auto& item) {
-                   return item.total->estimate.floors
-                              ? std::optional(FloorItem{&*item.total->estimate.floors})
-                              : std::nullopt;
-                 })
-            .add("more_dumps", "If inconclusive, about how many more a side would settle it",
-                 [](auto& item) { return item.total->decision.more_dumps; })
-            .add("because", "The verdict's reasons, in words",
-                 [](auto& item) { return reasons_for(*item.total, *item.asked, {}); })
-            .add("base_samples", "", [](auto& item) { return item.times().base_samples; })
-            .with("--samples")
-            .add("new_samples", "", [](auto& item) { return item.times().new_samples; })
-            .with("--samples")
-            .add("own_clocks", "The sum of the layers on each backend's own clock; it never gates",
-                 [](auto& item) { return items_of<ClockItem>(item.total->own_clocks); });
-    return kFields;
+  static void declare(Fields<TotalItem>& fields) {
+    fields.include(label_fields<&TotalItem::total>)
+        .include(comparison_fields)
+        .add("interval", "The 95% interval of the change",
+             [](auto& item) {
+               const std::optional<Interval>& interval = item.total->estimate.interval;
+               return interval ? std::optional(std::vector{interval->low, interval->high}) : std::nullopt;
+             })
+        .add("verdict", "slower, faster, same or inconclusive",
+             [](auto& item) { return item.total->decision.verdict; })
+        .add("basis", "What a sample is: dumps or runs",
+             [](auto& item) { return std::string_view(item.total->by_dump ? "dumps" : "runs"); })
+        .add("base_count", [](auto& item) { return item.times().base_samples.size(); })
+        .add("new_count", [](auto& item) { return item.times().new_samples.size(); })
+        .add<&TotalItem::evidence>("evidence",
+                                   "The tests that found the change: median (or the --metric), floor, layer")
+        .add("floor", "The sum of each layer's fastest time",
+             [](auto& item) {
+               return item.total->estimate.floors ? std::optional(FloorItem{&*item.total->estimate.floors})
+                                                  : std::nullopt;
+             })
+        .add("more_dumps", "If inconclusive, about how many more a side would settle it",
+             [](auto& item) { return item.total->decision.more_dumps; })
+        .add("because", "The verdict's reasons, in words",
+             [](auto& item) { return reasons_for(*item.total, *item.asked, {}); })
+        .add("base_samples", [](auto& item) { return item.times().base_samples; })
+        .with("--samples")
+        .add("new_samples", [](auto& item) { return item.times().new_samples; })
+        .with("--samples")
+        .add("own_clocks", "The sum of the layers on each backend's own clock; it never gates",
+             [](auto& item) { return items_of<ClockItem>(item.total->own_clocks); });
   }
 };
 
@@ -131,26 +112,20 @@ struct DiffItem {
 
   [[nodiscard]] const Comparison& times() const { return row->times; }
   [[nodiscard]] double delta() const { return times().delta(); }
-  [[nodiscard]] std::string_view status() const {
-    return !times().base ? "added" : !times().changed ? "removed" : "matched";
-  }
 
-  static const Fields<DiffItem>& fields() {
-    static const auto kFields =
-        Fields<DiffItem>()
-            .include(label_fields<&DiffItem::total>)
-            .add("key", "", [](auto& item) { return item.row->key; })
-            .searched()
-            .add("module", "", [](auto& item) { return item.row->module; })
-            .searched()
-            .add("op", "", [](auto& item) { return op_name(item.row->op); })
-            .searched()
-            .add("source", "", [](auto& item) { return source_line(item.row->source); })
-            .add<&DiffItem::status>("status", "matched, added or removed")
-            .include(comparison_fields)
-            .later()
-            .add<&DiffItem::backend>("backend", "Whose clock it is, if not the runtime's");
-    return kFields;
+  static void declare(Fields<DiffItem>& fields) {
+    fields.include(label_fields<&DiffItem::total>)
+        .add("key", [](auto& item) { return item.row->key; })
+        .searched()
+        .add("module", [](auto& item) { return item.row->module; })
+        .searched()
+        .add("op", [](auto& item) { return op_name(item.row->op); })
+        .searched()
+        .add("source", [](auto& item) { return source_line(item.row->source); })
+        .add("status", "matched, added or removed", [](auto& item) { return item.times().status(); })
+        .include(comparison_fields)
+        .later()
+        .add<&DiffItem::backend>("backend", "Whose clock it is, if not the runtime's");
   }
 };
 
@@ -164,10 +139,7 @@ std::vector<DiffItem> diff_items(std::span<const DiffTotal> totals, Unit unit) {
 }
 
 std::vector<DiffItem> layer_items(const DiffTotal& total, const ClockDiff& clock) {
-  std::vector<DiffItem> items;
-  items.reserve(clock.rows.size());
-  for (const DiffRow& row : clock.rows) items.push_back({&total, &row, clock.unit, clock.backend});
-  return items;
+  return mapped(clock.rows, [&](auto& row) { return DiffItem{&total, &row, clock.unit, clock.backend}; });
 }
 
 struct DiffHead {
@@ -175,48 +147,40 @@ struct DiffHead {
   const DiffOptions* asked = nullptr;
 
   [[nodiscard]] std::vector<TotalItem> totals() const {
-    std::vector<TotalItem> items;
-    for (const DiffTotal& total : diff->totals) items.push_back({&total, asked});
-    return items;
+    return mapped(diff->totals, [&](const DiffTotal& total) { return TotalItem{&total, asked}; });
   }
 
   [[nodiscard]] std::vector<DiffItem> own_clock() const {
     std::vector<DiffItem> items;
     for (const DiffTotal& total : diff->totals) {
-      for (const ClockDiff& clock : total.own_clocks)
-        std::ranges::move(layer_items(total, clock), std::back_inserter(items));
+      for (const ClockDiff& clock : total.own_clocks) append(items, layer_items(total, clock));
     }
     return items;
   }
 
-  static const Fields<DiffHead>& fields() {
-    static const auto kFields =
-        Fields<DiffHead>()
-            .add("unit", "", [](auto& head) { return head.diff->unit; })
-            .add("threshold", "", [](auto& head) { return head.asked->threshold; })
-            .add("counter", "", [](auto& head) { return head.asked->counter; })
-            .add("pass", "Null without a gate, or if it could not decide",
-                 [](auto& head) {
-                   return head.asked->is_gate ? has_passed(head.diff->outcome()) : std::nullopt;
-                 })
-            .add("total", "The worst of the totals",
-                 [](auto& head) {
-                   return TotalItem{&head.diff->worst(), head.asked};
-                 })
-            .add<&DiffHead::totals>("totals")
-            .add("load", "It never gates", [](auto& head) { return LoadComparison{head.diff}; })
-            .add("metric", "The statistic of each dump that is compared",
-                 [](auto& head) { return head.asked->metric; })
-            .add("doubts", "What was not measured; with any, a gate does not pass",
-                 [](auto& head) { return head.diff->doubts; })
-            .add("program", "Where both sides have one; it never gates",
-                 [](auto& head) {
-                   return head.diff->program
-                              ? std::optional(items_of<ProgramTotalItem>(head.diff->program->totals))
-                              : std::nullopt;
-                 })
-            .add<&DiffHead::own_clock>("own_clock", "The layers that backends timed on clocks of their own");
-    return kFields;
+  static void declare(Fields<DiffHead>& fields) {
+    fields.add("unit", [](auto& head) { return head.diff->unit; })
+        .add("threshold", [](auto& head) { return head.asked->threshold; })
+        .add("counter", [](auto& head) { return head.asked->counter; })
+        .add("pass", "Null without a gate, or if it could not decide",
+             [](auto& head) { return head.asked->is_gate ? has_passed(head.diff->outcome()) : std::nullopt; })
+        .add("total", "The worst of the totals",
+             [](auto& head) {
+               return TotalItem{&head.diff->worst(), head.asked};
+             })
+        .add<&DiffHead::totals>("totals")
+        .add("load", "It never gates", [](auto& head) { return LoadComparison{head.diff}; })
+        .add("metric", "The statistic of each dump that is compared",
+             [](auto& head) { return head.asked->metric; })
+        .add("doubts", "What was not measured; with any, a gate does not pass",
+             [](auto& head) { return head.diff->doubts; })
+        .add("program", "Where both sides have one; it never gates",
+             [](auto& head) {
+               return head.diff->program
+                          ? std::optional(items_of<ProgramTotalItem>(head.diff->program->totals))
+                          : std::nullopt;
+             })
+        .add<&DiffHead::own_clock>("own_clock", "The layers that backends timed on clocks of their own");
   }
 };
 
@@ -231,7 +195,8 @@ Table explanation(std::vector<DiffItem> items, const DiffOptions& asked, const F
                                                                             : Style::kGood};
   });
   table.compose({"change"}, [](const DiffItem& item) {
-    return Text{item.times().change() ? signed_percent(*item.times().change()) : std::string(item.status())};
+    return Text{item.times().change() ? signed_percent(*item.times().change())
+                                      : std::string(item.times().status())};
   });
   table.show("base", {.expendable = 2});
   table.show("new", {.expendable = 2});
@@ -260,14 +225,10 @@ std::vector<Line> one_sided(const std::vector<DiffItem>& items) {
        {std::pair{"added", &Comparison::base}, {"removed", &Comparison::changed}}) {
     constexpr std::size_t kListed = 3;
     std::vector<std::string> keys;
-    std::size_t count = 0;
     for (const DiffItem& item : items) {
-      if (!(item.times().*other_side) && ++count <= kListed) keys.push_back(item.row->key);
+      if (!(item.times().*other_side)) keys.push_back(item.row->key);
     }
-    if (count > 0)
-      lines.push_back(fact_line(
-          label,
-          {{{join(keys, ", ") + (count > kListed ? fmt::format(" and {} more", count - kListed) : "")}}}));
+    if (!keys.empty()) lines.push_back(fact_line(label, {{{first_few(keys, kListed)}}}));
   }
   return lines;
 }

@@ -1,5 +1,6 @@
 #include "report/events_report.h"
 
+#include "base/lists.h"
 #include "report/work_report.h"
 
 namespace etinspect {
@@ -9,15 +10,12 @@ struct BlockItem {
   std::size_t id = 0;
   const Block* block = nullptr;
 
-  static const Fields<BlockItem>& fields() {
-    static const auto kFields =
-        Fields<BlockItem>()
-            .add<&BlockItem::id>("id")
-            .add("name", "", [](auto& item) { return item.block->name; })
-            .include(label_fields<&BlockItem::block>)
-            .add("runs", "", [](auto& item) { return item.block->runs.size(); })
-            .add("complete", "", [](auto& item) { return item.block->kind != BlockKind::kFailedInference; });
-    return kFields;
+  static void declare(Fields<BlockItem>& fields) {
+    fields.add<&BlockItem::id>("id")
+        .add("name", [](auto& item) { return item.block->name; })
+        .include(label_fields<&BlockItem::block>)
+        .add("runs", [](auto& item) { return item.block->runs.size(); })
+        .add("complete", [](auto& item) { return item.block->kind != BlockKind::kFailedInference; });
   }
 };
 
@@ -30,10 +28,8 @@ struct EventsHead {
     return items;
   }
 
-  static const Fields<EventsHead>& fields() {
-    static const auto kFields =
-        Fields<EventsHead>().include(overview_fields).add<&EventsHead::blocks>("blocks");
-    return kFields;
+  static void declare(Fields<EventsHead>& fields) {
+    fields.include(overview_fields).add<&EventsHead::blocks>("blocks");
   }
 };
 
@@ -41,12 +37,10 @@ struct NodeItem {
   const Node* node = nullptr;
   bool shape_known = true;
 
-  static const Fields<NodeItem>& fields() {
-    static const auto kFields = Fields<NodeItem>()
-                                    .include(node_fields)
-                                    .add("stack", "", [](auto& item) { return stack_of(*item.node); })
-                                    .with("--stacks");
-    return kFields;
+  static void declare(Fields<NodeItem>& fields) {
+    fields.include(node_fields)
+        .add("stack", [](auto& item) { return stack_of(*item.node); })
+        .with("--stacks");
   }
 };
 
@@ -85,9 +79,7 @@ struct EventItem {
   }
 
   [[nodiscard]] std::vector<NodeItem> nodes() const {
-    std::vector<NodeItem> items;
-    for (const Node* node : row->symbol.nodes) items.push_back({node, row->symbol.shapes_known});
-    return items;
+    return mapped(row->symbol.nodes, [&](auto* node) { return NodeItem{node, row->symbol.shapes_known}; });
   }
 
   [[nodiscard]] Json metadata_in(const Run* run) const {
@@ -95,70 +87,63 @@ struct EventItem {
   }
 
   [[nodiscard]] std::vector<Json> metadata_samples() const {
-    std::vector<Json> samples;
-    for (const Run* run : block->runs) samples.push_back(metadata_in(run));
-    return samples;
+    return mapped(block->runs, [&](const Run* run) { return metadata_in(run); });
   }
 
-  static const Fields<EventItem>& fields() {
-    static const auto kFields =
-        Fields<EventItem>()
-            .add("id", "", [](auto& item) { return item.first_id + (item.row - item.block->rows.data()); })
-            .add("parent", "",
-                 [](auto& item) {
-                   return item.row->parent ? std::optional(item.first_id + *item.row->parent) : std::nullopt;
-                 })
-            .add<&EventItem::block_id>("block")
-            .include(label_fields<&EventItem::block>)
-            .add("name", "", [](auto& item) { return item.row->event->name; })
-            .searched()
-            .add("label", "A readable name, where the id is not one",
-                 [](auto& item) { return unless_empty(item.row->reading.label); })
-            .searched()
-            .add("kind", "method, operator, kernel, delegate, backend, control or other",
-                 [](auto& item) { return item.row->kind; })
-            .add("instruction", "", [](auto& item) { return item.row->event->instruction; })
-            .add("backend", "", [](auto& item) { return item.row->backend; })
-            .add("debug_handles", "", [](auto& item) { return item.row->symbol.handles; })
-            .add("link", "exact, inferred or none", [](auto& item) { return item.row->symbol.link; })
-            .add<&EventItem::nodes>("nodes")
-            .add("op", "", [](auto& item) { return op_name(item.row->op()); })
-            .searched()
-            .add("module", "", [](auto& item) { return item.row->symbol.module; })
-            .searched()
-            .add("source", "", [](auto& item) { return source_line(item.row->symbol.source); })
-            .add("unit", "", [](auto& item) { return item.scale.unit; })
-            .add("runs", "", [](auto& item) { return item.block->runs.size(); })
-            .add("calls", "", [](auto& item) { return item.per_run(item.row->total_calls); })
-            .include(summary_fields)
-            .add("self", "Mean time outside its children; null for a row that is in no sum",
-                 [](auto& item) {
-                   return item.row->summed
-                              ? std::optional(amount(item.per_run(item.row->self_ticks), item.scale))
-                              : std::nullopt;
-                 })
-            .add("share", "",
-                 [](auto& item) {
-                   return Share{item.row->summed ? item.row->self_ticks / item.block->total_ticks : kNan};
-                 })
-            .add<&EventItem::self_median>("self_p50")
-            .add("estimated", "", [](auto& item) { return item.row->reading.estimated; })
-            .add("remark", "Such as opaque, or inserted transpose",
-                 [](auto& item) {
-                   return unless_empty(item.row->is_opaque() ? "opaque" : name_of(item.row->reading.remark));
-                 })
-            .add("metadata", "", [](auto& item) { return item.metadata_in(item.block->runs.front()); })
-            .add("samples", "",
-                 [](auto& item) { return item.scale.all(item.block->ticks_per_run(*item.row)); })
-            .with("--samples")
-            .add<&EventItem::metadata_samples>("metadata_samples")
-            .with("--samples")
-            .later()
-            .add("original_op", "As its author called it, before decomposition",
-                 [](auto& item) { return item.row->symbol.original_op; })
-            .include(cost_fields)
-            .add("device", kDeviceDoc, [](auto& item) { return item.row->reading.device; });
-    return kFields;
+  static void declare(Fields<EventItem>& fields) {
+    fields.add("id", [](auto& item) { return item.first_id + (item.row - item.block->rows.data()); })
+        .add("parent",
+             [](auto& item) {
+               return item.row->parent ? std::optional(item.first_id + *item.row->parent) : std::nullopt;
+             })
+        .add<&EventItem::block_id>("block")
+        .include(label_fields<&EventItem::block>)
+        .add("name", [](auto& item) { return item.row->event->name; })
+        .searched()
+        .add("label", "A readable name, where the id is not one",
+             [](auto& item) { return unless_empty(item.row->reading.label); })
+        .searched()
+        .add("kind", "method, operator, kernel, delegate, backend, control or other",
+             [](auto& item) { return item.row->kind; })
+        .add("instruction", [](auto& item) { return item.row->event->instruction; })
+        .add("backend", [](auto& item) { return item.row->backend; })
+        .add("debug_handles", [](auto& item) { return item.row->symbol.handles; })
+        .add("link", "exact, inferred or none", [](auto& item) { return item.row->symbol.link; })
+        .add<&EventItem::nodes>("nodes")
+        .add("op", [](auto& item) { return op_name(item.row->op()); })
+        .searched()
+        .add("module", [](auto& item) { return item.row->symbol.module; })
+        .searched()
+        .add("source", [](auto& item) { return source_line(item.row->symbol.source); })
+        .add("unit", [](auto& item) { return item.scale.unit; })
+        .add("runs", [](auto& item) { return item.block->runs.size(); })
+        .add("calls", [](auto& item) { return item.per_run(item.row->total_calls); })
+        .include(summary_fields)
+        .add("self", "Mean time outside its children; null for a row that is in no sum",
+             [](auto& item) {
+               return item.row->summed ? std::optional(amount(item.per_run(item.row->self_ticks), item.scale))
+                                       : std::nullopt;
+             })
+        .add("share",
+             [](auto& item) {
+               return Share{item.row->summed ? item.row->self_ticks / item.block->total_ticks : kNan};
+             })
+        .add<&EventItem::self_median>("self_p50")
+        .add("estimated", [](auto& item) { return item.row->reading.estimated; })
+        .add("remark", "Such as opaque, or inserted transpose",
+             [](auto& item) {
+               return unless_empty(item.row->is_opaque() ? "opaque" : name_of(item.row->reading.remark));
+             })
+        .add("metadata", [](auto& item) { return item.metadata_in(item.block->runs.front()); })
+        .add("samples", [](auto& item) { return item.scale.all(item.block->ticks_per_run(*item.row)); })
+        .with("--samples")
+        .add<&EventItem::metadata_samples>("metadata_samples")
+        .with("--samples")
+        .later()
+        .add("original_op", "As its author called it, before decomposition",
+             [](auto& item) { return item.row->symbol.original_op; })
+        .include(cost_fields)
+        .add("device", kDeviceDoc, [](auto& item) { return item.row->reading.device; });
   }
 };
 

@@ -2,17 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "base/lists.h"
 #include "base/text.h"
+#include "model/type_text.h"
 #include "profile/work.h"
 
 namespace etinspect {
 
-const Fields<SourceLine>& SourceLine::fields() {
-  static const auto kFields = Fields<SourceLine>()
-                                  .add("file", "", [](auto& source) { return source.frame->file; })
-                                  .add("line", "", [](auto& source) { return source.frame->line; })
-                                  .add("text", "", [](auto& source) { return source.frame->text; });
-  return kFields;
+void SourceLine::declare(Fields<SourceLine>& fields) {
+  fields.add("file", [](auto& source) { return source.frame->file; })
+      .add("line", [](auto& source) { return source.frame->line; })
+      .add("text", [](auto& source) { return source.frame->text; });
 }
 
 std::string SourceLine::flat() const { return fmt::format("{}:{}", frame->file, frame->line); }
@@ -25,20 +25,15 @@ std::string without_folder(std::string_view source) {
   return std::string(after_last(after_last(source, "/"), "\\"));
 }
 
-const Fields<StackFrame>& StackFrame::fields() {
-  static const auto kFields = Fields<StackFrame>()
-                                  .add("file", "", [](auto& item) { return item.frame->file; })
-                                  .add("line", "", [](auto& item) { return item.frame->line; })
-                                  .add("function", "", [](auto& item) { return item.frame->function; })
-                                  .add("text", "", [](auto& item) { return item.frame->text; });
-  return kFields;
+void StackFrame::declare(Fields<StackFrame>& fields) {
+  fields.add("file", [](auto& item) { return item.frame->file; })
+      .add("line", [](auto& item) { return item.frame->line; })
+      .add("function", [](auto& item) { return item.frame->function; })
+      .add("text", [](auto& item) { return item.frame->text; });
 }
 
 std::vector<StackFrame> stack_of(const Node& node) {
-  std::vector<StackFrame> frames;
-  if (!node.stack) return frames;
-  for (const Frame& frame : node.stack->frames) frames.push_back({&frame});
-  return frames;
+  return node.stack ? items_of<StackFrame>(node.stack->frames) : std::vector<StackFrame>();
 }
 
 Text OpName::cell() const { return {short_op(name)}; }
@@ -52,11 +47,7 @@ Text Shape::cell() const {
 }
 
 Json Shape::json() const {
-  Json::array_t sizes;
-  sizes.reserve(type->shape.size());
-  for (const Dimension& size : type->shape)
-    std::visit([&](const auto& value) { sizes.emplace_back(value); }, size);
-  return sizes;
+  return mapped(type->shape, [](auto& size) { return std::visit([](auto& is) { return Json(is); }, size); });
 }
 
 Text module_cell(const std::optional<std::string>& module, Link link) {

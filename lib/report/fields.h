@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/numbers.h"
+#include "base/statistics.h"
 #include "link/row.h"
-#include "profile/statistics.h"
 #include "report/report.h"
 
 namespace etinspect {
@@ -19,7 +19,7 @@ struct SourceLine {
   /// What a table shows in its place, if anything.
   const Frame* shown = nullptr;
 
-  static const Fields<SourceLine>& fields();
+  static void declare(Fields<SourceLine>& fields);
   [[nodiscard]] std::string flat() const;
   [[nodiscard]] Text cell() const;
 };
@@ -37,7 +37,7 @@ std::string without_folder(std::string_view source);
 struct StackFrame {
   const Frame* frame = nullptr;
 
-  static const Fields<StackFrame>& fields();
+  static void declare(Fields<StackFrame>& fields);
 };
 
 std::vector<StackFrame> stack_of(const Node& node);
@@ -90,26 +90,26 @@ inline ColumnLook aside(int expendable, std::optional<Fit> fit = {},
 /// The `method` and `phase` of what the member `kLabelled` points at.
 template <auto kLabelled, typename Item>
 void label_fields(Fields<Item>& fields) {
-  fields.add("method", "", [](const Item& item) { return (item.*kLabelled)->method; })
-      .add("phase", "", [](const Item& item) { return (item.*kLabelled)->phase; });
+  fields.add("method", [](const Item& item) { return (item.*kLabelled)->method; })
+      .add("phase", [](const Item& item) { return (item.*kLabelled)->phase; });
 }
 
 /// For an item with a `node` and `shape_known`.
 template <typename Item>
 void node_fields(Fields<Item>& fields) {
-  fields.add("name", "", [](const Item& item) { return item.node->name; })
+  fields.add("name", [](const Item& item) { return item.node->name; })
       .searched()
-      .add("op", "", [](const Item& item) { return OpName{item.node->op}; })
+      .add("op", [](const Item& item) { return OpName{item.node->op}; })
       .searched()
-      .add("module", "", [](const Item& item) { return item.node->module; })
+      .add("module", [](const Item& item) { return item.node->module; })
       .searched()
-      .add("module_class", "", [](const Item& item) { return unless_empty(item.node->module_class); })
-      .add("source", "", [](const Item& item) { return source_line(item.node->source()); })
-      .add("shape", "",
+      .add("module_class", [](const Item& item) { return unless_empty(item.node->module_class); })
+      .add("source", [](const Item& item) { return source_line(item.node->source()); })
+      .add("shape",
            [](const Item& item) {
              return shape_of(item.shape_known && item.node->type ? &*item.node->type : nullptr);
            })
-      .add("dtype", "", [](const Item& item) {
+      .add("dtype", [](const Item& item) {
         const auto& type = item.node->type;
         return type && type->dtype != DType::kUnknown ? std::optional(info(type->dtype).name) : std::nullopt;
       });
@@ -125,19 +125,34 @@ void cost_fields(Fields<Item>& fields) {
            [](const Item& item) { return item.cost().bytes; })
       .add("macs_per_second", "Over self_p50; null for a bound, or a time under the clock's resolution",
            [](const Item& item) { return item.rates().macs_per_second; })
-      .add("bytes_per_second", "", [](const Item& item) { return item.rates().bytes_per_second; });
+      .add("bytes_per_second", [](const Item& item) { return item.rates().bytes_per_second; });
+}
+
+/// For an item with `times()` and `unit`.
+template <typename Item>
+void change_fields(Fields<Item>& fields) {
+  fields.add("unit", [](const Item& item) { return item.unit; })
+      .add("base", "Of times, the median",
+           [](const Item& item) { return amount(item.times().base, {item.unit}); })
+      .add("new", [](const Item& item) { return amount(item.times().changed, {item.unit}); })
+      .add("delta", "A missing side counts as 0",
+           [](const Item& item) {
+             return Delta{item.times().delta(), item.unit};
+           })
+      .add("change", "As a fraction of the base",
+           [](const Item& item) { return Change{item.times().change().value_or(kNan)}; });
 }
 
 /// `min` to `stddev`, for an item with `times()` and a `scale`.
 template <typename Item>
 void summary_fields(Fields<Item>& fields) {
-  fields.add("min", "", [](const Item& item) { return amount(item.times().min, item.scale); })
-      .add("p10", "", [](const Item& item) { return amount(item.times().p10, item.scale); })
-      .add("p50", "", [](const Item& item) { return amount(item.times().p50, item.scale); })
-      .add("p90", "", [](const Item& item) { return amount(item.times().p90, item.scale); })
-      .add("p99", "", [](const Item& item) { return amount(item.times().p99, item.scale); })
-      .add("max", "", [](const Item& item) { return amount(item.times().max, item.scale); })
-      .add("avg", "", [](const Item& item) { return amount(item.times().mean, item.scale); })
+  fields.add("min", [](const Item& item) { return amount(item.times().min, item.scale); })
+      .add("p10", [](const Item& item) { return amount(item.times().p10, item.scale); })
+      .add("p50", [](const Item& item) { return amount(item.times().p50, item.scale); })
+      .add("p90", [](const Item& item) { return amount(item.times().p90, item.scale); })
+      .add("p99", [](const Item& item) { return amount(item.times().p99, item.scale); })
+      .add("max", [](const Item& item) { return amount(item.times().max, item.scale); })
+      .add("avg", [](const Item& item) { return amount(item.times().mean, item.scale); })
       .add("stddev", "The sample's; null for one run",
            [](const Item& item) { return amount(item.times().stddev, item.scale); });
 }

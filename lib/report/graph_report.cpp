@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "profile/work.h"
 #include "report/fields.h"
@@ -18,21 +19,18 @@ struct GraphItem {
   const Node* node = place->node;
   bool shape_known = true;
 
-  static const Fields<GraphItem>& fields() {
-    static const auto kFields =
-        Fields<GraphItem>()
-            .add("method", "", [](auto& item) { return item.method->name; })
-            .include(node_fields)
-            .add("debug_handle", "", [](auto& item) { return item.node->handle; })
-            .add("instructions", "Those at which it can have run",
-                 [](auto& item) { return item.place->instructions; })
-            .add("backend", "", [](auto& item) { return item.place->backend; })
-            .add("undecided", "It may be inside a delegate or outside",
-                 [](auto& item) { return item.place->is_undecided; })
-            .add("subgraph", "0 outside control flow", [](auto& item) { return item.node->subgraph; })
-            .add("stack", "", [](auto& item) { return stack_of(*item.node); })
-            .with("--stacks");
-    return kFields;
+  static void declare(Fields<GraphItem>& fields) {
+    fields.add("method", [](auto& item) { return item.method->name; })
+        .include(node_fields)
+        .add("debug_handle", [](auto& item) { return item.node->handle; })
+        .add("instructions", "Those at which it can have run",
+             [](auto& item) { return item.place->instructions; })
+        .add("backend", [](auto& item) { return item.place->backend; })
+        .add("undecided", "It may be inside a delegate or outside",
+             [](auto& item) { return item.place->is_undecided; })
+        .add("subgraph", "0 outside control flow", [](auto& item) { return item.node->subgraph; })
+        .add("stack", [](auto& item) { return stack_of(*item.node); })
+        .with("--stacks");
   }
 };
 
@@ -45,67 +43,54 @@ std::vector<GraphItem> graph_items(std::span<const Delegation> methods) {
 }
 
 struct DelegatedItem : Delegation::Delegated {
-  static const Fields<DelegatedItem>& fields() {
-    static const auto kFields = Fields<DelegatedItem>()
-                                    .add<&DelegatedItem::backend>("backend")
-                                    .add<&DelegatedItem::partitions>("partitions")
-                                    .add<&DelegatedItem::nodes>("nodes");
-    return kFields;
+  static void declare(Fields<DelegatedItem>& fields) {
+    fields.add<&DelegatedItem::backend>("backend")
+        .add<&DelegatedItem::partitions>("partitions")
+        .add<&DelegatedItem::nodes>("nodes");
   }
 };
 
 struct KernelsItem : Delegation::Kernels {
-  static const Fields<KernelsItem>& fields() {
-    static const auto kFields =
-        Fields<KernelsItem>().add<&KernelsItem::op>("op").add<&KernelsItem::nodes>("nodes");
-    return kFields;
+  static void declare(Fields<KernelsItem>& fields) {
+    fields.add<&KernelsItem::op>("op").add<&KernelsItem::nodes>("nodes");
   }
 };
 
 struct KernelCallsItem : Delegation::KernelCalls {
-  static const Fields<KernelCallsItem>& fields() {
-    static const auto kFields = Fields<KernelCallsItem>()
-                                    .add("op", "Null if the record alone does not tell",
-                                         [](auto& item) { return unless_empty(item.op); })
-                                    .add<&KernelCallsItem::calls>("calls");
-    return kFields;
+  static void declare(Fields<KernelCallsItem>& fields) {
+    fields
+        .add("op", "Null if the record alone does not tell", [](auto& item) { return unless_empty(item.op); })
+        .add<&KernelCallsItem::calls>("calls");
   }
 };
 
 struct DelegationItem {
   const Delegation* of = nullptr;
 
-  static const Fields<DelegationItem>& fields() {
-    static const auto kFields =
-        Fields<DelegationItem>()
-            .add("method", "", [](auto& item) { return item.of->method->name; })
-            .add("nodes", "", [](auto& item) { return item.of->nodes.size(); })
-            .add("delegated", "", [](auto& item) { return items_of<DelegatedItem>(item.of->delegated); })
-            .add("not_delegated", "",
-                 [](auto& item) { return items_of<KernelsItem>(item.of->not_delegated); })
-            .add("undecided", "", [](auto& item) { return item.of->undecided; })
-            .add("without_instruction", "", [](auto& item) { return item.of->without_instruction; })
-            .add("kernel_calls", "The instructions that the nodes outside delegates became",
-                 [](auto& item) { return items_of<KernelCallsItem>(item.of->kernel_calls); });
-    return kFields;
+  static void declare(Fields<DelegationItem>& fields) {
+    fields.add("method", [](auto& item) { return item.of->method->name; })
+        .add("nodes", [](auto& item) { return item.of->nodes.size(); })
+        .add("delegated", [](auto& item) { return items_of<DelegatedItem>(item.of->delegated); })
+        .add("not_delegated", [](auto& item) { return items_of<KernelsItem>(item.of->not_delegated); })
+        .add("undecided", [](auto& item) { return item.of->undecided; })
+        .add("without_instruction", [](auto& item) { return item.of->without_instruction; })
+        .add("kernel_calls", "The instructions that the nodes outside delegates became",
+             [](auto& item) { return items_of<KernelCallsItem>(item.of->kernel_calls); });
   }
 };
 
 struct GraphHead {
   const std::vector<Delegation>* methods = nullptr;
 
-  static const Fields<GraphHead>& fields() {
-    static const auto kFields = Fields<GraphHead>().add(
-        "methods", "", [](auto& head) { return items_of<DelegationItem>(*head.methods); });
-    return kFields;
+  static void declare(Fields<GraphHead>& fields) {
+    fields.add("methods", [](auto& head) { return items_of<DelegationItem>(*head.methods); });
   }
 };
 
 /// Empty if every node is delegated.
 std::string kernels_text(const Delegation& of) {
   constexpr std::size_t kListed = 8;
-  std::size_t nodes = 0;
-  for (const Delegation::Kernels& each : of.not_delegated) nodes += each.nodes;
+  const std::size_t nodes = sum_of(of.not_delegated, &Delegation::Kernels::nodes);
   std::size_t calls = 0;
   std::size_t unnamed = 0;
   std::vector<std::string> ops;
@@ -164,16 +149,11 @@ Section method_section(const Delegation& delegation) {
 }  // namespace
 
 Report graph_report(const std::vector<Delegation>& methods, const Warnings& warnings) {
-  const auto sections = [&methods] {
-    std::vector<Section> all;
-    std::ranges::transform(methods, std::back_inserter(all), method_section);
-    return all;
-  };
   return {.command = "graph",
           .warnings = warnings,
           .head = std::vector{GraphHead{&methods}},
           .rows = [&methods] { return graph_items(methods); },
-          .sections = sections};
+          .sections = [&methods] { return mapped(methods, method_section); }};
 }
 
 ReportSchema graph_schema() { return report_schema<GraphHead, GraphItem>("graph", "graph"); }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "profile/latency.h"
 #include "profile/rollup.h"
@@ -74,8 +75,7 @@ Line load_line(const Overview& overview) {
 
 Line total_line(const Overview& overview) {
   constexpr std::size_t kListed = 6;
-  std::vector<const Group*> groups;
-  for (const Group& group : overview.groups) groups.push_back(&group);
+  std::vector<const Group*> groups = pointers_to(overview.groups);
   std::ranges::stable_sort(groups, std::greater(), &Group::total_ticks);
   std::vector<Line> facts = {{{overview.time(overview.total_ticks), Style::kBold}}};
   for (const Group* group : std::span(groups).first(std::min(groups.size(), kListed)))

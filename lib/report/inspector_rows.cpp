@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "load/etdump/timings_loader.h"
 
@@ -41,26 +42,23 @@ struct InspectorItem {
     return "[" + join(ops, ", ") + "]";
   }
 
-  static const Fields<InspectorItem>& fields() {
-    static const auto kFields =
-        Fields<InspectorItem>()
-            .add<&InspectorItem::index>("")
-            .add("event_block_name", "", [](auto& item) { return item.block->name; })
-            .add("event_name", "", [](auto& item) { return item.row->event->name; })
-            .add<&InspectorItem::time<&Summary::p10>>("p10")
-            .add<&InspectorItem::time<&Summary::p50>>("p50")
-            .add<&InspectorItem::time<&Summary::p90>>("p90")
-            .add<&InspectorItem::time<&Summary::mean>>("avg")
-            .add<&InspectorItem::time<&Summary::min>>("min")
-            .add<&InspectorItem::time<&Summary::max>>("max")
-            .add<&InspectorItem::op_types>("op_types")
-            .add("is_delegated_op", "",
-                 [](auto& item) {
-                   return std::string_view(item.row->event->naming == Naming::kName ? "False" : "True");
-                 })
-            .add("delegate_backend_name", "", [](auto& item) { return item.row->backend; })
-            .add<&InspectorItem::starts>("start_time");
-    return kFields;
+  static void declare(Fields<InspectorItem>& fields) {
+    fields.add<&InspectorItem::index>("")
+        .add("event_block_name", [](auto& item) { return item.block->name; })
+        .add("event_name", [](auto& item) { return item.row->event->name; })
+        .add<&InspectorItem::time<&Summary::p10>>("p10")
+        .add<&InspectorItem::time<&Summary::p50>>("p50")
+        .add<&InspectorItem::time<&Summary::p90>>("p90")
+        .add<&InspectorItem::time<&Summary::mean>>("avg")
+        .add<&InspectorItem::time<&Summary::min>>("min")
+        .add<&InspectorItem::time<&Summary::max>>("max")
+        .add<&InspectorItem::op_types>("op_types")
+        .add("is_delegated_op",
+             [](auto& item) {
+               return std::string_view(item.row->event->naming == Naming::kName ? "False" : "True");
+             })
+        .add("delegate_backend_name", [](auto& item) { return item.row->backend; })
+        .add<&InspectorItem::starts>("start_time");
   }
 };
 
@@ -70,10 +68,7 @@ Selected inspector_rows(const Overview& overview) {
   std::vector<InspectorItem> items;
   for (const Block& block : overview.profile.blocks) {
     const auto starts = start_times(*overview.profile.timings, block);
-    std::vector<const Row*> as_logged;
-    for (const Row& row : block.rows) {
-      if (row.kind != Kind::kOperator) as_logged.push_back(&row);
-    }
+    auto as_logged = pointers_to(block.rows, [](const Row& row) { return row.kind != Kind::kOperator; });
     std::ranges::sort(as_logged, {}, &Row::column);
     for (const Row* row : as_logged) {
       const Scale scale = scale_of(row->reading.own_unit, overview.scale);

@@ -24,26 +24,23 @@ struct LoadItem {
     return {event->self && whole > 0 ? *event->self / whole : kNan};
   }
 
-  static const Fields<LoadItem>& fields() {
-    static const auto kFields =
-        Fields<LoadItem>()
-            .add("dump", "", [](auto& item) { return item.run.run->dump; })
-            .add("file", "", [](auto& item) { return item.profile->timings->dumps[item.run.run->dump].name; })
-            .add("load", "Among its dump's loads", [](auto& item) { return item.run.number; })
-            .add("method", "", [](auto& item) { return item.profile->blocks[item.run.block].method; })
-            .add("depth", "", [](auto& item) { return item.event->depth; })
-            .add("name", "", [](auto& item) { return item.event->row->event->name; })
-            .searched()
-            .add("kind", "", [](auto& item) { return item.event->row->kind; })
-            .add("backend", "", [](auto& item) { return item.event->row->backend; })
-            .add<&LoadItem::occurrence>("occurrence", "Of an event that repeats, usually once per partition")
-            .add("unit", "", [](auto& item) { return item.scale.unit; })
-            .add("time", "", [](auto& item) { return amount(item.event->ticks, item.scale); })
-            .add("self", "", [](auto& item) { return amount(item.event->self, item.scale); })
-            .add<&LoadItem::share>("share")
-            .add("metadata", "",
-                 [](auto& item) { return decode_metadata(item.event->row->rules, item.event->metadata); });
-    return kFields;
+  static void declare(Fields<LoadItem>& fields) {
+    fields.add("dump", [](auto& item) { return item.run.run->dump; })
+        .add("file", [](auto& item) { return item.profile->timings->dumps[item.run.run->dump].name; })
+        .add("load", "Among its dump's loads", [](auto& item) { return item.run.number; })
+        .add("method", [](auto& item) { return item.profile->blocks[item.run.block].method; })
+        .add("depth", [](auto& item) { return item.event->depth; })
+        .add("name", [](auto& item) { return item.event->row->event->name; })
+        .searched()
+        .add("kind", [](auto& item) { return item.event->row->kind; })
+        .add("backend", [](auto& item) { return item.event->row->backend; })
+        .add<&LoadItem::occurrence>("occurrence", "Of an event that repeats, usually once per partition")
+        .add("unit", [](auto& item) { return item.scale.unit; })
+        .add("time", [](auto& item) { return amount(item.event->ticks, item.scale); })
+        .add("self", [](auto& item) { return amount(item.event->self, item.scale); })
+        .add<&LoadItem::share>("share")
+        .add("metadata",
+             [](auto& item) { return decode_metadata(item.event->row->rules, item.event->metadata); });
   }
 };
 
@@ -62,16 +59,12 @@ struct FirstInference {
   FirstRun first;
   Scale scale;
 
-  static const Fields<FirstInference>& fields() {
-    static const auto kFields =
-        Fields<FirstInference>()
-            .include(label_fields<&FirstInference::group>)
-            .add("unit", "", [](auto& item) { return item.scale.unit; })
-            .add("first", "", [](auto& item) { return amount(item.first.latency, item.scale); })
-            .add("median", "", [](auto& item) { return amount(item.first.typical, item.scale); })
-            .add("extra", "",
-                 [](auto& item) { return amount(item.first.latency - item.first.typical, item.scale); });
-    return kFields;
+  static void declare(Fields<FirstInference>& fields) {
+    fields.include(label_fields<&FirstInference::group>)
+        .add("unit", [](auto& item) { return item.scale.unit; })
+        .add("first", [](auto& item) { return amount(item.first.latency, item.scale); })
+        .add("median", [](auto& item) { return amount(item.first.typical, item.scale); })
+        .add("extra", [](auto& item) { return amount(item.first.latency - item.first.typical, item.scale); });
   }
 };
 
@@ -87,12 +80,10 @@ std::vector<FirstInference> first_inferences(const Overview& overview) {
 struct LoadHead {
   const Overview* overview = nullptr;
 
-  static const Fields<LoadHead>& fields() {
-    static const auto kFields =
-        Fields<LoadHead>().include(overview_fields).add("first_inference", "", [](auto& head) {
-          return first_inferences(*head.overview);
-        });
-    return kFields;
+  static void declare(Fields<LoadHead>& fields) {
+    fields.include(overview_fields).add("first_inference", [](auto& head) {
+      return first_inferences(*head.overview);
+    });
   }
 };
 

@@ -8,8 +8,9 @@
 #include <span>
 
 #include "backends/backend.h"
+#include "base/lists.h"
 #include "base/text.h"
-#include "model/tensor_text.h"
+#include "model/type_text.h"
 #include "profile/plan_modules.h"
 #include "profile/work.h"
 
@@ -24,9 +25,7 @@ std::optional<std::string> op_at(const ProgramMethod& method, InstructionId id) 
 }
 
 std::vector<PlannedItem> tensors_of(const MemoryPlan& plan, PlanModules& modules) {
-  std::vector<PlannedItem> items;
-  items.reserve(plan.tensors.size());
-  for (const PlannedTensor& tensor : plan.tensors) items.push_back({&plan, &tensor});
+  auto items = mapped(plan.tensors, [&](const PlannedTensor& tensor) { return PlannedItem{&plan, &tensor}; });
   // The results of one instruction are looked up together.
   std::ranges::stable_sort(items, {}, [](const PlannedItem& item) { return item.tensor->owner; });
   for (PlannedItem& item : items) {
@@ -124,11 +123,8 @@ std::vector<Line> plan_lead(const PlanItem& item) {
   const MemoryPlan& plan = *item.plan;
   const ProgramMethod& method = *plan.method;
   std::vector<Line> planned = {{{size_text(plan.planned_bytes) + " planned", Style::kBold}}};
-  if (method.buffers.size() > 1) {
-    std::vector<std::string> sizes;
-    std::ranges::transform(method.buffers, std::back_inserter(sizes), size_text);
-    planned.push_back({{"buffers of " + join(sizes, ", ")}});
-  }
+  if (method.buffers.size() > 1)
+    planned.push_back({{"buffers of " + join(mapped(method.buffers, size_text), ", ")}});
   planned.push_back({{counted(plan.tensors.size(), "tensor")}});
   if (const std::uint64_t bytes = unplanned_bytes(plan); bytes > 0)
     planned.push_back({{size_text(bytes) + " of inputs and outputs from the caller"}});
@@ -176,11 +172,9 @@ std::vector<Line> workspace_notes(std::span<const MemoryPlan> plans) {
 }
 
 Line all_methods_note(std::span<const MemoryPlan> plans) {
-  std::uint64_t bytes = 0;
-  for (const MemoryPlan& plan : plans) bytes += plan.planned_bytes;
   return note(
       fmt::format("All {} methods loaded at once take {}, unless the application lets them share buffers.",
-                  plans.size(), size_text(bytes)));
+                  plans.size(), size_text(sum_of(plans, &MemoryPlan::planned_bytes))));
 }
 
 Table tensor_table(std::vector<PlannedItem> items, bool lists_all) {
@@ -208,87 +202,76 @@ Table tensor_table(std::vector<PlannedItem> items, bool lists_all) {
 
 }  // namespace
 
-const Fields<PlannedItem>& PlannedItem::fields() {
-  static const auto kFields =
-      Fields<PlannedItem>()
-          .add("method", "", [](auto& item) { return item.plan->method->name; })
-          .searched()
-          .add("value", "Its position among the method's values; null for a delegate's scratch memory",
-               [](auto& item) { return item.tensor->value; })
-          .add("buffer", "Counts from 1", [](auto& item) { return item.tensor->place.buffer; })
-          .add("offset", "", [](auto& item) { return item.tensor->place.offset; })
-          .add("bytes", "", [](auto& item) { return bytes_amount(item.tensor->bytes); })
-          .add("first", "The first instruction during which it is live",
-               [](auto& item) { return item.tensor->first; })
-          .add("last", "", [](auto& item) { return item.tensor->last; })
-          .add("shape", "",
-               [](auto& item) { return shape_of(item.slot() != nullptr ? &item.slot()->type : nullptr); })
-          .add("dtype", "",
-               [](auto& item) {
-                 return item.slot() != nullptr ? std::optional(info(item.slot()->type.dtype).name)
-                                               : std::nullopt;
-               })
-          .add<&PlannedItem::op>("op", "The kernel or backend that writes it, or that first reads state")
-          .searched()
-          .add<&PlannedItem::module>("module")
-          .searched()
-          .add("role", "activation, input, output, state, KV cache, view or scratch",
-               [](auto& item) { return item.tensor->role; })
-          .searched()
-          .add("dynamic", "Its shape and bytes are then upper bounds",
-               [](auto& item) { return item.tensor->is_dynamic; })
-          .add("at_peak", "Whether its bytes are a part of the peak; never for a view",
-               [](auto& item) { return item.is_at_peak(); });
-  return kFields;
+void PlannedItem::declare(Fields<PlannedItem>& fields) {
+  fields.add("method", [](auto& item) { return item.plan->method->name; })
+      .searched()
+      .add("value", "Its position among the method's values; null for a delegate's scratch memory",
+           [](auto& item) { return item.tensor->value; })
+      .add("buffer", "Counts from 1", [](auto& item) { return item.tensor->place.buffer; })
+      .add("offset", [](auto& item) { return item.tensor->place.offset; })
+      .add("bytes", [](auto& item) { return bytes_amount(item.tensor->bytes); })
+      .add("first", "The first instruction during which it is live",
+           [](auto& item) { return item.tensor->first; })
+      .add("last", [](auto& item) { return item.tensor->last; })
+      .add("shape",
+           [](auto& item) { return shape_of(item.slot() != nullptr ? &item.slot()->type : nullptr); })
+      .add("dtype",
+           [](auto& item) {
+             return item.slot() != nullptr ? std::optional(info(item.slot()->type.dtype).name) : std::nullopt;
+           })
+      .add<&PlannedItem::op>("op", "The kernel or backend that writes it, or that first reads state")
+      .searched()
+      .add<&PlannedItem::module>("module")
+      .searched()
+      .add("role", "activation, input, output, state, KV cache, view or scratch",
+           [](auto& item) { return item.tensor->role; })
+      .searched()
+      .add("dynamic", "Its shape and bytes are then upper bounds",
+           [](auto& item) { return item.tensor->is_dynamic; })
+      .add("at_peak", "Whether its bytes are a part of the peak; never for a view",
+           [](auto& item) { return item.is_at_peak(); });
 }
 
-const Fields<PlanItem>& PlanItem::fields() {
-  static const auto kFields =
-      Fields<PlanItem>()
-          .add("method", "", [](auto& item) { return item.plan->method->name; })
-          .add("buffers", "The size of each, from buffer 1",
-               [](auto& item) { return item.plan->method->buffers; })
-          .add("planned_bytes", "Their sum", [](auto& item) { return item.plan->planned_bytes; })
-          .add("peak_live_bytes", "The most that is in use during one instruction",
-               [](auto& item) { return item.plan->peak_bytes; })
-          .add("peak_instruction", "The first that reaches it",
-               [](auto& item) { return item.plan->peak_instruction; })
-          .add<&PlanItem::op>("peak_op")
-          .add<&PlanItem::module>("peak_module")
-          .add("state_bytes", "The KV cache included", [](auto& item) { return item.plan->state_bytes; })
-          .add("kv_cache_bytes", "", [](auto& item) { return item.plan->kv_cache_bytes; })
-          .add("dynamic_bytes", "The part of the peak that is sized for upper bounds",
-               [](auto& item) { return item.plan->dynamic_bytes; })
-          .add("static_peak_bytes", "The peak of the other tensors alone",
-               [](auto& item) { return item.plan->static_peak_bytes; })
-          .add("unplanned_bytes", "Of the inputs and outputs that the caller supplies",
-               [](auto& item) { return unplanned_bytes(*item.plan); })
-          .add("workspace_bytes", "The largest that a delegate's blob declares; null if none does",
-               [](auto& item) { return declared_workspace(*item.plan->method); })
-          .add("delegate_weight_bytes", "Of the blobs that could be read, as the file stores them",
-               [](auto& item) { return blob_total(item, &BlobBytes::weights); })
-          .add("command_bytes", "Of an NPU's command streams",
-               [](auto& item) { return blob_total(item, &BlobBytes::commands); });
-  return kFields;
+void PlanItem::declare(Fields<PlanItem>& fields) {
+  fields.add("method", [](auto& item) { return item.plan->method->name; })
+      .add("buffers", "The size of each, from buffer 1",
+           [](auto& item) { return item.plan->method->buffers; })
+      .add("planned_bytes", "Their sum", [](auto& item) { return item.plan->planned_bytes; })
+      .add("peak_live_bytes", "The most that is in use during one instruction",
+           [](auto& item) { return item.plan->peak_bytes; })
+      .add("peak_instruction", "The first that reaches it",
+           [](auto& item) { return item.plan->peak_instruction; })
+      .add<&PlanItem::op>("peak_op")
+      .add<&PlanItem::module>("peak_module")
+      .add("state_bytes", "The KV cache included", [](auto& item) { return item.plan->state_bytes; })
+      .add("kv_cache_bytes", [](auto& item) { return item.plan->kv_cache_bytes; })
+      .add("dynamic_bytes", "The part of the peak that is sized for upper bounds",
+           [](auto& item) { return item.plan->dynamic_bytes; })
+      .add("static_peak_bytes", "The peak of the other tensors alone",
+           [](auto& item) { return item.plan->static_peak_bytes; })
+      .add("unplanned_bytes", "Of the inputs and outputs that the caller supplies",
+           [](auto& item) { return unplanned_bytes(*item.plan); })
+      .add("workspace_bytes", "The largest that a delegate's blob declares; null if none does",
+           [](auto& item) { return declared_workspace(*item.plan->method); })
+      .add("delegate_weight_bytes", "Of the blobs that could be read, as the file stores them",
+           [](auto& item) { return blob_total(item, &BlobBytes::weights); })
+      .add("command_bytes", "Of an NPU's command streams",
+           [](auto& item) { return blob_total(item, &BlobBytes::commands); });
 }
 
 std::vector<PlannedItem> planned_items(const MemoryUse& use) {
   PlanModules modules(use.program.record.get());
-  std::vector<PlannedItem> items;
-  for (const MemoryPlan& plan : use.plans)
-    std::ranges::move(tensors_of(plan, modules), std::back_inserter(items));
+  auto items = joined(use.plans, [&](const MemoryPlan& plan) { return tensors_of(plan, modules); });
   sort_by_size(items);
   return items;
 }
 
 std::vector<PlanItem> plan_items(const MemoryUse& use) {
   PlanModules modules(use.program.record.get());
-  std::vector<PlanItem> items;
-  items.reserve(use.plans.size());
-  for (const MemoryPlan& plan : use.plans)
-    items.push_back({&plan, op_at(*plan.method, plan.peak_instruction),
-                     modules.of_instruction(*plan.method, plan.peak_instruction), use.program.program.get()});
-  return items;
+  return mapped(use.plans, [&](const MemoryPlan& plan) {
+    return PlanItem{&plan, op_at(*plan.method, plan.peak_instruction),
+                    modules.of_instruction(*plan.method, plan.peak_instruction), use.program.program.get()};
+  });
 }
 
 std::vector<Section> plan_sections(const MemoryUse& use, bool lists_all) {

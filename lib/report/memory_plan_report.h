@@ -24,7 +24,7 @@ struct PlannedItem {
   [[nodiscard]] bool is_at_peak() const {
     return tensor->role != TensorRole::kView && tensor->is_live_at(plan->peak_instruction);
   }
-  static const Fields<PlannedItem>& fields();
+  static void declare(Fields<PlannedItem>& fields);
 };
 
 /// Of all the methods, largest first.
@@ -37,7 +37,7 @@ struct PlanItem {
   std::optional<std::string> module;
   const Program* program = nullptr;
 
-  static const Fields<PlanItem>& fields();
+  static void declare(Fields<PlanItem>& fields);
 };
 
 std::vector<PlanItem> plan_items(const MemoryUse& use);

@@ -8,18 +8,15 @@ namespace {
 struct AllocatorItem {
   const AllocatorUse* use = nullptr;
 
-  static const Fields<AllocatorItem>& fields() {
-    static const auto kFields =
-        Fields<AllocatorItem>()
-            .add("allocator", "", [](auto& item) { return item.use->name; })
-            .searched()
-            .add("allocations", "", [](auto& item) { return item.use->allocations; })
-            .add("unit", "", [](auto&) { return Unit::kBytes; })
-            .add("bytes", "", [](auto& item) { return bytes_amount(item.use->bytes); })
-            .add("largest", "", [](auto& item) { return bytes_amount(item.use->largest); })
-            .add("runs", "How many runs allocated from it", [](auto& item) { return item.use->runs; })
-            .add("most_in_a_run", "", [](auto& item) { return bytes_amount(item.use->most_in_a_run); });
-    return kFields;
+  static void declare(Fields<AllocatorItem>& fields) {
+    fields.add("allocator", [](auto& item) { return item.use->name; })
+        .searched()
+        .add("allocations", [](auto& item) { return item.use->allocations; })
+        .add("unit", [](auto&) { return Unit::kBytes; })
+        .add("bytes", [](auto& item) { return bytes_amount(item.use->bytes); })
+        .add("largest", [](auto& item) { return bytes_amount(item.use->largest); })
+        .add("runs", "How many runs allocated from it", [](auto& item) { return item.use->runs; })
+        .add("most_in_a_run", [](auto& item) { return bytes_amount(item.use->most_in_a_run); });
   }
 };
 
@@ -38,10 +35,9 @@ Section allocator_section(const std::vector<AllocatorUse>& uses) {
 }
 
 struct ByteCountItem : ByteCounts::value_type {
-  static const Fields<ByteCountItem>& fields() {
-    static const auto kFields = Fields<ByteCountItem>().add<&ByteCountItem::first>("name").searched().add(
-        "bytes", "", [](auto& item) { return bytes_amount(item.second); });
-    return kFields;
+  static void declare(Fields<ByteCountItem>& fields) {
+    fields.add<&ByteCountItem::first>("name").searched().add(
+        "bytes", [](auto& item) { return bytes_amount(item.second); });
   }
 };
 
@@ -69,14 +65,12 @@ std::vector<Section> memory_sections(const MemoryUse& use, std::optional<MemoryB
 struct MemoryHead {
   const MemoryUse* use = nullptr;
 
-  static const Fields<MemoryHead>& fields() {
-    static const auto kFields =
-        Fields<MemoryHead>()
-            .add("plans", "One per method of the program; none without a program",
-                 [](auto& head) { return plan_items(*head.use); })
-            .add("counters", "The byte counts that a console log printed; of several sessions, the largest",
-                 [](auto& head) { return head.use->counters; });
-    return kFields;
+  static void declare(Fields<MemoryHead>& fields) {
+    fields
+        .add("plans", "One per method of the program; none without a program",
+             [](auto& head) { return plan_items(*head.use); })
+        .add("counters", "The byte counts that a console log printed; of several sessions, the largest",
+             [](auto& head) { return head.use->counters; });
   }
 };
 

@@ -1,5 +1,6 @@
 #include "report/overview.h"
 
+#include "base/lists.h"
 #include "profile/latency.h"
 
 namespace etinspect {
@@ -25,43 +26,34 @@ Overview::Overview(const Profile& of, const ReportOptions& options)
     : profile(of),
       groups(group_inferences(of)),
       scale(scale_of(of.timebase, of.timebase.output_unit(options.unit))),
-      figures{options.unit} {
-  for (const Group& group : groups) total_ticks += group.total_ticks();
+      figures{options.unit},
+      total_ticks(sum_of(groups, &Group::total_ticks)) {}
+
+void GroupSummary::declare(Fields<GroupSummary>& fields) {
+  fields.include(label_fields<&GroupSummary::group>)
+      .add("runs", [](auto& of) { return of.group->runs.size(); })
+      .add("unit", [](auto& of) { return of.overview->scale.unit; })
+      .add("min", [](auto& of) { return amount(of.latency.min, of.overview->scale); })
+      .add("p50", [](auto& of) { return amount(of.latency.p50, of.overview->scale); })
+      .add("p90", [](auto& of) { return amount(of.latency.p90, of.overview->scale); })
+      .add("p99", [](auto& of) { return amount(of.latency.p99, of.overview->scale); })
+      .add("max", [](auto& of) { return amount(of.latency.max, of.overview->scale); })
+      .add("avg", [](auto& of) { return amount(of.latency.mean, of.overview->scale); })
+      .add<first_latency>("first", "The median of the dumps' first inferences")
+      .add<backend_split<false>>("split", "Each backend's share of the mean")
+      .add<backend_split<true>>("typical_split", "The same by medians, as tables show it")
+      .add("time", "The sum over the runs",
+           [](auto& of) { return amount(of.group->total_ticks(), of.overview->scale); })
+      .add("time_share", "Of that sum over all methods and phases",
+           [](auto& of) { return Share{of.group->total_ticks() / of.overview->total_ticks}; });
 }
 
-const Fields<GroupSummary>& GroupSummary::fields() {
-  static const auto kFields =
-      Fields<GroupSummary>()
-          .include(label_fields<&GroupSummary::group>)
-          .add("runs", "", [](auto& of) { return of.group->runs.size(); })
-          .add("unit", "", [](auto& of) { return of.overview->scale.unit; })
-          .add("min", "", [](auto& of) { return amount(of.latency.min, of.overview->scale); })
-          .add("p50", "", [](auto& of) { return amount(of.latency.p50, of.overview->scale); })
-          .add("p90", "", [](auto& of) { return amount(of.latency.p90, of.overview->scale); })
-          .add("p99", "", [](auto& of) { return amount(of.latency.p99, of.overview->scale); })
-          .add("max", "", [](auto& of) { return amount(of.latency.max, of.overview->scale); })
-          .add("avg", "", [](auto& of) { return amount(of.latency.mean, of.overview->scale); })
-          .add<first_latency>("first", "The median of the dumps' first inferences")
-          .add<backend_split<false>>("split", "Each backend's share of the mean")
-          .add<backend_split<true>>("typical_split", "The same by medians, as tables show it")
-          .add("time", "The sum over the runs",
-               [](auto& of) { return amount(of.group->total_ticks(), of.overview->scale); })
-          .add("time_share", "Of that sum over all methods and phases",
-               [](auto& of) { return Share{of.group->total_ticks() / of.overview->total_ticks}; });
-  return kFields;
-}
-
-const Fields<OverviewHead>& OverviewHead::fields() {
-  static const auto kFields = Fields<OverviewHead>().include(overview_fields);
-  return kFields;
-}
+void OverviewHead::declare(Fields<OverviewHead>& fields) { fields.include(overview_fields); }
 
 std::vector<GroupSummary> summaries_of(const Overview& overview) {
-  std::vector<GroupSummary> summaries;
-  summaries.reserve(overview.groups.size());
-  for (const Group& group : overview.groups)
-    summaries.push_back({&overview, &group, summarize(group.latency.ticks), roll_up(group, {By::kBackend})});
-  return summaries;
+  return mapped(overview.groups, [&](const Group& group) {
+    return GroupSummary{&overview, &group, summarize(group.latency.ticks), roll_up(group, {By::kBackend})};
+  });
 }
 
 Keyed<double> mean_counters(const Timings& timings) {

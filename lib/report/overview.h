@@ -31,7 +31,7 @@ struct GroupSummary {
   Summary latency;
   std::vector<Bucket> backends;
 
-  static const Fields<GroupSummary>& fields();
+  static void declare(Fields<GroupSummary>& fields);
 };
 
 std::vector<GroupSummary> summaries_of(const Overview& overview);
@@ -41,13 +41,13 @@ Keyed<double> mean_counters(const Timings& timings);
 struct OverviewHead {
   const Overview* overview = nullptr;
 
-  static const Fields<OverviewHead>& fields();
+  static void declare(Fields<OverviewHead>& fields);
 };
 
 template <typename Head>
 void overview_fields(Fields<Head>& fields) {
-  fields.add("unit", "", [](const Head& head) { return head.overview->scale.unit; })
-      .add("summary", "", [](const Head& head) { return summaries_of(*head.overview); })
+  fields.add("unit", [](const Head& head) { return head.overview->scale.unit; })
+      .add("summary", [](const Head& head) { return summaries_of(*head.overview); })
       .add("counters", "From a console log, per inference",
            [](const Head& head) { return mean_counters(*head.overview->profile.timings); });
 }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/lists.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "model/type_text.h"
 #include "profile/latency.h"
 #include "profile/timeline.h"
 #include "profile/tokens.h"
@@ -98,15 +100,6 @@ Json typical_run(const Overview& overview, const Group& group, const std::vector
           {"spans", std::move(spans)}};
 }
 
-std::vector<std::string> line_texts(const std::vector<Line>& lines) {
-  std::vector<std::string> texts;
-  for (const Line& line : lines) {
-    std::string& text = texts.emplace_back();
-    for (const Text& part : line) text += part.text;
-  }
-  return texts;
-}
-
 }  // namespace
 
 void add_page_data(Json& page, const Overview& overview, const RollUp& modules) {
@@ -126,10 +119,10 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
                         {"typical", layers.front().scale(group.typical(clock))},
                         {"first", work.size()},
                         {"count", layers.size()}});
-      std::ranges::move(layers, std::back_inserter(work));
+      append(work, std::move(layers));
     }
     const std::size_t in_sums = work.size();
-    std::ranges::move(other_figures(overview, group), std::back_inserter(work));
+    append(work, other_figures(overview, group));
     std::vector<std::size_t> numbers;
     std::vector<std::size_t> positions;
     for (const SelectedRun& run : group.runs) {
@@ -141,7 +134,7 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
                                {"numbers", numbers},
                                {"positions", positions},
                                {"outliers", find_outliers(group.latency.ticks)},
-                               {"notes", line_texts(caveats(overview, group))},
+                               {"notes", plain_lines(caveats(overview, group))},
                                {"clocks", clocks},
                                {"in_sums", in_sums},
                                {"rows", page_rows(work, modules, stacks)},
@@ -152,7 +145,7 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
   page["load"] = loads.empty() ? Json() : Json(overview.scale(median(loads)));
   page["file"] = profile.timings->dumps.front().name;
   page["dumps"] = profile.timings->dumps.size();
-  page["closing"] = line_texts(closing_section(overview).notes);
+  page["closing"] = plain_lines(closing_section(overview).notes);
   page["stacks"] = stacks.take();
 }
 

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
-#include "model/shape_text.h"
+#include "model/type_text.h"
 #include "profile/stacked_work.h"
 #include "profile/timeline.h"
 #include "report/page_data.h"
@@ -90,7 +91,7 @@ std::vector<Stack> module_stacks(const Overview& overview, const RollUp& modules
           stacks.emplace_back(Stack{{group.method.value_or("inference")},
                                     work.ticks * static_cast<double>(group.runs.size()) * nanoseconds});
       if (group.phase) stack.frames.push_back(*group.phase);
-      std::ranges::move(work.frames, std::back_inserter(stack.frames));
+      append(stack.frames, std::move(work.frames));
     }
   }
   return stacks;

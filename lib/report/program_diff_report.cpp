@@ -9,36 +9,19 @@
 namespace etinspect {
 namespace {
 
-template <typename Item>
-void change_fields(Fields<Item>& fields) {
-  fields.add("unit", "", [](const Item& item) { return item.of->unit; })
-      .add("base", "", [](const Item& item) { return amount(item.of->base, {item.of->unit}); })
-      .add("new", "", [](const Item& item) { return amount(item.of->changed, {item.of->unit}); })
-      .add("delta", "A missing side counts as 0",
-           [](const Item& item) {
-             return Delta{item.of->delta(), item.of->unit};
-           })
-      .add("change", "As a fraction of the base",
-           [](const Item& item) { return Change{item.of->change().value_or(kNan)}; });
-}
-
 struct CallsItem {
   const ProgramChange* of = nullptr;
+  Unit unit = of->unit;
 
-  static const Fields<CallsItem>& fields() {
-    static const auto kFields = Fields<CallsItem>()
-                                    .add("method", "", [](auto& item) { return item.of->method; })
-                                    .add("key", "An operator or a backend, whose calls are counted",
-                                         [](auto& item) { return item.of->measure; })
-                                    .searched()
-                                    .add("status", "matched, added or removed",
-                                         [](auto& item) {
-                                           return std::string_view(!item.of->base      ? "added"
-                                                                   : !item.of->changed ? "removed"
-                                                                                       : "matched");
-                                         })
-                                    .include(change_fields);
-    return kFields;
+  [[nodiscard]] const Comparison& times() const { return of->figures; }
+
+  static void declare(Fields<CallsItem>& fields) {
+    fields.add("method", [](auto& item) { return item.of->method; })
+        .add("key", "An operator or a backend, whose calls are counted",
+             [](auto& item) { return item.of->measure; })
+        .searched()
+        .add("status", "matched, added or removed", [](auto& item) { return item.times().status(); })
+        .include(change_fields);
   }
 };
 
@@ -46,40 +29,36 @@ struct ProgramDiffHead {
   const ProgramDiff* diff = nullptr;
   std::optional<double> threshold;
 
-  static const Fields<ProgramDiffHead>& fields() {
-    static const auto kFields =
-        Fields<ProgramDiffHead>()
-            .add<&ProgramDiffHead::threshold>("threshold", "Null without a gate")
-            .add("pass", "Null without a gate, or if it could not decide",
-                 [](auto& head) {
-                   return head.threshold ? has_passed(head.diff->outcome(*head.threshold)) : std::nullopt;
-                 })
-            .add("totals", "", [](auto& head) { return items_of<ProgramTotalItem>(head.diff->totals); });
-    return kFields;
+  static void declare(Fields<ProgramDiffHead>& fields) {
+    fields.add<&ProgramDiffHead::threshold>("threshold", "Null without a gate")
+        .add("pass", "Null without a gate, or if it could not decide",
+             [](auto& head) {
+               return head.threshold ? has_passed(head.diff->outcome(*head.threshold)) : std::nullopt;
+             })
+        .add("totals", [](auto& head) { return items_of<ProgramTotalItem>(head.diff->totals); });
   }
 };
 
 std::string total_title(const ProgramChange& total) {
   return total.measure + (total.method ? " of " + *total.method : "");
 }
-std::string total_text(const ProgramChange& total) {
-  return from_to({.base = total.base, .changed = total.changed}, total.unit, {});
-}
+std::string total_text(const ProgramChange& total) { return from_to(total.figures, total.unit, {}); }
 
 std::vector<Section> program_diff_sections(const ProgramDiff& diff, std::optional<double> threshold) {
   Section section;
   std::size_t width = 0;
   for (const ProgramChange& total : diff.totals) width = std::max(width, total_title(total).size());
   for (const ProgramChange& total : diff.totals) {
-    if (!total.base && !total.changed) continue;
-    std::vector<Line> facts = {{{total_text(total), total.delta() == 0 ? Style::kDim : Style::kBold}}};
+    if (!total.figures.base && !total.figures.changed) continue;
+    std::vector<Line> facts = {
+        {{total_text(total), total.figures.delta() == 0 ? Style::kDim : Style::kBold}}};
     const Outcome outcome = threshold ? total.outcome(*threshold) : Outcome::kPassed;
     if (outcome == Outcome::kFailed) facts.push_back({{"FAIL", Style::kBad}});
     if (outcome == Outcome::kUndecided) facts.push_back(caution("undecided: only one side has it"));
     section.lead.push_back(fact_line(fmt::format("{:<{}}", total_title(total), width + 1), facts));
   }
   std::vector<CallsItem> items = items_of<CallsItem>(diff.calls);
-  std::erase_if(items, [](const CallsItem& item) { return item.of->delta() == 0; });
+  std::erase_if(items, [](const CallsItem& item) { return item.times().delta() == 0; });
   if (items.empty())
     section.notes.push_back(note("Both call the same operators and backends equally often."));
   constexpr std::size_t kShown = 20;
@@ -93,20 +72,18 @@ std::vector<Section> program_diff_sections(const ProgramDiff& diff, std::optiona
 
 }  // namespace
 
-const Fields<ProgramTotalItem>& ProgramTotalItem::fields() {
-  static const auto kFields =
-      Fields<ProgramTotalItem>()
-          .add("measure", "file_bytes, external_bytes, planned_bytes, partitions, kernel_calls or macs",
-               [](auto& item) { return item.of->measure; })
-          .add("method", "", [](auto& item) { return item.of->method; })
-          .include(change_fields);
-  return kFields;
+void ProgramTotalItem::declare(Fields<ProgramTotalItem>& fields) {
+  fields
+      .add("measure", "file_bytes, external_bytes, planned_bytes, partitions, kernel_calls or macs",
+           [](auto& item) { return item.of->measure; })
+      .add("method", [](auto& item) { return item.of->method; })
+      .include(change_fields);
 }
 
 std::vector<Line> program_change_lines(const ProgramDiff& diff) {
   std::vector<Line> lines;
   for (const ProgramChange& total : diff.totals) {
-    if (total.delta() != 0)
+    if (total.figures.delta() != 0)
       lines.push_back(
           fact_line(lines.empty() ? "program" : "", {{{total_title(total) + " " + total_text(total)}}}));
   }

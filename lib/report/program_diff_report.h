@@ -10,8 +10,11 @@ namespace etinspect {
 
 struct ProgramTotalItem {
   const ProgramChange* of = nullptr;
+  Unit unit = of->unit;
 
-  static const Fields<ProgramTotalItem>& fields();
+  [[nodiscard]] const Comparison& times() const { return of->figures; }
+
+  static void declare(Fields<ProgramTotalItem>& fields);
 };
 
 /// A line for each total that changed.

@@ -20,13 +20,4 @@ Text known_macs_cell(const Cost& cost, std::uint64_t known_macs) {
   return {fmt::format("{}{:.{}f}{}", mark, figure, decimals, kPrefixes.at(prefix))};
 }
 
-std::vector<std::string> plain_lines(const std::vector<Line>& lines) {
-  std::vector<std::string> texts;
-  for (const Line& line : lines) {
-    std::string& text = texts.emplace_back();
-    for (const Text& part : line) text += part.text;
-  }
-  return texts;
-}
-
 }  // namespace etinspect

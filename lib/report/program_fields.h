@@ -21,7 +21,4 @@ inline Share share_of(std::uint64_t part, std::uint64_t whole) {
   return {static_cast<double>(part) / static_cast<double>(whole)};
 }
 
-/// The lines as plain text, for a page.
-std::vector<std::string> plain_lines(const std::vector<Line>& lines);
-
 }  // namespace etinspect

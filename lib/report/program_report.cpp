@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "model/tensor_text.h"
+#include "model/type_text.h"
 #include "profile/file_parts.h"
 #include "profile/program_totals.h"
 #include "report/constant_methods.h"
@@ -39,18 +39,14 @@ struct PortItem {
     return tensor() != nullptr ? tensor_text(*tensor()) : std::string(dtype().value_or("None"));
   }
 
-  static const Fields<PortItem>& fields() {
-    static const auto kFields =
-        Fields<PortItem>()
-            .add("dtype", "For what is no tensor: int, float, bool, string or list",
-                 [](auto& port) { return port.dtype(); })
-            .add("shape", "Null unless it is a tensor",
-                 [](auto& port) {
-                   return shape_of(port.tensor() != nullptr ? &port.tensor()->type : nullptr);
-                 })
-            .add("dynamic", "The sizes are then upper bounds",
-                 [](auto& port) { return port.tensor() != nullptr && port.tensor()->is_dynamic; });
-    return kFields;
+  static void declare(Fields<PortItem>& fields) {
+    fields
+        .add("dtype", "For what is no tensor: int, float, bool, string or list",
+             [](auto& port) { return port.dtype(); })
+        .add("shape", "Null unless it is a tensor",
+             [](auto& port) { return shape_of(port.tensor() != nullptr ? &port.tensor()->type : nullptr); })
+        .add("dynamic", "The sizes are then upper bounds",
+             [](auto& port) { return port.tensor() != nullptr && port.tensor()->is_dynamic; });
   }
 };
 
@@ -73,42 +69,36 @@ std::vector<std::string> backends_of(const ProgramMethod& method) {
 }
 
 struct MethodItem : MethodTotals {
-  static const Fields<MethodItem>& fields() {
-    static const auto kFields =
-        Fields<MethodItem>()
-            .add("method", "", [](auto& item) { return item.method->name; })
-            .searched()
-            .add("inputs", "", [](auto& item) { return ports_of(*item.method, true); })
-            .add("outputs", "", [](auto& item) { return ports_of(*item.method, false); })
-            .add("instructions", "", [](auto& item) { return item.method->plan.instructions.size(); })
-            .add<&MethodItem::kernel_calls>("kernel_calls", "Those that no delegate took")
-            .add<&MethodItem::partitions>("partitions", "Delegate calls")
-            .add("backends", "", [](auto& item) { return backends_of(*item.method); })
-            .add("planned_bytes", "The sum of its planned buffers",
-                 [](auto& item) { return bytes_amount(item.planned_bytes); })
-            .add("macs", "Each instruction once, at its largest shape; null if those of any are unknown",
-                 [](auto& item) { return item.cost.macs; })
-            .add("known_macs", "Of the instructions whose MACs are known",
-                 [](auto& item) { return item.known_macs; })
-            .add("dynamic", "Whether a run may do less than `macs`",
-                 [](auto& item) { return item.cost.is_bound; });
-    return kFields;
+  static void declare(Fields<MethodItem>& fields) {
+    fields.add("method", [](auto& item) { return item.method->name; })
+        .searched()
+        .add("inputs", [](auto& item) { return ports_of(*item.method, true); })
+        .add("outputs", [](auto& item) { return ports_of(*item.method, false); })
+        .add("instructions", [](auto& item) { return item.method->plan.instructions.size(); })
+        .add<&MethodItem::kernel_calls>("kernel_calls", "Those that no delegate took")
+        .add<&MethodItem::partitions>("partitions", "Delegate calls")
+        .add("backends", [](auto& item) { return backends_of(*item.method); })
+        .add("planned_bytes", "The sum of its planned buffers",
+             [](auto& item) { return bytes_amount(item.planned_bytes); })
+        .add("macs", "Each instruction once, at its largest shape; null if those of any are unknown",
+             [](auto& item) { return item.cost.macs; })
+        .add("known_macs", "Of the instructions whose MACs are known",
+             [](auto& item) { return item.known_macs; })
+        .add("dynamic", "Whether a run may do less than `macs`",
+             [](auto& item) { return item.cost.is_bound; });
   }
 };
 
 struct OperatorItem : OperatorTotals {
-  static const Fields<OperatorItem>& fields() {
-    static const auto kFields =
-        Fields<OperatorItem>()
-            .add("method", "", [](auto& item) { return item.method->name; })
-            .searched()
-            .add<&OperatorItem::key>("key", "An operator as a selective build spells it, or a backend")
-            .searched()
-            .add("kind", "kernel or delegate",
-                 [](auto& item) { return std::string_view(item.is_backend ? "delegate" : "kernel"); })
-            .add<&OperatorItem::calls>("calls", "Instructions, however often a loop runs them")
-            .add("macs", "Null if unknown", [](auto& item) { return item.cost.macs; });
-    return kFields;
+  static void declare(Fields<OperatorItem>& fields) {
+    fields.add("method", [](auto& item) { return item.method->name; })
+        .searched()
+        .add<&OperatorItem::key>("key", "An operator as a selective build spells it, or a backend")
+        .searched()
+        .add("kind", "kernel or delegate",
+             [](auto& item) { return std::string_view(item.is_backend ? "delegate" : "kernel"); })
+        .add<&OperatorItem::calls>("calls", "Instructions, however often a loop runs them")
+        .add("macs", "Null if unknown", [](auto& item) { return item.cost.macs; });
   }
 };
 
@@ -127,20 +117,18 @@ std::vector<std::string> required_names(const Program& program, InstructionKind 
 struct ProgramHead {
   const Program* program = nullptr;
 
-  static const Fields<ProgramHead>& fields() {
-    static const auto kFields =
-        Fields<ProgramHead>()
-            .add("file_bytes", "Of the .pte, without a bundle's test cases",
-                 [](auto& head) { return head.program->pte.bytes; })
-            .add("external_bytes", "The weights in a .ptd",
-                 [](auto& head) { return external_bytes(*head.program); })
-            .add("backends", "Those that the runtime must have",
-                 [](auto& head) { return required_names(*head.program, InstructionKind::kDelegate); })
-            .add("operators", "The kernels that a selective build must keep",
-                 [](auto& head) { return required_names(*head.program, InstructionKind::kKernel); })
-            .add("metadata", "What each constant method returns",
-                 [](auto& head) { return Metadata{head.program}; });
-    return kFields;
+  static void declare(Fields<ProgramHead>& fields) {
+    fields
+        .add("file_bytes", "Of the .pte, without a bundle's test cases",
+             [](auto& head) { return head.program->pte.bytes; })
+        .add("external_bytes", "The weights in a .ptd",
+             [](auto& head) { return external_bytes(*head.program); })
+        .add("backends", "Those that the runtime must have",
+             [](auto& head) { return required_names(*head.program, InstructionKind::kDelegate); })
+        .add("operators", "The kernels that a selective build must keep",
+             [](auto& head) { return required_names(*head.program, InstructionKind::kKernel); })
+        .add("metadata", "What each constant method returns",
+             [](auto& head) { return Metadata{head.program}; });
   }
 };
 

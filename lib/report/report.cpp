@@ -6,10 +6,8 @@ namespace {
 constexpr int kReportSchema = 1;
 
 struct CodedItem : Warning {
-  static const Fields<CodedItem>& fields() {
-    static const auto kFields =
-        Fields<CodedItem>().add<&Warning::code>("code").add<&Warning::message>("message");
-    return kFields;
+  static void declare(Fields<CodedItem>& fields) {
+    fields.add<&Warning::code>("code").add<&Warning::message>("message");
   }
 };
 

@@ -129,7 +129,7 @@ ReportSchema report_schema(std::string_view name, std::string_view command, std:
 
 template <typename Head, typename Row>
 ReportSchema report_schema(std::string_view name, std::string_view command) {
-  return report_schema(name, command, Head::fields().all(), Row::fields().all());
+  return report_schema(name, command, fields_of<Head>(), fields_of<Row>());
 }
 
 }  // namespace etinspect

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "base/lists.h"
 #include "base/text.h"
+#include "model/type_text.h"
 #include "report/caveats.h"
 #include "report/clock_sections.h"
 
@@ -54,39 +56,35 @@ struct BucketItem {
             bucket.key.is_symbol ? Style::kPlain : Style::kDim};
   }
 
-  static const Fields<BucketItem>& fields() {
-    static const auto kFields =
-        Fields<BucketItem>()
-            .include(label_fields<&BucketItem::group>)
-            .add("key", "", [](auto& item) { return item.bucket.key.text; })
-            .searched()
-            .add("unit", "", [](auto& item) { return item.scale.unit; })
-            .add("self", "The mean per inference",
-                 [](auto& item) { return amount(item.bucket.mean, item.scale); })
-            .add("share", "", [](auto& item) { return Share{item.bucket.mean / item.whole}; })
-            .add("calls", "", [](auto& item) { return item.bucket.calls; })
-            .add("total", "With submodules", [](auto& item) { return amount(item.bucket.total, item.scale); })
-            .with("--by module")
-            .add<&BucketItem::line_text>("text")
-            .with("--by source")
-            .add<&BucketItem::is_inferred>("inferred")
-            .add<&BucketItem::is_estimated>("estimated")
-            .add("samples", "",
-                 [](auto& item) { return item.scale.all(item.group->series(item.bucket).ticks); })
-            .with("--samples")
-            .later()
-            .add<&BucketItem::backend>("backend", "Whose clock it is, if not the runtime's")
-            .add("self_p50", "The median over the runs",
-                 [](auto& item) { return amount(median(item.group->series(item.bucket).ticks), item.scale); })
-            .add("macs", "Per inference, without submodules; null if any kernel's are unknown",
-                 [](auto& item) { return item.overview->costs.of(item.bucket, *item.group).macs; })
-            .add("typical", kTypicalDoc, [](auto& item) { return amount(item.bucket.typical, item.scale); })
-            .add("typical_share", "Of the sum of `typical`",
-                 [](auto& item) { return Share{item.bucket.typical_share}; })
-            .add("typical_total", "With submodules",
-                 [](auto& item) { return amount(item.bucket.typical_total, item.scale); })
-            .with("--by module");
-    return kFields;
+  static void declare(Fields<BucketItem>& fields) {
+    fields.include(label_fields<&BucketItem::group>)
+        .add("key", [](auto& item) { return item.bucket.key.text; })
+        .searched()
+        .add("unit", [](auto& item) { return item.scale.unit; })
+        .add("self", "The mean per inference",
+             [](auto& item) { return amount(item.bucket.mean, item.scale); })
+        .add("share", [](auto& item) { return Share{item.bucket.mean / item.whole}; })
+        .add("calls", [](auto& item) { return item.bucket.calls; })
+        .add("total", "With submodules", [](auto& item) { return amount(item.bucket.total, item.scale); })
+        .with("--by module")
+        .add<&BucketItem::line_text>("text")
+        .with("--by source")
+        .add<&BucketItem::is_inferred>("inferred")
+        .add<&BucketItem::is_estimated>("estimated")
+        .add("samples", [](auto& item) { return item.scale.all(item.group->series(item.bucket).ticks); })
+        .with("--samples")
+        .later()
+        .add<&BucketItem::backend>("backend", "Whose clock it is, if not the runtime's")
+        .add("self_p50", "The median over the runs",
+             [](auto& item) { return amount(median(item.group->series(item.bucket).ticks), item.scale); })
+        .add("macs", "Per inference, without submodules; null if any kernel's are unknown",
+             [](auto& item) { return item.overview->costs.of(item.bucket, *item.group).macs; })
+        .add("typical", kTypicalDoc, [](auto& item) { return amount(item.bucket.typical, item.scale); })
+        .add("typical_share", "Of the sum of `typical`",
+             [](auto& item) { return Share{item.bucket.typical_share}; })
+        .add("typical_total", "With submodules",
+             [](auto& item) { return amount(item.bucket.typical_total, item.scale); })
+        .with("--by module");
   }
 };
 
@@ -106,14 +104,6 @@ std::vector<BucketItem> rolled_up(const Overview& overview, const Group& group, 
                                   const OwnClock* clock) {
   return bucket_items(overview, group, rollup.by,
                       clock != nullptr ? roll_up(group, *clock, rollup) : roll_up(group, rollup), clock);
-}
-
-template <typename ItemsOf>
-std::vector<BucketItem> of_groups(const Overview& overview, ItemsOf items_of_group) {
-  std::vector<BucketItem> items;
-  for (const Group& group : overview.groups)
-    std::ranges::move(items_of_group(group), std::back_inserter(items));
-  return items;
 }
 
 /// Depth first, the costliest child first, with each name indented under its parent's.
@@ -222,29 +212,24 @@ struct RollUpHead {
   RollUp rollup;
 
   [[nodiscard]] std::vector<BucketItem> not_delegated() const {
-    return of_groups(*overview, [&](const Group& group) {
+    return joined(overview->groups, [&](const Group& group) {
       return bucket_items(*overview, group, By::kOp, undelegated_ops(group));
     });
   }
 
   [[nodiscard]] std::vector<BucketItem> own_clock() const {
-    return of_groups(*overview, [&](const Group& group) {
-      std::vector<BucketItem> items;
-      for (const OwnClock& clock : own_clocks(group))
-        std::ranges::move(rolled_up(*overview, group, rollup, &clock), std::back_inserter(items));
-      return items;
+    return joined(overview->groups, [&](const Group& group) {
+      return joined(own_clocks(group),
+                    [&](auto& clock) { return rolled_up(*overview, group, rollup, &clock); });
     });
   }
 
-  static const Fields<RollUpHead>& fields() {
-    static const auto kFields =
-        Fields<RollUpHead>()
-            .include(overview_fields)
-            .add("by", "", [](auto& head) { return head.rollup.by; })
-            .add<&RollUpHead::own_clock>("own_clock", "The layers that backends timed on clocks of their own")
-            .add<&RollUpHead::not_delegated>("not_delegated")
-            .with("--by backend");
-    return kFields;
+  static void declare(Fields<RollUpHead>& fields) {
+    fields.include(overview_fields)
+        .add("by", [](auto& head) { return head.rollup.by; })
+        .add<&RollUpHead::own_clock>("own_clock", "The layers that backends timed on clocks of their own")
+        .add<&RollUpHead::not_delegated>("not_delegated")
+        .with("--by backend");
   }
 };
 
@@ -258,8 +243,8 @@ Report rollup_report(const Overview& overview, const RollUp& rollup, const Repor
       .rows =
           [&overview, rollup, options] {
             if (options.own_clock) return RollUpHead{&overview, rollup}.own_clock();
-            return of_groups(overview,
-                             [&](const Group& group) { return rolled_up(overview, group, rollup, nullptr); });
+            return joined(overview.groups,
+                          [&](const Group& group) { return rolled_up(overview, group, rollup, nullptr); });
           },
       .options = {"--by " + std::string(name_of(rollup.by))},
       .sections = [&overview, rollup,

@@ -22,20 +22,17 @@ struct RunItem {
   std::optional<double> ticks;
   bool is_outlier = false;
 
-  static const Fields<RunItem>& fields() {
-    static const auto kFields =
-        Fields<RunItem>()
-            .add("dump", "", [](auto& item) { return item.run.run->dump; })
-            .add("file", "",
-                 [](auto& item) { return item.overview->profile.timings->dumps[item.run.run->dump].name; })
-            .add("run", "Among its dump's inferences", [](auto& item) { return item.run.number; })
-            .add("block", "", [](auto& item) { return item.run.block; })
-            .include(label_fields<&RunItem::block>)
-            .add("unit", "", [](auto& item) { return item.overview->scale.unit; })
-            .add("latency", "", [](auto& item) { return amount(item.ticks, item.overview->scale); })
-            .add<&RunItem::is_outlier>("outlier", "Beyond 3 interquartile ranges from the quartiles")
-            .add("complete", "", [](auto& item) { return item.ticks.has_value(); });
-    return kFields;
+  static void declare(Fields<RunItem>& fields) {
+    fields.add("dump", [](auto& item) { return item.run.run->dump; })
+        .add("file",
+             [](auto& item) { return item.overview->profile.timings->dumps[item.run.run->dump].name; })
+        .add("run", "Among its dump's inferences", [](auto& item) { return item.run.number; })
+        .add("block", [](auto& item) { return item.run.block; })
+        .include(label_fields<&RunItem::block>)
+        .add("unit", [](auto& item) { return item.overview->scale.unit; })
+        .add("latency", [](auto& item) { return amount(item.ticks, item.overview->scale); })
+        .add<&RunItem::is_outlier>("outlier", "Beyond 3 interquartile ranges from the quartiles")
+        .add("complete", [](auto& item) { return item.ticks.has_value(); });
   }
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "report/program_fields.h"
 
@@ -20,44 +21,35 @@ struct SizeItem : FileSizes::Bucket {
     return part != nullptr && part->owner->method != nullptr ? part->owner : nullptr;
   }
 
-  static const Fields<SizeItem>& fields() {
+  static void declare(Fields<SizeItem>& fields) {
     using Name = std::optional<std::string>;
-    static const auto kFields =
-        Fields<SizeItem>()
-            .add<&SizeItem::key>("key", "What has no such key is under its kind, in parentheses")
-            .searched()
-            .add("bytes", "", [](auto& item) { return bytes_amount(item.bytes); })
-            .add("share", "Of the file", [](auto& item) { return share_of(item.bytes, item.file_bytes); })
-            .add("kind", "",
-                 [](auto& item) {
-                   return item.part != nullptr ? std::optional(item.part->kind) : std::nullopt;
-                 })
-            .with(kByWeight)
-            .add("dtype", "",
-                 [](auto& item) { return item.part != nullptr ? Name(item.part->weight->dtype) : Name(); })
-            .with(kByWeight)
-            .add("shape", "Empty for scales",
-                 [](auto& item) {
-                   return item.part != nullptr ? std::optional(item.part->weight->shape) : std::nullopt;
-                 })
-            .with(kByWeight)
-            .add("method", "Of its first user, as are `op` and `module`",
-                 [](auto& item) { return item.user() != nullptr ? Name(item.user()->method->name) : Name(); })
-            .with(kByWeight)
-            .add("op", "", [](auto& item) { return item.user() != nullptr ? Name(item.user()->op) : Name(); })
-            .with(kByWeight)
-            .add("module", "",
-                 [](auto& item) { return item.user() != nullptr ? item.user()->module : Name(); })
-            .with(kByWeight);
-    return kFields;
+    fields.add<&SizeItem::key>("key", "What has no such key is under its kind, in parentheses")
+        .searched()
+        .add("bytes", [](auto& item) { return bytes_amount(item.bytes); })
+        .add("share", "Of the file", [](auto& item) { return share_of(item.bytes, item.file_bytes); })
+        .add("kind",
+             [](auto& item) { return item.part != nullptr ? std::optional(item.part->kind) : std::nullopt; })
+        .with(kByWeight)
+        .add("dtype",
+             [](auto& item) { return item.part != nullptr ? Name(item.part->weight->dtype) : Name(); })
+        .with(kByWeight)
+        .add("shape", "Empty for scales",
+             [](auto& item) {
+               return item.part != nullptr ? std::optional(item.part->weight->shape) : std::nullopt;
+             })
+        .with(kByWeight)
+        .add("method", "Of its first user, as are `op` and `module`",
+             [](auto& item) { return item.user() != nullptr ? Name(item.user()->method->name) : Name(); })
+        .with(kByWeight)
+        .add("op", [](auto& item) { return item.user() != nullptr ? Name(item.user()->op) : Name(); })
+        .with(kByWeight)
+        .add("module", [](auto& item) { return item.user() != nullptr ? item.user()->module : Name(); })
+        .with(kByWeight);
   }
 };
 
 std::vector<SizeItem> size_items(const FileSizes& sizes, SizeBy by) {
-  std::vector<SizeItem> items;
-  for (FileSizes::Bucket& bucket : sizes.buckets(by))
-    items.push_back({std::move(bucket), sizes.program.file.size()});
-  return items;
+  return mapped(sizes.buckets(by), [&](auto& bucket) { return SizeItem{bucket, sizes.program.file.size()}; });
 }
 
 struct DuplicateItem {
@@ -65,18 +57,14 @@ struct DuplicateItem {
   DuplicateWeights duplicate;
 
   [[nodiscard]] std::vector<std::string> names() const {
-    std::vector<std::string> all;
-    for (const WeightId id : duplicate.copies) all.push_back(sizes->name_of_weight(id));
-    return all;
+    return mapped(duplicate.copies, [&](WeightId id) { return sizes->name_of_weight(id); });
   }
 
-  static const Fields<DuplicateItem>& fields() {
-    static const auto kFields =
-        Fields<DuplicateItem>()
-            .add("bytes", "What keeping one copy would save",
-                 [](auto& item) { return item.duplicate.wasted_bytes; })
-            .add("copies", "Their keys in --by weight", [](auto& item) { return item.names(); });
-    return kFields;
+  static void declare(Fields<DuplicateItem>& fields) {
+    fields
+        .add("bytes", "What keeping one copy would save",
+             [](auto& item) { return item.duplicate.wasted_bytes; })
+        .add("copies", "Their keys in --by weight", [](auto& item) { return item.names(); });
   }
 };
 
@@ -92,21 +80,15 @@ struct SizeHead {
     return *known;
   }
 
-  static const Fields<SizeHead>& fields() {
-    static const auto kFields =
-        Fields<SizeHead>()
-            .add("file_bytes", "", [](auto& head) { return head.sizes->program.file.size(); })
-            .add("external_bytes", "The weights in a .ptd",
-                 [](auto& head) { return external_bytes(head.sizes->program); })
-            .add("duplicate_bytes", "What storing each weight once would save",
-                 [](auto& head) { return wasted_bytes(head.duplicates()); })
-            .add("duplicates", "Largest first", [](auto& head) {
-              std::vector<DuplicateItem> items;
-              for (const DuplicateWeights& duplicate : head.duplicates())
-                items.push_back({head.sizes, duplicate});
-              return items;
-            });
-    return kFields;
+  static void declare(Fields<SizeHead>& fields) {
+    fields.add("file_bytes", [](auto& head) { return head.sizes->program.file.size(); })
+        .add("external_bytes", "The weights in a .ptd",
+             [](auto& head) { return external_bytes(head.sizes->program); })
+        .add("duplicate_bytes", "What storing each weight once would save",
+             [](auto& head) { return wasted_bytes(head.duplicates()); })
+        .add("duplicates", "Largest first", [](auto& head) {
+          return mapped(head.duplicates(), [&](auto& each) { return DuplicateItem{head.sizes, each}; });
+        });
   }
 };
 
@@ -181,11 +163,9 @@ std::vector<Section> size_sections(const SizeHead& head, std::optional<SizeBy> a
 }
 
 std::vector<Stack> size_stacks(const FileSizes& sizes, SizeBy by) {
-  std::vector<Stack> stacks;
-  stacks.reserve(sizes.parts.size());
-  for (const FilePart& part : sizes.parts)
-    stacks.push_back({sizes.frames_of(part, by), static_cast<double>(part.bytes)});
-  return stacks;
+  return mapped(sizes.parts, [&](const FilePart& part) {
+    return Stack{sizes.frames_of(part, by), static_cast<double>(part.bytes)};
+  });
 }
 
 void add_size_page(Json& page, const SizeHead& head, SizeBy by) {

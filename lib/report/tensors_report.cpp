@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "numerics/value_comparison.h"
 #include "report/value_fields.h"
@@ -21,16 +22,13 @@ struct TensorItem {
     return entry->stats ? std::optional(*entry->stats.*kStatistic) : std::nullopt;
   }
 
-  static const Fields<TensorItem>& fields() {
-    static const auto kFields = Fields<TensorItem>()
-                                    .include(value_fields)
-                                    .add<&TensorItem::statistic<&TensorStats::min>>(
-                                        "min", "Of the finite elements, like max and mean")
-                                    .add<&TensorItem::statistic<&TensorStats::max>>("max")
-                                    .add<&TensorItem::statistic<&TensorStats::mean>>("mean")
-                                    .add<&TensorItem::statistic<&TensorStats::nan_count>>("nan_count")
-                                    .add<&TensorItem::statistic<&TensorStats::inf_count>>("inf_count");
-    return kFields;
+  static void declare(Fields<TensorItem>& fields) {
+    fields.include(value_fields)
+        .add<&TensorItem::statistic<&TensorStats::min>>("min", "Of the finite elements, like max and mean")
+        .add<&TensorItem::statistic<&TensorStats::max>>("max")
+        .add<&TensorItem::statistic<&TensorStats::mean>>("mean")
+        .add<&TensorItem::statistic<&TensorStats::nan_count>>("nan_count")
+        .add<&TensorItem::statistic<&TensorStats::inf_count>>("inf_count");
   }
 };
 
@@ -61,7 +59,7 @@ std::vector<Line> nan_lines(const TensorSurvey& survey, const std::string& unmea
       {{{value.name.value_or("unnamed"), Style::kBad}},
        {{fmt::format("{}, run {}", place, first.run->run.number)}},
        {{fmt::format("{} of {}", first.stats->nan_count, counted(value.tensor->count(), "element"))}}})};
-  for (Line& line : blame_lines(nan_suspects(first))) lines.push_back(std::move(line));
+  append(lines, blame_lines(nan_suspects(first)));
   return lines;
 }
 
@@ -69,22 +67,19 @@ struct TensorsHead {
   const TensorSurvey::Entry* first_nan = nullptr;
   std::string unmeasured;
 
-  static const Fields<TensorsHead>& fields() {
-    static const auto kFields =
-        Fields<TensorsHead>()
-            .add("first_nan", "",
-                 [](auto& head) {
-                   return head.first_nan != nullptr ? std::optional(TensorItem{head.first_nan})
-                                                    : std::nullopt;
-                 })
-            .add("first_nan_covers", "The nodes that can have made it",
-                 [](auto& head) {
-                   return node_names(head.first_nan != nullptr ? nan_suspects(*head.first_nan)
-                                                               : std::vector<const Node*>());
-                 })
-            .add("undecided", "Why --fail-on-nan cannot pass even without a NaN",
-                 [](auto& head) { return unless_empty(head.unmeasured); });
-    return kFields;
+  static void declare(Fields<TensorsHead>& fields) {
+    fields
+        .add("first_nan",
+             [](auto& head) {
+               return head.first_nan != nullptr ? std::optional(TensorItem{head.first_nan}) : std::nullopt;
+             })
+        .add("first_nan_covers", "The nodes that can have made it",
+             [](auto& head) {
+               return node_names(head.first_nan != nullptr ? nan_suspects(*head.first_nan)
+                                                           : std::vector<const Node*>());
+             })
+        .add("undecided", "Why --fail-on-nan cannot pass even without a NaN",
+             [](auto& head) { return unless_empty(head.unmeasured); });
   }
 };
 
@@ -122,7 +117,7 @@ std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey&
                                 counted(runs, "run"))}}})},
       tensor_table(survey, runs > 1)};
   if (has_data) {
-    for (Line& line : nan_lines(survey, unmeasured)) section.lead.push_back(std::move(line));
+    append(section.lead, nan_lines(survey, unmeasured));
   } else {
     section.notes.push_back(note("Add --debug-buffer FILE to see statistics and find NaNs."));
   }

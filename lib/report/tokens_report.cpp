@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "link/phases.h"
 #include "report/caveats.h"
@@ -18,40 +19,34 @@ struct PhaseRateItem {
     return rate->tokens_per_second(overview->profile.timebase);
   }
 
-  static const Fields<PhaseRateItem>& fields() {
-    static const auto kFields =
-        Fields<PhaseRateItem>()
-            .include(label_fields<&PhaseRateItem::group>)
-            .add("runs", "", [](auto& item) { return item.group->runs.size(); })
-            .add("tokens", "Null for a prefill whose prompts' sizes are not known",
-                 [](auto& item) { return item.rate->tokens; })
-            .add("unit", "", [](auto& item) { return item.overview->scale.unit; })
-            .add("time", "The sum over the runs",
-                 [](auto& item) { return amount(item.rate->ticks, item.overview->scale); })
-            .add("p50", "Of a run",
-                 [](auto& item) { return amount(median(item.group->latency.ticks), item.overview->scale); })
-            .add("p90", "",
-                 [](auto& item) {
-                   return amount(percentile(item.group->latency.ticks, 0.9), item.overview->scale);
-                 })
-            .add<&PhaseRateItem::per_second>("tokens_per_second",
-                                             "Of the model alone, without sampling and tokenizing");
-    return kFields;
+  static void declare(Fields<PhaseRateItem>& fields) {
+    fields.include(label_fields<&PhaseRateItem::group>)
+        .add("runs", [](auto& item) { return item.group->runs.size(); })
+        .add("tokens", "Null for a prefill whose prompts' sizes are not known",
+             [](auto& item) { return item.rate->tokens; })
+        .add("unit", [](auto& item) { return item.overview->scale.unit; })
+        .add("time", "The sum over the runs",
+             [](auto& item) { return amount(item.rate->ticks, item.overview->scale); })
+        .add("p50", "Of a run",
+             [](auto& item) { return amount(median(item.group->latency.ticks), item.overview->scale); })
+        .add("p90",
+             [](auto& item) {
+               return amount(percentile(item.group->latency.ticks, 0.9), item.overview->scale);
+             })
+        .add<&PhaseRateItem::per_second>("tokens_per_second",
+                                         "Of the model alone, without sampling and tokenizing");
   }
 };
 
 struct GrowthItem {
   const Growth* growth = nullptr;
 
-  static const Fields<GrowthItem>& fields() {
-    static const auto kFields =
-        Fields<GrowthItem>()
-            .add("change", "The last tenth of a sequence's decode steps against its first",
-                 [](auto& item) { return Change{item.growth->change}; })
-            .add("op", "The operator that grew most", [](auto& item) { return item.growth->op; })
-            .add("steps", "The median length of the sequences",
-                 [](auto& item) { return item.growth->steps; });
-    return kFields;
+  static void declare(Fields<GrowthItem>& fields) {
+    fields
+        .add("change", "The last tenth of a sequence's decode steps against its first",
+             [](auto& item) { return Change{item.growth->change}; })
+        .add("op", "The operator that grew most", [](auto& item) { return item.growth->op; })
+        .add("steps", "The median length of the sequences", [](auto& item) { return item.growth->steps; });
   }
 };
 
@@ -59,25 +54,19 @@ struct TokensHead {
   const Overview* overview = nullptr;
   const TokenAnalysis* analysis = nullptr;
 
-  static const Fields<TokensHead>& fields() {
-    static const auto kFields =
-        Fields<TokensHead>()
-            .add("unit", "", [](auto& head) { return head.overview->scale.unit; })
-            .add("prompts", "", [](auto& head) { return head.analysis->prompts; })
-            .add("time_to_first_token", "The median over the prompts of the sum of their prefill runs",
-                 [](auto& head) { return amount(head.analysis->time_to_first_token, head.overview->scale); })
-            .add("growth", "Null without a sequence of ten decode steps", [](auto& head) {
-              return head.analysis->growth ? std::optional(GrowthItem{&*head.analysis->growth})
-                                           : std::nullopt;
-            });
-    return kFields;
+  static void declare(Fields<TokensHead>& fields) {
+    fields.add("unit", [](auto& head) { return head.overview->scale.unit; })
+        .add("prompts", [](auto& head) { return head.analysis->prompts; })
+        .add("time_to_first_token", "The median over the prompts of the sum of their prefill runs",
+             [](auto& head) { return amount(head.analysis->time_to_first_token, head.overview->scale); })
+        .add("growth", "Null without a sequence of ten decode steps", [](auto& head) {
+          return head.analysis->growth ? std::optional(GrowthItem{&*head.analysis->growth}) : std::nullopt;
+        });
   }
 };
 
 std::vector<PhaseRateItem> rate_items(const Overview& overview, const TokenAnalysis& analysis) {
-  std::vector<PhaseRateItem> items;
-  for (const PhaseRate& rate : analysis.phases) items.push_back({&overview, &rate});
-  return items;
+  return mapped(analysis.phases, [&](const PhaseRate& rate) { return PhaseRateItem{&overview, &rate}; });
 }
 
 Line growth_line(const Overview& overview, const Growth& growth) {

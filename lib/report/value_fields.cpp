@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
+#include "link/join.h"
 #include "profile/work.h"
 
 namespace etinspect {
@@ -29,17 +31,12 @@ Text value_name_cell(const LinkedValue& value) {
 }
 
 std::vector<std::string_view> node_names(const std::vector<const Node*>& nodes) {
-  std::vector<std::string_view> names(nodes.size());
-  std::ranges::transform(nodes, names.begin(), &Node::name);
-  return names;
+  return mapped(nodes, [](const Node* node) { return std::string_view(node->name); });
 }
 
 std::vector<Line> blame_lines(const std::vector<const Node*>& suspects) {
   if (suspects.empty()) return {};
-  std::vector<const Node*> named = suspects;
-  if (!std::ranges::all_of(named, [](const Node* node) { return is_quantization(*node); })) {
-    std::erase_if(named, [](const Node* node) { return is_quantization(*node); });
-  }
+  const std::vector<const Node*> named = nodes_with_a_say(suspects);
   const Node& last = *named.back();
   if (named.size() == 1 ||
       (last.handle && std::ranges::count(named, last.handle, &Node::handle) == std::ssize(named))) {

@@ -12,25 +12,25 @@ namespace etinspect {
 /// The fields that say which value a row is about, for an item with `run` and `value`.
 template <typename Item>
 void value_fields(Fields<Item>& fields) {
-  fields.add("dump", "", [](const Item& item) { return item.run->run.run->dump; })
-      .add("run", "", [](const Item& item) { return item.run->run.number; })
-      .add("method", "", [](const Item& item) { return item.run->block->method; })
-      .add("phase", "", [](const Item& item) { return item.run->block->phase; })
+  fields.add("dump", [](const Item& item) { return item.run->run.run->dump; })
+      .add("run", [](const Item& item) { return item.run->run.number; })
+      .add("method", [](const Item& item) { return item.run->block->method; })
+      .add("phase", [](const Item& item) { return item.run->block->phase; })
       .add("instruction", "Null for a result", [](const Item& item) { return item.value->instruction; })
-      .add("delegate_id", "", [](const Item& item) { return item.value->delegate_id; })
+      .add("delegate_id", [](const Item& item) { return item.value->delegate_id; })
       .add("role", "input, output or result", [](const Item& item) { return item.value->role; })
-      .add("index", "", [](const Item& item) { return item.value->index; })
-      .add("name", "", [](const Item& item) { return item.value->name; })
+      .add("index", [](const Item& item) { return item.value->index; })
+      .add("name", [](const Item& item) { return item.value->name; })
       .searched()
-      .add("op", "", [](const Item& item) { return op_name(item.value->symbol.op); })
+      .add("op", [](const Item& item) { return op_name(item.value->symbol.op); })
       .searched()
-      .add("module", "", [](const Item& item) { return item.value->symbol.module; })
+      .add("module", [](const Item& item) { return item.value->symbol.module; })
       .searched()
-      .add("source", "", [](const Item& item) { return source_line(item.value->symbol.source); })
+      .add("source", [](const Item& item) { return source_line(item.value->symbol.source); })
       .add("link", "exact, inferred or none", [](const Item& item) { return item.value->symbol.link; })
-      .add("dtype", "", [](const Item& item) { return info(item.value->layout.dtype).name; })
-      .add("shape", "", [](const Item& item) { return item.value->layout.sizes; })
-      .add("stack", "",
+      .add("dtype", [](const Item& item) { return info(item.value->layout.dtype).name; })
+      .add("shape", [](const Item& item) { return item.value->layout.sizes; })
+      .add("stack",
            [](const Item& item) {
              const std::vector<const Node*>& nodes = item.value->symbol.nodes;
              return nodes.size() == 1 ? std::optional(stack_of(*nodes.front())) : std::nullopt;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "report/caveats.h"
 #include "report/clock_sections.h"
@@ -29,8 +30,7 @@ std::vector<WorkItem> work_items(const Overview& overview, const Group& group,
   parallel_for(items.size(), worker_count(parts * group.runs.size(), kSamplesWorthAThread),
                [&](std::size_t i) { items[i].typical = group.typical(*items[i].work); });
   const double latency = mean(group.latency.ticks);
-  double whole = 0;
-  for (const WorkItem& item : items) whole += item.typical;
+  const double whole = sum_of(items, &WorkItem::typical);
   for (WorkItem& item : std::span(items).first(are_a_whole ? items.size() : 0)) {
     item.share = Share{item.work->mean / (item.work->own_unit ? mean_whole : latency)};
     item.typical_share = Share{item.typical / whole};
@@ -121,31 +121,24 @@ Section other_figures_section(const Overview& overview, const Group& group) {
 
 std::vector<WorkItem> unsummed_work(const Overview& overview, const Group& group) {
   std::vector<WorkItem> items;
-  for (const OwnClock& clock : own_clocks(group))
-    std::ranges::move(ranked_layers(overview, group, clock), std::back_inserter(items));
-  std::ranges::move(other_figures(overview, group), std::back_inserter(items));
+  for (const OwnClock& clock : own_clocks(group)) append(items, ranked_layers(overview, group, clock));
+  append(items, other_figures(overview, group));
   return items;
 }
 
 template <auto kItemsOf>
 std::vector<WorkItem> of_all_groups(const Overview& overview) {
-  std::vector<WorkItem> items;
-  for (const Group& group : overview.groups)
-    std::ranges::move(kItemsOf(overview, group), std::back_inserter(items));
-  return items;
+  return joined(overview.groups, [&](const Group& group) { return kItemsOf(overview, group); });
 }
 
 struct WorkHead {
   const Overview* overview = nullptr;
 
-  static const Fields<WorkHead>& fields() {
-    static const auto kFields =
-        Fields<WorkHead>()
-            .include(overview_fields)
-            .add("by", "", [](auto&) { return std::string_view("work"); })
-            .add("own_clock", "What backends timed on clocks of their own, or twice",
-                 [](auto& head) { return of_all_groups<unsummed_work>(*head.overview); });
-    return kFields;
+  static void declare(Fields<WorkHead>& fields) {
+    fields.include(overview_fields)
+        .add("by", [](auto&) { return std::string_view("work"); })
+        .add("own_clock", "What backends timed on clocks of their own, or twice",
+             [](auto& head) { return of_all_groups<unsummed_work>(*head.overview); });
   }
 };
 
@@ -156,60 +149,52 @@ const Summary& WorkItem::times() const {
   return *summary;
 }
 
-const Fields<WorkItem>& WorkItem::fields() {
-  static const auto kFields =
-      Fields<WorkItem>()
-          .include(label_fields<&WorkItem::group>)
-          .add("key", "What the table calls it", [](auto& item) { return item.work->name(); })
-          .searched()
-          .add("role", "kernel, backend, inserted, remainder, opaque, runtime, application or unprofiled",
-               [](auto& item) { return item.work->role; })
-          .add("name", "As logged", [](auto& item) { return item.work->row().event->name; })
-          .searched()
-          .add<kernel_label>("label", "A backend's name for it")
-          .searched()
-          .add("kind", "", [](auto& item) { return item.work->row().kind; })
-          .add("instruction", "",
-               [](auto& item) {
-                 return item.work->role == Role::kRuntime ? std::nullopt
-                                                          : item.work->row().event->instruction;
-               })
-          .add("backend", "", [](auto& item) { return item.work->place.backend; })
-          .add("link", "exact, inferred or none", [](auto& item) { return item.work->place.link; })
-          .add("op", "", [](auto& item) { return op_name(item.work->place.op); })
-          .searched()
-          .add("module", "", [](auto& item) { return item.work->place.module; })
-          .searched()
-          .add("source", "", [](auto& item) { return source_line(*item.work->place.symbol); })
-          .add("shape", "",
-               [](auto& item) {
-                 return shape_of(item.work->row().kind == Kind::kDelegate ? nullptr
-                                                                          : item.work->row().symbol.type);
-               })
-          .add("estimated", "", [](auto& item) { return item.work->row().reading.estimated; })
-          .add("unit", "", [](auto& item) { return item.scale.unit; })
-          .add<calls_of>("calls")
-          .add("self", "The mean per inference",
-               [](auto& item) { return amount(item.work->mean, item.scale); })
-          .add<&WorkItem::share>("share", "Of the mean latency, or of all the layers on its own clock")
-          .add("self_p50", "", [](auto& item) { return amount(item.times().p50, item.scale); })
-          .add("typical", kTypicalDoc, [](auto& item) { return amount(item.typical, item.scale); })
-          .add<&WorkItem::typical_share>("typical_share", "Of the sum of `typical`")
-          .include(summary_fields)
-          .add("original_op", "As its author called it, before decomposition",
-               [](auto& item) { return item.work->row().symbol.original_op; })
-          .include(cost_fields)
-          .add("samples", "", [](auto& item) { return item.scale.all(item.group->series(*item.work).ticks); })
-          .with("--samples")
-          .add("device", kDeviceDoc, [](auto& item) { return item.work->place.device; });
-  return kFields;
+void WorkItem::declare(Fields<WorkItem>& fields) {
+  fields.include(label_fields<&WorkItem::group>)
+      .add("key", "What the table calls it", [](auto& item) { return item.work->name(); })
+      .searched()
+      .add("role", "kernel, backend, inserted, remainder, opaque, runtime, application or unprofiled",
+           [](auto& item) { return item.work->role; })
+      .add("name", "As logged", [](auto& item) { return item.work->row().event->name; })
+      .searched()
+      .add<kernel_label>("label", "A backend's name for it")
+      .searched()
+      .add("kind", [](auto& item) { return item.work->row().kind; })
+      .add("instruction",
+           [](auto& item) {
+             return item.work->role == Role::kRuntime ? std::nullopt : item.work->row().event->instruction;
+           })
+      .add("backend", [](auto& item) { return item.work->place.backend; })
+      .add("link", "exact, inferred or none", [](auto& item) { return item.work->place.link; })
+      .add("op", [](auto& item) { return op_name(item.work->place.op); })
+      .searched()
+      .add("module", [](auto& item) { return item.work->place.module; })
+      .searched()
+      .add("source", [](auto& item) { return source_line(*item.work->place.symbol); })
+      .add("shape",
+           [](auto& item) {
+             return shape_of(item.work->row().kind == Kind::kDelegate ? nullptr
+                                                                      : item.work->row().symbol.type);
+           })
+      .add("estimated", [](auto& item) { return item.work->row().reading.estimated; })
+      .add("unit", [](auto& item) { return item.scale.unit; })
+      .add<calls_of>("calls")
+      .add("self", "The mean per inference", [](auto& item) { return amount(item.work->mean, item.scale); })
+      .add<&WorkItem::share>("share", "Of the mean latency, or of all the layers on its own clock")
+      .add("self_p50", [](auto& item) { return amount(item.times().p50, item.scale); })
+      .add("typical", kTypicalDoc, [](auto& item) { return amount(item.typical, item.scale); })
+      .add<&WorkItem::typical_share>("typical_share", "Of the sum of `typical`")
+      .include(summary_fields)
+      .add("original_op", "As its author called it, before decomposition",
+           [](auto& item) { return item.work->row().symbol.original_op; })
+      .include(cost_fields)
+      .add("samples", [](auto& item) { return item.scale.all(item.group->series(*item.work).ticks); })
+      .with("--samples")
+      .add("device", kDeviceDoc, [](auto& item) { return item.work->place.device; });
 }
 
 std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group) {
-  std::vector<const Work*> pieces;
-  pieces.reserve(group.work.size());
-  for (const Work& work : group.work) pieces.push_back(&work);
-  return work_items(overview, group, pieces, true);
+  return work_items(overview, group, pointers_to(group.work), true);
 }
 
 std::vector<WorkItem> ranked_layers(const Overview& overview, const Group& group, const OwnClock& clock) {
@@ -217,10 +202,7 @@ std::vector<WorkItem> ranked_layers(const Overview& overview, const Group& group
 }
 
 std::vector<WorkItem> other_figures(const Overview& overview, const Group& group) {
-  std::vector<const Work*> pieces;
-  for (const Work& work : group.unsummed_work) {
-    if (!work.is_own_layer()) pieces.push_back(&work);
-  }
+  const auto pieces = pointers_to(group.unsummed_work, std::not_fn(&Work::is_own_layer));
   std::vector<WorkItem> items = work_items(overview, group, pieces, false);
   std::ranges::stable_sort(items, {}, [](const WorkItem& item) { return item.work->own_unit; });
   return items;

@@ -26,7 +26,7 @@ struct WorkItem {
   [[nodiscard]] Rates rates() const {
     return rates_of(cost(), typical, work->row().column->ticks, work->own_unit, overview->profile.timebase);
   }
-  static const Fields<WorkItem>& fields();
+  static void declare(Fields<WorkItem>& fields);
 };
 
 /// The group's work, costliest first.

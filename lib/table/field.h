@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "base/lists.h"
 #include "table/figures.h"
 #include "table/line.h"
 
@@ -63,6 +64,16 @@ template <typename Value>
 using Keyed = std::vector<std::pair<std::string, Value>>;
 
 // The types that a field can have: numbers, text, enumerations with a `name_of`, `Json`, and these.
+template <typename Row>
+class Fields;
+
+/// A type of row has a static `declare`, which adds its fields.
+template <typename Row>
+std::span<const Field> fields_of() {
+  static const Fields<Row> kFields;
+  return kFields.all();
+}
+
 namespace field_type {
 
 template <typename V>
@@ -76,8 +87,8 @@ template <typename V>
 concept Figure = std::same_as<decltype(V::value), double>;
 /// A struct with fields of its own.
 template <typename V>
-concept Object = requires {
-  V::fields();
+concept Object = requires(Fields<V>& fields) {
+  V::declare(fields);
 };
 /// A type that spells out its own JSON and schema.
 template <typename V>
@@ -99,7 +110,7 @@ Json json_of(const V& value, const View& view) {
     for (const typename V::value_type& item : value) items.push_back(json_of(item, view));
     return items;
   } else if constexpr (Object<V>) {
-    return object_of(V::fields().all(), &value, view);
+    return object_of(fields_of<V>(), &value, view);
   } else if constexpr (Custom<V>) {
     return value.json();
   } else if constexpr (Figure<V>) {
@@ -128,7 +139,7 @@ Json schema_of() {
   } else if constexpr (List<V>) {
     return {{"type", "array"}, {"items", schema_of<typename V::value_type>()}};
   } else if constexpr (Object<V>) {
-    return object_schema(V::fields().all());
+    return object_schema(fields_of<V>());
   } else if constexpr (Custom<V>) {
     return V::schema();
   } else if constexpr (std::same_as<V, Json>) {
@@ -164,13 +175,15 @@ Text cell_of(const V& value, const View& view) {
 template <typename Row>
 class Fields {
  public:
+  Fields() { Row::declare(*this); }
+
   /// `Get` is a lambda without captures that takes a row.
   template <typename Get>
   Fields& add(std::string_view name, std::string_view doc, Get /*get*/) {
     using Result = std::remove_cvref_t<std::invoke_result_t<Get, const Row&>>;
     using Present = typename decltype(std::optional(std::declval<Result>()))::value_type;
-    Field& field = fields_.emplace_back(Field{name, doc, field_type::schema_of<Result>});
-    field.is_later = are_later_;
+    Field& field = start(name, doc);
+    field.schema = field_type::schema_of<Result>;
     field.flat = field.json = [](const void* row, const View& view) {
       return field_type::json_of(read<Get>(row), view);
     };
@@ -192,6 +205,11 @@ class Fields {
       };
     }
     return *this;
+  }
+
+  template <typename Get>
+  Fields& add(std::string_view name, Get get) {
+    return add(name, "", get);
   }
 
   template <auto kMember>
@@ -224,6 +242,10 @@ class Fields {
   [[nodiscard]] std::span<const Field> all() const { return fields_; }
 
  private:
+  Field& start(std::string_view name, std::string_view doc) {
+    return fields_.emplace_back(Field{.name = name, .doc = doc, .is_later = are_later_});
+  }
+
   template <typename Get>
   static decltype(auto) read(const void* row) {
     return Get{}(*static_cast<const Row*>(row));
@@ -236,24 +258,21 @@ class Fields {
 /// An item for each of `values`. It derives from their type, or its first member points at one.
 template <typename Item, typename Value>
 std::vector<Item> items_of(const std::vector<Value>& values) {
-  std::vector<Item> items;
-  items.reserve(values.size());
-  for (const Value& value : values) {
+  return mapped(values, [](const Value& value) {
     if constexpr (std::is_base_of_v<Value, Item>) {
-      items.push_back({value});
+      return Item{value};
     } else {
-      items.push_back({&value});
+      return Item{&value};
     }
-  }
-  return items;
+  });
 }
 
-/// Rows with their fields, whatever their type. A type of row has a static `fields()`.
+/// Rows with their fields, whatever their type.
 struct Sheet {
   Sheet() = default;
 
   template <field_type::Object Row>
-  Sheet(std::vector<Row> typed) : fields(Row::fields().all()) {  // NOLINT(google-explicit-constructor)
+  Sheet(std::vector<Row> typed) : fields(fields_of<Row>()) {  // NOLINT(google-explicit-constructor)
     const auto kept = std::make_shared<const std::vector<Row>>(std::move(typed));
     rows.reserve(kept->size());
     for (const Row& row : *kept) rows.push_back(&row);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/lists.h"
+
 namespace etinspect {
 
 enum class Style { kPlain, kBold, kDim, kAccent, kGood, kBad, kCaution };
@@ -28,13 +30,14 @@ inline Line fact_line(std::string label, const std::vector<Line>& facts) {
   Line line = {{std::move(label), Style::kAccent}};
   for (const Line& fact : facts) {
     if (line.size() > 1) line.push_back({" · ", Style::kDim});
-    line.insert(line.end(), fact.begin(), fact.end());
+    append(line, fact);
   }
   return line;
 }
 
-inline void append(std::vector<Line>& lines, const std::vector<Line>& more) {
-  lines.insert(lines.end(), more.begin(), more.end());
+/// The lines as plain text, for a page.
+inline std::vector<std::string> plain_lines(const std::vector<Line>& lines) {
+  return mapped(lines, [](const Line& line) { return sum_of(line, &Text::text); });
 }
 
 }  // namespace etinspect

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace etinspect {
@@ -163,9 +164,7 @@ std::vector<Section> select_sections(const std::function<std::vector<Section>()>
       return {plain_section(rows(), selection, view)};
     select_in(section, selection, view);
   }
-  std::vector<std::string> tags;
-  tags.reserve(selection.tags.size());
-  for (const auto& [key, value] : selection.tags) tags.push_back(fmt::format("{}={}", key, value));
+  const auto tags = mapped(selection.tags, [](const auto& tag) { return tag.first + "=" + tag.second; });
   if (!tags.empty() && !shown.empty()) shown.front().lead.push_back(note(join(tags, "  ")));
   return shown;
 }

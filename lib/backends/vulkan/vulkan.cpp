@@ -7,6 +7,7 @@
 #include "backends/vulkan/operator_nodes.h"
 #include "backends/vulkan/shader_ids.h"
 #include "base/text.h"
+#include "model/type_text.h"
 #include "ops/vulkan_operators.h"
 
 namespace etinspect {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace etinspect::xnnpack {
@@ -80,10 +81,7 @@ Kernel::Kernel(std::string_view event_name)
 }
 
 std::vector<Kernel> kernels_of(BackendEvents events) {
-  std::vector<Kernel> kernels;
-  kernels.reserve(events.size());
-  for (const BackendEvent& event : events) kernels.emplace_back(event.name);
-  return kernels;
+  return mapped(events, [](const BackendEvent& event) { return Kernel(event.name); });
 }
 
 }  // namespace etinspect::xnnpack

@@ -47,7 +47,7 @@ std::optional<PrintedCount> count_in(std::string_view line) {
 
 bool read_byte_counts(const Bytes& file, ByteCounts& counts) {
   if (role_of(file) != FileRole::kUnknown) return false;
-  const Bytes text = decode_text(is_gzip(file.view()) ? Bytes(gunzip(file.view())) : file);
+  const Bytes text = decode_text(gunzip_if_gzipped(file));
   if (!contains(text.view(), "_allocator") && !contains(text.view(), "model_pte_")) return false;
   const LogLines lines(text.view());
   bool is_wrapped = false;

@@ -20,17 +20,12 @@ void check_not_text_mode(std::string_view bytes) {
   std::string start(bytes.substr(0, 24));
   for (std::size_t at = 0; (at = start.find("\r\n", at)) != std::string::npos; ++at) start.erase(at, 1);
   if (!is_prefixed_dump(start) && !is_bare_dump(start)) return;
-  std::size_t added = 0;
-  for (std::size_t at = 0; (at = bytes.find('\n', at)) != std::string_view::npos; ++at, ++added) {
-    if (at == 0 || bytes[at - 1] != '\r') return;
-  }
+  const std::size_t added = count_only_crlf(bytes);
   // One CRLF can be chance, but not one that explains the excess, nor many with no lone LF.
   constexpr std::size_t kBeyondChance = 4;
   if (added >= kBeyondChance ||
-      (added > 0 && is_prefixed_dump(start) && bytes.size() - added == declared_size(start))) {
-    fail("damaged by a copy in text mode, which turned {} into CRLF; write and copy it as binary",
-         counted(added, "LF byte"));
-  }
+      (added > 0 && is_prefixed_dump(start) && bytes.size() - added == declared_size(start)))
+    fail_text_mode_copy(added);
 }
 
 /// One dump and its padding, or several end to end.

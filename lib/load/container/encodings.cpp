@@ -45,23 +45,26 @@ bool has_zeros_at(std::string_view bytes, std::size_t parity) {
   return start.size() >= 4;
 }
 
-std::string inflate_all(std::string_view bytes, bool gzip, std::size_t expected_size) {
-  constexpr std::size_t kStep = 1 << 16;
+std::string inflate_all(std::string_view bytes, bool gzip, std::size_t expected_size,
+                        bool only_start = false) {
+  constexpr uInt kMostOffered = 1 << 16;
+  const uInt step = only_start ? 512 : kMostOffered;
   z_stream stream{};
   if (inflateInit2(&stream, gzip ? MAX_WBITS + 16 : -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
   std::string out;
-  out.reserve(expected_size + kStep);
+  out.reserve(expected_size + step);
   for (std::string_view rest = bytes;;) {
-    const std::size_t offered = std::min(rest.size(), kStep);
-    out.resize(out.size() + kStep);
+    const std::size_t offered = std::min<std::size_t>(rest.size(), kMostOffered);
+    out.resize(out.size() + step);
     stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(rest.data()));
     stream.avail_in = static_cast<uInt>(offered);
-    stream.next_out = reinterpret_cast<Bytef*>(out.data() + out.size() - kStep);
-    stream.avail_out = kStep;
+    stream.next_out = reinterpret_cast<Bytef*>(out.data() + out.size() - step);
+    stream.avail_out = step;
     const int status = inflate(&stream, Z_NO_FLUSH);
     rest.remove_prefix(offered - stream.avail_in);
     out.resize(out.size() - stream.avail_out);
+    if (only_start) return out;
     check_inflation(bytes.size(), out.size());
     if (status == Z_STREAM_END) {
       if (!gzip || !is_gzip(rest)) return out;
@@ -86,6 +89,8 @@ void check_inflation(std::uint64_t compressed, std::uint64_t inflated) {
 
 std::string gunzip(std::string_view bytes) { return inflate_all(bytes, true, 0); }
 
+std::string gunzipped_start(std::string_view bytes) { return inflate_all(bytes, true, 0, true); }
+
 std::string inflate_entry(std::string_view bytes, std::uint64_t size) {
   check_inflation(bytes.size(), size);
   return inflate_all(bytes, false, size);
@@ -109,6 +114,19 @@ std::optional<std::string> decode_base64(std::string_view text) {
     }
   }
   return bytes;
+}
+
+std::size_t count_only_crlf(std::string_view bytes) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = bytes.find('\n', at)) != std::string_view::npos; ++at, ++count) {
+    if (at == 0 || bytes[at - 1] != '\r') return 0;
+  }
+  return count;
+}
+
+void fail_text_mode_copy(std::size_t line_feeds) {
+  fail("damaged by a copy in text mode, which turned {} into CRLF; write and copy it as binary",
+       counted(line_feeds, "LF byte"));
 }
 
 bool is_text(std::string_view bytes) {

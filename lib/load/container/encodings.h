@@ -11,6 +11,12 @@ namespace etinspect {
 
 bool is_gzip(std::string_view bytes);
 std::string gunzip(std::string_view bytes);
+inline Bytes gunzip_if_gzipped(const Bytes& file) {
+  return is_gzip(file.view()) ? Bytes(gunzip(file.view())) : file;
+}
+
+/// As much of what `bytes` inflate to as tells their kind. Damage is left for `gunzip` to report.
+std::string gunzipped_start(std::string_view bytes);
 /// A zip's deflated entry, which is said to grow to `size`.
 std::string inflate_entry(std::string_view bytes, std::uint64_t size);
 
@@ -20,6 +26,10 @@ void check_inflation(std::uint64_t compressed, std::uint64_t inflated);
 bool is_base64_digit(char c);
 /// Ignores white space. Null if `text` holds anything else that is not base64.
 std::optional<std::string> decode_base64(std::string_view text);
+
+/// How many LF bytes there are, if every one follows a CR, as after a copy in text mode; else 0.
+std::size_t count_only_crlf(std::string_view bytes);
+[[noreturn]] void fail_text_mode_copy(std::size_t line_feeds);
 
 /// True if there is no control character but those of lines and colours.
 bool is_text(std::string_view bytes);

@@ -1,6 +1,5 @@
 #include "load/container/file_role.h"
 
-#include <zlib.h>
 #include <algorithm>
 
 #include "base/error.h"
@@ -10,27 +9,6 @@
 #include "load/container/file_kind.h"
 
 namespace etinspect {
-namespace {
-
-/// As much of what `bytes` inflate to as tells their kind. Damage is left for the reader to report.
-std::string gunzipped_start(std::string_view bytes) {
-  constexpr std::size_t kEnough = 512;
-  constexpr int kGzipWindow = 16 + MAX_WBITS;
-  std::string start(kEnough, '\0');
-  z_stream stream{};
-  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
-  stream.avail_in = static_cast<uInt>(std::min<std::size_t>(bytes.size(), 1 << 16));
-  stream.next_out = reinterpret_cast<Bytef*>(start.data());
-  stream.avail_out = kEnough;
-  if (inflateInit2(&stream, kGzipWindow) != Z_OK) throw std::bad_alloc();
-  inflate(&stream, Z_SYNC_FLUSH);
-  start.resize(stream.total_out);
-  inflateEnd(&stream);
-  return start;
-}
-
-}  // namespace
-
 FileRole role_of(const Bytes& file) {
   const std::string_view bytes = file.view();
   switch (is_gzip(bytes) ? kind_of(gunzipped_start(bytes)) : kind_of(bytes)) {

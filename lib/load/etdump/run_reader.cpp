@@ -29,11 +29,7 @@ const flatbuffers::Table& as_table(const void* generated) {
 
 flatbuffers::Verifier make_verifier(const Dump& dump) {
   if (dump.bytes.size() > limits::kDumpBytes) fail("larger than 2 GiB, the limit of the ETDump format");
-  constexpr flatbuffers::uoffset_t kDepth = 16;
-  // The default of a million tables refuses real files. Alignment is not checked: it is relative to a
-  // size prefix that may be gone, and nothing here relies on it.
-  const auto tables = static_cast<flatbuffers::uoffset_t>(dump.bytes.size() / limits::kBytesPerTable + 1);
-  return {start_of(dump), dump.bytes.size(), kDepth, tables, false};
+  return verifier_of(dump.bytes.view());
 }
 
 [[noreturn]] void fail_damaged(const Dump& dump, std::string_view part) {

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/parallel.h"
 #include "load/etdump/run_reader.h"
 #include "load/etdump/stepped_runs.h"
@@ -15,9 +16,7 @@ namespace {
 class LayoutIndex {
  public:
   std::uint32_t find(Timings& timings, std::string_view name, const std::vector<Column>& columns) {
-    std::vector<EventId> events;
-    events.reserve(columns.size());
-    for (const Column& column : columns) events.push_back(column.event);
+    std::vector<EventId> events = mapped(columns, &Column::event);
     std::ranges::sort(events);
     const auto next = static_cast<std::uint32_t>(timings.layouts.size());
     const auto [entry, is_new] = layouts_.try_emplace({std::string(name), std::move(events)}, next);

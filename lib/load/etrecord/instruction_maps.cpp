@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace etinspect {
@@ -63,10 +64,7 @@ std::vector<Method> read_instruction_maps(const ZipArchive& archive) {
       if (value.is_number_unsigned()) into.output_count = value.get<std::size_t>();
     });
   }
-  std::vector<Method> list;
-  list.reserve(methods.size());
-  for (auto& [name, method] : methods) list.push_back(std::move(method));
-  return list;
+  return mapped(methods, [](auto& entry) { return std::move(entry.second); });
 }
 
 }  // namespace etinspect

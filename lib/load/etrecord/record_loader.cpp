@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "load/container/encodings.h"
 #include "load/container/file_kind.h"
@@ -29,12 +30,10 @@ bool is_side_entry(const ZipArchive& archive, const std::string& entry) {
 }
 
 std::vector<std::string> graph_entries(const ZipArchive& archive) {
-  std::vector<std::string> entries;
-  for (const std::string& entry : archive.names()) {
+  return filtered(archive.names(), [&](const std::string& entry) {
     const bool named_like_graph = contains(entry, "/") || entry == kEdgeGraph || entry == "exported_program";
-    if (named_like_graph && !entry.ends_with('/') && !is_side_entry(archive, entry)) entries.push_back(entry);
-  }
-  return entries;
+    return named_like_graph && !is_side_entry(archive, entry);
+  });
 }
 
 std::size_t handles_without_node(const Method& method, const Graph& graph) {
@@ -85,10 +84,8 @@ class RecordLoader {
   [[nodiscard]] std::vector<std::string> choose_entries(const std::string& graph_name) const {
     const std::vector<std::string> saved = graph_entries(archive_);
     const std::string wanted = graph_name.empty() ? std::string(kEdgeGraph) : graph_name;
-    std::vector<std::string> chosen;
-    for (const std::string& entry : saved) {
-      if (entry == wanted || entry.starts_with(wanted + "/")) chosen.push_back(entry);
-    }
+    std::vector<std::string> chosen = filtered(
+        saved, [&](const std::string& entry) { return entry == wanted || entry.starts_with(wanted + "/"); });
     if (chosen.empty() && graph_name.empty())
       fail("holds no edge graph; saving it probably failed midway, so export it again");
     if (chosen.empty()) fail("holds no graph '{}'; it has {}", graph_name, join(saved, ", "));
@@ -150,7 +147,7 @@ class RecordLoader {
 
 EtRecord load_record(const std::string& name, const Bytes& file, const std::string& graph_name) {
   return within(name, [&] {
-    EtRecord record{.name = name, .archive = is_gzip(file.view()) ? Bytes(gunzip(file.view())) : file};
+    EtRecord record{.name = name, .archive = gunzip_if_gzipped(file)};
     if (!is_zip(record.archive.view())) refuse_kind(record.archive.view(), "an ETRecord");
     RecordLoader(record).load(graph_name);
     return record;

@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "base/lists.h"
+
 namespace etinspect {
 namespace {
 
@@ -109,10 +111,7 @@ class MethodReader {
   }
 
   std::vector<SlotId> slots(const flatbuffers::Vector<std::int32_t>* list) {
-    std::vector<SlotId> ids;
-    ids.reserve(items_of(list).size());
-    for (const std::int32_t index : allowance_.list(list)) ids.push_back(slot(index));
-    return ids;
+    return mapped(allowance_.list(list), [&](std::int32_t index) { return slot(index); });
   }
 
   void read_chain() {

@@ -84,7 +84,7 @@ void read_program(Program& program) {
 
 Program load_program(const std::string& name, const Bytes& file) {
   return within(name, [&] {
-    Program program{.name = name, .file = is_gzip(file.view()) ? Bytes(gunzip(file.view())) : file};
+    Program program{.name = name, .file = gunzip_if_gzipped(file)};
     read_program(program);
     return program;
   });

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/lists.h"
 #include "profile/advice/rules.h"
 
 namespace etinspect {
@@ -17,8 +18,6 @@ namespace {
 constexpr std::array kRulesOfTime = {nothing_delegated, not_delegated, slow_kernel,
                                      layout_changes,    conversions,   many_partitions};
 constexpr std::array kRulesOfRecordings = {grows_with_context, duplicate_weights};
-
-void add(Findings more, Findings& findings) { std::ranges::move(more, std::back_inserter(findings)); }
 
 void add_modules_and_lines(Finding& finding) {
   std::set<std::string_view> modules;
@@ -56,10 +55,10 @@ std::vector<Finding> advise(const Consultation& asked) {
   advice::Findings findings;
   for (const Group& group : asked.groups) {
     const advice::Subject subject(asked, group);
-    for (advice::MethodRule* rule : advice::kRulesOfTime) advice::add(rule(subject), findings);
-    advice::add(advice::cold_start(subject), findings);
+    for (advice::MethodRule* rule : advice::kRulesOfTime) append(findings, rule(subject));
+    append(findings, advice::cold_start(subject));
   }
-  for (advice::RecordingRule* rule : advice::kRulesOfRecordings) advice::add(rule(asked), findings);
+  for (advice::RecordingRule* rule : advice::kRulesOfRecordings) append(findings, rule(asked));
   advice::rank(findings);
   std::ranges::for_each(findings, advice::add_modules_and_lines);
   return findings;
@@ -67,13 +66,12 @@ std::vector<Finding> advise(const Consultation& asked) {
 
 std::optional<Finding> leading_finding(const Consultation& asked) {
   constexpr double kSmallPart = 0.1;
-  double all_ticks = 0;
-  for (const Group& group : asked.groups) all_ticks += group.total_ticks();
+  const double all_ticks = sum_of(asked.groups, &Group::total_ticks);
   advice::Findings findings;
   for (const Group& group : asked.groups) {
     if (group.total_ticks() < kSmallPart * all_ticks) continue;
     const advice::Subject subject(asked, group);
-    for (advice::MethodRule* rule : advice::kRulesOfTime) advice::add(rule(subject), findings);
+    for (advice::MethodRule* rule : advice::kRulesOfTime) append(findings, rule(subject));
   }
   advice::rank(findings);
   if (findings.empty() || !findings.front().stake) return std::nullopt;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "profile/advice/remedies.h"
 #include "profile/advice/rules.h"
@@ -16,8 +17,7 @@ bool converts(const Work* work) {
 }
 
 void add_conversions(const Subject& subject, const Layers& layers, Findings& findings) {
-  Pieces pieces;
-  std::ranges::copy_if(layers.pieces, std::back_inserter(pieces), converts);
+  const Pieces pieces = filtered(layers.pieces, converts);
   std::optional<Finding> finding = subject.finding("conversions", pieces);
   if (!finding) return;
   locate_beside(*finding, pieces, layers);
@@ -42,12 +42,10 @@ void add_conversions(const Subject& subject, const Layers& layers, Findings& fin
 
 Findings conversions(const Subject& subject) {
   Findings findings;
-  Layers on_runtime_clock;
-  for (const Work& work : subject.group.work) {
-    if (work.row().kind == Kind::kKernel || work.row().kind == Kind::kBackend)
-      on_runtime_clock.pieces.push_back(&work);
-  }
-  add_conversions(subject, on_runtime_clock, findings);
+  const auto is_layer = [](auto& work) {
+    return work.row().kind == Kind::kKernel || work.row().kind == Kind::kBackend;
+  };
+  add_conversions(subject, {.pieces = pointers_to(subject.group.work, is_layer)}, findings);
   for (const Layers& layers : subject.backends) {
     if (layers.own_unit) add_conversions(subject, layers, findings);
   }

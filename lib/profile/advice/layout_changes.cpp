@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "profile/advice/remedies.h"
 #include "profile/advice/rules.h"
@@ -21,8 +22,7 @@ bool is_known_layout_change(const Work* layer) {
 Findings layout_changes(const Subject& subject) {
   Findings findings;
   for (const Layers& layers : subject.backends) {
-    Pieces changes;
-    std::ranges::copy_if(layers.pieces, std::back_inserter(changes), [](const Work* layer) {
+    const Pieces changes = filtered(layers.pieces, [](const Work* layer) {
       return is_known_layout_change(layer) || family_of_unlinked(*layer) == Family::kTranspose;
     });
     std::optional<Finding> finding = subject.finding("layout-changes", changes);

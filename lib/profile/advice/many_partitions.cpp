@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/lists.h"
 #include "profile/advice/rules.h"
 
 namespace etinspect::advice {
@@ -18,12 +19,10 @@ bool shows_its_overhead(const Work* call) {
 
 /// The kernels that run between the first delegate call and the last.
 Pieces splitters_of(const Subject& subject) {
-  Pieces between;
-  std::ranges::copy_if(subject.kernels, std::back_inserter(between), [&](const Work* kernel) {
+  return filtered(subject.kernels, [&](const Work* kernel) {
     return kernel > subject.calls.front() && kernel < subject.calls.back() &&
            !is_conversion(family_of(op_of_kernel(*kernel))) && !makes_alias(op_of_kernel(*kernel));
   });
-  return between;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "link/phases.h"
 #include "profile/advice/remedies.h"
@@ -93,8 +94,7 @@ Findings not_delegated(const Subject& subject) {
     });
     std::optional<Finding> finding = subject.finding("not-delegated", kernels);
     if (!finding) continue;
-    Pieces guard = kernels;
-    std::erase_if(guard, [&](const Work* kernel) { return !guards.contains(kernel); });
+    const Pieces guard = filtered(kernels, [&](const Work* kernel) { return guards.contains(kernel); });
     const Work& costliest = **std::ranges::max_element(kernels, {}, &Work::mean);
     const Remedy remedy = op == kAttention && subject.ticks_of(guard) > finding->stake->ticks / 2
                               ? for_guard(costliest.row().symbol.original_op.has_value())

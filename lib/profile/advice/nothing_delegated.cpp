@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/lists.h"
 #include "profile/advice/remedies.h"
 #include "profile/advice/rules.h"
 
@@ -18,9 +19,8 @@ Findings nothing_delegated(const Subject& subject) {
   if (!needs_a_delegate(subject)) return {};
   std::optional<Finding> finding = subject.finding("nothing-delegated", subject.kernels);
   if (!finding) return {};
-  Pieces products;
-  std::ranges::copy_if(subject.kernels, std::back_inserter(products),
-                       [](const Work* kernel) { return is_portable_product(*kernel); });
+  const Pieces products =
+      filtered(subject.kernels, [](const Work* kernel) { return is_portable_product(*kernel); });
   finding->evidence = fmt::format(
       "No backend runs any of it. Convolutions and matrix products take {} of the time, on ExecuTorch's own "
       "CPU "

@@ -7,10 +7,10 @@
 #include <map>
 #include <utility>
 
+#include "base/statistics.h"
 #include "base/text.h"
 #include "profile/advice/remedies.h"
 #include "profile/advice/rules.h"
-#include "profile/statistics.h"
 
 namespace etinspect::advice {
 namespace {

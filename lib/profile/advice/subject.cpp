@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace etinspect::advice {
@@ -37,14 +38,11 @@ Subject::Subject(const Consultation& consultation, const Group& of)
 }
 
 double Subject::ticks_of(const Pieces& pieces) const {
-  double ticks = 0;
-  for (const Work* work : pieces) ticks += group.typical(*work);
-  return ticks;
+  return sum_of(pieces, [&](const Work* work) { return group.typical(*work); });
 }
 
 bool Subject::may_matter(const Pieces& pieces) const {
-  double mean_ticks = 0;
-  for (const Work* work : pieces) mean_ticks += work->mean;
+  const double mean_ticks = sum_of(pieces, &Work::mean);
   // No time is negative, so a median is at most twice the mean.
   return mean_ticks > 0 && (pieces.front()->own_unit || 2 * mean_ticks >= asked.least_share * least_latency_);
 }

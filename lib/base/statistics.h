@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace etinspect {
@@ -17,6 +18,8 @@ struct Summary {
 Summary summarize(std::vector<double> values);
 double percentile(std::vector<double> values, double fraction);
 inline double median(std::vector<double> values) { return percentile(std::move(values), 0.5); }
+/// The value that splits the weights in half; 1 if there is none. Pairs are a value and its weight.
+double weighted_median(std::vector<std::pair<double, double>> values);
 double mean(std::span<const double> values);
 
 }  // namespace etinspect

@@ -1,4 +1,4 @@
-#include "profile/statistics.h"
+#include "base/statistics.h"
 
 #include <random>
 

@@ -1,4 +1,4 @@
-#include "profile/statistics.h"
+#include "base/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -60,6 +60,17 @@ class PercentileFinder {
 };
 
 }  // namespace
+
+double weighted_median(std::vector<std::pair<double, double>> values) {
+  std::ranges::sort(values);
+  double left = 0;
+  for (const auto& [value, weight] : values) left += weight / 2;
+  for (const auto& [value, weight] : values) {
+    left -= weight;
+    if (left <= 0) return value;
+  }
+  return 1;
+}
 
 double mean(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
