@@ -36,6 +36,9 @@ foreach(stage IN LISTS ETINSPECT_STAGES)
   list(FILTER sources EXCLUDE REGEX "(_test|/os_posix|/os_windows)\\.cpp$")
   add_unity_sources(etinspect_lib ${stage} ${sources})
 endforeach()
+# Reports are much code that takes little time, and each page of code that is touched slows the start.
+set_source_files_properties( ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/etinspect_lib.dir/Unity/unity_report_cxx.cxx
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 # Compiled apart, which keeps the system's macros out of the other files.
 if(WIN32)
   target_sources(etinspect_lib PRIVATE base/os_windows.cpp)
@@ -47,5 +50,5 @@ target_include_directories(etinspect_lib SYSTEM PUBLIC ${generated})
 target_link_libraries(etinspect_lib PUBLIC deps::fast_float deps::flatbuffers deps::fmt deps::nlohmann_json deps::pcre2
                       deps::protozero deps::utf8proc deps::utfcpp deps::zlib Threads::Threads)
 if(ETINSPECT_STATIC)
-  target_link_options(etinspect_lib PUBLIC -static)
+  target_link_options(etinspect_lib PUBLIC -static LINKER:--gc-sections)
 endif()

@@ -31,6 +31,13 @@ std::string text_in(const Json& value, std::string_view otherwise = "");
 /// The member `key` of `object`; null if either is missing.
 const Json& member(const Json& object, std::string_view key);
 
+/// Makes room for `more` keys. An object that outgrows its room copies all that it holds, however deep.
+inline Json& with_room(Json& object, std::size_t more) {
+  auto& members = object.get_ref<Json::object_t&>();
+  members.reserve(members.size() + more);
+  return object;
+}
+
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json(nullptr);

@@ -17,12 +17,12 @@ std::size_t worker_count(std::size_t work, std::size_t least) {
 }
 
 void parallel_for(std::size_t count, std::size_t workers, const std::function<void(std::size_t)>& task) {
-  std::atomic<std::size_t> next = 0;
+  std::atomic<std::size_t> next = 1;
   std::mutex mutex;
   std::size_t failed_at = count;
   std::exception_ptr failure;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < count; index = next++) {
+  const auto work = [&](std::size_t first) {
+    for (std::size_t index = first; index < count; index = next++) {
       try {
         task(index);
       } catch (...) {
@@ -37,11 +37,11 @@ void parallel_for(std::size_t count, std::size_t workers, const std::function<vo
   };
   std::vector<std::thread> threads;
   try {
-    while (threads.size() + 1 < std::min(workers, count)) threads.emplace_back(work);
+    while (threads.size() + 1 < std::min(workers, count)) threads.emplace_back([&] { work(next++); });
   } catch (const std::system_error&) {
     // Out of threads: those that did start, and this one, do all the work.
   }
-  work();
+  work(0);
   for (std::thread& thread : threads) thread.join();
   if (failure) std::rethrow_exception(failure);
 }

@@ -12,19 +12,14 @@ void write_html(std::ostream& out, const Report& report,
                 const std::vector<std::pair<std::string, std::string>>& tags) {
   Json data = head_json(report, {.options = {"--samples"}});
   report.page(data);
-  data["tags"] = Json::object();
-  for (const auto& [key, value] : tags) data["tags"][key] = value;
+  data["tags"] = field_type::json_of(tags, {});
   // The data sits in a script element, which any `<` could end. The page shows it only as text nodes.
-  std::string safe;
-  for (const char c : json_text(data)) {
-    if (c == '<') {
-      safe += "\\u003c";
-    } else {
-      safe += c;
-    }
-  }
   constexpr std::string_view kPlace = "{{data}}";
-  out << before(kPageTemplate, kPlace) << safe << after_last(kPageTemplate, kPlace);
+  const std::string text = json_text(data);
+  out << before(kPageTemplate, kPlace);
+  for (const std::string_view piece : split(text, '<'))
+    out << (piece.data() == text.data() ? "" : "\\u003c") << piece;
+  out << after_last(kPageTemplate, kPlace);
 }
 
 }  // namespace etinspect

@@ -3,6 +3,7 @@
 #include "link/nest.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include "base/lists.h"
 #include "base/text.h"
 #include "link/time_nesting.h"
@@ -141,23 +142,28 @@ std::vector<Row> in_execution_order(std::vector<Row> rows) {
   std::vector<std::size_t> roots;
   for (std::size_t i = 0; i < rows.size(); ++i)
     (rows[i].parent ? rows[*rows[i].parent].children : roots).push_back(i);
-  std::vector<Row> ordered;
-  ordered.reserve(rows.size());
-  std::vector<std::size_t> pending(roots.rbegin(), roots.rend());
-  while (!pending.empty()) {
-    Row& row = ordered.emplace_back(std::move(rows[pending.back()]));
+  std::vector<std::size_t> position_of(rows.size());
+  std::size_t placed = 0;
+  for (std::vector<std::size_t> pending(roots.rbegin(), roots.rend()); !pending.empty();) {
+    Row& row = rows[pending.back()];
+    position_of[pending.back()] = placed++;
     pending.pop_back();
-    const std::size_t position = ordered.size() - 1;
-    if (row.parent) ordered[*row.parent].children.push_back(position);
-    std::vector<std::size_t> children = std::exchange(row.children, {});
-    if (row.rules != nullptr && row.rules->logs_unordered) {
-      std::ranges::stable_sort(children, {},
+    if (row.rules != nullptr && row.rules->logs_unordered)
+      std::ranges::stable_sort(row.children, {},
                                [&](std::size_t child) { return rows[child].column->first_start; });
-    }
-    for (const std::size_t child : children) rows[child].parent = position;
-    pending.insert(pending.end(), children.rbegin(), children.rend());
+    pending.insert(pending.end(), row.children.rbegin(), row.children.rend());
   }
-  return ordered;
+  if (placed < rows.size()) throw std::logic_error("an event lies inside itself");
+  for (Row& row : rows) {
+    if (row.parent) row.parent = position_of[*row.parent];
+    for (std::size_t& child : row.children) child = position_of[child];
+  }
+  // In place, since rows are large.
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::size_t to = 0; (to = position_of[i]) != i; std::swap(position_of[i], position_of[to]))
+      std::swap(rows[i], rows[to]);
+  }
+  return rows;
 }
 
 }  // namespace etinspect

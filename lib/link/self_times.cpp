@@ -2,19 +2,25 @@
 
 #include <fmt/format.h>
 
+#include "base/lists.h"
+#include "base/parallel.h"
+
 namespace etinspect {
 
 void settle_times(Block& block, Warnings& warnings) {
-  for (Row& row : block.rows) {
-    Ticks ticks = 0;
-    std::uint64_t calls = 0;
-    for (const Run* run : block.runs) {
-      ticks += row.column->ticks[run->row];
-      calls += row.column->calls_in(run->row);
-    }
-    row.total_ticks = static_cast<double>(ticks);
-    row.total_calls = static_cast<double>(calls);
-  }
+  const std::vector<std::uint32_t> positions = mapped(block.runs, &Run::row);
+  parallel_for(
+      block.rows.size(), worker_count(block.rows.size() * positions.size(), 50 * kSamplesWorthAThread),
+      [&](std::size_t i) {
+        Row& row = block.rows[i];
+        const Column& column = *row.column;
+        row.total_ticks =
+            static_cast<double>(sum_of(positions, [&](std::size_t run) { return column.ticks[run]; }));
+        row.total_calls =
+            column.calls.empty()
+                ? static_cast<double>(positions.size())
+                : sum_of(positions, [&](std::size_t run) -> double { return column.calls_in(run); });
+      });
   for (Row& row : block.rows) {
     row.summed &= row.parent ? block.rows[*row.parent].summed : block.kind != BlockKind::kFailedInference;
     if (!row.summed) continue;

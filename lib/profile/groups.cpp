@@ -1,58 +1,58 @@
 #include "profile/groups.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/statistics.h"
 
 namespace etinspect {
 namespace {
 
-/// Gives `add` the place of each of the part's runs among `positions`, and the part's self time in it.
-template <typename Add>
-void for_each_self_time(const Part& part, const std::vector<Group::Position>& positions, Add add) {
-  std::vector<const Ticks*> children;
-  for (const std::size_t child : part.row->children) {
-    if (const Row& row = part.block->rows[child]; row.summed) children.push_back(row.column->ticks.data());
-  }
-  // Some runs at a time, column by column: a method has thousands of children, and a run's times in them are
-  // far apart.
-  std::array<Ticks, 512> self;
-  for (std::size_t first = 0; first < positions.size(); first += self.size()) {
-    const auto runs = std::span(positions).subspan(first, std::min(self.size(), positions.size() - first));
-    const Ticks* whole = part.row->column->ticks.data();
-    for (std::size_t i = 0; i < runs.size(); ++i) self[i] = whole[runs[i].in_columns];
-    // A backend that rounds can overshoot its call in a single run.
-    for (const Ticks* inside : children) {
-      for (std::size_t i = 0; i < runs.size(); ++i) self[i] -= std::min(self[i], inside[runs[i].in_columns]);
+/// For each block, the self time of `sum` in each row of its columns from the block's first run to its last.
+std::map<const Block*, std::vector<Ticks>> self_ticks_by_block(const TimeSum& sum) {
+  std::map<const Block*, std::vector<Ticks>> totals;
+  std::vector<Ticks> self;
+  for (const auto& [block, row] : sum.parts) {
+    const std::size_t first = block->runs.front()->row;
+    const std::size_t count = block->runs.back()->row + 1 - first;
+    const Ticks* ticks = &row->column->ticks[first];
+    // Column by column: a method has thousands of children, and a run's times in them are far apart.
+    for (const std::size_t child : row->children) {
+      if (!block->rows[child].summed) continue;
+      const Ticks* inside = &block->rows[child].column->ticks[first];
+      self.resize(count);
+      // A backend that rounds can overshoot its call in a single run.
+      std::transform(ticks, ticks + count, inside, self.data(),
+                     [](Ticks a, Ticks b) { return a - std::min(a, b); });
+      ticks = self.data();
     }
-    for (std::size_t i = 0; i < runs.size(); ++i) add(first + i, static_cast<double>(self[i]));
+    const auto [total, is_new] = totals.try_emplace(block, ticks, ticks + count);
+    if (!is_new)
+      std::transform(ticks, ticks + count, total->second.data(), total->second.data(), std::plus());
   }
+  return totals;
 }
 
 }  // namespace
 
 Series Group::series(const TimeSum& sum) const {
   Series times{std::vector<double>(runs.size()), latency.dump_ends, sum.own_unit};
-  for (const Part& part : sum.parts) {
-    const std::vector<Position>& places = positions.at(part.block);
-    for_each_self_time(part, places,
-                       [&](std::size_t i, double self) { times.ticks[places[i].in_group] += self; });
+  for (const auto& [block, ticks] : self_ticks_by_block(sum)) {
+    const std::vector<Position>& places = positions.at(block);
+    for (const Position& place : places)
+      times.ticks[place.in_group] = static_cast<double>(ticks[place.in_columns - places.front().in_columns]);
   }
   return times;
 }
 
 double Group::typical(const TimeSum& sum) const {
   if (blocks.size() == 1) return median(series(sum).ticks);
-  std::map<const Block*, std::vector<double>> by_block;
-  for (const Part& part : sum.parts) {
-    std::vector<double>& ticks = by_block[part.block];
-    ticks.resize(part.block->runs.size());
-    for_each_self_time(part, positions.at(part.block), [&](std::size_t i, double self) { ticks[i] += self; });
-  }
   double total = 0;
-  for (auto& [block, ticks] : by_block)
-    total += static_cast<double>(block->runs.size()) * median(std::move(ticks));
+  for (const auto& [block, ticks] : self_ticks_by_block(sum)) {
+    std::vector<double> own;
+    for (const Run* run : block->runs)
+      own.push_back(static_cast<double>(ticks[run->row - block->runs.front()->row]));
+    total += static_cast<double>(block->runs.size()) * median(std::move(own));
+  }
   return total / static_cast<double>(runs.size());
 }
 

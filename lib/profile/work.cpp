@@ -170,6 +170,7 @@ std::string Work::identity(bool by_symbol) const {
 std::vector<Work> cut_into_work(std::span<const Block* const> blocks, std::size_t inferences, bool summed) {
   constexpr EventId kRuntime = ~EventId{0};
   std::vector<Work> pieces;
+  if (summed) pieces.reserve(blocks.front()->rows.size());
   // Blocks of one method differ in the branches taken, and pooled methods in what an event stands for.
   std::map<std::pair<EventId, const Node*>, std::size_t> positions;
   for (const Block* block : blocks) {

@@ -17,6 +17,9 @@
 namespace etinspect {
 namespace {
 
+/// At most, to the page, the tags included, and to each summary.
+constexpr std::size_t kAddedKeys = 10;
+
 /// Many nodes share a stack trace, so each is written once and referred to by number.
 class StackTable {
  public:
@@ -46,6 +49,7 @@ Json page_rows(const std::vector<WorkItem>& items, const RollUp& modules, StackT
   parallel_for(items.size(),
                worker_count(items.size() * items.front().group->runs.size(), kSamplesWorthAThread),
                [&](std::size_t i) {
+                 with_room(list[i], rows.columns.size());
                  for (const Selected::Column& column : rows.columns) {
                    if (Json value = rows.flat(i, column); !value.is_null() && value != false)
                      list[i][column.name] = std::move(value);
@@ -104,6 +108,7 @@ Json typical_run(const Overview& overview, const Group& group, const std::vector
 
 void add_page_data(Json& page, const Overview& overview, const RollUp& modules) {
   StackTable stacks;
+  with_room(page, kAddedKeys);
   const TokenAnalysis tokens = analyze_tokens(overview.profile, overview.groups);
   for (std::size_t i = 0; i < overview.groups.size(); ++i) {
     const Group& group = overview.groups[i];
@@ -129,16 +134,17 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
       numbers.push_back(run.number);
       if (tokens.positions.contains(run.run)) positions.push_back(tokens.positions.at(run.run));
     }
-    page["summary"][i].update({{"title", group.title()},
-                               {"latencies", overview.scale.all(group.latency.ticks)},
-                               {"numbers", numbers},
-                               {"positions", positions},
-                               {"outliers", find_outliers(group.latency.ticks)},
-                               {"notes", plain_lines(caveats(overview, group))},
-                               {"clocks", clocks},
-                               {"in_sums", in_sums},
-                               {"rows", page_rows(work, modules, stacks)},
-                               {"timeline", typical_run(overview, group, work)}});
+    Json& summary = with_room(page["summary"][i], kAddedKeys);
+    summary.update({{"title", group.title()},
+                    {"latencies", overview.scale.all(group.latency.ticks)},
+                    {"numbers", numbers},
+                    {"positions", positions},
+                    {"outliers", find_outliers(group.latency.ticks)},
+                    {"notes", plain_lines(caveats(overview, group))},
+                    {"clocks", clocks},
+                    {"in_sums", in_sums}});
+    summary["rows"] = page_rows(work, modules, stacks);
+    summary["timeline"] = typical_run(overview, group, work);
   }
   const Profile& profile = overview.profile;
   const std::vector<double> loads = load_times(profile);

@@ -140,14 +140,7 @@ class RunReader::Walk {
     log_.has_steps = false;
     log_.is_damaged = is_blank(log_.name);
     ticks_in_calls_ = 0;
-    // The next run is about as long, and verifying it would otherwise wait for memory at each event.
-    const std::ptrdiff_t to_next =
-        index + 1 < runs_->size()
-            ? position_of(runs_->Get(static_cast<flatbuffers::uoffset_t>(index + 1))) - position_of(run)
-            : 0;
     for (const wire::Event* event : items_of(run->events())) {
-      __builtin_prefetch(start_of(dump) + std::clamp<std::ptrdiff_t>(position_of(event) + to_next, 0,
-                                                                     std::ssize(dump.bytes.view())));
       if (const wire::TimedEvent* timed = event->timed()) {
         add_occurrence(*timed);
       } else if (const wire::ValueEvent* value = event->value()) {
@@ -192,11 +185,7 @@ class RunReader::Walk {
       dump_->bytes.slice(low, high - low).release_pages();
       released_to_ = previous_run_;
     }
-    previous_run_ = position_of(&run);
-  }
-
-  [[nodiscard]] std::ptrdiff_t position_of(const void* table) const {
-    return static_cast<const std::uint8_t*>(table) - start_of(*dump_);
+    previous_run_ = static_cast<std::size_t>(reinterpret_cast<const std::uint8_t*>(&run) - start_of(*dump_));
   }
 
   void spend(std::size_t bytes) {

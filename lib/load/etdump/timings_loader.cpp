@@ -85,8 +85,11 @@ class TimingsBuilder {
       }
       const std::uint32_t found = index_.find(timings_, from.name, from.columns);
       Layout& layout = timings_.layouts[found];
-      for (const Column& column : from.columns)
-        append_to(layout.columns[index_.column_of(column.event)], column);
+      parallel_for(from.columns.size(),
+                   worker_count(from.columns.size() * from.rows, 10 * kSamplesWorthAThread),
+                   [&](std::size_t i) {
+                     append_to(layout.columns[index_.column_of(from.columns[i].event)], from.columns[i]);
+                   });
       if (layout.first_values.empty()) layout.first_values = std::move(from.first_values);
       layout_and_first_row.emplace_back(found, layout.rows);
       layout.rows += from.rows;
@@ -158,16 +161,13 @@ class TimingsBuilder {
 
 Timings load_timings(std::vector<Dump> dumps, const LoadProgress& progress, std::size_t workers) {
   std::vector<Run> runs;
-  std::size_t bytes = 0;
+
   for (std::uint32_t dump = 0; dump < dumps.size(); ++dump) {
     const std::size_t count = count_runs(dumps[dump]);
     if (count == 0) fail("{}: holds no runs and no operator events; {}", dumps[dump].name, kTracerAdvice);
     for (std::uint32_t index = 0; index < count; ++index) runs.push_back({dump, index});
-    bytes += dumps[dump].bytes.size();
   }
 
-  constexpr std::size_t kBytesWorthAThread = 8 << 20;
-  if (workers == 0) workers = worker_count(bytes, kBytesWorthAThread);
   std::vector<TimingsBuilder> parts(workers, TimingsBuilder(runs.size() / workers + 1));
   parts.front() = TimingsBuilder(runs.size());
   std::vector<std::vector<std::uint32_t>> lost(workers);
