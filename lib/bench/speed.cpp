@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "base/text.h"
 #include "bench/figures.h"
 #include "bench/workloads.h"
@@ -58,9 +60,14 @@ void measure_speed(const Setting& setting) {
 }
 
 void measure_against_baseline(const Setting& setting) {
+  // A file that the linker wrote sits in the page cache in smaller pieces than a copy, and starts more
+  // slowly.
+  const CommandLine ours = {setting.input("ours")};
+  const CommandLine theirs = {setting.input("baseline")};
+  std::filesystem::copy_file(setting.inspect, ours.front());
+  std::filesystem::copy_file(setting.baseline, theirs.front());
   const auto print = [&](std::string_view work, const CommandLine& line, int rounds) {
-    print_ratio(work, CommandLine{setting.inspect} + line, "the baseline",
-                CommandLine{setting.baseline} + line, rounds);
+    print_ratio(work, ours + line, "the baseline", theirs + line, rounds);
   };
   const auto deep = [&](const CommandLine& command, const std::string& dump) {
     return applied(setting, command, {setting.input(dump)}, setting.input("deep.etrecord"));
@@ -72,15 +79,15 @@ void measure_against_baseline(const Setting& setting) {
                   setting.recording(name + "/model.etrecord")),
           201);
   }
-  print("610,000 events", deep({"events"}, "deep_250.etdp"), 21);
-  print("6.1 million events", deep({"events"}, "deep_2500.etdp"), 11);
-  print("That as JSON", deep({"events", "--json"}, "deep_2500.etdp"), 11);
-  print("1,000 dumps pooled", on_pool(setting, {"events"}, 1000), 11);
-  print("`tensors` over 1 GB", on_input(setting, {"tensors"}, "values"), 7);
+  print("610,000 events", deep({"events"}, "deep_250.etdp"), 41);
+  print("6.1 million events", deep({"events"}, "deep_2500.etdp"), 41);
+  print("That as JSON", deep({"events", "--json"}, "deep_2500.etdp"), 41);
+  print("1,000 dumps pooled", on_pool(setting, {"events"}, 1000), 41);
+  print("`tensors` over 1 GB", on_input(setting, {"tensors"}, "values"), 41);
   print("`diff`, ten dumps a side", on_pool(setting, {"diff"}, 10), 51);
   for (const CommandLine& command : dump_commands())
     print(fmt::format("`{}`, 10,000 nodes", join(command, " ")), on_input(setting, command, "chain_nodes"),
-          11);
+          41);
 }
 
 }  // namespace etinspect::bench
