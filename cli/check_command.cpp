@@ -6,7 +6,7 @@
 
 #include "cli/command.h"
 #include "gate/budget_proposal.h"
-#include "gate/verdict.h"
+
 #include "load/budget_file.h"
 #include "report/check_report.h"
 
@@ -63,11 +63,9 @@ class CheckCommand final : public Command {
     }
     const BudgetCheck result = check_budget(profile.get(), program.get(), budget, output.unit);
     Report report = check_report(result, output.report());
-    if (!new_budget_path_.empty() && profile && profile->timings->dumps.size() < kEnoughDumps &&
-        std::ranges::count(budget, Measure::kLatency, &Rule::measure) > 0)
-      report.add_closing_note(note_code::kFewProcesses,
-                              "Processes differ, so unchanged code may break a latency limit that comes from "
-                              "so few dumps; start from seven.");
+    if (const auto caveat =
+            new_budget_path_.empty() ? std::nullopt : caveat_on_proposal(profile.get(), budget))
+      report.add_closing_note(caveat->code, caveat->message);
     return outputs.emit(std::move(report), result.outcome());
   }
 

@@ -68,11 +68,6 @@ class EventsCommand final : public Command {
     Report report = !rollup                   ? events_report(overview)
                     : rollup->by == By::kWork ? work_report(overview, output.report())
                                               : rollup_report(overview, *rollup, output.report());
-    if (rollup)
-      report.omits_own_clock = [&overview] {
-        return std::ranges::any_of(overview.groups,
-                                   [](const Group& group) { return !own_clocks(group).empty(); });
-      };
     report.notes = [&overview] { return notes_on(overview); };
     const RollUp modules = rollup.value_or(RollUp{});
     add_pictures(report, overview, modules);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/parallel.h"
+#include "base/text.h"
 #include "load/container/dump_file.h"
 #include "load/container/file_kind.h"
 #include "load/container/file_role.h"
@@ -130,6 +131,9 @@ Profile Inputs::read_profile(const Source& given) {
     const std::vector<Generation> generations = read_generations(read(options_.runner_log));
     if (generations.empty())
       fail("{}: has no PyTorchObserver line with token counts", input_name(options_.runner_log));
+    if (generations.size() % dumps.size() != 0)
+      fail("{}: has token counts for {}, which {} cannot share equally", input_name(options_.runner_log),
+           counted(generations.size(), "prompt"), counted(dumps.size(), "dump"));
     deal_out(generations, dumps);
   }
   std::shared_ptr<const Timings> timings;

@@ -178,6 +178,17 @@ TEST_CASE("a wrong debug buffer never passes", "[cli]") {
     CHECK(report(gate(form), 1)["rows"] == rows);
 }
 
+TEST_CASE("a NaN fails the gate though another dump's buffer is doubtful", "[cli]") {
+  const auto session = [](const std::string& buffer) {
+    return scratch(console_log(content_of(data("nan/debug.etdp")),
+                               "echo \"" + encode_base64(buffer) + "\" | base64 -d >debug_buffer.bin\n"));
+  };
+  const std::string buffer = content_of(data("nan/debug.bin"));
+  const std::string zeros = session(std::string(buffer.size(), '\0'));
+  CHECK(inspect({"tensors", "--fail-on-nan", zeros}).status == 3);
+  CHECK(warns(report({"tensors", "--fail-on-nan", zeros, session(buffer)}, 1), "doubtful-buffer"));
+}
+
 TEST_CASE("a run without values leaves a gate on NaNs undecided", "[cli]") {
   std::vector<MadeRun> runs(2, kernel_run({{"relu", 5}}));
   runs[1].events.emplace_back(Logged{.scalar = 9});

@@ -45,9 +45,7 @@ class TensorsCommand final : public Command {
     if (!save_path_.empty())
       outputs.write_file(save_path_, [&](std::ostream& out) { write_npz(out, named_tensors(runs.back())); });
     Outcome outcome = unmeasured.empty() ? Outcome::kPassed : Outcome::kUndecided;
-    // Foreign bytes can read as a NaN.
-    const bool is_trusted = std::ranges::all_of(runs, [](const RunValues& run) { return run.doubt.empty(); });
-    if (fail_on_nan_ && ((survey.first_nan && is_trusted) || !profile.health.failed_runs.empty()))
+    if (fail_on_nan_ && (has_certain_nan(survey, runs) || !profile.health.failed_runs.empty()))
       outcome = Outcome::kFailed;
     return outputs.emit(tensors_report(profile, runs, survey, unmeasured), outcome);
   }

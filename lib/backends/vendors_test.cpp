@@ -112,6 +112,14 @@ TEST_CASE("Core ML's time is split by device", "[vendors]") {
   CHECK_THAT(inspect({dump}).out, says("CPU 56.2% · NPU 31.2% · GPU 6.2%") && says("fell back var_2:gather"));
 }
 
+TEST_CASE("advice names the layers that Core ML left on the CPU", "[vendors]") {
+  const Json finding =
+      only(report({"advise", data("vendors/coreml.etdp")})["rows"], {{"code", "cpu-fallback"}});
+  CHECK(finding["time"] == close_to(0.9));
+  CHECK_THAT(text_in(finding["evidence"]), says("1 of its 4 layers") && says("estimate"));
+  CHECK(has_none(report({"advise", data("vendors/vulkan_cnn")})["rows"], {{"code", "cpu-fallback"}}));
+}
+
 TEST_CASE("a convolution that Core ML folded a batch norm into keeps its layer", "[vendors]") {
   const std::string on_cpu = R"({"operatorName": "conv", "preferredComputeUnit": "CPU"})";
   const Arguments profile =

@@ -2,7 +2,6 @@
 // with a tab. tlparse's file is an array of the payloads of the `chromium_event` records.
 #include "compile/trace_reader.h"
 
-#include <algorithm>
 #include <filesystem>
 
 #include "base/error.h"

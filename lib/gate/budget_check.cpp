@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "base/error.h"
 #include "base/statistics.h"
@@ -83,12 +82,13 @@ class Checker {
     if (!profile_.timebase.nanoseconds_per_tick())
       fail("tokens a second need ticks that are a time; see --frequency");
     const std::size_t earlier = results.size();
-    for (const PhaseRate& phase : analyze_tokens(profile_, groups_).phases) {
+    const TokenAnalysis analysis = analyze_tokens(profile_, groups_);
+    for (const PhaseRate& phase : analysis.phases) {
       if (phase.group->phase != rule.subject || (rule.method && rule.method != phase.group->method)) continue;
       const RuleResult result{&rule, phase.group->method, phase.group->phase, Unit::kCount, rule.limit.value};
       const std::optional<double> rate = phase.tokens_per_second(profile_.timebase);
       results.push_back(rate ? result.judged(*rate) : result);
-      if (!rate) results.back().reason = "a dump holds no token counts; add --tokens or --runner-log";
+      if (!rate) results.back().reason = phase.tokens ? "its runs took no time" : analysis.why_uncounted;
     }
     if (results.size() == earlier)
       results.push_back(

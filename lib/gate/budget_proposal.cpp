@@ -7,6 +7,7 @@
 #include "base/statistics.h"
 #include "gate/doubts.h"
 #include "gate/gate.h"
+#include "gate/verdict.h"
 #include "profile/program_totals.h"
 #include "profile/rollup.h"
 
@@ -95,6 +96,15 @@ Budget propose_budget(const Profile* profile, const Program* program, double hea
   if (program != nullptr) add_program_rules(*program, headroom, budget);
   if (profile != nullptr) add_time_rules(*profile, headroom, budget);
   return budget;
+}
+
+std::optional<Warning> caveat_on_proposal(const Profile* profile, const Budget& budget) {
+  if (std::ranges::count(budget, Measure::kLatency, &Rule::measure) == 0 ||
+      profile->timings->dumps.size() >= kEnoughDumps)
+    return std::nullopt;
+  return Warning{note_code::kFewProcesses,
+                 "Processes differ, so unchanged code may break a latency limit that comes from so few "
+                 "dumps; start from seven."};
 }
 
 }  // namespace etinspect

@@ -11,4 +11,7 @@ namespace etinspect {
 /// `profile` and `program` may be null.
 Budget propose_budget(const Profile* profile, const Program* program, double headroom);
 
+/// Why unchanged code may break `budget`, which was proposed from `profile`, all the same.
+std::optional<Warning> caveat_on_proposal(const Profile* profile, const Budget& budget);
+
 }  // namespace etinspect

@@ -1,7 +1,5 @@
 #include "link/calls.h"
 
-#include <algorithm>
-
 #include "base/lists.h"
 
 namespace etinspect {

@@ -1,7 +1,6 @@
 #include "link/linker.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/error.h"
 #include "base/lists.h"

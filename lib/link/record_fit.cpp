@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <map>
 
 #include "base/lists.h"
 #include "link/handles.h"

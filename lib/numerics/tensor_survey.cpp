@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include "base/numbers.h"
 #include "base/parallel.h"
 
@@ -93,6 +94,16 @@ TensorSurvey survey_tensors(const std::vector<RunValues>& runs) {
   });
   if (first != survey.entries.end()) survey.first_nan = first - survey.entries.begin();
   return survey;
+}
+
+bool has_certain_nan(const TensorSurvey& survey, const std::vector<RunValues>& runs) {
+  std::set<std::uint32_t> doubtful;
+  for (const RunValues& run : runs) {
+    if (!run.doubt.empty()) doubtful.insert(run.run.run->dump);
+  }
+  return std::ranges::any_of(survey.entries, [&](const TensorSurvey::Entry& entry) {
+    return entry.stats && entry.stats->nan_count > 0 && !doubtful.contains(entry.run->run.run->dump);
+  });
 }
 
 std::vector<std::string> archive_keys(const RunValues& run) {

@@ -35,6 +35,9 @@ struct TensorSurvey {
 
 TensorSurvey survey_tensors(const std::vector<RunValues>& runs);
 
+/// Foreign bytes can read as a NaN, so one counts only if nothing casts doubt on its dump's buffer.
+bool has_certain_nan(const TensorSurvey& survey, const std::vector<RunValues>& runs);
+
 /// A run's tensors by name. One that has no name of its own, or repeats one, is keyed by where it was logged.
 std::map<std::string, Tensor> named_tensors(const RunValues& run);
 

@@ -106,13 +106,17 @@ TEST_CASE("a budget passes nothing that a backend's own clock does not show", "[
   checked_rule("qnn_split", R"({"backend": "QnnBackend", "max": "5M cycles"})", 1);
 }
 
-TEST_CASE("formats of rows alone can have the layers on their own clock", "[own clock]") {
+TEST_CASE("--own-clock leaves only the layers on a backend's own clock", "[own clock]") {
   for (const Arguments& command :
        {Arguments{data("vendors/qnn_cnn"), "--by", "module"},
         Arguments{data("vendors/qnn_cnn"), "--by", "work"}, diff_of("qnn", true)}) {
     CHECK(report(command + Arguments{"--own-clock"})["rows"] == report(command)["own_clock"]);
     CHECK_THAT(inspect(command + Arguments{"--format", "csv"}).err, says("--own-clock"));
+    CHECK_THAT(inspect(command).out, says("NPU layers") && says("On the runtime's clock"));
+    CHECK_THAT(inspect(command + Arguments{"--own-clock"}).out,
+               says("NPU layers") && !says("On the runtime's clock"));
   }
+  CHECK_THAT(inspect({data("mlp"), "--by", "op", "--own-clock"}).out, says("No backend timed layers"));
 }
 
 }  // namespace etinspect::testing

@@ -104,7 +104,10 @@ class SpanPlacer {
     const std::optional<double> tick = profile_.timebase.nanoseconds_per_tick();
     const bool is_scaled = unit && (!is_time(*unit) || !tick);
     double factor = unit && !is_scaled ? nanoseconds_in(*unit) / *tick : 1;
-    if (is_scaled) factor = call && extent > 0 && *unit < Unit::kBytes ? spans_[*call].ticks / extent : 0;
+    if (is_scaled)
+      factor = call && extent > 0 && unit != Unit::kBytes && unit != Unit::kCount
+                   ? spans_[*call].ticks / extent
+                   : 0;
     for (const std::size_t i : members) {
       spans_[i].start = (call ? spans_[*call].start : 0) + spans_[i].start * factor;
       spans_[i].ticks *= factor;

@@ -1,5 +1,7 @@
 #include "profile/tokens.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -8,6 +10,7 @@
 
 #include "base/lists.h"
 #include "base/statistics.h"
+#include "base/text.h"
 #include "link/phases.h"
 #include "profile/program_totals.h"
 #include "profile/rollup.h"
@@ -65,6 +68,20 @@ void count_prompt_tokens(const Profile& profile, std::vector<Turn>& turns) {
   }
 }
 
+std::string why_uncounted(const Profile& profile, const std::vector<Turn>& turns) {
+  const auto turn = std::ranges::find(turns, std::optional<std::size_t>(), &Turn::tokens);
+  if (turn == turns.end()) return {};
+  const std::size_t printed = profile.timings->dumps[turn->dump].generations.size();
+  const std::size_t chunks = profile.prompt_chunks.size();
+  if (chunks == 0 && printed == 0) return "a dump holds no token counts; add --tokens N or --runner-log FILE";
+  if (chunks > 1)
+    return fmt::format("a prompt took {} runs, and --tokens gives {} chunks", turn->prefill.size(), chunks);
+  if (turn->may_be_cut)
+    return "the selection may have cut a prompt; give each of its chunks, as in --tokens 127,13";
+  return fmt::format("the runner's log has counts for {}, and the dump has {}; add --tokens N",
+                     counted(printed, "prompt"), std::ranges::count(turns, turn->dump, &Turn::dump));
+}
+
 std::optional<Growth> growth_of(const Profile& profile, const std::vector<Turn>& turns, const Group& group) {
   constexpr std::size_t kParts = 10;
   std::map<const Run*, std::size_t> in_group;
@@ -110,7 +127,7 @@ std::optional<double> PhaseRate::tokens_per_second(const Timebase& timebase) con
 TokenAnalysis analyze_tokens(const Profile& profile, const std::vector<Group>& groups) {
   std::vector<Turn> turns = turns_of(profile);
   count_prompt_tokens(profile, turns);
-  TokenAnalysis analysis;
+  TokenAnalysis analysis{.why_uncounted = why_uncounted(profile, turns)};
   std::optional<std::size_t> prompt_tokens = 0;
   std::vector<double> waits;
   std::size_t position = 0;

@@ -36,6 +36,8 @@ struct TokenAnalysis {
   /// In the order of the groups; empty if there is no prefill and no decode.
   std::vector<PhaseRate> phases;
   std::size_t prompts = 0;
+  /// Why the prompts' sizes are not known, and what to do; empty if they are.
+  std::string why_uncounted;
   /// Those that the selection did not cut.
   std::size_t whole_prompts = 0;
   /// In ticks: the median over the whole prompts.

@@ -107,6 +107,10 @@ TEST_CASE("a long prompt's chunks follow from the program or from the runner's c
   // One line for three prompts.
   const Json rows = report(Arguments{"tokens", "--runner-log", scratch(line)} + chat)["rows"];
   CHECK(only(rows, {{"phase", "prefill"}})["tokens_per_second"].is_null());
+  CHECK_THAT(inspect(Arguments{"tokens", "--runner-log", scratch(line)} + chat).out,
+             says("counts for 1 prompt, and the dump has 3"));
+  CHECK_THAT(refusal(Arguments{"tokens", "--runner-log", scratch(line), chat[0]} + chat),
+             says("2 dumps cannot share"));
   CHECK_THAT(refusal(Arguments{"tokens", "--tokens", "50000"} + chat), says("takes 127 in a call"));
 }
 

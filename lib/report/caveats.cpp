@@ -21,8 +21,7 @@ std::string why_opaque(const Row& call) {
     return "it logs nothing about its inside, however it is built; only its vendor's profiler can see in";
   if (call.rules == nullptr)
     return "it logged nothing about its inside. If it can, build it with ET_EVENT_TRACER_ENABLED and turn "
-           "its own "
-           "profiling on";
+           "its own profiling on";
   if (call.rules->times_no_layers && !call.is_opaque()) return "it times its phases, and never its layers";
   return fmt::format("it logged {}. To see {}, {}",
                      call.is_opaque() ? "nothing about its inside" : "no layer",

@@ -20,7 +20,13 @@ void add_clock_sections(const Overview& overview, const Group& group, std::vecto
                         {" in all, " + clock.description(), Style::kDim}};
     sections.push_back({{title}, table_of(&clock)});
   }
+  if (overview.wants_own_clock && !clocks.empty()) return;
+  if (overview.wants_own_clock) lead.push_back(no_own_clock_note());
   sections.push_back({std::move(lead), table_of(nullptr), caveats(overview, group)});
+}
+
+Line no_own_clock_note() {
+  return caution("No backend timed layers on its own clock, so this is the runtime's.");
 }
 
 Line runtime_clock_title() { return {{"On the runtime's clock", Style::kAccent}}; }

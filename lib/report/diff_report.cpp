@@ -1,6 +1,5 @@
 #include "report/diff_report.h"
 
-#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -233,7 +232,8 @@ std::vector<Line> one_sided(const std::vector<DiffItem>& items) {
   return lines;
 }
 
-std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, const Figures& figures) {
+std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, const ReportOptions& options) {
+  const Figures figures{options.unit};
   std::vector<Section> sections = {verdict_section(diff, asked, figures)};
   if (diff.program) append(sections.front().lead, program_change_lines(*diff.program));
   for (const DiffTotal& total : diff.totals) {
@@ -252,8 +252,11 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
     for (const ClockDiff& clock : total.own_clocks)
       add_section(layer_items(total, clock),
                   {{clock.title + " layers", Style::kAccent}, {"  " + clock.description, Style::kDim}});
-    add_section(diff_items({&total, 1}, diff.unit),
-                total.own_clocks.empty() ? Line() : runtime_clock_title());
+    if (options.own_clock && !total.own_clocks.empty()) continue;
+    const Line title = options.own_clock          ? no_own_clock_note()
+                       : total.own_clocks.empty() ? Line()
+                                                  : runtime_clock_title();
+    add_section(diff_items({&total, 1}, diff.unit), title);
   }
   return sections;
 }
@@ -261,7 +264,6 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
 }  // namespace
 
 Report diff_report(const Diff& diff, const DiffOptions& asked, const ReportOptions& options) {
-  const Figures figures{options.unit};
   return {
       .command = "diff",
       .warnings = diff.warnings,
@@ -271,10 +273,10 @@ Report diff_report(const Diff& diff, const DiffOptions& asked, const ReportOptio
             return options.own_clock ? DiffHead{&diff, &asked}.own_clock()
                                      : diff_items(diff.totals, diff.unit);
           },
-      .sections = [&diff, &asked, figures] { return diff_sections(diff, asked, figures); },
+      .sections = [&diff, &asked, options] { return diff_sections(diff, asked, options); },
       .page =
           [&diff](Json& page) { page["rows"] = field_type::json_of(diff_items(diff.totals, diff.unit), {}); },
-      .tests = verdict_tests(diff, asked, figures),
+      .tests = verdict_tests(diff, asked, {options.unit}),
       .omits_own_clock =
           [&diff, &asked] {
             return !DiffHead{&diff, &asked}.own_clock().empty();

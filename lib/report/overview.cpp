@@ -1,7 +1,10 @@
 #include "report/overview.h"
 
+#include <algorithm>
+
 #include "base/lists.h"
 #include "profile/latency.h"
+#include "profile/own_clock.h"
 
 namespace etinspect {
 namespace {
@@ -27,7 +30,12 @@ Overview::Overview(const Profile& of, const ReportOptions& options)
       groups(group_inferences(of)),
       scale(scale_of(of.timebase, of.timebase.output_unit(options.unit))),
       figures{options.unit},
-      total_ticks(sum_of(groups, &Group::total_ticks)) {}
+      total_ticks(sum_of(groups, &Group::total_ticks)),
+      wants_own_clock(options.own_clock) {}
+
+bool Overview::has_own_clock() const {
+  return std::ranges::any_of(groups, [](const Group& group) { return !own_clocks(group).empty(); });
+}
 
 void GroupSummary::declare(Fields<GroupSummary>& fields) {
   fields.include(label_fields<&GroupSummary::group>)

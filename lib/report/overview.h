@@ -22,6 +22,10 @@ struct Overview {
   /// Of all the inferences.
   double total_ticks = 0;
   Costs costs{profile};
+  /// From --own-clock.
+  bool wants_own_clock = false;
+
+  [[nodiscard]] bool has_own_clock() const;
 };
 
 /// The latency of one method and phase.

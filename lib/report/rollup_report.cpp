@@ -248,7 +248,8 @@ Report rollup_report(const Overview& overview, const RollUp& rollup, const Repor
           },
       .options = {"--by " + std::string(name_of(rollup.by))},
       .sections = [&overview, rollup,
-                   options] { return rollup_sections(overview, rollup, options.flat || options.top > 0U); }};
+                   options] { return rollup_sections(overview, rollup, options.flat || options.top > 0U); },
+      .omits_own_clock = [&overview] { return overview.has_own_clock(); }};
 }
 
 ReportSchema rollup_schema() { return report_schema<RollUpHead, BucketItem>("rollup", "events"); }

@@ -97,9 +97,8 @@ std::vector<Section> token_sections(const Overview& overview, const TokenAnalysi
   for (const char* field : {"tokens", "runs", "time", "p50"}) table.show(field);
   table.show("p90", {.expendable = 2});
   table.show("method", aside(1));
-  table.footnote(
-      [](auto& item) { return !item.rate->tokens; },
-      "A dump holds no token counts. For the prefill's rate, add --tokens N or --runner-log FILE.");
+  table.footnote([](auto& item) { return !item.rate->tokens; },
+                 "The prefill has no rate: " + analysis.why_uncounted + ".");
   table.footnote([](auto&) { return true; },
                  "The model alone: sampling and tokenizing are not in a dump. `inspect --phase auto` shows "
                  "each phase's layers.");

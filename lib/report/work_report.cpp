@@ -231,7 +231,8 @@ Report work_report(const Overview& overview, const ReportOptions& options) {
                 return options.own_clock ? of_all_groups<unsummed_work>(overview)
                                          : of_all_groups<ranked_work>(overview);
               },
-          .sections = [&overview] { return work_sections(overview); }};
+          .sections = [&overview] { return work_sections(overview); },
+          .omits_own_clock = [&overview] { return overview.has_own_clock(); }};
 }
 
 ReportSchema work_schema() { return report_schema<WorkHead, WorkItem>("work", "events"); }

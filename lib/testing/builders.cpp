@@ -188,8 +188,7 @@ std::string encode_base64(std::string_view bytes) {
 std::string console_log(const std::string& dump, const std::string& preamble) {
   return fmt::format(
       "{}#[RUN THIS]\necho \"{}\" | base64 -d >etdump.bin\npython3 -m devtools.inspector.inspector_cli "
-      "--etdump_path "
-      "etdump.bin --source_time_scale cycles --target_time_scale cycles\n#[END]\n",
+      "--etdump_path etdump.bin --source_time_scale cycles --target_time_scale cycles\n#[END]\n",
       preamble, encode_base64(dump));
 }
 

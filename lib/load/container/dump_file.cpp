@@ -1,8 +1,6 @@
 // A dump starts with its length (less these four bytes), the root's offset and "ED00".
 #include "load/container/dump_file.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -52,7 +50,9 @@ void unwrap(const Bytes& bytes, int depth, std::vector<Dump>& dumps);
 
 bool unwrap_text(const Bytes& bytes, int depth, std::vector<Dump>& dumps) {
   const Bytes text = decode_text(bytes);
-  if (auto decoded = decode_base64(text.view());
+  // Beside a `+` or a `/`, a dash is a marker's.
+  const bool is_url_safe = !contains(text.view(), "+") && !contains(text.view(), "/");
+  if (auto decoded = decode_base64(text.view(), is_url_safe);
       decoded && (kind_of(*decoded) == FileKind::kDump || is_gzip(*decoded))) {
     unwrap(Bytes(std::move(*decoded)), depth + 1, dumps);
     return true;

@@ -100,6 +100,13 @@ TEST_CASE("a dump is found in anyone's log", "[load]") {
                         [](std::size_t number, std::string_view line) {
                           return fmt::format("{{\"n\": {}, \"msg\": \"{}\"}}\n", number, line);
                         })},
+        {"JSON-escaped", R"({"etdump": ")" +
+                             replaced(replaced(replaced(lines, "/", "\\/"), "\n", "\\n"), "=", "\\u003d") +
+                             "\"}"},
+        {"URL-safe", replaced(replaced(replaced(lines, "/", "_"), "+", "-"), "=", "")},
+        {"Windows path",
+         framed(encoded, width,
+                [](std::size_t, std::string_view line) { return fmt::format("C:\\new\\run> {}\n", line); })},
         {"wrapped twice", "log:\n" + stamped(wrapped_at(lines, 50))},
         {"padded", "log:\n" + wrapped_at(encode_base64(dump + std::string(500, '\0')), width)},
         {"interrupted", wrapped_at(console_log(dump), 80).insert(12 + 10 * 81, "watchdog fed again\n")},

@@ -98,12 +98,13 @@ std::string inflate_entry(std::string_view bytes, std::uint64_t size) {
 
 bool is_base64_digit(char c) { return kBase64Values.at(static_cast<unsigned char>(c)) >= 0; }
 
-std::optional<std::string> decode_base64(std::string_view text) {
+std::optional<std::string> decode_base64(std::string_view text, bool is_url_safe) {
   std::string bytes;
   std::uint32_t bits = 0;
   unsigned pending = 0;
   for (const char c : text) {
-    if (const std::int8_t value = kBase64Values.at(static_cast<unsigned char>(c)); value >= 0) {
+    const char digit = !is_url_safe ? c : c == '-' ? '+' : c == '_' ? '/' : c;
+    if (const std::int8_t value = kBase64Values.at(static_cast<unsigned char>(digit)); value >= 0) {
       bits = bits << 6U | static_cast<std::uint32_t>(value);
       pending += 6;
       if (pending >= 8) bytes += static_cast<char>(bits >> (pending -= 8));

@@ -25,7 +25,7 @@ void check_inflation(std::uint64_t compressed, std::uint64_t inflated);
 
 bool is_base64_digit(char c);
 /// Ignores white space. Null if `text` holds anything else that is not base64.
-std::optional<std::string> decode_base64(std::string_view text);
+std::optional<std::string> decode_base64(std::string_view text, bool is_url_safe = false);
 
 /// How many LF bytes there are, if every one follows a CR, as after a copy in text mode; else 0.
 std::size_t count_only_crlf(std::string_view bytes);

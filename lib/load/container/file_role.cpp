@@ -1,7 +1,5 @@
 #include "load/container/file_role.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "load/container/dump_file.h"

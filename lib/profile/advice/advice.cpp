@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <map>
 #include <set>
 #include <tuple>
@@ -15,8 +14,8 @@ namespace etinspect {
 namespace advice {
 namespace {
 
-constexpr std::array kRulesOfTime = {nothing_delegated, not_delegated, slow_kernel,
-                                     layout_changes,    conversions,   many_partitions};
+constexpr std::array kRulesOfTime = {nothing_delegated, not_delegated,   slow_kernel, layout_changes,
+                                     conversions,       many_partitions, cpu_fallback};
 constexpr std::array kRulesOfRecordings = {grows_with_context, duplicate_weights};
 
 void add_modules_and_lines(Finding& finding) {

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -32,8 +31,7 @@ void add_conversions(const Subject& subject, const Layers& layers, Findings& fin
           ? "The backend computes some of a 16-bit model in float32. Compare a float32 export with `inspect "
             "diff`."
           : "At the ends of a statically quantized model, the QuantizeInputs and QuantizeOutputs passes let "
-            "it "
-            "take and return integers, which pays if the application has them. Elsewhere, quantize the "
+            "it take and return integers, which pays if the application has them. Elsewhere, quantize the "
             "operators in between, or leave small layers in float.";
   findings.push_back(std::move(*finding));
 }

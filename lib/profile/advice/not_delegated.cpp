@@ -40,11 +40,11 @@ bool is_purpose_built(const Work& kernel) {
 }
 
 Remedy for_guard(bool is_recorded) {
-  return {fmt::format("{} the guard that attention's softmax has against rows that are all masked.",
-                      is_recorded ? "Most of that is" : "By their order they are"),
-          "If no row is all masked, use a plain softmax: attn_implementation=\"eager\" in Transformers, or "
-          "for any "
-          "model run_decompositions with aten._safe_softmax mapped to softmax, as docs/advice.md shows."};
+  return {
+      fmt::format("{} the guard that attention's softmax has against rows that are all masked.",
+                  is_recorded ? "Most of that is" : "By their order they are"),
+      "If no row is all masked, use a plain softmax: attn_implementation=\"eager\" in Transformers, or for "
+      "any model run_decompositions with aten._safe_softmax mapped to softmax, as docs/advice.md shows."};
 }
 
 std::string action_without_a_delegate(const Work& kernel) {

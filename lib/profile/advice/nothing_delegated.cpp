@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
 
 #include "base/lists.h"
 #include "profile/advice/remedies.h"
@@ -23,8 +22,7 @@ Findings nothing_delegated(const Subject& subject) {
       filtered(subject.kernels, [](const Work* kernel) { return is_portable_product(*kernel); });
   finding->evidence = fmt::format(
       "No backend runs any of it. Convolutions and matrix products take {} of the time, on ExecuTorch's own "
-      "CPU "
-      "kernels.",
+      "CPU kernels.",
       whole_percent(finding->stake->share * subject.ticks_of(products) / finding->stake->ticks));
   // Only bare-metal platforms count in cycles.
   finding->action =

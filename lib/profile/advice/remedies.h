@@ -30,8 +30,9 @@ struct Remedies {
   Family (*family_by_name)(std::string_view event) = nullptr;
   std::string_view for_layout_changes =
       "Look at the permutes, views and reshapes beside these layers, and keep tensors in one layout from "
-      "layer "
-      "to layer.";
+      "layer to layer.";
+  std::string_view for_cpu_layers =
+      "Write these layers with operators, types and shapes that the accelerator takes.";
 };
 
 extern const Remedies kXnnpackRemedies;

@@ -11,7 +11,7 @@ using Findings = std::vector<Finding>;
 
 using MethodRule = Findings(const Subject&);
 MethodRule nothing_delegated, not_delegated, slow_kernel, layout_changes, conversions, many_partitions,
-    cold_start;
+    cpu_fallback, cold_start;
 
 using RecordingRule = Findings(const Consultation&);
 RecordingRule grows_with_context, duplicate_weights;

@@ -14,12 +14,10 @@ namespace {
 
 constexpr std::string_view kOpsWithARule =
     "_clone_dim_order _native_batch_norm_legit_no_training _softmax _to_dim_order_copy abs add addmm "
-    "avg_pool2d bmm "
-    "cat ceil clamp clone constant_pad_nd convolution cos div elu exp floor gelu hardswish hardtanh "
-    "leaky_relu "
-    "linear log max max_pool2d max_pool2d_with_indices maximum mean minimum mm mul neg permute_copy pow "
-    "prelu relu "
-    "rsqrt sigmoid silu sin slice_copy sqrt sub tanh unsqueeze_copy upsample_bilinear2d view_copy";
+    "avg_pool2d bmm cat ceil clamp clone constant_pad_nd convolution cos div elu exp floor gelu hardswish "
+    "hardtanh leaky_relu linear log max max_pool2d max_pool2d_with_indices maximum mean minimum mm mul neg "
+    "permute_copy pow prelu relu rsqrt sigmoid silu sin slice_copy sqrt sub tanh unsqueeze_copy "
+    "upsample_bilinear2d view_copy";
 
 bool has_rule(std::string_view op) {
   static const std::vector<std::string_view> kOps = split(kOpsWithARule, ' ');
@@ -112,8 +110,7 @@ std::optional<Remedy> for_slow_layer(const Work& layer) {
           "its general one.",
           (*filter)[0], (*filter)[1]),
       "Write each as a sum of depthwise convolutions of at most 25 taps, such as a 7×7 as bands of 3, 3 and "
-      "1 "
-      "rows. That needs no retraining."};
+      "1 rows. That needs no retraining."};
 }
 
 Family family_by_name(std::string_view event) {
@@ -135,8 +132,7 @@ extern const Remedies kXnnpackRemedies{
     .for_layout_changes =
         "XNNPACK convolves with the channels last. Export and run with images in that order, "
         "x.to(memory_format=torch.channels_last), and keep permutes and undelegated operators from between "
-        "the "
-        "convolutions.",
+        "the convolutions.",
 };
 
 }  // namespace etinspect::advice
