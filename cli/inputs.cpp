@@ -16,9 +16,11 @@
 namespace etinspect {
 namespace {
 
-/// Gives each dump an equal part of a log's generations, in order, if they can be divided so.
+/// Gives each dump an equal part of a log's generations, in order and in place of its own, if they can be
+/// divided so.
 void deal_out(const std::vector<Generation>& generations, std::vector<Dump>& dumps) {
   if (generations.size() % dumps.size() != 0) return;
+  for (Dump& dump : dumps) dump.generations.clear();
   for (std::size_t i = 0; i < generations.size(); ++i)
     dumps[i / (generations.size() / dumps.size())].generations.push_back(generations[i]);
 }
@@ -131,9 +133,12 @@ Profile Inputs::read_profile(const Source& given) {
     const std::vector<Generation> generations = read_generations(read(options_.runner_log));
     if (generations.empty())
       fail("{}: has no PyTorchObserver line with token counts", input_name(options_.runner_log));
-    if (generations.size() % dumps.size() != 0)
-      fail("{}: has token counts for {}, which {} cannot share equally", input_name(options_.runner_log),
-           counted(generations.size(), "prompt"), counted(dumps.size(), "dump"));
+    const PhaseOptions& phases = options_.link.phases;
+    if (generations.size() % dumps.size() != 0 && phases.mode != PhaseOptions::Mode::kOff &&
+        phases.prompt_chunks.empty())
+      fail("{}: has token counts for {}, which {} cannot share equally; give --tokens N instead",
+           input_name(options_.runner_log), counted(generations.size(), "prompt"),
+           counted(dumps.size(), "dump"));
     deal_out(generations, dumps);
   }
   std::shared_ptr<const Timings> timings;

@@ -110,6 +110,10 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
           find_phases(dump, profile.timings->dumps[dump.front().run->dump], calls, options.phases);
         });
   }
+  for (const LabelledRun& run : runs) {
+    if (run.kind == BlockKind::kInference && (run.phase == kPrefill || run.phase == kDecode))
+      profile.phased_runs.push_back({run.run, run.phase == kPrefill});
+  }
   add_blocks(profile, chooser,
              select_runs(std::move(runs), *profile.timings, calls, options.selection, profile.health));
   for (Block& block : profile.blocks) settle_times(block, profile.warnings);

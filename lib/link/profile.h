@@ -63,6 +63,12 @@ struct SelectedRun {
   std::size_t number = 0;
 };
 
+/// A language model's inference.
+struct PhasedRun {
+  const Run* run = nullptr;
+  bool is_prefill = false;
+};
+
 /// The dumps' times nested, linked to a record and cut into blocks: what every analysis starts from.
 struct Profile {
   std::shared_ptr<const Timings> timings;
@@ -74,6 +80,8 @@ struct Profile {
   std::vector<Block> blocks;
   /// In the order of the dumps.
   std::vector<SelectedRun> runs;
+  /// With those that the selection left out, which show where its prompts start and end.
+  std::vector<PhasedRun> phased_runs;
   /// From --tokens.
   std::vector<std::size_t> prompt_chunks;
   Health health;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
+
 #include <span>
 #include <utility>
 
@@ -21,26 +21,32 @@ namespace {
 /// A prompt and the decode steps that follow it.
 struct Turn {
   std::uint32_t dump = 0;
-  std::vector<SelectedRun> prefill;
-  std::vector<SelectedRun> decode;
-  /// Whether the selection left out runs of the dump before it, which may have been chunks of its prompt.
-  bool may_be_cut = false;
+  std::size_t prompt_runs = 0;
+  std::size_t steps = 0;
+  /// The selected ones, by their positions among those.
+  std::map<std::size_t, SelectedRun> prefill;
+  std::map<std::size_t, SelectedRun> decode;
+  /// Whether `prefill` is only a part of the prompt.
+  bool is_cut = false;
+  std::optional<std::size_t> prompt_tokens;
   /// Of the runs in `prefill`.
   std::optional<std::size_t> tokens;
 };
 
 std::vector<Turn> turns_of(const Profile& profile) {
   std::vector<Turn> turns;
-  std::optional<std::uint32_t> dump;
-  bool is_cut = false;
-  for (const SelectedRun& run : profile.runs_of(BlockKind::kInference)) {
-    const bool opens_dump = std::exchange(dump, run.run->dump) != run.run->dump;
-    if (opens_dump) is_cut = run.number > 0;
-    const std::optional<std::string>& phase = profile.blocks[run.block].phase;
-    if (phase != kPrefill && phase != kDecode) continue;
-    if (turns.empty() || turns.back().dump != dump || (phase == kPrefill && !turns.back().decode.empty()))
-      turns.push_back({.dump = *dump, .may_be_cut = std::exchange(is_cut, false)});
-    (phase == kPrefill ? turns.back().prefill : turns.back().decode).push_back(run);
+  auto selected = profile.runs.begin();
+  for (const auto& [run, is_prefill] : profile.phased_runs) {
+    if (turns.empty() || turns.back().dump != run->dump || (is_prefill && turns.back().steps > 0))
+      turns.push_back({run->dump});
+    Turn& turn = turns.back();
+    const std::size_t position = (is_prefill ? turn.prompt_runs : turn.steps)++;
+    while (selected != profile.runs.end() && selected->run < run) ++selected;
+    if (selected != profile.runs.end() && selected->run == run) {
+      (is_prefill ? turn.prefill : turn.decode).emplace(position, *selected);
+    } else {
+      turn.is_cut |= is_prefill;
+    }
   }
   return turns;
 }
@@ -53,18 +59,20 @@ void count_prompt_tokens(const Profile& profile, std::vector<Turn>& turns) {
     const std::vector<Generation>& printed = profile.timings->dumps[turn.dump].generations;
     // Counted from the end, since a warm-up may be missing at the start.
     const std::size_t left = turns_left[turn.dump]--;
-    if (chunks.size() > 1 && turn.prefill.size() <= chunks.size()) {
-      const auto ran =
-          turn.decode.empty() ? chunks.first(turn.prefill.size()) : chunks.last(turn.prefill.size());
-      turn.tokens = std::accumulate(ran.begin(), ran.end(), std::size_t{0});
-      turn.may_be_cut = ran.size() < chunks.size();
-    } else if (turn.prefill.empty()) {
-      turn.tokens = 0;
-    } else if (chunks.size() == 1 && !turn.may_be_cut) {
-      turn.tokens = chunks.front();
-    } else if (chunks.empty() && left <= printed.size() && !turn.may_be_cut) {
-      turn.tokens = printed[printed.size() - left].prompt_tokens;
+    if (turn.prompt_runs == 0) {
+      turn.prompt_tokens = 0;
+    } else if (chunks.size() > 1 && turn.prompt_runs <= chunks.size()) {
+      const auto ran = turn.steps == 0 ? chunks.first(turn.prompt_runs) : chunks.last(turn.prompt_runs);
+      turn.prompt_tokens = sum_of(ran);
+      turn.tokens = sum_of(turn.prefill, [&](const auto& chunk) { return ran[chunk.first]; });
+      turn.is_cut |= ran.size() < chunks.size();
+    } else if (chunks.size() == 1) {
+      turn.prompt_tokens = chunks.front();
+    } else if (chunks.empty() && left <= printed.size()) {
+      turn.prompt_tokens = printed[printed.size() - left].prompt_tokens;
     }
+    if (!turn.is_cut) turn.tokens = turn.prompt_tokens;
+    if (turn.prefill.empty()) turn.tokens = 0;
   }
 }
 
@@ -73,11 +81,11 @@ std::string why_uncounted(const Profile& profile, const std::vector<Turn>& turns
   if (turn == turns.end()) return {};
   const std::size_t printed = profile.timings->dumps[turn->dump].generations.size();
   const std::size_t chunks = profile.prompt_chunks.size();
-  if (chunks == 0 && printed == 0) return "a dump holds no token counts; add --tokens N or --runner-log FILE";
+  if (turn->prompt_tokens)
+    return "the selection cuts a prompt; give each of its chunks, as in --tokens 127,13";
   if (chunks > 1)
-    return fmt::format("a prompt took {} runs, and --tokens gives {} chunks", turn->prefill.size(), chunks);
-  if (turn->may_be_cut)
-    return "the selection may have cut a prompt; give each of its chunks, as in --tokens 127,13";
+    return fmt::format("a prompt took {} runs, and --tokens gives {} chunks", turn->prompt_runs, chunks);
+  if (printed == 0) return "a dump holds no token counts; add --tokens N or --runner-log FILE";
   return fmt::format("the runner's log has counts for {}, and the dump has {}; add --tokens N",
                      counted(printed, "prompt"), std::ranges::count(turns, turn->dump, &Turn::dump));
 }
@@ -90,7 +98,7 @@ std::optional<Growth> growth_of(const Profile& profile, const std::vector<Turn>&
   std::vector<double> lengths;
   for (const Turn& turn : turns) {
     std::vector<std::size_t> steps;
-    for (const SelectedRun& run : turn.decode) {
+    for (const auto& [step, run] : turn.decode) {
       if (profile.blocks[run.block].method == group.method) steps.push_back(in_group.at(run.run));
     }
     const std::size_t tenth = steps.size() / kParts;
@@ -135,12 +143,13 @@ TokenAnalysis analyze_tokens(const Profile& profile, const std::vector<Group>& g
     prompt_tokens =
         prompt_tokens && turn.tokens ? std::optional(*prompt_tokens + *turn.tokens) : std::nullopt;
     double wait = 0;
-    for (const SelectedRun& run : turn.prefill) wait += profile.duration(run).value_or(0);
+    for (const auto& [chunk, run] : turn.prefill) wait += profile.duration(run).value_or(0);
     if (!turn.prefill.empty()) ++analysis.prompts;
-    if (!turn.prefill.empty() && !turn.may_be_cut) waits.push_back(wait);
-    const bool continues = &turn != turns.data() && (&turn - 1)->dump == turn.dump && turn.tokens;
-    position = (continues ? position : 0) + turn.tokens.value_or(0);
-    for (const SelectedRun& run : turn.decode) analysis.positions[run.run] = position++;
+    if (!turn.prefill.empty() && !turn.is_cut) waits.push_back(wait);
+    const bool continues = &turn != turns.data() && (&turn - 1)->dump == turn.dump && turn.prompt_tokens;
+    position = (continues ? position : 0) + turn.prompt_tokens.value_or(0);
+    for (const auto& [step, run] : turn.decode) analysis.positions[run.run] = position + step;
+    position += turn.steps;
   }
   analysis.whole_prompts = waits.size();
   if (!waits.empty()) analysis.time_to_first_token = median(waits);

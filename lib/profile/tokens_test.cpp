@@ -71,6 +71,32 @@ TEST_CASE("a runner's line gives the tokens, and finds a prompt that was fed one
              says("no PyTorchObserver"));
 }
 
+TEST_CASE("a selection neither merges prompts nor credits them with others' tokens", "[profile]") {
+  // Prompts of 100 tokens in two runs, then 30 and 7 in one.
+  const MadeRun prompt = cached_step(8);
+  const MadeRun step = cached_step(1);
+  const std::string dump = made({prompt, prompt, step, step, prompt, step, step, prompt, step, step})[0];
+  std::string log;
+  for (const char* tokens : {"100", "30", "7"})
+    log += "PyTorchObserver {\"prompt_tokens\":" + std::string(tokens) + ",\"generated_tokens\":2}\n";
+  const auto tokens = [&](const Arguments& selection) {
+    return report(Arguments{"tokens", dump, "--runner-log", scratch(log)} + selection);
+  };
+  const auto prefill = [&](const Arguments& selection) {
+    return only(tokens(selection)["rows"], {{"phase", "prefill"}})["tokens"];
+  };
+  CHECK(prefill({}) == 137);
+  CHECK(prefill({"--only", "prefill"}) == 137);
+  CHECK(tokens({"--only", "prefill"})["prompts"] == 3);
+  CHECK(prefill({"--runs", ":4"}) == 100);
+  CHECK(prefill({"--runs", "4:7"}) == 30);
+  CHECK(prefill({"--runs", "0::2"}).is_null());
+  const std::string own = "PyTorchObserver {\"prompt_tokens\":5,\"generated_tokens\":1}\n";
+  const Json replaced =
+      report({"tokens", scratch(console_log(content_of(dump), own)), "--runner-log", scratch(log)});
+  CHECK(only(replaced["rows"], {{"phase", "prefill"}})["tokens"] == 137);
+}
+
 TEST_CASE("gates keep prefill and decode apart by themselves", "[profile]") {
   const auto chat = [](Ticks prompt) {
     return made({cached_step(prompt), cached_step(1), cached_step(1), cached_step(1)})[0];
