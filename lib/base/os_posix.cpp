@@ -21,7 +21,7 @@ void prepare_process() {
   std::signal(SIGXFSZ, SIG_IGN);
 #ifdef __GLIBC__
   // The process is short-lived, so the heap may grow in large steps and need never shrink.
-  ::mallopt(M_TOP_PAD, 64 << 20);
+  ::mallopt(M_TOP_PAD, 16 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
   // What a large vector frees is then used again, where a mapping of its own would be given back.
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);

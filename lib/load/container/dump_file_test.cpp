@@ -70,6 +70,18 @@ TEST_CASE("a dump is the same however it travelled", "[load]") {
         4'253'356);
 }
 
+TEST_CASE("every dump on a line of JSON is found", "[load]") {
+  for (const std::size_t width : {76, 100'000}) {
+    const auto text = [&](const std::string& name) {
+      return std::string(trim(wrapped_at(encode_base64(content_of(data(name + "/run.etdp"))), width)));
+    };
+    const std::string log =
+        Json{{"file", "C:\\src\\runner.cpp"}, {"dumps", {text("mlp"), text("cnn")}}}.dump();
+    CHECK(unwrap_dumps("log", Bytes(log)).size() == 2);
+    CHECK(unwrap_dumps("log", Bytes(replaced(log, "/", "\\/"))).size() == 2);
+  }
+}
+
 TEST_CASE("a dump is found in anyone's log", "[load]") {
   const std::string dump = content_of(data("mlp/run.etdp"));
   const std::string encoded = encode_base64(dump);
@@ -169,6 +181,15 @@ TEST_CASE("a lone surrogate in a stack trace does not refuse a record", "[load]"
     content = replaced(content, "models.py", "m\\udcb5.py");
   });
   CHECK_THAT(inspect({data("mlp/run.etdp"), "--etrecord", record, "--json"}).out, says("m\uFFFD.py"));
+}
+
+TEST_CASE("a graph's long strings are checked like its short ones", "[load]") {
+  for (const std::string& damage : {std::string("\xff"), std::string("\x1b")}) {
+    const std::string record = changed_record("mlp", [&](const std::string&, std::string& content) {
+      content = replaced(content, "edge.ops.aten", "edge.ops." + damage);
+    });
+    CHECK_THAT(refusal({"graph", scratch(record)}), says("bad JSON"));
+  }
 }
 
 TEST_CASE("each dump in a log keeps its own buffer and counters", "[load]") {

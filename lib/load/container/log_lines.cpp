@@ -1,9 +1,9 @@
 #include "load/container/log_lines.h"
 
 #include <algorithm>
-#include <array>
-#include <utility>
+
 #include "base/text.h"
+#include "load/container/escaped_base64.h"
 
 namespace etinspect {
 namespace {
@@ -30,30 +30,6 @@ std::string without_terminal_codes(std::string_view text) {
   return plain;
 }
 
-/// A logger that writes JSON escapes the line breaks in base64, and some also its signs.
-std::string without_json_escapes(std::string_view text) {
-  constexpr auto kEscapes = std::to_array<std::pair<std::string_view, char>>({{"\\/", '/'},
-                                                                              {"\\n", '\n'},
-                                                                              {"\\r", '\r'},
-                                                                              {"\\u003d", '='},
-                                                                              {"\\u003D", '='},
-                                                                              {"\\u002b", '+'},
-                                                                              {"\\u002B", '+'}});
-  std::string plain;
-  // Only after a key, since a Windows path in a stamp has backslashes too.
-  bool follows_key = false;
-  for (std::string_view rest = text; !rest.empty();) {
-    follows_key = rest.starts_with("\":") || (follows_key && !rest.starts_with('\n'));
-    const auto* escape =
-        follows_key && rest.starts_with('\\')
-            ? std::ranges::find_if(kEscapes, [&](const auto& each) { return rest.starts_with(each.first); })
-            : kEscapes.end();
-    plain += escape == kEscapes.end() ? rest.front() : escape->second;
-    rest.remove_prefix(escape == kEscapes.end() ? 1 : escape->first.size());
-  }
-  return plain;
-}
-
 /// Takes up to `most` of the `characters` off the start of `text`, and returns how many.
 std::size_t skip_any(std::string_view& text, std::string_view characters, std::size_t most = SIZE_MAX) {
   const std::size_t count = std::min({text.find_first_not_of(characters), text.size(), most});
@@ -64,7 +40,7 @@ std::size_t skip_any(std::string_view& text, std::string_view characters, std::s
 }  // namespace
 
 LogLines::LogLines(std::string_view text)
-    : text_(without_terminal_codes(without_json_escapes(text))), lines_(split_lines(text_)) {}
+    : text_(without_terminal_codes(with_plain_base64(text))), lines_(split_lines(text_)) {}
 
 std::string_view LogLines::without_stamp(std::size_t index, std::string_view stamp) const {
   constexpr std::string_view kDigits = "0123456789";

@@ -69,7 +69,7 @@ class LongStrings {
   std::string_view decoded(std::string_view text) {
     const std::string_view source = quoted(text);
     if (source.empty()) return text;
-    if (source.ends_with('"') && !contains(source, "\\")) return source.substr(1, source.size() - 2);
+    if (is_plain_ascii(source) && !contains(source, "\\")) return source.substr(1, source.size() - 2);
     const auto [entry, is_new] = decoded_.try_emplace(source);
     if (is_new) entry->second = text_in(parse_json(source));
     return entry->second;
