@@ -55,8 +55,10 @@ Bytes Inputs::open(const std::string& path) {
 }
 
 Source Inputs::resolve(const Source& source) {
+  if (source.is_resolved) return source;
   // A folder's other files are no inputs, so that a report can be written into it again.
   Source sorted = sort_operands(source, [this](const std::string& path) { return open(path); });
+  sorted.is_resolved = true;
   for (const std::string& path : sorted.dumps) mention(path);
   mention(sorted.record);
   mention(sorted.program);

@@ -72,6 +72,7 @@ struct Source {
   std::string record;
   std::optional<Slice> runs;
   std::string program;
+  bool is_resolved = false;
 };
 
 struct InputOptions {

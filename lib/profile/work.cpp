@@ -195,7 +195,8 @@ std::vector<Work> cut_into_work(std::span<const Block* const> blocks, std::size_
     }
   }
   for (Work& work : pieces) work.total_up(inferences);
-  std::ranges::stable_sort(pieces, {}, [](const Work& work) { return work.row().event->instruction; });
+  const auto instruction = [](const Work& work) { return work.row().event->instruction; };
+  if (!std::ranges::is_sorted(pieces, {}, instruction)) std::ranges::stable_sort(pieces, {}, instruction);
   return pieces;
 }
 

@@ -188,7 +188,7 @@ TEST_CASE("a graph's long strings are checked like its short ones", "[load]") {
     const std::string record = changed_record("mlp", [&](const std::string&, std::string& content) {
       content = replaced(content, "edge.ops.aten", "edge.ops." + damage);
     });
-    CHECK_THAT(refusal({"graph", scratch(record)}), says("bad JSON"));
+    CHECK_THAT(refusal({"graph", record}), says("bad JSON"));
   }
 }
 

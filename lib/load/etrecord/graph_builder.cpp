@@ -60,6 +60,7 @@ class GraphBuilder {
     bounds_ = program.bounds;
     graph_.nodes.reserve(program.graph.nodes.size());
     graph_.values.reserve(program.graph.types.size());
+    traces_.reserve(program.graph.nodes.size());
     NameScope scope = scope_of(program.graph, 0, 0);
     scope.saved_late = was_saved_late(program.graph);
     graph_.user_inputs = declare_inputs(program, scope, {});
@@ -93,6 +94,8 @@ class GraphBuilder {
   static NameScope scope_of(const SavedGraph& saved, SubgraphId subgraph, std::size_t depth) {
     if (depth > limits::kNesting) fail("graphs nested deeper than the limit of {} levels", limits::kNesting);
     NameScope scope{subgraph, depth};
+    scope.types.reserve(saved.types.size());
+    scope.values.reserve(saved.types.size());
     for (const auto& [name, type] : saved.types) scope.types.emplace(name, &type);
     return scope;
   }

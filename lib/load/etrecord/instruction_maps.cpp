@@ -48,11 +48,14 @@ std::vector<Method> read_instruction_maps(const ZipArchive& archive) {
         if (!method.value().is_object()) fail("method '{}' has no map of instructions", method.key());
         auto& instructions =
             methods.try_emplace(method.key(), Method{method.key()}).first->second.plan.instructions;
+        // In the order of their numbers and not of their text, which lays them out as they will be walked.
+        std::map<InstructionId, const SortedJson*> by_id;
         for (const auto& item : method.value().items()) {
           const auto id = parse_number<InstructionId>(item.key());
           if (!id) fail("'{}' is not an instruction id", item.key());
-          read(item.value(), instructions[*id]);
+          by_id[*id] = &item.value();
         }
+        for (const auto& [id, value] : by_id) read(*value, instructions[id]);
       }
     });
   };
