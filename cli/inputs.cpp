@@ -149,15 +149,15 @@ Profile Inputs::read_profile(const Source& given) {
   constexpr std::size_t kBytesWorthAThread = 500'000;
   // A record takes as long as tens of megabytes of dumps, and more threads for those would only slow it.
   const std::size_t dump_workers = worker_count(bytes, source.record.empty() ? 8 << 20 : 32 << 20);
-  // The record is this thread's task, so that the later stages reuse the memory that parsing it frees.
+
   parallel_for(2,
                worker_count(source.record.empty() && source.program.empty() ? 0 : bytes, kBytesWorthAThread),
                [&](std::size_t task) {
-                 if (task == 1)
+                 if (task == 0)
                    timings = std::make_shared<const Timings>(load_timings(
                        std::move(dumps), [&](double done) { progress_.advance_to(done); }, dump_workers));
-                 if (task == 0 && !source.record.empty()) record = read_record(source.record);
-                 if (task == 0 && !source.program.empty()) program = read_program(source.program);
+                 if (task == 1 && !source.record.empty()) record = read_record(source.record);
+                 if (task == 1 && !source.program.empty()) program = read_program(source.program);
                });
   progress_.begin("analyzing");
   LinkOptions link_options = options_.link;
