@@ -184,9 +184,9 @@ TEST_CASE("a lone surrogate in a stack trace does not refuse a record", "[load]"
 }
 
 TEST_CASE("a graph's long strings are checked like its short ones", "[load]") {
-  for (const std::string& damage : {std::string("\xff"), std::string("\x1b")}) {
+  for (const char* damaged : {"edge.ops.\xff", "edge.ops.\x1b"}) {
     const std::string record = changed_record("mlp", [&](const std::string&, std::string& content) {
-      content = replaced(content, "edge.ops.aten", "edge.ops." + damage);
+      content = replaced(content, "edge.ops.aten", damaged);
     });
     CHECK_THAT(refusal({"graph", record}), says("bad JSON"));
   }
