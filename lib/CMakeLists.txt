@@ -29,26 +29,28 @@ string(REPLACE "{{style}}" "${style}" PAGE "${PAGE}")
 string(REPLACE "{{script}}" "${script}" PAGE "${PAGE}")
 configure_file(format/page_template.h.in ${generated}/page_template.h @ONLY)
 
-add_library(etinspect_lib STATIC)
-add_dependencies(etinspect_lib generated_headers)
+add_library(etinspect_headers INTERFACE)
+target_include_directories(etinspect_headers INTERFACE .)
+target_include_directories(etinspect_headers SYSTEM INTERFACE ${generated})
+target_link_libraries(etinspect_headers INTERFACE deps::fast_float deps::flatbuffers deps::fmt deps::nlohmann_json
+                      deps::pcre2 deps::protozero deps::utf8proc deps::utfcpp deps::zlib Threads::Threads)
+
+# Compiled apart, which keeps the system's macros out of the other files.
+add_library(etinspect_lib STATIC base/os_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
+target_link_libraries(etinspect_lib PUBLIC etinspect_headers)
 foreach(stage IN LISTS ETINSPECT_STAGES)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${stage}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "(_test|/os_posix|/os_windows)\\.cpp$")
-  add_unity_sources(etinspect_lib ${stage} ${sources})
+  add_library(etinspect_${stage} OBJECT)
+  add_dependencies(etinspect_${stage} generated_headers)
+  add_unity_sources(etinspect_${stage} ${stage} ${sources})
+  target_link_libraries(etinspect_${stage} PRIVATE etinspect_headers)
+  target_link_libraries(etinspect_lib PRIVATE etinspect_${stage})
 endforeach()
-# Reports are much code that takes little time, and each page of code that is touched slows the start.
-set_source_files_properties( ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/etinspect_lib.dir/Unity/unity_report_cxx.cxx
-                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
-# Compiled apart, which keeps the system's macros out of the other files.
-if(WIN32)
-  target_sources(etinspect_lib PRIVATE base/os_windows.cpp)
-else()
-  target_sources(etinspect_lib PRIVATE base/os_posix.cpp)
-endif()
-target_include_directories(etinspect_lib PUBLIC .)
-target_include_directories(etinspect_lib SYSTEM PUBLIC ${generated})
-target_link_libraries(etinspect_lib PUBLIC deps::fast_float deps::flatbuffers deps::fmt deps::nlohmann_json deps::pcre2
-                      deps::protozero deps::utf8proc deps::utfcpp deps::zlib Threads::Threads)
+
+# Each page of code that is touched slows the start. Reports are much code that takes little time.
+target_compile_options(etinspect_report PRIVATE $<$<CONFIG:Release>:-Os>)
 if(ETINSPECT_STATIC)
+  target_compile_options(etinspect_headers INTERFACE -ffunction-sections -fdata-sections)
   target_link_options(etinspect_lib PUBLIC -static LINKER:--gc-sections)
 endif()
