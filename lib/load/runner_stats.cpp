@@ -3,13 +3,14 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "load/container/encodings.h"
+#include "load/container/json_log.h"
 
 namespace etinspect {
 
 std::vector<Generation> read_generations(const Bytes& log) {
   constexpr std::string_view kMark = "PyTorchObserver {";
-  const Bytes decoded = decode_text(log);
-  std::string_view text = decoded.view();
+  const std::string printed = unpacked_from_json(decode_text(log).view());
+  std::string_view text = printed;
   std::vector<Generation> generations;
   for (std::size_t at = 0; (at = text.find(kMark)) != std::string_view::npos;) {
     text.remove_prefix(at + kMark.size() - 1);

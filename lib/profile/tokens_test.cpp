@@ -62,6 +62,7 @@ TEST_CASE("a runner's line gives the tokens, and finds a prompt that was fed one
   const std::string line =
       "I 00:01 PyTorchObserver {\"prompt_tokens\":4,\"generated_tokens\":3,\"inference_start_ms\":17}\r\n";
   for (const Arguments& input : {made(runs) + Arguments{"--runner-log", scratch(line)},
+                                 made(runs) + Arguments{"--runner-log", scratch(Json{{"log", line}}.dump())},
                                  Arguments{scratch(console_log(make_dump(runs), line))}}) {
     const Json rows = report(Arguments{"tokens"} + input)["rows"];
     CHECK(column(rows, "tokens") == Json{4, 3});

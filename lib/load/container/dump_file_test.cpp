@@ -82,6 +82,37 @@ TEST_CASE("every dump on a line of JSON is found", "[load]") {
   }
 }
 
+TEST_CASE("a log reads the same when it is stored in JSON", "[load]") {
+  const std::string dump = content_of(data("mobilenet_v2_xnnpack/run.etdp"));
+  const std::string session =
+      console_log(dump, "I Starting running\r\nethosu_pmu_cycle_cntr : 7\necho \"" +
+                            encode_base64(std::string(30'000, '?')) + "\" | base64 -d >debug_buffer.bin\n");
+  const auto docker = [](std::size_t, std::string_view line) {
+    std::string entries;
+    const std::string whole = std::string(line) + "\n";
+    for (std::size_t at = 0; at < whole.size(); at += 16384)
+      entries += Json{{"log", whole.substr(at, 16384)}, {"stream", "stdout"}, {"time", "2026"}}.dump() + "\n";
+    return entries;
+  };
+  const auto journald = [](std::size_t, std::string_view line) {
+    const Json message = contains(line, "\r") ? Json(std::vector<int>(line.begin(), line.end())) : Json(line);
+    return Json{{"_PID", "42"}, {"MESSAGE", message}}.dump() + "\n";
+  };
+  for (const bool crashes : {false, true}) {
+    const std::string log = session + (crashes ? "I Starting running\r\n" : "");
+    for (const std::string& stored :
+         {each_line(log, docker), each_line(log, journald), Json{{"message", "ok"}, {"out", log}}.dump(2),
+          Json(split(log, '\n')).dump(), "10:00 harness: " + Json{{"out", log}}.dump()}) {
+      const std::vector<Dump> dumps = unwrap_dumps("log", Bytes(stored));
+      REQUIRE(dumps.size() == 1);
+      CHECK(dumps[0].tick_unit == Unit::kCycles);
+      CHECK(dumps[0].counters.at("ethosu_pmu_cycle_cntr").total == 7);
+      CHECK(dumps[0].debug_buffer->view() == std::string(30'000, '?'));
+      CHECK(dumps[0].lost_session == crashes);
+    }
+  }
+}
+
 TEST_CASE("a dump is found in anyone's log", "[load]") {
   const std::string dump = content_of(data("mlp/run.etdp"));
   const std::string encoded = encode_base64(dump);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "load/container/escaped_base64.h"
+#include "load/container/json_log.h"
 
 namespace etinspect {
 namespace {
@@ -40,7 +41,8 @@ std::size_t skip_any(std::string_view& text, std::string_view characters, std::s
 }  // namespace
 
 LogLines::LogLines(std::string_view text)
-    : text_(without_terminal_codes(with_plain_base64(text))), lines_(split_lines(text_)) {}
+    : text_(without_terminal_codes(with_plain_base64(unpacked_from_json(text)))),
+      lines_(split_lines(text_)) {}
 
 std::string_view LogLines::without_stamp(std::size_t index, std::string_view stamp) const {
   constexpr std::string_view kDigits = "0123456789";
