@@ -51,7 +51,7 @@ std::optional<std::string_view> opened_payload(std::string_view line) {
 bool is_fatal(std::string_view line) {
   if (!contains(line, "executorch:")) return false;
   const std::vector<std::string_view> words = split(trim(before(line, "executorch:")), ' ');
-  return words.size() >= 2 && words[words.size() - 2] == "F";
+  return words.size() >= 2 && after_last(words[words.size() - 2], "\"") == "F";
 }
 
 /// A total alone, where the event counters also give a mean, was cut by other output, and is only its first
@@ -248,7 +248,9 @@ class LogReader {
 }  // namespace
 
 std::vector<Dump> read_console_log(std::string_view text) {
-  if (!contains(text, "base64") && !contains(text, "echo \"") && !may_hold_logged_dump(text)) return {};
+  const bool is_journal = contains(text, "\"MESSAGE\"");
+  if (!contains(text, "base64") && !contains(text, "echo \"") && !may_hold_logged_dump(text) && !is_journal)
+    return {};
   return LogReader(text).read();
 }
 

@@ -26,8 +26,10 @@ void check_not_text_mode(std::string_view bytes) {
     fail_text_mode_copy(added);
 }
 
+void unwrap(const Bytes& bytes, int depth, std::vector<Dump>& dumps);
+
 /// One dump and its padding, or several end to end.
-void split_prefixed(Bytes bytes, std::vector<Dump>& dumps) {
+void split_prefixed(Bytes bytes, int depth, std::vector<Dump>& dumps) {
   while (is_prefixed_dump(bytes.view())) {
     const std::size_t size = declared_size(bytes.view());
     if (size > bytes.size()) {
@@ -36,6 +38,7 @@ void split_prefixed(Bytes bytes, std::vector<Dump>& dumps) {
     dumps.push_back({.bytes = bytes.slice(kPrefix, size - kPrefix)});
     bytes = bytes.slice(size);
   }
+  if (is_gzip(bytes.view())) unwrap(bytes, depth, dumps);
 }
 
 /// A static buffer fills from its end, so a memory image of it has the dump at its tail.
@@ -45,8 +48,6 @@ std::optional<std::size_t> find_at_tail(std::string_view bytes) {
   }
   return std::nullopt;
 }
-
-void unwrap(const Bytes& bytes, int depth, std::vector<Dump>& dumps);
 
 bool unwrap_text(const Bytes& bytes, int depth, std::vector<Dump>& dumps) {
   const Bytes text = decode_text(bytes);
@@ -85,7 +86,7 @@ void unwrap(const Bytes& bytes, int depth, std::vector<Dump>& dumps) {
   if (depth > limits::kWrappers) fail("encoded more than {} times over, the limit", limits::kWrappers);
   const std::string_view view = bytes.view();
   if (!is_prefixed_dump(view) || declared_size(view) != view.size()) check_not_text_mode(view);
-  if (is_prefixed_dump(view)) return split_prefixed(bytes, dumps);
+  if (is_prefixed_dump(view)) return split_prefixed(bytes, depth, dumps);
   if (is_bare_dump(view)) return dumps.push_back({.bytes = bytes});
   if (is_gzip(view)) return unwrap(Bytes(gunzip(view)), depth + 1, dumps);
   const FileKind kind = kind_of(view);
@@ -93,7 +94,7 @@ void unwrap(const Bytes& bytes, int depth, std::vector<Dump>& dumps) {
     fail("the file is empty, as the dump of a runtime without the event tracer is; {}", kTracerAdvice);
   if (kind != FileKind::kOther && kind != FileKind::kJson) refuse_kind(view, "an ETDump");
   if (unwrap_text(bytes, depth, dumps)) return;
-  if (const auto start = find_at_tail(view)) return split_prefixed(bytes.slice(*start), dumps);
+  if (const auto start = find_at_tail(view)) return split_prefixed(bytes.slice(*start), depth, dumps);
   if (view.size() < 12) fail("truncated, or not an ETDump: it has only {}", counted(view.size(), "byte"));
   if (contains(view.substr(0, 64), "ED00") || contains(decode_text(bytes.slice(0, 128)).view(), "ED00")) {
     fail("damaged by a copy in text mode, which re-encoded its bytes; write and copy it as binary");

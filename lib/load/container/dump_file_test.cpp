@@ -98,11 +98,17 @@ TEST_CASE("a log reads the same when it is stored in JSON", "[load]") {
     const Json message = contains(line, "\r") ? Json(std::vector<int>(line.begin(), line.end())) : Json(line);
     return Json{{"_PID", "42"}, {"MESSAGE", message}}.dump() + "\n";
   };
+  const auto pretty = [&](std::size_t number, std::string_view line) {
+    return "\x1e" + Json::parse(journald(number, line)).dump(2) + "\n";
+  };
   for (const bool crashes : {false, true}) {
     const std::string log = session + (crashes ? "I Starting running\r\n" : "");
+    const std::string document = Json{{"out", log}}.dump();
     for (const std::string& stored :
          {each_line(log, docker), each_line(log, journald), Json{{"message", "ok"}, {"out", log}}.dump(2),
-          Json(split(log, '\n')).dump(), "10:00 harness: " + Json{{"out", log}}.dump()}) {
+          Json(split(log, '\n')).dump(), "10:00 harness: " + document,
+          document.substr(0, document.size() - 2), each_line(document, docker), each_line(log, pretty),
+          each_line(stamped(log), journald)}) {
       const std::vector<Dump> dumps = unwrap_dumps("log", Bytes(stored));
       REQUIRE(dumps.size() == 1);
       CHECK(dumps[0].tick_unit == Unit::kCycles);
@@ -111,6 +117,19 @@ TEST_CASE("a log reads the same when it is stored in JSON", "[load]") {
       CHECK(dumps[0].lost_session == crashes);
     }
   }
+}
+
+TEST_CASE("a fatal error is noticed in a line of JSON that was cut", "[load]") {
+  const std::string log = Json{{"log", console_log(make_dump({kernel_run({{"add", 5}})}))}}.dump() + "\n" +
+                          R"({"log":"F [executorch:main.cpp:1 main()] Hard fault\n","str)";
+  CHECK(unwrap_dumps("log", Bytes(log)).at(0).lost_session);
+}
+
+TEST_CASE("a gzipped dump may be joined to a plain one", "[load]") {
+  const std::string plain = content_of(data("mlp/run.etdp"));
+  const std::string gzipped = content_of(data("programs/llama_8da4w/chat.etdp.gz"));
+  CHECK(unwrap_dumps("", Bytes(plain + gzipped)).size() == 2);
+  CHECK(unwrap_dumps("", Bytes(gzipped + plain)).size() == 2);
 }
 
 TEST_CASE("a dump is found in anyone's log", "[load]") {

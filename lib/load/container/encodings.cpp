@@ -67,6 +67,8 @@ std::string inflate_all(std::string_view bytes, bool gzip, std::size_t expected_
     if (only_start) return out;
     check_inflation(bytes.size(), out.size());
     if (status == Z_STREAM_END) {
+      // `cat` may have joined a plain dump to a gzipped one.
+      if (gzip && contains(rest.substr(0, 12), "ED00")) return out.append(rest);
       if (!gzip || !is_gzip(rest)) return out;
       inflateReset(&stream);
     } else if (status != Z_OK) {
