@@ -260,6 +260,18 @@ TEST_CASE("a language model's last step matches eager PyTorch, and its logits sa
              says("is one array"));
 }
 
+TEST_CASE("a result that only the archive has leaves a gate undecided", "[cli]") {
+  MadeRun one = kernel_run({{"relu", 5}});
+  one.events.emplace_back(Logged{.scalar = 1});
+  MadeRun two = one;
+  two.events.emplace_back(Logged{.scalar = 2});
+  const std::string saved = scratch("");
+  REQUIRE(inspect(Arguments{"tensors", "--save", saved} + made({two})).status == 0);
+  const Arguments gate = {"compare", "--atol", "0", "--against", saved};
+  CHECK(inspect(gate + made({two})).status == 0);
+  CHECK_THAT(text_in(report(gate + made({one}), 3)["undecided"]), says("output_1 was not compared"));
+}
+
 TEST_CASE("an archive can hold several methods", "[cli]") {
   std::vector<MadeRun> runs(2, kernel_run({{"relu", 5}}));
   Entries entries;

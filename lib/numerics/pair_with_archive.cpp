@@ -42,9 +42,14 @@ class ArchivePairer {
     for (const std::string& key : archive_.keys()) {
       const bool is_of_other_method =
           contains(key, "/") && !last_by_prefix.contains(std::string(before(key, "/")) + "/");
-      if (!used_.contains(key) && !is_of_other_method)
-        pairer_.leave_theirs(key,
-                             "only the archive has it: it is inside a delegate, a view, or unnamed here");
+      if (used_.contains(key) || is_of_other_method) continue;
+      std::string_view name = after_last(key, "/");
+      const bool is_result = consume(name, "output_") && all_digits(name);
+      pairer_.leave_theirs(key,
+                           is_result
+                               ? "only the archive has that result"
+                               : "only the archive has it: it is inside a delegate, a view, or unnamed here",
+                           is_result);
     }
     return pairer_.finish();
   }
