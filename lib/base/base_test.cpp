@@ -66,6 +66,7 @@ TEST_CASE("a pattern answers at once, or says why it cannot", "[base]") {
   CHECK(Pattern(R"(^(\w+\.?)+conv$|weight)").found_in(name));
   CHECK_THROWS_WITH(Pattern(R"(^(\w+\.?)+\1conv$)").found_in(name), says("too many steps"));
   CHECK_THROWS_WITH(Pattern("conv["), says("not a regular expression"));
+  CHECK_THROWS_WITH(Pattern("(((((.?){20}){20}){20}){20})z"), says("too large") && !says("backslash"));
 }
 
 TEST_CASE("Python's bare infinities are read, but not inside strings", "[base]") {

@@ -2,6 +2,8 @@
 
 #include <pcre2.h>
 
+#include <array>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -32,8 +34,13 @@ Pattern::Pattern(const std::string& source) {
   int problem = 0;
   PCRE2_SIZE offset = 0;
   compiled.code.reset(pcre2_compile(units_of(source), source.size(), kOptions, &problem, &offset, nullptr));
-  if (!compiled.code)
-    fail("'{}' is not a regular expression; put a backslash before a literal bracket", source);
+  if (!compiled.code) {
+    std::array<PCRE2_UCHAR, 256> cause{};
+    pcre2_get_error_message(problem, cause.data(), cause.size());
+    fail("'{}' is not a regular expression that can be used: {}{}", source,
+         reinterpret_cast<const char*>(cause.data()),
+         problem == PCRE2_ERROR_PATTERN_TOO_LARGE ? "" : "; put a backslash before a literal sign");
+  }
   pcre2_set_match_limit(compiled.limits.get(), kMostSteps);
   compiled_ = std::make_shared<const Compiled>(std::move(compiled));
 }
