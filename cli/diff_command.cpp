@@ -110,6 +110,10 @@ class DiffCommand final : public Command {
   Outcome compare_programs(Inputs& inputs, Outputs& outputs) const {
     if (asked_.allowance || asked_.counter || asked_.metric != Metric::kMedian || rollups_.rollup())
       fail("--allow, --counter, --metric and --by are about times, and two programs have none");
+    const RunSelection& chosen = input.link.selection;
+    if (!chosen.only.empty() || !chosen.methods.empty() || !chosen.phases.empty())
+      fail("--only, --method and --phase choose runs, and two programs are compared whole");
+    if (output.format == Format::kHtml) fail("--format html draws times, and two programs have none");
     std::error_code missing;
     if (asked_.is_gate && std::filesystem::equivalent(base_.program, new_.program, missing))
       fail("{}: is on both sides, so the gate would compare it with itself", new_.program);

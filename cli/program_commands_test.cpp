@@ -100,6 +100,12 @@ TEST_CASE("a plan shows its cache, its bound and the modules at its peak", "[cli
   CHECK_THAT(inspect({"memory", program_file("cnn_portable")}).out, !says("Not counted"));
 }
 
+TEST_CASE("a diff of programs refuses options that it cannot honour", "[cli]") {
+  const Arguments diff = {"diff", program_file("cnn_portable"), program_file("cnn_wide")};
+  CHECK_THAT(refusal(diff + Arguments{"--only", "decode"}), says("compared whole"));
+  CHECK_THAT(refusal(diff + Arguments{"--format", "html"}), says("two programs"));
+}
+
 TEST_CASE("with a dump, the rows of memory stay its allocators", "[cli]") {
   const Json both = report({"memory", data("mlp/allocations.etdp"), data("mlp/model.pte")});
   CHECK(both["rows"] == report({"memory", data("mlp/allocations.etdp")})["rows"]);
