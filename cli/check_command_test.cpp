@@ -24,6 +24,24 @@ TEST_CASE("each measure is checked against its limit", "[cli]") {
   CHECK(column(rows, "pass") == Json{true, false, true, false, nullptr});
 }
 
+TEST_CASE("a percentile of the runs that took another branch passes no rule", "[cli]") {
+  // Two of these runs take the sine, and one the cosine.
+  const Arguments profile = linked("branch") + Arguments{"--runs", ":3"};
+  CHECK(inspect(check(profile, R"({"op": "aten.sin", "statistic": "p50", "max": "1s"})")).status == 0);
+  CHECK(inspect(check(profile, R"({"op": "aten.cos", "statistic": "p50", "max": "1ns"})")).status == 3);
+  CHECK(inspect(check(profile, R"({"op": "aten.cos", "max": "1ns"})")).status == 1);
+}
+
+TEST_CASE("one iteration of a loop can break a limit on MACs, but not meet it", "[cli]") {
+  const Arguments scan = {data("programs/small/scan.pte")};
+  CHECK(inspect(check(scan, R"({"count": "macs", "max": 1000})")).status == 1);
+  CHECK(inspect(check(scan, R"({"count": "macs", "max": 2000})")).status == 3);
+  CHECK(inspect(check(scan, R"({"count": "kernel_calls", "max": 2000})")).status == 0);
+  CHECK_THAT(inspect(Arguments{"program"} + scan).out, says("one iteration") && !says("≤"));
+  const Arguments branch = {data("programs/branch_state/model.pte")};
+  CHECK(inspect(check(branch, R"({"count": "macs", "max": 1000000000})")).status == 0);
+}
+
 TEST_CASE("time that cannot be attributed leaves a rule undecided", "[cli]") {
   const Arguments opaque =
       made({delegate_run({})},

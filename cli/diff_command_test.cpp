@@ -36,6 +36,30 @@ TEST_CASE("a regression fails the gate and is named", "[cli]") {
   CHECK(inspect(regression() + Arguments{"--fail-above", "5%", "--allow", "5ms"}).status == 0);
 }
 
+TEST_CASE("a branch that one run in three takes is not lost in the medians", "[cli]") {
+  const auto dump = [](Ticks rare, Ticks jitter = 0) {
+    const MadeRun usual = kernel_run({{"add", 1000 + jitter}});
+    return scratch(make_dump({usual, usual, kernel_run({{"add", 1000 + jitter}, {"mm", rare}})}));
+  };
+  Arguments base = {"--base"};
+  Arguments changed = {"--new"};
+  for (const Ticks jitter : {1, 2, 3, 4, 5}) {
+    base.push_back(dump(300, jitter));
+    changed.push_back(dump(9000, jitter));
+  }
+  for (const Arguments& sides : {base + changed, Arguments{dump(300), dump(9000)}}) {
+    const Json top = report(Arguments{"diff", "--unit", "ns"} + sides)["rows"][0];
+    CHECK_THAT(text_in(top["key"]), says("mm"));
+    // A call adds two ticks.
+    CHECK(top["base"].get<double>() == close_to(302.0 / 3));
+    CHECK(top["new"].get<double>() == close_to(9002.0 / 3));
+  }
+  const Arguments gate = {"diff", "--exact", "--method", "forward", "--fail-above", "5%", dump(300)};
+  CHECK(inspect(gate + Arguments{dump(310)}).status == 0);
+  CHECK(inspect(gate + Arguments{dump(9000)}).status == 3);
+  CHECK(inspect(gate + Arguments{dump(9000), "--metric", "mean"}).status == 1);
+}
+
 TEST_CASE("noise passes, and too little data says how much is enough", "[cli]") {
   CHECK(report(Arguments{"diff", "--fail-above", "5%", "--base"} + repeats("cnn", {1, 3, 5, 7, 9}) +
                Arguments{"--new"} + repeats("cnn", {2, 4, 6, 8, 10}))["pass"] == true);

@@ -135,6 +135,7 @@ class Differ {
                                    new_.samples(changed->latency, total.by_dump, options_.metric));
     add_rows(total, *base, *changed);
     if (options_.counter) compare_counters(total);
+    if (options_.exact && (base->has_branches() || changed->has_branches())) doubt_rare_branch(total);
     if (dumps < kEnoughDumps && !options_.exact) {
       result_.warnings.add(
           warning::kFewDumps,
@@ -145,6 +146,18 @@ class Differ {
     judge(total, options_.counter ? std::min(total.estimate.times.base_samples.size(),
                                              total.estimate.times.new_samples.size())
                                   : dumps);
+  }
+
+  /// Without the tests, only the median decides, and it overlooks all but the usual branch.
+  void doubt_rare_branch(DiffTotal& total) const {
+    const auto rose = [&](double base, double changed) {
+      return changed - base > std::max(base * options_.threshold, allowance(total.unit));
+    };
+    const std::optional<Floors>& floors = total.estimate.floors;
+    const Comparison& medians = total.estimate.times;
+    if (floors && rose(floors->base(), floors->changed()) && !rose(*medians.base, *medians.changed))
+      total.doubt =
+          "the median held, but the runs that take another branch got slower; compare with --metric mean";
   }
 
   /// A log prints one figure for all of its inferences.
@@ -171,6 +184,9 @@ class Differ {
         (!base_.profile.record && !new_.profile.record && base_.profile.program && new_.profile.program);
     const Extent extent = common_extent(base.latency, changed.latency);
     const bool needs_layers = !options_.counter && options_.metric == Metric::kMedian;
+    // The plain median of work in a rare branch is 0, however slow it gets.
+    const bool by_branch =
+        options_.metric == Metric::kMedian && (base.has_branches() || changed.has_branches());
     std::vector<LayerPair> layers;
     const auto measure = [&](const std::optional<RollUp>& rollup, bool for_rows, bool for_layers) {
       std::vector<WorkPair> pairs = pair_work(base, changed, rollup, by_symbol);
@@ -184,14 +200,18 @@ class Differ {
           if (!sum) return std::vector<double>();
           const Series times = group.series(*sum);
           if (for_layers) layers[i].*layer = sample_layer(group, times, side.scale, extent);
-          return side.samples(times, total.by_dump, options_.metric);
+          return by_branch && total.by_dump ? side.scale.all(group.typical_per_dump(times))
+                                            : side.samples(times, total.by_dump, options_.metric);
         };
-        const Comparison times = compare(sample(base_, base, pairs[i].base, &LayerPair::base),
-                                         sample(new_, changed, pairs[i].changed, &LayerPair::changed));
+        Comparison times = compare(sample(base_, base, pairs[i].base, &LayerPair::base),
+                                   sample(new_, changed, pairs[i].changed, &LayerPair::changed));
         if (for_layers) layers[i].key = pairs[i].row.key;
         if (!for_rows) return;
+        if (by_branch && !total.by_dump) {
+          if (const auto& sum = pairs[i].base) times.base = base_.scale(base.typical(*sum));
+          if (const auto& sum = pairs[i].changed) times.changed = new_.scale(changed.typical(*sum));
+        }
         total.rows[i] = pairs[i].row;
-
         total.rows[i].times = times.without_samples();
       });
     };

@@ -19,8 +19,7 @@ Extent common_extent(const Series& base, const Series& changed) {
 LayerSamples sample_layer(const Group& group, const Series& times, const Scale& scale, Extent extent) {
   // Work in a branch takes no time when the other is taken, so its floor is that of the runs that took it,
   // weighted by how many did.
-  const bool has_branches = group.blocks.size() > 1;
-  const auto occurs = [&](double ticks) { return !has_branches || ticks > 0; };
+  const auto occurs = [&](double ticks) { return !group.has_branches() || ticks > 0; };
   const double frequency = static_cast<double>(std::ranges::count_if(times.ticks, occurs)) /
                            static_cast<double>(times.ticks.size());
   LayerSamples samples;

@@ -56,6 +56,10 @@ RuleResult judge(RuleResult result, const Group& group, const std::vector<OnCloc
     least = std::max(least, clock.figure(rule, group, clock.time.least));
     most += clock.figure(rule, group, clock.time.most);
   }
+  if (rule.percentile && rule.is_maximum && group.has_branches() && used > 0 && is_bounded && most == 0) {
+    result.reason = "it ran in too few runs for this statistic; use the mean or a higher percentile";
+    return result;
+  }
   if (doubt.empty() && used <= 1 && is_bounded) return result.judged(least);
   if (is_bounded) result.at_most = rule.limit.is_percentage ? std::min(most, 1.0) : most;
   if (result.admits(least) == (result.at_most ? result.admits(*result.at_most) : !rule.is_maximum))

@@ -1,7 +1,9 @@
 #include "profile/program_totals.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "profile/tensor_lifetimes.h"
@@ -32,6 +34,18 @@ bool takes_integers(const ProgramMethod& method) {
                              [&](SlotId id) { return holds_integers(*method.plan.tensor(id)); });
 }
 
+/// The instructions that a later one can jump back over.
+std::set<InstructionId> in_loops(const Plan& plan) {
+  std::set<InstructionId> inside;
+  InstructionId start = std::numeric_limits<InstructionId>::max();
+  for (auto entry = plan.instructions.rbegin(); entry != plan.instructions.rend(); ++entry) {
+    const auto& [id, instruction] = *entry;
+    if (instruction.kind == InstructionKind::kJump) start = std::min(start, instruction.destination);
+    if (start <= id) inside.insert(id);
+  }
+  return inside;
+}
+
 /// Many calls can share a blob, whose nodes are gone through once.
 class InstructionCosts {
  public:
@@ -53,6 +67,7 @@ std::vector<OperatorTotals> operator_totals_of(const Program& program) {
   std::vector<OperatorTotals> totals;
   for (const ProgramMethod& method : program.methods) {
     std::map<std::pair<bool, std::string_view>, OperatorTotals> by_key;
+    const std::set<InstructionId> repeated = in_loops(method.plan);
     for (const auto& [id, instruction] : method.plan.instructions) {
       if (instruction.kind != InstructionKind::kKernel && !instruction.is_delegate()) continue;
       const std::string& key = instruction.backend ? *instruction.backend : instruction.kernel;
@@ -61,6 +76,7 @@ std::vector<OperatorTotals> operator_totals_of(const Program& program) {
       const Cost cost = costs(method.plan, instruction);
       total.cost += cost;
       total.known_macs += cost.macs.value_or(0);
+      total.repeats_macs |= cost.macs > 0U && repeated.contains(id);
     }
     for (auto& [key, total] : by_key) totals.push_back(std::move(total));
   }
@@ -78,6 +94,7 @@ ProgramTotals totals_of(const Program& program) {
       (next->is_backend ? total.partitions : total.kernel_calls) += next->calls;
       total.cost += next->cost;
       total.known_macs += next->known_macs;
+      total.repeats_macs |= next->repeats_macs;
     }
     for (const auto& [id, instruction] : method.plan.instructions) {
       if (instruction.kind == InstructionKind::kUnknown) total.cost += Cost{};

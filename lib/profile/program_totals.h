@@ -20,6 +20,8 @@ struct MethodTotals {
   Cost cost = kNoCost;
   /// Of the instructions whose MACs are known: all of them, if `cost` has MACs.
   std::uint64_t known_macs = 0;
+  /// Some are in a loop, so a run may do more.
+  bool repeats_macs = false;
 };
 
 struct ProgramTotals {
@@ -40,6 +42,7 @@ struct OperatorTotals {
   std::size_t calls = 0;
   Cost cost = kNoCost;
   std::uint64_t known_macs = 0;
+  bool repeats_macs = false;
 };
 
 /// By method, and within each by key.

@@ -183,9 +183,16 @@ std::string ports_text(const std::vector<PortItem>& ports) {
 
 template <typename Item>
 void explain_macs(TableOf<Item>& table) {
-  table.compose({"MACs"}, [](const Item& item) { return known_macs_cell(item.cost, item.known_macs); });
-  table.footnote([](const Item& item) { return item.cost.macs > 0U && item.cost.is_bound; },
-                 "≤ at the largest shapes, and with any KV cache full.");
+  table.compose({"MACs"}, [](const Item& item) {
+    Cost cost = item.cost;
+    cost.is_bound &= !item.repeats_macs;
+    return known_macs_cell(cost, item.known_macs);
+  });
+  table.footnote(
+      [](const Item& item) { return item.cost.macs > 0U && item.cost.is_bound && !item.repeats_macs; },
+      "≤ at the largest shapes, and with any KV cache full.");
+  table.footnote([](const Item& item) { return item.repeats_macs; },
+                 "A loop's MACs are those of one iteration. With a dump, `--by work` has those of a run.");
   table.footnote([](const Item& item) { return !item.cost.macs; },
                  "The MACs of a custom operator, or in a blob that cannot be read, are unknown.");
 }
