@@ -96,7 +96,10 @@ TEST_CASE("a log reads the same when it is stored in JSON", "[load]") {
   };
   const auto journald = [](std::size_t, std::string_view line) {
     const Json message = contains(line, "\r") ? Json(std::vector<int>(line.begin(), line.end())) : Json(line);
-    return Json{{"_PID", "42"}, {"MESSAGE", message}}.dump() + "\n";
+    return Json{{"__CURSOR", "s=1"}, {"_PID", "42"}, {"MESSAGE", message}}.dump() + "\n";
+  };
+  const auto structured = [](std::size_t number, std::string_view line) {
+    return Json{{"msg", "uart"}, {"line", number}, {"output", line}}.dump() + "\n";
   };
   const auto pretty = [&](std::size_t number, std::string_view line) {
     return "\x1e" + Json::parse(journald(number, line)).dump(2) + "\n";
@@ -108,7 +111,7 @@ TEST_CASE("a log reads the same when it is stored in JSON", "[load]") {
          {each_line(log, docker), each_line(log, journald), Json{{"message", "ok"}, {"out", log}}.dump(2),
           Json(split(log, '\n')).dump(), "10:00 harness: " + document,
           document.substr(0, document.size() - 2), each_line(document, docker), each_line(log, pretty),
-          each_line(stamped(log), journald)}) {
+          each_line(log, structured), each_line(stamped(log), journald)}) {
       const std::vector<Dump> dumps = unwrap_dumps("log", Bytes(stored));
       REQUIRE(dumps.size() == 1);
       CHECK(dumps[0].tick_unit == Unit::kCycles);

@@ -14,18 +14,6 @@
 namespace etinspect {
 namespace {
 
-bool is_message_key(std::string_view key) {
-  constexpr auto kKeys = std::to_array<std::string_view>({"log", "message", "msg", "text", "line", "data"});
-  return std::ranges::find(kKeys, lower(key)) != kKeys.end();
-}
-
-/// A time or a level beside a message, which would otherwise come between the pieces of a payload.
-bool is_label(const Json& value) {
-  if (!value.is_string()) return false;
-  const auto& text = value.get_ref<const std::string&>();
-  return !contains(text, "\n") && !may_hold_logged_dump(text);
-}
-
 void append_printed(const Json& value, std::string& printed) {
   constexpr std::size_t kDockersPiece = 16384;
   if (value.is_string()) {
@@ -33,15 +21,18 @@ void append_printed(const Json& value, std::string& printed) {
     printed += text;
     if (!text.ends_with('\n') && text.size() != kDockersPiece) printed += '\n';
   } else if (value.is_object()) {
-    const auto& members = value.get_ref<const Json::object_t&>();
-    const bool has_message =
-        std::ranges::any_of(members, [](const auto& each) { return is_message_key(each.first); });
-    for (const auto& [key, inner] : members) {
+    // What Docker and journald put beside a line would come between the pieces of a payload.
+    const bool is_dockers = value.contains("log") && value.contains("stream");
+    const bool is_journalds = value.contains("MESSAGE") && value.contains("__CURSOR");
+    const auto is_label = [&](std::string_view key) {
+      return (is_dockers && key != "log") || (is_journalds && key != "MESSAGE");
+    };
+    for (const auto& [key, inner] : value.get_ref<const Json::object_t&>()) {
       if (key == "MESSAGE" && inner.is_array() && std::ranges::all_of(inner, &Json::is_number_unsigned)) {
         // journald spells a line that has control characters as its bytes.
         for (const Json& byte : inner) printed += byte.get<char>();
         printed += '\n';
-      } else if (!has_message || is_message_key(key) || !is_label(inner)) {
+      } else if (!is_label(key)) {
         append_printed(inner, printed);
       }
     }
@@ -56,11 +47,12 @@ std::string_view leading_value(std::string_view text) {
   const bool is_stamp = text.starts_with('[') && trim(text.substr(1, 80)).find_first_of("{\"") != 0;
   if (is_stamp || (!text.starts_with('{') && !text.starts_with('['))) return {};
   int depth = 0;
+  std::size_t line_end = 0;
   for (std::size_t at = 0; at < text.size() && depth < kDeepest; ++at) {
     if (text[at] == '"') {
-      const std::size_t end = skip_json_string(text, at);
-      if (contains(text.substr(at, end - at), "\n")) break;
-      at = end - 1;
+      if (line_end <= at) line_end = at + before(text.substr(at), "\n").size();
+      at = skip_json_string(text.substr(0, line_end + 1), at) - 1;
+      if (at == line_end) break;
     } else if (text[at] == '{' || text[at] == '[') {
       ++depth;
     } else if ((text[at] == '}' || text[at] == ']') && --depth == 0) {
