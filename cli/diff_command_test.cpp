@@ -60,6 +60,17 @@ TEST_CASE("a branch that one run in three takes is not lost in the medians", "[c
   CHECK(inspect(gate + Arguments{dump(9000), "--metric", "mean"}).status == 1);
 }
 
+TEST_CASE("a first run with an event of its own changes neither other rows nor the verdict", "[cli]") {
+  const auto dump = [](std::size_t runs, Ticks stall) {
+    std::vector<MadeRun> made(runs, kernel_run({{"add", 1000}}));
+    made.front() = kernel_run({{"add", 1000 + stall}, {"copy", 2000}});
+    return scratch(make_dump(made));
+  };
+  const Json document =
+      report({"diff", "--exact", "--method", "forward", "--fail-above", "5%", dump(20, 0), dump(10, 99'000)});
+  CHECK(only(document["rows"], {{"key", "add.out"}})["delta"] == 0);
+}
+
 TEST_CASE("noise passes, and too little data says how much is enough", "[cli]") {
   CHECK(report(Arguments{"diff", "--fail-above", "5%", "--base"} + repeats("cnn", {1, 3, 5, 7, 9}) +
                Arguments{"--new"} + repeats("cnn", {2, 4, 6, 8, 10}))["pass"] == true);

@@ -100,6 +100,11 @@ TEST_CASE("a plan shows its cache, its bound and the modules at its peak", "[cli
   CHECK_THAT(inspect({"memory", program_file("cnn_portable")}).out, !says("Not counted"));
 }
 
+TEST_CASE("a diff of programs says that it does not count a loop's iterations", "[cli]") {
+  const std::string scan = program_file("small", "scan.pte");
+  CHECK_THAT(inspect({"diff", scan, scan}).out, says("one iteration") && !says("equally often"));
+}
+
 TEST_CASE("a diff of programs refuses options that it cannot honour", "[cli]") {
   const Arguments diff = {"diff", program_file("cnn_portable"), program_file("cnn_wide")};
   CHECK_THAT(refusal(diff + Arguments{"--only", "decode"}), says("compared whole"));

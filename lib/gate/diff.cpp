@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/statistics.h"
 #include "base/text.h"
+#include "gate/branch_work.h"
 #include "gate/diff_clocks.h"
 #include "gate/rare_work.h"
 
@@ -135,7 +136,6 @@ class Differ {
                                    new_.samples(changed->latency, total.by_dump, options_.metric));
     add_rows(total, *base, *changed);
     if (options_.counter) compare_counters(total);
-    if (options_.exact && (base->has_branches() || changed->has_branches())) doubt_rare_branch(total);
     if (dumps < kEnoughDumps && !options_.exact) {
       result_.warnings.add(
           warning::kFewDumps,
@@ -148,14 +148,22 @@ class Differ {
                                   : dumps);
   }
 
-  /// Without the tests, only the median decides, and it overlooks all but the usual branch.
-  void doubt_rare_branch(DiffTotal& total) const {
-    const auto rose = [&](double base, double changed) {
-      return changed - base > std::max(base * options_.threshold, allowance(total.unit));
-    };
-    const std::optional<Floors>& floors = total.estimate.floors;
+  /// Without the tests only the median decides, and it overlooks all but the usual branch. How often a branch
+  /// is taken is up to the inputs, so both sides are weighted alike.
+  void doubt_rare_branches(DiffTotal& total, const Group& base, const Group& changed,
+                           const std::vector<WorkPair>& pairs) const {
+    double rise = 0;
+    for (const auto& [row, before, after] : pairs) {
+      if (!(before && is_branch_work(base, *before)) && !(after && is_branch_work(changed, *after))) continue;
+      const double was = before ? base_.scale(typical_when_run(base, *before)) : 0;
+      const double is = after ? new_.scale(typical_when_run(changed, *after)) : 0;
+      rise += (is - was) * (after    ? share_of_runs(changed, *after)
+                            : before ? share_of_runs(base, *before)
+                                     : 0);
+    }
     const Comparison& medians = total.estimate.times;
-    if (floors && rose(floors->base(), floors->changed()) && !rose(*medians.base, *medians.changed))
+    const double least = std::max(medians.base.value_or(0) * options_.threshold, allowance(total.unit));
+    if (rise > least && medians.delta() <= least)
       total.doubt =
           "the median held, but the runs that take another branch got slower; compare with --metric mean";
   }
@@ -184,32 +192,37 @@ class Differ {
         (!base_.profile.record && !new_.profile.record && base_.profile.program && new_.profile.program);
     const Extent extent = common_extent(base.latency, changed.latency);
     const bool needs_layers = !options_.counter && options_.metric == Metric::kMedian;
-    // The plain median of work in a rare branch is 0, however slow it gets.
-    const bool by_branch =
-        options_.metric == Metric::kMedian && (base.has_branches() || changed.has_branches());
     std::vector<LayerPair> layers;
     const auto measure = [&](const std::optional<RollUp>& rollup, bool for_rows, bool for_layers) {
       std::vector<WorkPair> pairs = pair_work(base, changed, rollup, by_symbol);
       pool_rare_work(pairs, base, changed);
+      if (for_layers && options_.exact) doubt_rare_branches(total, base, changed, pairs);
       if (for_rows) total.rows.resize(pairs.size());
       if (for_layers) layers.resize(pairs.size());
       const std::size_t work = pairs.size() * (base.runs.size() + changed.runs.size());
       parallel_for(pairs.size(), worker_count(work, kSamplesWorthAThread), [&](std::size_t i) {
+        const std::optional<TimeSum>& before = pairs[i].base;
+        const std::optional<TimeSum>& after = pairs[i].changed;
+        const bool by_branch =
+            options_.metric == Metric::kMedian &&
+            ((before && is_branch_work(base, *before)) || (after && is_branch_work(changed, *after)));
         const auto sample = [&](const Side& side, const Group& group, const std::optional<TimeSum>& sum,
                                 LayerSamples LayerPair::*layer) {
           if (!sum) return std::vector<double>();
-          const Series times = group.series(*sum);
+          Series times = group.series(*sum);
           if (for_layers) layers[i].*layer = sample_layer(group, times, side.scale, extent);
-          return by_branch && total.by_dump ? side.scale.all(group.typical_per_dump(times))
-                                            : side.samples(times, total.by_dump, options_.metric);
+          if (by_branch && total.by_dump) return side.scale.all(typical_per_dump(group, times));
+          // The runs that took another branch would only dilute the test.
+          if (by_branch && std::ranges::max(times.ticks) > 0) std::erase(times.ticks, 0);
+          return side.samples(times, total.by_dump, options_.metric);
         };
-        Comparison times = compare(sample(base_, base, pairs[i].base, &LayerPair::base),
-                                   sample(new_, changed, pairs[i].changed, &LayerPair::changed));
+        Comparison times = compare(sample(base_, base, before, &LayerPair::base),
+                                   sample(new_, changed, after, &LayerPair::changed));
         if (for_layers) layers[i].key = pairs[i].row.key;
         if (!for_rows) return;
         if (by_branch && !total.by_dump) {
-          if (const auto& sum = pairs[i].base) times.base = base_.scale(base.typical(*sum));
-          if (const auto& sum = pairs[i].changed) times.changed = new_.scale(changed.typical(*sum));
+          if (before) times.base = base_.scale(base.typical(*before));
+          if (after) times.changed = new_.scale(changed.typical(*after));
         }
         total.rows[i] = pairs[i].row;
         total.rows[i].times = times.without_samples();

@@ -44,6 +44,7 @@ Outcome ProgramDiff::outcome(double threshold) const {
 ProgramDiff diff_programs(const Program& base, const Program& changed) {
   ChangeList totals;
   ChangeList calls;
+  bool has_macs_in_loop = false;
   const bool has_external = external_bytes(base) + external_bytes(changed) > 0;
   for (const auto& [program, side] :
        {std::pair{&base, &Comparison::base}, {&changed, &Comparison::changed}}) {
@@ -56,11 +57,12 @@ ProgramDiff diff_programs(const Program& base, const Program& changed) {
       totals.set(side, "partitions", each.method->name, Unit::kCount, each.partitions);
       totals.set(side, "kernel_calls", each.method->name, Unit::kCount, each.kernel_calls);
       totals.set(side, "macs", each.method->name, Unit::kCount, each.cost.macs);
+      has_macs_in_loop |= each.repeats_macs;
     }
     for (const OperatorTotals& each : operator_totals_of(*program))
       calls.set(side, each.key, each.method->name, Unit::kCount, each.calls);
   }
-  ProgramDiff diff{totals.take(), calls.take()};
+  ProgramDiff diff{totals.take(), calls.take(), has_macs_in_loop};
   std::ranges::stable_sort(diff.calls, std::greater(), [](auto& call) { return call.figures.delta(); });
   return diff;
 }

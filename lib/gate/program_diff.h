@@ -30,6 +30,8 @@ struct ProgramDiff {
   std::vector<ProgramChange> totals;
   /// Largest rise first.
   std::vector<ProgramChange> calls;
+  /// On either side. They are compared for one iteration.
+  bool has_macs_in_loop = false;
 
   [[nodiscard]] Outcome outcome(double threshold) const;
 };

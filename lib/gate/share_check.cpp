@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/statistics.h"
+#include "gate/branch_work.h"
 #include "gate/budget_names.h"
 #include "gate/layer_attribution.h"
 
@@ -47,16 +48,18 @@ RuleResult judge(RuleResult result, const Group& group, const std::vector<OnCloc
   std::string doubt;
   std::size_t used = 0;
   bool is_bounded = true;
+  bool is_rare = false;
   for (const OnClock& clock : clocks) {
     if (clock.time.most.parts.empty()) continue;
     ++used;
+    is_rare |= share_of_runs(group, clock.time.most) < 1;
     if (doubt.empty()) doubt = clock.time.doubt;
     is_bounded &= clock.scale.has_value();
     if (!clock.scale) continue;
     least = std::max(least, clock.figure(rule, group, clock.time.least));
     most += clock.figure(rule, group, clock.time.most);
   }
-  if (rule.percentile && rule.is_maximum && group.has_branches() && used > 0 && is_bounded && most == 0) {
+  if (rule.percentile && rule.is_maximum && is_rare && is_bounded && most == 0) {
     result.reason = "it ran in too few runs for this statistic; use the mean or a higher percentile";
     return result;
   }

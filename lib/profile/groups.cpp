@@ -56,23 +56,6 @@ double Group::typical(const TimeSum& sum) const {
   return total / static_cast<double>(runs.size());
 }
 
-std::vector<double> Group::typical_per_dump(const Series& times) const {
-  std::vector<double> figures(times.dumps());
-  // In the blocks' order, so that the sums are the same on every run of the program.
-  for (const Block* block : blocks) {
-    std::map<std::size_t, std::vector<double>> by_dump;
-    for (const Position& place : positions.at(block)) {
-      const auto end = std::ranges::upper_bound(*times.dump_ends, place.in_group);
-      by_dump[end - times.dump_ends->begin()].push_back(times.ticks[place.in_group]);
-    }
-    for (auto& [dump, own] : by_dump) {
-      const double share = static_cast<double>(own.size()) / static_cast<double>(times.in_dump(dump).size());
-      figures[dump] += share * median(std::move(own));
-    }
-  }
-  return figures;
-}
-
 std::vector<Group> group_inferences(const Profile& profile) {
   using Label = std::optional<std::string>;
   std::vector<Group> groups;

@@ -42,8 +42,6 @@ struct Group {
   /// What ranks and shares go by, since one stall cannot move it: the median over the runs. Where runs took
   /// different branches it is the mean of each branch's median, as a rare branch's own median would be 0.
   [[nodiscard]] double typical(const TimeSum& sum) const;
-  /// The same within each dump, of one of its series.
-  [[nodiscard]] std::vector<double> typical_per_dump(const Series& times) const;
   /// For the group's own work it is taken once. No two threads may ask about the same piece at a time.
   [[nodiscard]] double typical(const Work& piece) const {
     if (!piece.known_typical) piece.known_typical = typical(static_cast<const TimeSum&>(piece));

@@ -59,8 +59,12 @@ std::vector<Section> program_diff_sections(const ProgramDiff& diff, std::optiona
   }
   std::vector<CallsItem> items = items_of<CallsItem>(diff.calls);
   std::erase_if(items, [](const CallsItem& item) { return item.times().delta() == 0; });
-  if (items.empty())
+  if (diff.has_macs_in_loop) {
+    section.notes.push_back(
+        note("A loop counts as one iteration, so only dumps can show that it got longer."));
+  } else if (items.empty()) {
     section.notes.push_back(note("Both call the same operators and backends equally often."));
+  }
   constexpr std::size_t kShown = 20;
   TableOf table(std::move(items), kShown);
   table.show("delta", {"calls"});
