@@ -1,24 +1,20 @@
 #include "gate/rare_work.h"
 
 #include <algorithm>
-#include <set>
 #include <span>
 
 #include "base/lists.h"
+#include "gate/branch_work.h"
 
 namespace etinspect {
 namespace {
 
-constexpr std::size_t kRunsPerRareOccurrence = 100;
+constexpr double kRareShareOfRuns = 0.01;
 constexpr std::ptrdiff_t kRarePiecesKeptApart = 100;
 
 bool is_rare(const std::optional<TimeSum>& sum, const Group& group) {
   if (!sum) return true;
-  if (sum->own_unit || group.blocks.size() == 1) return false;
-  std::set<const Block*> blocks;
-  std::size_t runs = 0;
-  for (const Part& part : sum->parts) runs += blocks.insert(part.block).second ? part.block->runs.size() : 0;
-  return runs * kRunsPerRareOccurrence < group.runs.size();
+  return !sum->own_unit && group.has_branches() && share_of_runs(group, *sum) < kRareShareOfRuns;
 }
 
 std::optional<TimeSum> pooled_side(std::span<const WorkPair> pairs, std::optional<TimeSum> WorkPair::*side,
@@ -35,7 +31,7 @@ std::optional<TimeSum> pooled_side(std::span<const WorkPair> pairs, std::optiona
 }  // namespace
 
 void pool_rare_work(std::vector<WorkPair>& pairs, const Group& base, const Group& changed) {
-  if (base.blocks.size() == 1 && changed.blocks.size() == 1) return;
+  if (!base.has_branches() && !changed.has_branches()) return;
   const auto is_common = [&](const WorkPair& pair) {
     return !is_rare(pair.base, base) || !is_rare(pair.changed, changed);
   };
