@@ -38,11 +38,11 @@ bool takes_integers(const ProgramMethod& method) {
 std::set<InstructionId> in_loops(const Plan& plan) {
   std::set<InstructionId> inside;
   InstructionId start = std::numeric_limits<InstructionId>::max();
-  for (auto entry = plan.instructions.rbegin(); entry != plan.instructions.rend(); ++entry) {
-    const auto& [id, instruction] = *entry;
+  std::for_each(plan.instructions.rbegin(), plan.instructions.rend(), [&](const auto& entry) {
+    const auto& [id, instruction] = entry;
     if (instruction.kind == InstructionKind::kJump) start = std::min(start, instruction.destination);
     if (start <= id) inside.insert(id);
-  }
+  });
   return inside;
 }
 
