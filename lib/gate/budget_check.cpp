@@ -135,12 +135,15 @@ void check_program(const Rule& rule, const Program& program, std::vector<RuleRes
                                                : rule.subject == "partitions"   ? method.partitions
                                                : rule.subject == "kernel_calls" ? method.kernel_calls
                                                                                 : method.cost.macs;
-    // One iteration of a loop can show that there are too many, but not that there are few enough.
-    const bool is_open = value && rule.subject == "macs" && method.repeats_macs &&
-                         result.admits(static_cast<double>(*value)) == rule.is_maximum;
-    results.push_back(value && !is_open ? result.judged(static_cast<double>(*value)) : result);
-    if (!value) results.back().reason = "the work of a delegate or a custom operator is unknown";
-    if (is_open) results.back().reason = "some are in a loop, whose iterations are not counted";
+    if (!value) {
+      results.emplace_back(result).reason = "the work of a delegate or a custom operator is unknown";
+    } else if (rule.subject == "macs" && method.repeats_macs &&
+               result.admits(static_cast<double>(*value)) == rule.is_maximum) {
+      // One iteration of a loop can show that there are too many, but not that there are few enough.
+      results.emplace_back(result).reason = "some are in a loop, whose iterations are not counted";
+    } else {
+      results.push_back(result.judged(static_cast<double>(*value)));
+    }
   }
   if (results.size() == earlier)
     fail("{} has no method {}with instructions{}", program.name, rule.method ? "'" + *rule.method + "' " : "",

@@ -20,6 +20,11 @@ bool sessions_disagree(const std::vector<double>& counts, double threshold) {
   return std::ranges::max(counts) > std::ranges::min(counts) * (1 + threshold);
 }
 
+bool is_in_branch(const WorkPair& pair, const Group& base, const Group& changed) {
+  return (pair.base && is_branch_work(base, *pair.base)) ||
+         (pair.changed && is_branch_work(changed, *pair.changed));
+}
+
 struct Side {
   const Profile& profile;
   std::vector<Group> groups;
@@ -153,13 +158,15 @@ class Differ {
   void doubt_rare_branches(DiffTotal& total, const Group& base, const Group& changed,
                            const std::vector<WorkPair>& pairs) const {
     double rise = 0;
-    for (const auto& [row, before, after] : pairs) {
-      if (!(before && is_branch_work(base, *before)) && !(after && is_branch_work(changed, *after))) continue;
-      const double was = before ? base_.scale(typical_when_run(base, *before)) : 0;
-      const double is = after ? new_.scale(typical_when_run(changed, *after)) : 0;
-      rise += (is - was) * (after    ? share_of_runs(changed, *after)
-                            : before ? share_of_runs(base, *before)
-                                     : 0);
+    for (const WorkPair& pair : pairs) {
+      if (!is_in_branch(pair, base, changed)) continue;
+      const double was = pair.base ? base_.scale(typical_when_run(base, *pair.base)) : 0;
+      if (pair.changed) {
+        rise += (new_.scale(typical_when_run(changed, *pair.changed)) - was) *
+                share_of_runs(changed, *pair.changed);
+      } else if (pair.base) {
+        rise -= was * share_of_runs(base, *pair.base);
+      }
     }
     const Comparison& medians = total.estimate.times;
     const double least = std::max(medians.base.value_or(0) * options_.threshold, allowance(total.unit));
@@ -203,9 +210,7 @@ class Differ {
       parallel_for(pairs.size(), worker_count(work, kSamplesWorthAThread), [&](std::size_t i) {
         const std::optional<TimeSum>& before = pairs[i].base;
         const std::optional<TimeSum>& after = pairs[i].changed;
-        const bool by_branch =
-            options_.metric == Metric::kMedian &&
-            ((before && is_branch_work(base, *before)) || (after && is_branch_work(changed, *after)));
+        const bool by_branch = options_.metric == Metric::kMedian && is_in_branch(pairs[i], base, changed);
         const auto sample = [&](const Side& side, const Group& group, const std::optional<TimeSum>& sum,
                                 LayerSamples LayerPair::*layer) {
           if (!sum) return std::vector<double>();

@@ -20,7 +20,7 @@ std::optional<Disturbance> find_disturbance(const Group& group) {
     const std::vector<double> ticks = group.series(work).ticks;
     // Work in a branch takes no time in the runs that pass it by.
     std::vector<double> occurrences = ticks;
-    if (group.blocks.size() > 1) std::erase(occurrences, 0);
+    if (group.has_branches()) std::erase(occurrences, 0);
     const double usual = median(occurrences);
     std::vector<std::size_t> slow;
     double excess = 0;
