@@ -5,7 +5,8 @@ if(MSVC)
 endif()
 
 option(ETINSPECT_STATIC "Link statically where the system allows it: a faster start, and no dependencies" ON)
-option(ETINSPECT_UNITY "Compile each folder as one unit" ON)
+option(ETINSPECT_UNITY "Compile each stage as one unit" ON)
+option(ETINSPECT_QUICK "Rebuild fast after a small change: a unit for each folder, and precompiled headers" OFF)
 option(ETINSPECT_TESTS "Add the tests" OFF)
 option(ETINSPECT_ALL_TESTS "Fail a test whose tool is missing, instead of skipping it" OFF)
 option(ETINSPECT_WERROR "Treat warnings as errors" OFF)
@@ -53,15 +54,27 @@ if(ETINSPECT_FUZZ)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
-# Each folder compiles as one unit, which is several times faster: most of a file's time goes to the
-# headers of the JSON and formatting libraries. So names that are private to a file differ within a folder.
+# Each stage compiles as one unit, which is several times faster than file by file: most of a file's time goes to
+# the headers of the JSON and formatting libraries. So names that are private to a file must differ within a stage.
 function(add_unity_sources target group)
   target_sources(${target} PRIVATE ${ARGN})
-  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${group})
+  foreach(source IN LISTS ARGN)
+    if(ETINSPECT_QUICK)
+      get_filename_component(folder ${source} ABSOLUTE)
+      get_filename_component(folder ${folder} DIRECTORY)
+      file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+      string(REPLACE / _ group ${folder})
+    endif()
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${ETINSPECT_UNITY} UNITY_BUILD_MODE GROUP)
+  # The tests have precompiled headers of their own, with Catch2's.
+  if(ETINSPECT_QUICK AND NOT target MATCHES "_(base|tests)$")
+    target_precompile_headers(${target} REUSE_FROM etinspect_base)
+  endif()
 endfunction()
 
-set(ETINSPECT_STAGES base model ops load backends link profile gate numerics compile table report format)
+set(ETINSPECT_STAGES base model ops load backends link program time gate numerics compile advice table report format)
 
 include(lib/dependencies.cmake)
 add_subdirectory(lib)

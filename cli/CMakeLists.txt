@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp files/*.cpp)
 list(FILTER sources EXCLUDE REGEX "(_test|/main|/parser)\\.cpp$")
 add_library(etinspect_cli STATIC parser.cpp)
 add_unity_sources(etinspect_cli commands ${sources})

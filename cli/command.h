@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/outcome.h"
-#include "cli/outputs.h"
+#include "cli/files/outputs.h"
 
 namespace etinspect {
 

@@ -100,7 +100,7 @@ std::optional<RollUp> RollUpOptions::rollup() const {
   if (!by && !depth && !fold) return std::nullopt;
   if ((depth || fold) && by.value_or(By::kModule) != By::kModule)
     fail("--depth and --fold go with --by module");
-  return RollUp{by.value_or(By::kModule), depth, fold};
+  return RollUp{by.value_or(By::kModule), {depth, fold}};
 }
 
 OptionGroup record_options(InputOptions& input) {

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "format/format.h"
 #include "link/linker.h"
-#include "profile/rollup.h"
+#include "time/rollup.h"
 
 namespace etinspect {
 

@@ -48,6 +48,10 @@ foreach(stage IN LISTS ETINSPECT_STAGES)
   target_link_libraries(etinspect_lib PRIVATE etinspect_${stage})
 endforeach()
 
+if(ETINSPECT_QUICK)
+  target_precompile_headers(etinspect_base PRIVATE testing/precompiled.h)
+endif()
+
 # Each page of code that is touched slows the start. Reports are much code that takes little time.
 target_compile_options(etinspect_report PRIVATE $<$<CONFIG:Release>:-Os>)
 if(ETINSPECT_STATIC)

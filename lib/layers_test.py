@@ -4,8 +4,8 @@ import re
 import unittest
 from pathlib import Path
 
-CHAIN = ["base", "model", "ops", "load", "backends", "link", "profile"]
-ANALYSES = ["gate", "numerics", "compile"]
+CHAIN = ["base", "model", "ops", "load", "backends", "link", "program", "time"]
+ANALYSES = ["gate", "numerics", "compile", "advice"]
 
 # A folder, or a single header, that each stage may include beside its own.
 ALLOWED = {

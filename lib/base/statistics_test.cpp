@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "gate/mann_whitney.h"
+#include "gate/statistics/mann_whitney.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {

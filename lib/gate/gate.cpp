@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "profile/groups.h"
+#include "time/groups.h"
 
 namespace etinspect {
 

@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "link/checks.h"
-#include "link/constant_loads.h"
-#include "link/method_choice.h"
-#include "link/self_times.h"
+#include "link/fit/checks.h"
+#include "link/nest/self_times.h"
+#include "link/runs/constant_loads.h"
+#include "link/runs/method_choice.h"
 
 namespace etinspect {
 namespace {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "link/nest.h"
-#include "link/phases.h"
+#include "link/nest/nest.h"
 #include "link/profile.h"
-#include "link/run_selection.h"
+#include "link/runs/phases.h"
+#include "link/runs/run_selection.h"
 
 namespace etinspect {
 

@@ -1,4 +1,4 @@
-#include "link/handles.h"
+#include "link/place/handles.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {

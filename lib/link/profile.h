@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "link/health.h"
+#include "link/fit/health.h"
 #include "link/row.h"
 #include "model/program.h"
 

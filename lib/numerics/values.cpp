@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "link/handles.h"
-#include "link/join.h"
+#include "link/place/handles.h"
+#include "link/place/join.h"
 
 namespace etinspect {
 namespace {

@@ -203,4 +203,11 @@ ValueId before_quantization(const Graph& graph, ValueId value) {
   return value;
 }
 
+std::string short_op(std::string_view op) {
+  for (const std::string_view prefix : {"aten.", "dim_order_ops.", "quantized_decomposed."})
+    consume(op, prefix);
+  if (op.ends_with(".default")) op.remove_suffix(std::string_view(".default").size());
+  return std::string(op);
+}
+
 }  // namespace etinspect

@@ -77,4 +77,7 @@ bool is_view(const Node& node);
 /// Follows `value` back through quantize and dequantize nodes.
 ValueId before_quantization(const Graph& graph, ValueId value);
 
+/// "addmm" for "aten.addmm.default", "add.Tensor" for "aten.add.Tensor".
+std::string short_op(std::string_view op);
+
 }  // namespace etinspect

@@ -5,7 +5,8 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "model/type_text.h"
-#include "profile/work.h"
+#include "ops/operators.h"
+#include "time/work.h"
 
 namespace etinspect {
 

@@ -6,16 +6,9 @@ if(NOT ETINSPECT_TESTS)
 endif()
 
 add_executable(etinspect_tests)
-file(GLOB cli_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/*_test.cpp)
+file(GLOB_RECURSE cli_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/*_test.cpp)
 add_unity_sources(etinspect_tests cli ${cli_tests} support.cpp)
-set(tags cli property)
-foreach(stage IN LISTS ETINSPECT_STAGES)
-  file(GLOB_RECURSE tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/${stage}/*_test.cpp)
-  list(APPEND lib_tests ${tests})
-  if(tests)
-    list(APPEND tags ${stage})
-  endif()
-endforeach()
+file(GLOB_RECURSE lib_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*_test.cpp)
 add_unity_sources(etinspect_tests lib ${lib_tests})
 target_compile_definitions(etinspect_tests PRIVATE ETINSPECT_TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
 # Optimizing the tests takes far longer than running them.
@@ -28,9 +21,15 @@ else()
   target_link_libraries(etinspect_tests PRIVATE Catch2::Catch2WithMain)
 endif()
 
-foreach(tag IN LISTS tags)
-  add_test(NAME ${tag} COMMAND etinspect_tests "[${tag}]")
-endforeach()
+if(ETINSPECT_QUICK)
+  target_precompile_headers(etinspect_tests PRIVATE precompiled.h catch.h)
+  set_source_files_properties(catch_main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  add_custom_target(quick DEPENDS etinspect_tests inspect)
+endif()
+
+# Two halves that run side by side. Every test case is in one of them, whatever its tags.
+add_test(NAME commands COMMAND etinspect_tests "[cli],[property]")
+add_test(NAME library COMMAND etinspect_tests "~[cli]~[property]")
 
 # Tests of the built program with other people's tools. The distribution's Python has their packages.
 find_program(ETINSPECT_PYTHON python3 HINTS /usr/bin REQUIRED)

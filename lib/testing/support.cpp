@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "cli/run.h"
-#include "profile/rollup.h"
+#include "time/rollup.h"
 
 namespace etinspect::testing {
 namespace {

@@ -2,12 +2,6 @@
 
 // What every test file includes.
 
-#if __has_include(<catch2/catch_all.hpp>)
-#include <catch2/catch_all.hpp>
-#else
-#include <catch2/catch.hpp>
-#endif
-
 #include <functional>
 #include <string>
 #include <vector>
@@ -16,6 +10,7 @@
 #include "base/text.h"
 #include "format/terminal.h"
 #include "testing/builders.h"
+#include "testing/catch.h"
 
 namespace etinspect::testing {
 

@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "testing/made_program.h"
 #include "testing/programs.h"
 

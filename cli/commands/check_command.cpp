@@ -1,0 +1,82 @@
+#include <memory>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "gate/budget/budget_proposal.h"
+
+#include "load/budget_file.h"
+#include "report/gate/check_report.h"
+
+namespace etinspect {
+namespace {
+
+class CheckCommand final : public Command {
+ public:
+  [[nodiscard]] Usage usage() const override {
+    return {"check",
+            "DUMP...",
+            "Whether a recording or a program keeps to a budget",
+            {{"inspect check model.pte --budget budget.json",
+              "Size, planned memory and delegation, with no device"},
+             {"inspect check dumps/ --warmup 1 --write-budget budget.json --headroom 20%",
+              "Start a budget from seven dumps"},
+             {"inspect check etdump.bin --warmup 1 --etrecord rec.bin --budget budget.json", "Enforce it"}}};
+  }
+
+  std::vector<OptionGroup> options() override {
+    const OptionGroup budget = {
+        "Budget",
+        {text_option("--budget", "FILE", "The rules to check, as JSON", budget_path_),
+         text_option("--write-budget", "FILE", "Start a budget from this recording", new_budget_path_),
+         parsed_option("--headroom", "PERCENT",
+                       "How much that budget allows beyond the recording. Default: 10%", headroom_,
+                       parse_percentage),
+         junit_option(output)}};
+    return {budget, record_options(input), run_options(input), clock_options(input.link, output),
+            output_options(output)};
+  }
+
+  [[nodiscard]] std::vector<ReportSchema> schemas() const override { return {check_schema()}; }
+
+  Outcome run(Inputs& inputs, Outputs& outputs) override {
+    constexpr double kDefaultHeadroom = 0.10;
+    if (budget_path_.empty() == new_budget_path_.empty())
+      fail("`inspect check` takes --budget FILE, or --write-budget FILE to start one");
+    if (headroom_ && new_budget_path_.empty()) fail("--headroom goes with --write-budget");
+    Budget budget;
+    if (!budget_path_.empty()) budget = read_budget(input_name(budget_path_), inputs.read(budget_path_));
+    const bool counts_tokens = std::ranges::count(budget, Measure::kTokens, &Rule::measure) > 0;
+    find_phases_by_default(input.link.phases, counts_tokens ? PhaseOptions::Mode::kLabelCached
+                                                            : PhaseOptions::Mode::kSplitCached);
+    const Source& source = inputs.resolved();
+    const auto program = source.program.empty() ? nullptr : inputs.read_program(source.program);
+    const auto profile =
+        program && source.dumps.empty() ? nullptr : std::make_unique<const Profile>(inputs.read_profile());
+    if (!new_budget_path_.empty()) {
+      const std::string text =
+          budget_text(propose_budget(profile.get(), program.get(), headroom_.value_or(kDefaultHeadroom)));
+      outputs.write_file(new_budget_path_, [&](std::ostream& out) { out << text; });
+      budget = read_budget(new_budget_path_, Bytes(text));
+    }
+    const BudgetCheck result = check_budget(profile.get(), program.get(), budget, output.unit);
+    Report report = check_report(result, output.report());
+    if (const auto caveat =
+            new_budget_path_.empty() ? std::nullopt : caveat_on_proposal(profile.get(), budget))
+      report.add_closing_note(caveat->code, caveat->message);
+    return outputs.emit(std::move(report), result.outcome());
+  }
+
+ private:
+  std::string budget_path_;
+  std::string new_budget_path_;
+  std::optional<double> headroom_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> check_command() { return std::make_unique<CheckCommand>(); }
+
+}  // namespace etinspect

@@ -1,0 +1,137 @@
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <filesystem>
+
+#include "cli/command.h"
+#include "report/gate/diff_report.h"
+#include "report/gate/program_diff_report.h"
+
+namespace etinspect {
+namespace {
+
+class DiffCommand final : public Command {
+ public:
+  [[nodiscard]] Usage usage() const override {
+    return {"diff",
+            "BASE NEW",
+            "Whether a change made the model slower, and in which layer",
+            {{"inspect diff --base main/*.etdp --new pr/*.etdp --etrecord rec.bin --fail-above 5%",
+              "A CI gate; take seven dumps a side"},
+             {"inspect diff a.etdp b.etdp --base-etrecord a.rec --new-etrecord b.rec --by module",
+              "Two lowerings, layer by layer"},
+             {"inspect diff old.pte new.pte --fail-above 2%",
+              "Size, planned memory and delegation, with no device"}}};
+  }
+
+  std::vector<OptionGroup> options() override {
+    OptionGroup sides = {"Sides"};
+    const auto add_side = [&](Source& side, std::string_view dumps, std::string_view record,
+                              std::string_view program, std::string_view runs) {
+      sides.options.push_back(
+          repeatable({dumps, "FILE...", "That side's dumps, each from a process of its own",
+                      [&side](const std::string& path) { side.dumps.push_back(path); }}));
+      sides.options.push_back(
+          text_option(record, "FILE", "Its ETRecord, in place of --etrecord", side.record));
+      sides.options.push_back(text_option(program, "FILE", "Its program, in place of --pte", side.program));
+      sides.options.push_back(
+          parsed_option(runs, "SLICE", "Its inferences, in place of --runs", side.runs, parse_slice));
+    };
+    add_side(base_, "--base", "--base-etrecord", "--base-pte", "--base-runs");
+    add_side(new_, "--new", "--new-etrecord", "--new-pte", "--new-runs");
+    const OptionGroup gate = {
+        "Gate",
+        {{"--fail-above", "PERCENT", "Fail on a significant slowdown of more than this, such as 5%",
+          [this](const std::string& text) {
+            asked_.threshold = parse_percentage(text);
+            asked_.is_gate = true;
+          }},
+         parsed_option("--allow", "TIME",
+                       "A change must also be more than this, such as 0.2ms. Alone, it makes a gate at 5%",
+                       asked_.allowance, parse_quantity),
+         choice_option<Metric>("--metric", "NAME",
+                               "Compare this statistic of each dump, to gate the slow runs. Default: median",
+                               asked_.metric, kMetricNames),
+         flag_option("--exact", "The runs are deterministic: skip the significance test", asked_.exact),
+         {"--counter", "NAME",
+          "Compare a console log's counter, such as ethosu_pmu_cycle_cntr, in place of the latency",
+          [this](const std::string& name) { asked_.counter = name; }},
+         junit_option(output)}};
+    return {sides,
+            gate,
+            record_options(input),
+            rollups_.group(output),
+            run_options(input),
+            clock_options(input.link, output),
+            output_options(output, {{Format::kHtml}, true})};
+  }
+
+  [[nodiscard]] std::vector<ReportSchema> schemas() const override {
+    return {diff_schema(), program_diff_schema()};
+  }
+
+  Outcome run(Inputs& inputs, Outputs& outputs) override {
+    const std::vector<std::string>& operands = input.source.dumps;
+    if (operands.size() == 2 && base_.dumps.empty() && new_.dumps.empty()) {
+      base_.dumps = {operands[0]};
+      new_.dumps = {operands[1]};
+    } else if (!operands.empty()) {
+      fail("`inspect diff` takes two dumps, two folders or two programs, or --base DUMP... --new DUMP...");
+    }
+    for (Source* side : {&base_, &new_}) {
+      *side = inputs.resolve(*side);
+      if (side->record.empty()) side->record = input.source.record;
+      if (side->program.empty()) side->program = input.source.program;
+    }
+    asked_.is_gate |= asked_.allowance.has_value();
+    if (base_.dumps.empty() && new_.dumps.empty() && !base_.program.empty() && !new_.program.empty())
+      return compare_programs(inputs, outputs);
+    if (base_.dumps.empty() || new_.dumps.empty())
+      fail(
+          "`inspect diff` takes two dumps, two folders or two programs, or --base DUMP... --new DUMP...; the "
+          "{} side has no dump",
+          base_.dumps.empty() ? "base" : "new");
+    asked_.unit = output.unit;
+    find_phases_by_default(input.link.phases, PhaseOptions::Mode::kSplitCached);
+    if (asked_.counter && asked_.metric != Metric::kMedian)
+      fail("--metric is about latencies; a log gives one figure for a --counter");
+    if (rollups_.rollup() && rollups_.by != By::kWork) asked_.rollup = rollups_.rollup();
+    const Profile before = inputs.read_profile(base_);
+    const Profile after = inputs.read_profile(new_);
+    Diff result = diff(before, after, asked_);
+    if (before.program && after.program) result.program = diff_programs(*before.program, *after.program);
+    return outputs.emit(diff_report(result, asked_, output.report()),
+                        asked_.is_gate ? result.outcome() : Outcome::kPassed);
+  }
+
+ private:
+  Outcome compare_programs(Inputs& inputs, Outputs& outputs) const {
+    if (asked_.allowance || asked_.counter || asked_.metric != Metric::kMedian || rollups_.rollup())
+      fail("--allow, --counter, --metric and --by are about times, and two programs have none");
+    const RunSelection& chosen = input.link.selection;
+    if (!chosen.only.empty() || !chosen.methods.empty() || !chosen.phases.empty())
+      fail("--only, --method and --phase choose runs, and two programs are compared whole");
+    if (output.format == Format::kHtml) fail("--format html draws times, and two programs have none");
+    std::error_code missing;
+    if (asked_.is_gate && std::filesystem::equivalent(base_.program, new_.program, missing))
+      fail("{}: is on both sides, so the gate would compare it with itself", new_.program);
+    const ProgramDiff result =
+        diff_programs(*inputs.read_program(base_.program), *inputs.read_program(new_.program));
+    return outputs.emit(
+        program_diff_report(result, asked_.is_gate ? std::optional(asked_.threshold) : std::nullopt),
+        asked_.is_gate ? result.outcome(asked_.threshold) : Outcome::kPassed);
+  }
+
+  Source base_;
+  Source new_;
+  RollUpOptions rollups_;
+  DiffOptions asked_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> diff_command() { return std::make_unique<DiffCommand>(); }
+
+}  // namespace etinspect

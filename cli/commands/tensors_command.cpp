@@ -1,0 +1,63 @@
+#include <memory>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "format/npz.h"
+#include "gate/gate.h"
+#include "report/numerics/tensors_report.h"
+
+namespace etinspect {
+namespace {
+
+class TensorsCommand final : public Command {
+ public:
+  [[nodiscard]] Usage usage() const override {
+    return {"tensors",
+            "DUMP",
+            "The logged values, and where a NaN first appears",
+            {{"inspect tensors etdump.bin --etrecord rec.bin --debug-buffer debug.bin --fail-on-nan",
+              "Find the layer that makes the first NaN"},
+             {"inspect tensors etdump.bin --etrecord rec.bin --debug-buffer debug.bin --save values.npz",
+              "Take the values to NumPy"}}};
+  }
+
+  std::vector<OptionGroup> options() override {
+    const OptionGroup values = {
+        "Values",
+        {debug_buffer_option(debug_buffer_),
+         flag_option("--fail-on-nan", "End with status 1 if any value holds a NaN", fail_on_nan_),
+         text_option("--save", "FILE", "Write the last selected run's values as a NumPy .npz", save_path_)}};
+    return {values, record_options(input), run_options(input), hidden(clock_options(input.link, output)),
+            output_options(output, {.stacks = true})};
+  }
+
+  [[nodiscard]] std::vector<ReportSchema> schemas() const override { return {tensors_schema()}; }
+
+  Outcome run(Inputs& inputs, Outputs& outputs) override {
+    const Profile profile = inputs.read_profile();
+    const std::vector<RunValues> runs = inputs.read_values(profile, debug_buffer_);
+    if (fail_on_nan_) require_measurable(profile, false);
+    if (fail_on_nan_ || !save_path_.empty()) require_data(profile, runs);
+    const TensorSurvey survey = survey_tensors(runs);
+    const std::string unmeasured = fail_on_nan_ ? why_unmeasured(profile, runs) : "";
+    if (!save_path_.empty())
+      outputs.write_file(save_path_, [&](std::ostream& out) { write_npz(out, named_tensors(runs.back())); });
+    Outcome outcome = unmeasured.empty() ? Outcome::kPassed : Outcome::kUndecided;
+    if (fail_on_nan_ && (has_certain_nan(survey, runs) || !profile.health.failed_runs.empty()))
+      outcome = Outcome::kFailed;
+    return outputs.emit(tensors_report(profile, runs, survey, unmeasured), outcome);
+  }
+
+ private:
+  std::string debug_buffer_;
+  std::string save_path_;
+  bool fail_on_nan_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> tensors_command() { return std::make_unique<TensorsCommand>(); }
+
+}  // namespace etinspect

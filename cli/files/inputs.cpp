@@ -1,0 +1,184 @@
+#include "cli/files/inputs.h"
+
+#include <set>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "load/container/dump_file.h"
+#include "load/container/file_kind.h"
+#include "load/container/file_role.h"
+#include "load/etdump/timings_loader.h"
+#include "load/etrecord/record_loader.h"
+#include "load/pte/program_loader.h"
+#include "load/runner_stats.h"
+#include "program/program_totals.h"
+
+namespace etinspect {
+namespace {
+
+/// Gives each dump an equal part of a log's generations, in order and in place of its own, if they can be
+/// divided so.
+void deal_out(const std::vector<Generation>& generations, std::vector<Dump>& dumps) {
+  if (generations.size() % dumps.size() != 0) return;
+  for (Dump& dump : dumps) dump.generations.clear();
+  for (std::size_t i = 0; i < generations.size(); ++i)
+    dumps[i / (generations.size() / dumps.size())].generations.push_back(generations[i]);
+}
+
+/// A prompt that is longer than the program takes in one call ran as several.
+void cut_into_calls(std::vector<std::size_t>& chunks, const Program& program, const Timings& timings) {
+  const std::optional<std::size_t> most = chunks.size() == 1 ? most_tokens_in_a_call(program) : std::nullopt;
+  if (!most || chunks.front() <= *most) return;
+  const std::size_t tokens = chunks.front();
+  if (tokens / *most > timings.runs.size())
+    fail("--tokens {}: {} takes {} in a call, and {} has too few runs for so many", tokens, program.name,
+         *most, timings.dumps.front().name);
+  chunks.assign(tokens / *most, *most);
+  if (tokens % *most > 0) chunks.push_back(tokens % *most);
+}
+
+}  // namespace
+
+Bytes Inputs::read(const std::string& path) {
+  mention(path);
+  return open(path);
+}
+
+Bytes Inputs::open(const std::string& path) {
+  auto file = files_.find(path);
+  if (file == files_.end()) {
+    Bytes bytes =
+        within(input_name(path), [&] { return path == "-" ? Bytes::of_stream(in_) : Bytes::of_file(path); });
+    file = files_.emplace(path, std::move(bytes)).first;
+  }
+  return file->second;
+}
+
+Source Inputs::resolve(const Source& source) {
+  if (source.is_resolved) return source;
+  // A folder's other files are no inputs, so that a report can be written into it again.
+  Source sorted = sort_operands(source, [this](const std::string& path) { return open(path); });
+  sorted.is_resolved = true;
+  for (const std::string& path : sorted.dumps) mention(path);
+  mention(sorted.record);
+  mention(sorted.program);
+  // Windows cannot replace a file that is still mapped.
+  const std::set<std::string_view> inputs(paths_.begin(), paths_.end());
+  std::erase_if(files_, [&](const auto& file) { return file.first != "-" && !inputs.contains(file.first); });
+  return sorted;
+}
+
+const Source& Inputs::resolved() {
+  if (!resolved_) resolved_ = resolve(options_.source);
+  return *resolved_;
+}
+
+std::shared_ptr<const Program> Inputs::read_program(const std::string& path) {
+  std::shared_ptr<const Program>& program = programs_[path];
+  if (!program) program = std::make_shared<const Program>(load_program(input_name(path), read(path)));
+  return program;
+}
+
+std::shared_ptr<const EtRecord> Inputs::read_record(const std::string& path) {
+  std::shared_ptr<const EtRecord>& record = records_[path];
+  if (!record)
+    record = std::make_shared<const EtRecord>(load_record(input_name(path), read(path), options_.graph));
+  return record;
+}
+
+DescribedProgram Inputs::read_described_program() {
+  const Source& source = resolved();
+  if (source.record.empty() && !options_.graph.empty()) fail("--graph needs --etrecord");
+  progress_.begin("reading");
+  std::shared_ptr<const Program> program = read_program(source.program);
+  return describe_program(std::move(program), source.record.empty() ? nullptr : read_record(source.record));
+}
+
+DescribedProgram Inputs::read_program_alone(std::string_view command) {
+  const Source& source = resolved();
+  // The reader says what such a file is, or what is wrong with it.
+  for (const std::string& path : options_.source.dumps) {
+    const bool is_stray = std::ranges::count(source.dumps, path) > 0 &&
+                          (source.program.empty() || role_of(read(path)) != FileRole::kDump);
+    if (is_stray || (path == source.record && source.program.empty())) read_program(path);
+  }
+  if (source.program.empty()) fail("`inspect {}` takes one program: a .pte or a .bpte", command);
+  return read_described_program();
+}
+
+Profile Inputs::read_profile(const Source& given) {
+  const Source source = resolve(given);
+  if (source.dumps.empty() && !source.program.empty())
+    fail("{}: is an ExecuTorch program (.pte), not an ETDump; add a dump, or list it with `inspect program`",
+         input_name(source.program));
+  if (source.dumps.empty() && !source.record.empty())
+    fail("{}: is an ETRecord, not an ETDump; add a dump, or list it with `inspect graph`",
+         input_name(source.record));
+  if (source.dumps.empty()) fail("which dump? Name an ETDump file, or - for standard input");
+  if (source.record.empty() && !options_.graph.empty()) fail("--graph needs --etrecord");
+  progress_.begin("reading");
+  std::vector<Dump> dumps;
+  std::size_t bytes = 0;
+  for (const std::string& path : source.dumps) {
+    const Bytes file = read(path);
+    std::vector<Dump> in_file = unwrap_dumps(input_name(path), file);
+    if (in_file.front().is_from_log && options_.link.phases.mode != PhaseOptions::Mode::kOff)
+      deal_out(read_generations(file), in_file);
+    for (Dump& dump : in_file) {
+      bytes += dump.bytes.size();
+      dumps.push_back(std::move(dump));
+    }
+    // What had to be decoded is a copy by now.
+    if (!is_prefixed_dump(file.view())) file.release_pages();
+  }
+  if (!options_.runner_log.empty()) {
+    const std::vector<Generation> generations = read_generations(read(options_.runner_log));
+    if (generations.empty())
+      fail("{}: has no PyTorchObserver line with token counts", input_name(options_.runner_log));
+    const PhaseOptions& phases = options_.link.phases;
+    if (generations.size() % dumps.size() != 0 && phases.mode != PhaseOptions::Mode::kOff &&
+        phases.prompt_chunks.empty())
+      fail("{}: has token counts for {}, which {} cannot share equally; give --tokens N instead",
+           input_name(options_.runner_log), counted(generations.size(), "prompt"),
+           counted(dumps.size(), "dump"));
+    deal_out(generations, dumps);
+  }
+  std::shared_ptr<const Timings> timings;
+  std::shared_ptr<const EtRecord> record;
+  std::shared_ptr<const Program> program;
+  constexpr std::size_t kBytesWorthAThread = 500'000;
+  // A record takes as long as tens of megabytes of dumps, and more threads for those would only slow it.
+  const std::size_t dump_workers = worker_count(bytes, source.record.empty() ? 8 << 20 : 32 << 20);
+
+  parallel_for(2,
+               worker_count(source.record.empty() && source.program.empty() ? 0 : bytes, kBytesWorthAThread),
+               [&](std::size_t task) {
+                 if (task == 0)
+                   timings = std::make_shared<const Timings>(load_timings(
+                       std::move(dumps), [&](double done) { progress_.advance_to(done); }, dump_workers));
+                 if (task == 1 && !source.record.empty()) record = read_record(source.record);
+                 if (task == 1 && !source.program.empty()) program = read_program(source.program);
+               });
+  progress_.begin("analyzing");
+  LinkOptions link_options = options_.link;
+  if (program && link_options.phases.mode != PhaseOptions::Mode::kOff) {
+    for (const ProgramMethod& method : program->methods) {
+      if (has_kv_cache(*program, method)) link_options.phases.cached_methods.insert(method.name);
+    }
+    cut_into_calls(link_options.phases.prompt_chunks, *program, *timings);
+  }
+  if (source.runs) {
+    link_options.selection.runs = *source.runs;
+    link_options.selection.warmup = 0;
+  }
+  return link(std::move(timings), std::move(record), link_options, std::move(program));
+}
+
+std::vector<RunValues> Inputs::read_values(const Profile& profile, const std::string& debug_buffer) {
+  if (debug_buffer.empty()) return link_values(profile, std::nullopt);
+  const std::string name = input_name(debug_buffer);
+  const Bytes file = read(debug_buffer);
+  return link_values(profile, DebugBuffer{name, within(name, [&] { return unwrap_debug_buffer(file); })});
+}
+
+}  // namespace etinspect

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <istream>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/files/operands.h"
+#include "cli/progress.h"
+
+#include "numerics/values.h"
+#include "program/described_program.h"
+
+namespace etinspect {
+
+/// A command's way in.
+class Inputs {
+ public:
+  Inputs(const InputOptions& options, std::istream& in, Progress& progress)
+      : options_(options), in_(in), progress_(progress) {}
+
+  /// `-` is standard input. Errors name the file. Each is opened once, so a pipe can be asked for twice.
+  Bytes read(const std::string& path);
+  /// Sorts a side's operands by content and opens its folders, so that `dumps` holds only dumps. Resolving
+  /// twice changes nothing.
+  Source resolve(const Source& source);
+  const Source& resolved();
+  /// Each record and program is read once, however many sides use it.
+  std::shared_ptr<const EtRecord> read_record(const std::string& path);
+  std::shared_ptr<const Program> read_program(const std::string& path);
+  /// The command's program with its record, if it was given one.
+  DescribedProgram read_described_program();
+  /// The same for a command that reads no dump, though a folder that it is given may hold some.
+  DescribedProgram read_program_alone(std::string_view command);
+  /// Resolves `given`. The dumps and the other files are read side by side.
+  Profile read_profile(const Source& given);
+  Profile read_profile() { return read_profile(resolved()); }
+  /// `debug_buffer` may be empty.
+  std::vector<RunValues> read_values(const Profile& profile, const std::string& debug_buffer);
+
+  /// Counts a file that was named but not needed among the inputs.
+  void mention(const std::string& path) { paths_.push_back(path == "-" ? "/dev/stdin" : path); }
+  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
+
+ private:
+  Bytes open(const std::string& path);
+
+  const InputOptions& options_;
+  std::istream& in_;
+  Progress& progress_;
+  std::vector<std::string> paths_;
+  std::optional<Source> resolved_;
+  std::map<std::string, Bytes> files_;
+  std::map<std::string, std::shared_ptr<const EtRecord>> records_;
+  std::map<std::string, std::shared_ptr<const Program>> programs_;
+};
+
+}  // namespace etinspect

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "time/groups.h"
+
+namespace etinspect {
+
+/// Time that a cause takes in an inference.
+struct Stake {
+  /// The median, and its share of the latency or of a backend's own clock.
+  double ticks = 0;
+  double share = 0;
+  /// Null for the runtime's clock.
+  std::optional<Unit> own_unit;
+  /// Whose clock that is.
+  std::optional<std::string> backend;
+  /// What compares stakes on different clocks: `share`, times the share of that backend's calls.
+  double weight = 0;
+};
+
+/// One cause, with all its layers.
+struct Finding {
+  std::string_view code;
+  /// Null for what is about the program as a whole.
+  const Group* group = nullptr;
+  /// Null for what is not paid in every inference, or cannot be measured.
+  std::optional<Stake> stake;
+  std::optional<std::string> op;
+  /// Costliest first. `advise` fills in their modules and lines, which the table's one line does without.
+  std::vector<const Work*> pieces;
+  std::vector<std::string> modules;
+  std::vector<const Frame*> lines;
+  std::string evidence;
+  std::string action;
+  /// Of the program's file, if that is what is at stake.
+  std::optional<std::uint64_t> bytes;
+};
+
+}  // namespace etinspect

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "time/rollup.h"
+
+namespace etinspect {
+
+/// What a rule is about: a module with its submodules, an op or a backend.
+struct Subject {
+  By by = By::kModule;
+  /// In a module, `*` stands for any number. An op may leave out its overload.
+  std::string name;
+
+  /// Whether `key`, of a roll-up `by` the same, is the subject or lies in it.
+  [[nodiscard]] bool covers(std::string_view key) const;
+  [[nodiscard]] bool covers(const Node& node) const;
+  /// Whether all of `work` is known to be the subject's.
+  [[nodiscard]] bool owns(const Work& work) const;
+};
+
+/// A subject's time in a group lies between the two sums.
+struct Attribution {
+  /// What is known to be its own.
+  TimeSum least;
+  /// That, and all the work that may hold some of its time.
+  TimeSum most;
+  /// Why the two differ; empty if they do not.
+  std::string doubt;
+
+  void add_own(const Work& work);
+  void add_possible(const Work& work, const std::string& why);
+};
+
+/// On the runtime's clock, without the delegate calls `left_out`.
+Attribution attribute(const Profile& profile, const Group& group, const Subject& subject,
+                      const std::set<const Row*>& left_out = {});
+
+/// Nodes that cost nothing of their own inside a delegate.
+bool is_free(const Node& node, const Graph* graph);
+
+}  // namespace etinspect

@@ -1,0 +1,213 @@
+#include "gate/budget/budget_check.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/statistics.h"
+#include "base/text.h"
+#include "gate/budget/budget_names.h"
+#include "gate/budget/share_check.h"
+#include "program/program_totals.h"
+#include "time/tokens.h"
+
+namespace etinspect {
+namespace {
+
+class Checker {
+ public:
+  Checker(const Profile& profile, Unit unit)
+      : profile_(profile), groups_(group_inferences(profile)), scale_(scale_of(profile.timebase, unit)) {}
+
+  void check(const Rule& rule, std::vector<RuleResult>& results) const {
+    if (rule.measure == Measure::kTokens) return check_tokens(rule, results);
+    const std::vector<const Group*> groups = groups_for(rule);
+    RuleResult result{.rule = &rule, .unit = scale_.unit, .limit = rule.limit.value};
+    if (rule.limit.is_percentage) {
+      result.unit.reset();
+    } else if (rule.measure != Measure::kCounter && (!has_share(rule.measure) || groups.empty())) {
+      result.limit = within(fmt::format("the limit '{}'", rule.limit_text),
+                            [&] { return in_unit(rule.limit, profile_.timebase, scale_.unit); });
+    }
+    if (rule.measure == Measure::kCounter) return results.push_back(check_counter(result));
+    if (result.unit && !profile_.health.logs_without_unit.empty()) {
+      // Read in the wrong unit, a time could fail as wrongly as pass.
+      if (has_share(rule.measure) && !groups.empty()) result.unit = rule.limit.unit.value_or(scale_.unit);
+      result.reason = "the log does not say what a tick is";
+      return results.push_back(result);
+    }
+    if (rule.measure == Measure::kLoad) return results.push_back(check_load(result));
+    require_known_subject(profile_, rule);
+    bool has_run = rule.measure != Measure::kModule && rule.measure != Measure::kOp;
+    for (const Group* group : groups) {
+      result.method = group->method;
+      result.phase = group->phase;
+      if (rule.measure == Measure::kLatency) {
+        results.push_back(result.judged(scale_(statistic(rule, group->latency.ticks))));
+        continue;
+      }
+      results.push_back(check_share(rule, profile_, *group, scale_.unit, has_run));
+    }
+    // A limit of 0 asks for just that.
+    if (!has_run && rule.is_maximum && rule.limit.value > 0) {
+      for (RuleResult& each : std::span(results).last(groups.size())) {
+        each.actual.reset();
+        each.passed.reset();
+        each.reason = "it ran in none of the selected inferences";
+      }
+    }
+    if (groups.empty()) {
+      result.reason = "no inference ran to its end";
+      results.push_back(result);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::vector<const Group*> groups_for(const Rule& rule) const {
+    std::vector<const Group*> groups;
+    std::vector<std::string> titles;
+    for (const Group& group : groups_) {
+      titles.push_back(group.title());
+      if ((!rule.method || rule.method == group.method) && (!rule.phase || rule.phase == group.phase))
+        groups.push_back(&group);
+    }
+    if (groups.empty() && !groups_.empty()) {
+      fail("no inference ran as '{}', only as {}; see --method and --phase",
+           title_of(rule.method, rule.phase), join(titles, ", "));
+    }
+    return groups;
+  }
+
+  void check_tokens(const Rule& rule, std::vector<RuleResult>& results) const {
+    if (!profile_.timebase.nanoseconds_per_tick())
+      fail("tokens a second need ticks that are a time; see --frequency");
+    const std::size_t earlier = results.size();
+    const TokenAnalysis analysis = analyze_tokens(profile_, groups_);
+    for (const PhaseRate& phase : analysis.phases) {
+      if (phase.group->phase != rule.subject || (rule.method && rule.method != phase.group->method)) continue;
+      const RuleResult result{&rule, phase.group->method, phase.group->phase, Unit::kCount, rule.limit.value};
+      const std::optional<double> rate = phase.tokens_per_second(profile_.timebase);
+      results.push_back(rate ? result.judged(*rate) : result);
+      if (!rate) results.back().reason = phase.tokens ? "its runs took no time" : analysis.why_uncounted;
+    }
+    if (results.size() == earlier)
+      results.push_back(
+          {.rule = &rule,
+           .unit = Unit::kCount,
+           .limit = rule.limit.value,
+           .reason = fmt::format("no {} is known to have run; add the .pte, or --phase auto", rule.subject)});
+  }
+
+  [[nodiscard]] RuleResult check_counter(RuleResult result) const {
+    const Rule& rule = *result.rule;
+    const std::vector<double> samples = counter_per_dump(*profile_.timings, rule.subject, true);
+    result.unit = rule.limit.unit.value_or(Unit::kCount);
+    if (is_time(*result.unit)) fail("a counter cannot be given in {}", name_of(*result.unit));
+
+    return result.judged(mean(samples));
+  }
+
+  [[nodiscard]] RuleResult check_load(RuleResult result) const {
+    const std::vector<double> loads = load_times(profile_);
+    if (!loads.empty()) return result.judged(scale_(statistic(*result.rule, loads)));
+    result.reason = "the dump holds no load";
+    return result;
+  }
+
+  const Profile& profile_;
+  std::vector<Group> groups_;
+  Scale scale_;
+};
+
+void check_program(const Rule& rule, const Program& program, std::vector<RuleResult>& results) {
+  const ProgramTotals totals = totals_of(program);
+  RuleResult result{.rule = &rule,
+                    .unit = rule.measure == Measure::kCount ? Unit::kCount : Unit::kBytes,
+                    .limit = rule.limit.value};
+  if (rule.measure == Measure::kSize)
+    return results.push_back(result.judged(static_cast<double>(totals.file_bytes)));
+  std::vector<std::string> names;
+  const std::size_t earlier = results.size();
+  for (const MethodTotals& method : totals.methods) {
+    result.method = names.emplace_back(method.method->name);
+    if (rule.method && rule.method != result.method) continue;
+    const std::optional<std::uint64_t> value = rule.measure == Measure::kMemory ? method.planned_bytes
+                                               : rule.subject == "partitions"   ? method.partitions
+                                               : rule.subject == "kernel_calls" ? method.kernel_calls
+                                                                                : method.cost.macs;
+    if (!value) {
+      results.emplace_back(result).reason = "the work of a delegate or a custom operator is unknown";
+    } else if (rule.subject == "macs" && method.repeats_macs &&
+               result.admits(static_cast<double>(*value)) == rule.is_maximum) {
+      // One iteration of a loop can show that there are too many, but not that there are few enough.
+      results.emplace_back(result).reason = "some are in a loop, whose iterations are not counted";
+    } else {
+      results.push_back(result.judged(static_cast<double>(*value)));
+    }
+  }
+  if (results.size() == earlier)
+    fail("{} has no method {}with instructions{}", program.name, rule.method ? "'" + *rule.method + "' " : "",
+         names.empty() ? "" : "; it has " + join(names, ", "));
+}
+
+}  // namespace
+
+bool RuleResult::admits(double value) const {
+  // A limit that went through a change of unit can be off in its last bit.
+  const double slack = std::abs(limit) * 1e-12;
+  return rule->is_maximum ? value <= limit + slack : value >= limit - slack;
+}
+
+RuleResult RuleResult::judged(double value) const {
+  RuleResult result = *this;
+  result.actual = value;
+  result.passed = admits(value);
+  return result;
+}
+
+Outcome BudgetCheck::outcome() const {
+  Outcome outcome = failed_run ? Outcome::kFailed : doubts.empty() ? Outcome::kPassed : Outcome::kUndecided;
+  for (const RuleResult& result : results) {
+    if (result.passed != true)
+      outcome = worse_of(outcome, result.passed ? Outcome::kFailed : Outcome::kUndecided);
+  }
+  return outcome;
+}
+
+BudgetCheck check_budget(const Profile* profile, const Program* program, const Budget& budget,
+                         std::optional<Unit> unit) {
+  const auto any_rule = [&](auto test) { return std::ranges::any_of(budget, test); };
+  const auto is_timed = [](const Rule& rule) {
+    return rule.measure != Measure::kCounter && !is_static(rule.measure);
+  };
+  const auto is_about_all = [&](const Rule& rule) {
+    return is_timed(rule) && rule.measure != Measure::kLoad && rule.measure != Measure::kTokens &&
+           !rule.method && !rule.phase;
+  };
+  BudgetCheck result;
+  std::optional<Checker> checker;
+  if (profile != nullptr) {
+    require_measurable(*profile, any_rule(is_timed));
+    result = {.warnings = profile->warnings, .failed_run = first_failed_run(*profile)};
+    if (any_rule([](const Rule& rule) { return !is_static(rule.measure) && rule.measure != Measure::kLoad; }))
+      result.doubts =
+          doubts_about(*profile, {any_rule(is_timed), any_rule(is_about_all), any_rule([&](const Rule& rule) {
+                                    return is_about_all(rule) && rule.measure == Measure::kLatency;
+                                  })});
+    if (!any_rule([](const Rule& rule) { return rule.measure == Measure::kCounter; }))
+      warn_about_times(*profile, result.warnings);
+    checker.emplace(*profile, profile->timebase.output_unit(unit));
+  }
+  for (const Rule& rule : budget) {
+    within(rule.place, [&] {
+      if (is_static(rule.measure) ? program == nullptr : !checker)
+        fail("a {} rule needs {}", name_of(rule.measure),
+             is_static(rule.measure) ? "the program; add --pte" : "a dump");
+      is_static(rule.measure) ? check_program(rule, *program, result.results)
+                              : checker->check(rule, result.results);
+    });
+  }
+  return result;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,110 @@
+#include "gate/budget/budget_proposal.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/statistics.h"
+#include "gate/doubts.h"
+#include "gate/gate.h"
+#include "gate/statistics/verdict.h"
+#include "program/program_totals.h"
+#include "time/rollup.h"
+
+namespace etinspect {
+namespace {
+
+/// Rounded up to three digits, in a unit that suits it.
+std::string limit_text(double value, Unit unit) {
+  for (const Unit larger : {Unit::kUs, Unit::kMs, Unit::kS}) {
+    if (!is_time(unit) || value < 1000) break;
+    value /= 1000;
+    unit = larger;
+  }
+  if (unit == Unit::kBytes && value >= 10 * 1024) return fmt::format("{:.0f}KiB", std::ceil(value / 1024));
+  if (!is_time(unit))
+    return fmt::format("{:.0f}{}", std::ceil(value),
+                       unit == Unit::kCycles  ? " cycles"
+                       : unit == Unit::kBytes ? "B"
+                                              : "");
+  const double scale = value < 10 ? 100 : value < 100 ? 10 : 1;
+  return fmt::format("{}{}", std::ceil(value * scale) / scale, name_of(unit));
+}
+
+Rule maximum(Measure measure, std::string subject, double value, Unit unit) {
+  return {.measure = measure, .subject = std::move(subject), .limit_text = limit_text(value, unit)};
+}
+
+void add_program_rules(const Program& program, double headroom, Budget& budget) {
+  const ProgramTotals totals = totals_of(program);
+  budget.push_back(
+      maximum(Measure::kSize, "file", static_cast<double>(totals.file_bytes) * (1 + headroom), Unit::kBytes));
+  for (const MethodTotals& method : totals.methods) {
+    std::vector<Rule> rules = {maximum(Measure::kMemory, "planned",
+                                       static_cast<double>(method.planned_bytes) * (1 + headroom),
+                                       Unit::kBytes)};
+    // Delegating more can add a partition, but never a kernel call.
+    rules.push_back(
+        maximum(Measure::kCount, "kernel_calls", static_cast<double>(method.kernel_calls), Unit::kCount));
+    for (Rule& rule : rules) {
+      if (totals.methods.size() > 1) rule.method = method.method->name;
+      budget.push_back(std::move(rule));
+    }
+  }
+}
+
+void add_time_rules(const Profile& profile, double headroom, Budget& budget) {
+  const auto counters = counter_samples(*profile.timings);
+  require_measurable(profile, counters.empty());
+  const std::vector<Group> groups = group_inferences(profile);
+  if (groups.empty())
+    fail("{}: holds no complete inference to start a budget from", profile.timings->dumps.front().name);
+  if (const Doubts doubts = doubts_about(profile, {}); !doubts.empty())
+    fail("a budget cannot start from this: {}", doubts.front());
+  for (const auto& [name, samples] : counters) {
+    if (const Backend* backend = backend_of_counter(name);
+        backend != nullptr && name == backend->cycle_counter)
+      budget.push_back(maximum(
+          Measure::kCounter, name,
+          std::ranges::max(counter_per_dump(*profile.timings, name, true)) * (1 + headroom), Unit::kCycles));
+  }
+  if (!profile.health.dead_clocks.empty()) return;
+  const Scale scale =
+      scale_of(profile.timebase, profile.timebase.nanoseconds_per_tick() ? Unit::kNs : Unit::kCycles);
+  for (const Group& group : groups) {
+    // Processes differ, so the limit is set by the slowest.
+    const double latency = std::ranges::max(group.latency.per_dump(median));
+    Rule& rule =
+        budget.emplace_back(maximum(Measure::kLatency, "p50", scale(latency) * (1 + headroom), scale.unit));
+    if (groups.size() == 1) break;
+    rule.method = group.method;
+    rule.phase = group.phase;
+    // A rule without a label would hold for the labelled inferences too.
+    const auto is_covered = [&](const Group& other) {
+      return &other != &group && (!group.method || group.method == other.method) &&
+             (!group.phase || group.phase == other.phase);
+    };
+    if (std::ranges::any_of(groups, is_covered))
+      fail("to write a budget, give every inference a --method or --phase, or none");
+  }
+}
+
+}  // namespace
+
+Budget propose_budget(const Profile* profile, const Program* program, double headroom) {
+  Budget budget;
+  if (program != nullptr) add_program_rules(*program, headroom, budget);
+  if (profile != nullptr) add_time_rules(*profile, headroom, budget);
+  return budget;
+}
+
+std::optional<Warning> caveat_on_proposal(const Profile* profile, const Budget& budget) {
+  if (std::ranges::count(budget, Measure::kLatency, &Rule::measure) == 0 ||
+      profile->timings->dumps.size() >= kEnoughDumps)
+    return std::nullopt;
+  return Warning{note_code::kFewProcesses,
+                 "Processes differ, so unchanged code may break a latency limit that comes from so few "
+                 "dumps; start from seven."};
+}
+
+}  // namespace etinspect

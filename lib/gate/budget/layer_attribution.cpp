@@ -1,0 +1,79 @@
+#include "gate/budget/layer_attribution.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "backends/alignment.h"
+
+namespace etinspect {
+namespace {
+
+/// A node that a backend may drop, so that it is no wonder if no layer names it.
+bool may_be_dropped(const Node& node, const Graph* graph) {
+  if (is_free(node, graph) || family_of(node.op) == Family::kReshape) return true;
+  return graph != nullptr && family_of(node.op) == Family::kCopy && node.inputs.size() == 1 &&
+         graph->values[node.inputs.front()].type == node.type;
+}
+
+void add_call(const Row& call, std::span<const Work* const> layers, const Subject& subject,
+              Attribution& result) {
+  const std::string backend = call.backend.value_or("a delegate");
+  std::set<const Node*> timed;
+  for (const Work* layer : layers) {
+    // A convolution that logs 0 was counted with some other layer.
+    if (layer->mean > 0 || !is_heavy(layer->place.op.value_or("")))
+      timed.insert(layer->row().symbol.nodes.begin(), layer->row().symbol.nodes.end());
+  }
+  // Why any layer may hold some of the subject's time, and why one without a node may.
+  std::string in_any = call.symbol.nodes.empty() ? "the nodes inside " + backend + " are not known" : "";
+  std::string in_unlinked;
+  for (const Node* node : call.symbol.nodes) {
+    if (!subject.covers(*node) || timed.contains(node)) continue;
+    if (!may_be_dropped(*node, call.symbol.graph)) {
+      in_any = backend + " does not time " + node->name + " on its own";
+    } else if (call.symbol.graph == nullptr || !is_constant(*call.symbol.graph, *node)) {
+      in_unlinked = "a layer without a node may be " + node->name;
+    }
+  }
+  for (const Work* layer : layers) {
+    if (subject.owns(*layer)) {
+      result.add_own(*layer);
+      continue;
+    }
+    const std::vector<const Node*>& nodes = layer->row().symbol.nodes;
+    const auto fused = std::ranges::find_if(nodes, [&](const Node* node) { return subject.covers(*node); });
+    const bool may_be_any_node = nodes.empty() && layer->row().reading.remark == Remark::kNone;
+    if (!in_any.empty()) {
+      result.add_possible(*layer, in_any);
+    } else if (fused != nodes.end()) {
+      result.add_possible(*layer, backend + " does not time " + (*fused)->name + " on its own");
+    } else if (may_be_any_node && !in_unlinked.empty()) {
+      result.add_possible(*layer, in_unlinked);
+    }
+  }
+}
+
+}  // namespace
+
+Attribution attribute_layers(const OwnClock& clock, const Subject& subject) {
+  Attribution result;
+  result.least.own_unit = result.most.own_unit = clock.own_unit;
+  if (subject.by == By::kBackend) {
+    if (clock.backend == subject.name) result.least = result.most = clock;
+    return result;
+  }
+  std::map<const Row*, std::size_t> positions;
+  std::vector<std::vector<const Work*>> calls;
+  for (const Work* layer : clock.layers) {
+    const auto [entry, is_new] = positions.try_emplace(&call_around(layer->parts.front()), calls.size());
+    (is_new ? calls.emplace_back() : calls[entry->second]).push_back(layer);
+  }
+  for (const std::vector<const Work*>& layers : calls)
+    add_call(call_around(layers.front()->parts.front()), layers, subject, result);
+  return result;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,122 @@
+// The runtime's clock decides wherever it can tell the subject's time. Where that time is inside calls whose
+// layers a backend timed, those layers stand in for the calls. A subject that is then on several clocks is at
+// least its largest figure on any of them, and at most their sum.
+#include "gate/budget/share_check.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/statistics.h"
+#include "gate/budget/budget_names.h"
+#include "gate/budget/layer_attribution.h"
+#include "gate/diff/branch_work.h"
+
+namespace etinspect {
+namespace {
+
+/// The subject's time on one clock.
+struct OnClock {
+  Attribution time;
+  /// What a share is of.
+  Series whole;
+  /// Null if the clock cannot give the limit's unit.
+  std::optional<Scale> scale;
+
+  [[nodiscard]] double figure(const Rule& rule, const Group& group, const TimeSum& sum) const {
+    std::vector<double> ticks = group.series(sum).ticks;
+    if (!rule.limit.is_percentage) return (*scale)(statistic(rule, ticks));
+    if (!rule.percentile) return mean(ticks) / mean(whole.ticks);
+    for (std::size_t i = 0; i < ticks.size(); ++i) ticks[i] /= whole.ticks[i];
+    return statistic(rule, ticks);
+  }
+};
+
+bool can_give(const Quantity& limit, Unit clock) {
+  return limit.is_percentage || (limit.unit && (is_time(*limit.unit) ? is_time(clock) : limit.unit == clock));
+}
+
+bool can_give(const Quantity& limit, const Timebase& timebase) {
+  return can_give(limit, timebase.tick) || (timebase.hertz && can_give(limit, Unit::kNs));
+}
+
+RuleResult judge(RuleResult result, const Group& group, const std::vector<OnClock>& clocks) {
+  const Rule& rule = *result.rule;
+  double least = 0;
+  double most = 0;
+  std::string doubt;
+  std::size_t used = 0;
+  bool is_bounded = true;
+  bool is_rare = false;
+  for (const OnClock& clock : clocks) {
+    if (clock.time.most.parts.empty()) continue;
+    ++used;
+    is_rare |= share_of_runs(group, clock.time.most) < 1;
+    if (doubt.empty()) doubt = clock.time.doubt;
+    is_bounded &= clock.scale.has_value();
+    if (!clock.scale) continue;
+    least = std::max(least, clock.figure(rule, group, clock.time.least));
+    most += clock.figure(rule, group, clock.time.most);
+  }
+  if (rule.percentile && rule.is_maximum && is_rare && is_bounded && most == 0) {
+    result.reason = "it ran in too few runs for this statistic; use the mean or a higher percentile";
+    return result;
+  }
+  if (doubt.empty() && used <= 1 && is_bounded) return result.judged(least);
+  if (is_bounded) result.at_most = rule.limit.is_percentage ? std::min(most, 1.0) : most;
+  if (result.admits(least) == (result.at_most ? result.admits(*result.at_most) : !rule.is_maximum))
+    return result.judged(least);
+  result.reason = !is_bounded ? "some of it ran on the runtime's clock, which cannot give the limit's unit"
+                  : doubt.empty() ? "it ran on more than one clock, and their figures are never added"
+                                  : doubt;
+  return result;
+}
+
+}  // namespace
+
+double statistic(const Rule& rule, const std::vector<double>& values) {
+  return rule.percentile ? percentile(values, *rule.percentile) : mean(values);
+}
+
+RuleResult check_share(const Rule& rule, const Profile& profile, const Group& group, Unit unit,
+                       bool& has_run) {
+  const Subject subject = subject_of(rule);
+  const Quantity& limit = rule.limit;
+  RuleResult result{.rule = &rule, .method = group.method, .phase = group.phase, .limit = limit.value};
+  const bool runtime_can_give = can_give(limit, profile.timebase);
+  if (!limit.is_percentage) result.unit = runtime_can_give ? unit : limit.unit;
+  std::vector<OnClock> clocks = {{attribute(profile, group, subject), group.latency}};
+  std::string hint;
+  if (!runtime_can_give || !clocks.front().time.doubt.empty()) {
+    std::set<const Row*> replaced_calls;
+    for (const OwnClock& clock : own_clocks(group)) {
+      const Unit own = clock.own_unit.value_or(Unit::kTicks);
+      Attribution time = attribute_layers(clock, subject);
+      if (time.most.parts.empty() || clock.mean == 0) continue;
+      if (!can_give(limit, own)) {
+        hint = fmt::format("its layers are timed {}; give the limit as a share{}", clock.description(),
+                           own == Unit::kTicks ? "" : fmt::format(" or in {}", name_of(own)));
+        continue;
+      }
+      // A backend's cycles have no frequency.
+      if (result.unit) result.unit = is_time(own) && is_time(unit) && runtime_can_give ? unit : limit.unit;
+      clocks.push_back({std::move(time), group.series(clock), scale_of(own, result.unit.value_or(own))});
+      result.own_clock = clock.title();
+      for (const Part& part : clock.parts) replaced_calls.insert(&call_around(part));
+    }
+    if (!replaced_calls.empty()) clocks.front().time = attribute(profile, group, subject, replaced_calls);
+  }
+  if (clocks.size() == 1 && result.unit) result.unit = unit;
+  if (runtime_can_give) clocks.front().scale = scale_of(profile.timebase, result.unit.value_or(unit));
+  if (result.unit && (runtime_can_give || clocks.size() == 1)) {
+    result.limit = within(fmt::format("the limit '{}'", rule.limit_text),
+                          [&] { return in_unit(limit, profile.timebase, *result.unit); });
+  }
+  has_run |= std::ranges::any_of(clocks, [](const OnClock& clock) { return !clock.time.most.parts.empty(); });
+  result = judge(result, group, clocks);
+  if (!result.passed && !hint.empty()) result.reason = hint;
+  return result;
+}
+
+}  // namespace etinspect

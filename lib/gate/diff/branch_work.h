@@ -1,0 +1,25 @@
+#pragma once
+
+// Work that only some runs do. Its plain median is 0 if fewer than half do it, however slow it gets.
+
+#include <vector>
+
+#include "time/groups.h"
+
+namespace etinspect {
+
+/// Whether the instructions of `sum` differ from run to run.
+bool is_branch_work(const Group& group, const TimeSum& sum);
+
+/// Of the group's runs, those that did some of `sum`.
+double share_of_runs(const Group& group, const TimeSum& sum);
+
+/// `Group::typical` within each dump.
+std::vector<double> typical_per_dump(const Group& group, const Series& times);
+
+/// The typical ticks in the runs that did it.
+inline double typical_when_run(const Group& group, const TimeSum& sum) {
+  return group.typical(sum) / share_of_runs(group, sum);
+}
+
+}  // namespace etinspect

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gate/diff/program_diff.h"
+#include "gate/doubts.h"
+#include "gate/gate.h"
+#include "gate/statistics/verdict.h"
+#include "time/rollup.h"
+
+namespace etinspect {
+
+/// The statistic of each dump that is compared.
+enum class Metric { kMedian, kMean, kP90, kP99 };
+
+inline constexpr std::array<std::string_view, 4> kMetricNames = {"median", "mean", "p90", "p99"};
+inline std::string_view name_of(Metric metric) { return kMetricNames.at(static_cast<std::size_t>(metric)); }
+
+struct DiffOptions {
+  Metric metric = Metric::kMedian;
+  std::optional<Unit> unit;
+  double threshold = 0.05;
+  std::optional<Quantity> allowance;
+  bool is_gate = false;
+  /// For deterministic runs: any difference is real.
+  bool exact = false;
+  std::optional<std::string> counter;
+  std::optional<RollUp> rollup;
+};
+
+struct DiffRow {
+  std::string key;
+  std::optional<std::string> module;
+  std::optional<std::string> op;
+  const Frame* source = nullptr;
+  Comparison times;
+  /// It is the runtime's wait for the layers on a backend's own clock.
+  bool holds_layers = false;
+};
+
+/// The layers that one backend timed on its own clock. They explain a change, and never gate.
+struct ClockDiff {
+  std::optional<std::string> backend;
+  /// Those of its `OwnClock`.
+  std::string title;
+  std::string description;
+  Unit unit = Unit::kMs;
+  /// Of all the layers together.
+  Comparison times;
+  /// Largest delta first.
+  std::vector<DiffRow> rows;
+};
+
+/// One method and phase, compared with itself.
+struct DiffTotal {
+  std::optional<std::string> method;
+  std::optional<std::string> phase;
+  std::string title;
+  Unit unit = Unit::kMs;
+  /// Whether a sample is a dump rather than a run.
+  bool by_dump = false;
+  Estimate estimate;
+  Decision decision;
+  /// Why this one alone could not be measured, if so.
+  std::string doubt;
+  /// Largest delta first.
+  std::vector<DiffRow> rows;
+  std::vector<ClockDiff> own_clocks;
+};
+
+struct Diff {
+  Unit unit = Unit::kMs;
+  std::vector<DiffTotal> totals;
+  /// Each dump's loads, summed. It never gates.
+  Comparison load;
+  Warnings warnings;
+  std::optional<std::string> failed_run;
+  Doubts doubts;
+  /// Where both sides have a program. It never gates here.
+  std::optional<ProgramDiff> program;
+
+  [[nodiscard]] const DiffTotal& worst() const;
+  [[nodiscard]] Outcome outcome() const;
+};
+
+Diff diff(const Profile& base, const Profile& changed, const DiffOptions& options);
+
+}  // namespace etinspect

@@ -1,0 +1,130 @@
+// The emitter inlines branches and bodies, and every construct leaves its jumps in the run:
+//
+//   cond   jump, true branch, moves, jump, false branch, moves
+//   loop   set-up, slices, body, copies, counter, jump back
+//
+// Walking the graph beside the jumps says which nodes lie between two of them. There, kernels pair with
+// the nodes of their operator, in order, when they are as many. A partitioner sorts a graph anew, so beside a
+// delegate that order counts only where each node needs the one before it.
+#include "link/place/control_flow.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/lists.h"
+#include "ops/operators.h"
+
+namespace etinspect {
+namespace {
+
+class ControlFlowWalk {
+ public:
+  ControlFlowWalk(const Method& method, const Calls& calls)
+      : method_(method), graph_(method.graph), calls_(calls.by_instruction), next_(calls_.begin()) {
+    for (const auto& [id, call] : calls_)
+      is_partitioned_ |= call.is_delegate() && !method.plan.instructions.contains(id);
+  }
+
+  std::optional<NodesByInstruction> infer() {
+    walk(0);
+    // A jump too few or too many means that this is not the structure that ran.
+    const bool had_enough_jumps = !std::exchange(lost_, false);
+    pass_jump();
+    return had_enough_jumps && lost_ && !has_stray_delegate_ ? std::optional(std::move(found_))
+                                                             : std::nullopt;
+  }
+
+ private:
+  void walk(SubgraphId subgraph) {
+    for (const NodeId id : graph_.subgraphs[subgraph]) {
+      const Node& node = graph_.nodes[id];
+      if (node.bodies.empty()) {
+        if (subgraph != 0) pending_.push_back(id);
+      } else if (node.bodies.size() == 2) {
+        // A jump that is not taken falls through to the next instruction.
+        bool runs_false_branch = !pass_jump();
+        if (!runs_false_branch) {
+          walk(node.bodies[0]);
+          runs_false_branch = pass_jump();
+        }
+        if (runs_false_branch) walk(node.bodies[1]);
+      } else {
+        loops_opened_ = true;
+        walk(node.bodies[0]);
+        pass_jump();
+      }
+    }
+  }
+
+  /// Matches the instructions up to the next jump. Returns whether the one right after that jump ran.
+  bool pass_jump() {
+    std::map<std::string_view, std::vector<InstructionId>> kernels_by_op;
+    std::vector<InstructionId> delegates;
+    for (; next_ != calls_.end() && next_->second.kind != Framework::kJump; ++next_) {
+      const auto& [id, call] = *next_;
+      if (method_.plan.instructions.contains(id)) continue;
+      if (call.kernel) kernels_by_op[kernel_op(call.kernel_name)].push_back(id);
+      if (call.is_delegate()) delegates.push_back(id);
+    }
+    // Outside control flow, every delegate call is in the maps.
+    has_stray_delegate_ |= !delegates.empty() && pending_.empty();
+    for (const auto& [op, kernels] : kernels_by_op) pair(kernels);
+    if (delegates.size() == 1 && !pending_.empty()) found_[delegates.front()] = pending_;
+    pending_.clear();
+    loops_opened_ = false;
+    if (next_ == calls_.end()) {
+      lost_ = true;
+      return false;
+    }
+    const InstructionId jump = (next_++)->first;
+    return next_ != calls_.end() && next_->first - 1 == jump;
+  }
+
+  void pair(const std::vector<InstructionId>& kernels) {
+    const std::string_view name = calls_.at(kernels.front()).kernel_name;
+    const auto runs = [&](NodeId node) { return runs_op(name, graph_.nodes[node].op); };
+    const std::vector<NodeId> nodes = filtered(pending_, runs);
+    // A loop slices its inputs before its body runs, so the first of these kernels are its own.
+    const bool has_extras = loops_opened_ && may_slice_for_loop(name) && kernels.size() > nodes.size();
+    if (kernels.size() != nodes.size() && !has_extras) return;
+    const auto is_independent = [&](NodeId earlier, NodeId later) { return !depends_on(later, earlier); };
+    if (is_partitioned_ && std::ranges::adjacent_find(nodes, is_independent) != nodes.end()) return;
+    for (std::size_t i = 0; i < nodes.size(); ++i)
+      found_[kernels[kernels.size() - nodes.size() + i]] = {nodes[i]};
+    std::erase_if(pending_, runs);
+  }
+
+  [[nodiscard]] bool depends_on(NodeId later, NodeId earlier) const {
+    std::set<NodeId> seen;
+    for (std::vector<NodeId> pending = {later}; !pending.empty();) {
+      const Node& node = graph_.nodes[pending.back()];
+      pending.pop_back();
+      for (const ValueId input : node.inputs) {
+        const std::optional<NodeId> producer = graph_.values[input].producer;
+        if (producer == earlier) return true;
+        if (producer > earlier && seen.insert(*producer).second) pending.push_back(*producer);
+      }
+    }
+    return false;
+  }
+
+  const Method& method_;
+  const Graph& graph_;
+  const std::map<InstructionId, Call>& calls_;
+  std::map<InstructionId, Call>::const_iterator next_;
+  std::vector<NodeId> pending_;
+  bool loops_opened_ = false;
+  bool is_partitioned_ = false;
+  bool lost_ = false;
+  bool has_stray_delegate_ = false;
+  NodesByInstruction found_;
+};
+
+}  // namespace
+
+std::optional<NodesByInstruction> infer_control_flow(const Method& method, const Calls& calls) {
+  if (method.graph.subgraphs.size() < 2) return NodesByInstruction();
+  return ControlFlowWalk(method, calls).infer();
+}
+
+}  // namespace etinspect

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "link/place/placement.h"
+#include "link/profile.h"
+
+namespace etinspect {
+
+/// Where each node of a method runs.
+struct Delegation {
+  struct NodePlace {
+    const Node* node = nullptr;
+    std::vector<InstructionId> instructions;
+    std::optional<std::string> backend;
+    /// It may be inside a delegate or outside.
+    bool is_undecided = false;
+  };
+  struct Delegated {
+    std::string backend;
+    std::size_t partitions = 0;
+    std::size_t nodes = 0;
+  };
+  struct Kernels {
+    std::string op;
+    std::size_t nodes = 0;
+  };
+
+  struct KernelCalls {
+    /// Empty if the record leaves open which of its nodes a call is.
+    std::string op;
+    std::size_t calls = 0;
+  };
+
+  const Method* method = nullptr;
+  std::vector<NodePlace> nodes;
+  std::vector<Delegated> delegated;
+  /// The commonest first.
+  std::vector<Kernels> not_delegated;
+  /// The instructions that those nodes became, the commonest first. They are fewer where passes fused nodes
+  /// after the graph was saved, as Cortex-M's do, and a program has their new names.
+  std::vector<KernelCalls> kernel_calls;
+  std::size_t undecided = 0;
+  std::size_t without_instruction = 0;
+};
+
+/// `profile` holds runs that may be of this method, and `planned` is the method in the program. Either
+/// settles what the record leaves open, and either may be null.
+Delegation delegation_of(const Method& method, const Profile* profile = nullptr,
+                         const ProgramMethod* planned = nullptr);
+
+}  // namespace etinspect

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "link/nest/nest.h"
+#include "model/program.h"
+
+namespace etinspect {
+
+/// One method, as the record and the program know it. Either may be null.
+struct Candidate {
+  const Method* symbols = nullptr;
+  const ProgramMethod* planned = nullptr;
+
+  [[nodiscard]] const std::string& name() const { return symbols != nullptr ? symbols->name : planned->name; }
+};
+
+/// One layout, read as a run of one method.
+struct MethodLink {
+  /// Why the method cannot have run; empty if it fits.
+  std::string misfit;
+  /// One per column.
+  std::vector<Row> rows;
+  /// Instructions whose kernels contradict the record though the rest fits. They stay unlinked.
+  std::vector<InstructionId> contradicted;
+  /// Backend events of an operator that their partition lacks.
+  std::size_t foreign_kernels = 0;
+  /// Delegate calls whose kernels differ from the program's blob, though its matrix kernels agree.
+  std::vector<InstructionId> unaligned;
+};
+
+MethodLink link_method(const Calls& calls, const Candidate& method, const NestOptions& options);
+
+}  // namespace etinspect

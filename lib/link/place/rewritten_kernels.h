@@ -1,0 +1,14 @@
+#pragma once
+
+#include "link/place/control_flow.h"
+#include "link/place/placement.h"
+
+namespace etinspect {
+
+/// A pass that fuses an operator, or makes it in-place, can drop its handle. Where as many kernels of an
+/// operator are in no map as nodes of it, each gets those that the data flow allows. `calls` or `program` may
+/// be null.
+NodesByInstruction infer_rewritten_kernels(const Method& method, const Placement& placement,
+                                           const Calls* calls, const Plan* program);
+
+}  // namespace etinspect

@@ -1,0 +1,59 @@
+#include "link/runs/constant_loads.h"
+
+#include <set>
+#include <span>
+
+namespace etinspect {
+namespace {
+
+/// A dump does not name the method of a load. A constant's is taken to be the shortest of the loads since the
+/// last inference, as long as that leaves one for each method that then runs for the first time.
+void set_aside_in_dump(std::span<LabelledRun> runs, const std::vector<Calls>& calls) {
+  const auto ticks = [&](const LabelledRun* load) {
+    const Calls& logged = calls[load->run->layout];
+    const std::optional<std::size_t> root = logged.load ? logged.load : logged.init;
+    return root ? logged.layout.columns[*root].ticks[load->run->row] : Ticks{0};
+  };
+  std::multimap<Ticks, LabelledRun*> recent;
+  std::multimap<Ticks, LabelledRun*> set_aside;
+  std::set<std::uint32_t> methods_run;
+  std::size_t unused_loads = 0;
+  for (LabelledRun& run : runs) {
+    const Calls& logged = calls[run.run->layout];
+    if (run.kind == BlockKind::kLoad) {
+      ++unused_loads;
+      // A constant has no backend to start.
+      if (logged.loose.empty()) recent.emplace(ticks(&run), &run);
+    } else if (is_inference(run.kind)) {
+      if (methods_run.insert(run.run->layout).second) {
+        if (unused_loads > 0) {
+          --unused_loads;
+        } else if (!set_aside.empty()) {
+          set_aside.rbegin()->second->kind = BlockKind::kLoad;
+        }
+      }
+      recent.clear();
+      set_aside.clear();
+    } else if (logged.execute && logged.by_instruction.empty() && !recent.empty() && unused_loads > 0) {
+      set_aside.insert(recent.extract(recent.begin()))->second->kind = BlockKind::kOther;
+      --unused_loads;
+    }
+  }
+  std::size_t number = 0;
+  for (LabelledRun& run : runs) {
+    if (run.kind == BlockKind::kLoad) run.number = number++;
+  }
+}
+
+}  // namespace
+
+void set_aside_constant_loads(std::vector<LabelledRun>& runs, const std::vector<Calls>& calls) {
+  for (auto first = runs.begin(); first != runs.end();) {
+    const auto last = std::find_if(first, runs.end(),
+                                   [&](const LabelledRun& run) { return run.run->dump != first->run->dump; });
+    set_aside_in_dump({first, last}, calls);
+    first = last;
+  }
+}
+
+}  // namespace etinspect

@@ -1,0 +1,201 @@
+#include "link/runs/run_selection.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace etinspect {
+namespace {
+
+BlockKind kind_of(const Run& run, const Calls& calls, bool dump_has_calls) {
+  if (run.part == Run::Part::kSteps) return BlockKind::kOther;
+  if (calls.layout.name == kLoadBlock) return BlockKind::kLoad;
+  if (calls.layout.name != kInferenceBlock) return BlockKind::kOther;
+  if (!calls.execute) return BlockKind::kFailedInference;
+  // LLM runners call methods such as get_max_seq_len, which return a constant without an instruction.
+  return dump_has_calls && calls.by_instruction.empty() ? BlockKind::kOther : BlockKind::kInference;
+}
+
+std::optional<std::string> label_of(const std::vector<LabelledSlice>& labels, std::size_t number,
+                                    std::size_t count, std::string_view option) {
+  std::optional<std::string> found;
+  for (const LabelledSlice& each : labels) {
+    if (!each.slice.selects(number, count)) continue;
+    if (found && found != each.label)
+      fail("{}: inference {} is both '{}' and '{}'", option, number, *found, each.label);
+    found = each.label;
+  }
+  return found;
+}
+
+void label_dump(std::span<const Run> runs, const std::vector<Calls>& calls, const RunSelection& selection,
+                std::vector<LabelledRun>& selected) {
+  const bool has_calls =
+      std::ranges::any_of(runs, [&](const Run& run) { return calls[run.layout].has_calls; });
+  const auto inferences = static_cast<std::size_t>(std::ranges::count_if(
+      runs, [&](const Run& run) { return is_inference(kind_of(run, calls[run.layout], has_calls)); }));
+  std::size_t next_inference = 0;
+  std::size_t next_load = 0;
+  for (const Run& run : runs) {
+    LabelledRun labelled{&run, kind_of(run, calls[run.layout], has_calls)};
+    if (labelled.kind == BlockKind::kLoad) labelled.number = next_load++;
+    if (is_inference(labelled.kind)) {
+      labelled.number = next_inference++;
+      labelled.is_selected = selection.runs.selects(labelled.number, inferences);
+      labelled.method = label_of(selection.methods, labelled.number, inferences, "--method");
+      labelled.phase = label_of(selection.phases, labelled.number, inferences, "--phase");
+    }
+    selected.push_back(std::move(labelled));
+  }
+}
+
+/// Runs of one method differ only in the branches taken.
+bool may_share_method(const Calls& a, const Calls& b) {
+  if (!a.has_calls || !b.has_calls) return true;
+  bool has_jump = false;
+  std::size_t shared = 0;
+  for (const auto& [id, call] : a.by_instruction) {
+    const auto other = b.by_instruction.find(id);
+    if (other == b.by_instruction.end()) continue;
+    if (call.kind != other->second.kind || call.kernel_name != other->second.kernel_name) return false;
+    has_jump |= call.kind == Framework::kJump;
+    ++shared;
+  }
+  return has_jump || shared == std::max(a.by_instruction.size(), b.by_instruction.size());
+}
+
+/// Numbers what must not be pooled: a method in a phase. Inferences without a method's name are told apart
+/// by what they ran.
+class Workloads {
+ public:
+  explicit Workloads(const std::vector<Calls>& calls) : calls_(calls) {}
+
+  std::size_t number_of(const LabelledRun& run) {
+    const std::size_t shape = run.known_method() ? 0 : shape_of(run.run->layout);
+    return numbers_.try_emplace({run.known_method(), run.phase, shape}, numbers_.size()).first->second;
+  }
+
+ private:
+  /// Equal for layouts that one method can have run.
+  std::size_t shape_of(std::uint32_t layout) {
+    const auto [entry, is_new] = shapes_.try_emplace(layout);
+    if (!is_new) return entry->second;
+    const auto alike = std::ranges::find_if(
+        examples_, [&](std::uint32_t other) { return may_share_method(calls_[other], calls_[layout]); });
+    entry->second = alike - examples_.begin();
+    if (alike == examples_.end()) examples_.push_back(layout);
+    return entry->second;
+  }
+
+  const std::vector<Calls>& calls_;
+  std::vector<std::uint32_t> examples_;
+  std::map<std::uint32_t, std::size_t> shapes_;
+  std::map<std::tuple<std::optional<std::string>, std::optional<std::string>, std::size_t>, std::size_t>
+      numbers_;
+};
+
+/// A failed run is never a warm-up, which would hide it. Among several workloads each keeps its last run,
+/// as an encoder that ran once must.
+void skip_warmup(std::span<LabelledRun> dump, std::size_t warmup, Workloads& workloads) {
+  std::map<std::size_t, std::vector<LabelledRun*>> by_workload;
+  for (LabelledRun& run : dump) {
+    if (run.kind == BlockKind::kInference) by_workload[workloads.number_of(run)].push_back(&run);
+  }
+  for (const auto& [number, runs] : by_workload) {
+    const std::size_t skipped = std::min(warmup, runs.size() - (by_workload.size() > 1 ? 1 : 0));
+    for (LabelledRun* run : std::span(runs).first(skipped)) run->is_selected = false;
+  }
+}
+
+void keep_only(std::vector<LabelledRun>& runs, const std::vector<std::string>& names) {
+  std::set<std::string> known;
+  const auto is_named = [&](const std::optional<std::string>& label) {
+    if (label) known.insert(*label);
+    return std::ranges::count(names, label) > 0;
+  };
+  std::erase_if(runs, [&](const LabelledRun& run) {
+    const bool by_method = is_named(run.known_method());
+    return !is_named(run.phase) && !by_method && run.kind == BlockKind::kInference;
+  });
+  for (const std::string& name : names) {
+    if (known.contains(name)) continue;
+    fail("--only: no method or phase '{}' ran; {}", name,
+         known.empty() ? "--etrecord, --pte, --method or --phase names them"
+                       : "there are " + join({known.begin(), known.end()}, ", "));
+  }
+}
+
+void note_workloads(const std::vector<LabelledRun>& runs, std::size_t dumps, Workloads& workloads,
+                    Health& health) {
+  std::set<std::size_t> kept;
+  std::map<std::pair<std::optional<std::string>, std::optional<std::string>>, std::size_t> pooled;
+  std::vector<bool> has_inference(dumps);
+  for (const LabelledRun& run : runs) {
+    if (!run.is_selected || !is_inference(run.kind)) continue;
+    has_inference[run.run->dump] = true;
+    if (run.kind != BlockKind::kInference) continue;
+    const std::size_t workload = *kept.insert(workloads.number_of(run)).first;
+    if (pooled.try_emplace({run.known_method(), run.phase}, workload).first->second != workload)
+      health.mixed_methods.insert(run.run->dump);
+  }
+  for (const LabelledRun& run : runs) {
+    if (run.is_selected || run.kind != BlockKind::kInference || !kept.insert(workloads.number_of(run)).second)
+      continue;
+    (run.has_found_phase ? health.unselected_phases : health.unselected)
+        .push_back(run.known_method() || run.phase ? title_of(run.known_method(), run.phase)
+                                                   : fmt::format("the method of run {}", run.number));
+  }
+  for (std::uint32_t dump = 0; dump < dumps; ++dump) {
+    if (!has_inference[dump]) health.without_inference.insert(dump);
+  }
+}
+
+}  // namespace
+
+std::vector<LabelledRun> label_runs(const Timings& timings, const std::vector<Calls>& calls,
+                                    const RunSelection& selection) {
+  std::vector<LabelledRun> runs;
+  runs.reserve(timings.runs.size());
+  for_each_dump(
+      std::span(timings.runs), [](const Run& run) { return run.dump; },
+      [&](std::span<const Run> dump) { label_dump(dump, calls, selection, runs); });
+  return runs;
+}
+
+std::vector<LabelledRun> select_runs(std::vector<LabelledRun> runs, const Timings& timings,
+                                     const std::vector<Calls>& calls, const RunSelection& selection,
+                                     Health& health) {
+  Workloads workloads(calls);
+  if (selection.warmup > 0) {
+    for_each_dump(
+        std::span(runs), [](const LabelledRun& run) { return run.run->dump; },
+        [&](std::span<LabelledRun> dump) { skip_warmup(dump, selection.warmup, workloads); });
+  }
+  if (!selection.only.empty()) keep_only(runs, selection.only);
+  note_workloads(runs, timings.dumps.size(), workloads, health);
+  std::erase_if(runs, [](const LabelledRun& run) { return !run.is_selected; });
+  for (const LabelledRun& run : runs) {
+    const Calls& ran = calls[run.run->layout];
+    health.logged_values |= run.run->logged_intermediates;
+    if (run.run->part == Run::Part::kSteps) {
+      health.stepped.insert(run.run->dump);
+    } else if (run.kind == BlockKind::kOther && ran.layout.name == kInferenceBlock) {
+      ++health.constant_calls;
+    } else if (run.kind == BlockKind::kFailedInference) {
+      health.failed_runs.push_back({run.run->dump, run.number});
+      if (!ran.by_instruction.empty())
+        health.failed_runs.back().instruction = ran.by_instruction.rbegin()->first;
+    }
+  }
+  const auto executes = [&](const Run& run) { return timings.is_execute_call(run); };
+  if (std::ranges::none_of(runs, is_inference, &LabelledRun::kind) &&
+      std::ranges::any_of(timings.runs, executes)) {
+    fail("{}: --runs or --warmup leaves no inference", timings.dumps.front().name);
+  }
+  return runs;
+}
+
+}  // namespace etinspect

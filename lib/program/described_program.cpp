@@ -1,0 +1,23 @@
+#include "program/described_program.h"
+
+#include "base/error.h"
+#include "link/fit/record_fit.h"
+
+namespace etinspect {
+
+DescribedProgram describe_program(std::shared_ptr<const Program> program,
+                                  std::shared_ptr<const EtRecord> record) {
+  DescribedProgram described{std::move(program)};
+  if (!record) return described;
+  if (const std::string misfit = misfit_between(*record, *described.program); !misfit.empty()) {
+    described.warnings.add(warning::kRecordMismatch,
+                           fmt::format("{} is from another model or export than {}: {}. No symbols are shown",
+                                       record->name, described.program->name, misfit));
+    return described;
+  }
+  described.warnings = record->warnings;
+  described.record = std::move(record);
+  return described;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,289 @@
+#include "report/gate/diff_report.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "base/lists.h"
+#include "base/text.h"
+#include "ops/operators.h"
+#include "report/fields.h"
+#include "report/gate/program_diff_report.h"
+#include "report/gate/verdict_lines.h"
+#include "report/time/clock_sections.h"
+
+namespace etinspect {
+namespace {
+
+template <typename Item>
+void comparison_fields(Fields<Item>& fields) {
+  fields.include(change_fields).add("p_value", "Two-sided Mann-Whitney U", [](const Item& item) {
+    return item.times().p_value;
+  });
+}
+
+struct LoadComparison {
+  const Diff* diff = nullptr;
+  Unit unit = diff->unit;
+
+  [[nodiscard]] const Comparison& times() const { return diff->load; }
+
+  static void declare(Fields<LoadComparison>& fields) { fields.include(comparison_fields); }
+};
+
+struct FloorItem {
+  const Floors* floors = nullptr;
+
+  static void declare(Fields<FloorItem>& fields) {
+    fields.add("base", [](auto& item) { return item.floors->base(); })
+        .add("new", [](auto& item) { return item.floors->changed(); })
+        .add("change", [](auto& item) { return item.floors->change(); });
+  }
+};
+
+struct ClockItem {
+  const ClockDiff* clock = nullptr;
+  Unit unit = clock->unit;
+
+  [[nodiscard]] const Comparison& times() const { return clock->times; }
+
+  static void declare(Fields<ClockItem>& fields) {
+    fields.add("backend", [](auto& item) { return item.clock->backend; })
+        .add("title", "Its device, or else its backend", [](auto& item) { return item.clock->title; })
+        .include(comparison_fields);
+  }
+};
+
+struct TotalItem {
+  const DiffTotal* total = nullptr;
+  const DiffOptions* asked = nullptr;
+  Unit unit = total->unit;
+
+  [[nodiscard]] const Comparison& times() const { return total->estimate.times; }
+
+  [[nodiscard]] std::vector<std::string_view> evidence() const {
+    std::vector<std::string_view> names;
+    for (const Evidence each : total->decision.evidence)
+      names.push_back(each == Evidence::kSamples ? name_of(asked->metric)
+                      : each == Evidence::kFloor ? "floor"
+                                                 : "layer");
+    return names;
+  }
+
+  static void declare(Fields<TotalItem>& fields) {
+    fields.include(label_fields<&TotalItem::total>)
+        .include(comparison_fields)
+        .add("interval", "The 95% interval of the change",
+             [](auto& item) {
+               const std::optional<Interval>& interval = item.total->estimate.interval;
+               return interval ? std::optional(std::vector{interval->low, interval->high}) : std::nullopt;
+             })
+        .add("verdict", "slower, faster, same or inconclusive",
+             [](auto& item) { return item.total->decision.verdict; })
+        .add("basis", "What a sample is: dumps or runs",
+             [](auto& item) { return std::string_view(item.total->by_dump ? "dumps" : "runs"); })
+        .add("base_count", [](auto& item) { return item.times().base_samples.size(); })
+        .add("new_count", [](auto& item) { return item.times().new_samples.size(); })
+        .add<&TotalItem::evidence>("evidence",
+                                   "The tests that found the change: median (or the --metric), floor, layer")
+        .add("floor", "The sum of each layer's fastest time",
+             [](auto& item) {
+               return item.total->estimate.floors ? std::optional(FloorItem{&*item.total->estimate.floors})
+                                                  : std::nullopt;
+             })
+        .add("more_dumps", "If inconclusive, about how many more a side would settle it",
+             [](auto& item) { return item.total->decision.more_dumps; })
+        .add("because", "The verdict's reasons, in words",
+             [](auto& item) { return reasons_for(*item.total, *item.asked, {}); })
+        .add("base_samples", [](auto& item) { return item.times().base_samples; })
+        .with("--samples")
+        .add("new_samples", [](auto& item) { return item.times().new_samples; })
+        .with("--samples")
+        .add("own_clocks", "The sum of the layers on each backend's own clock; it never gates",
+             [](auto& item) { return items_of<ClockItem>(item.total->own_clocks); });
+  }
+};
+
+struct DiffItem {
+  const DiffTotal* total = nullptr;
+  const DiffRow* row = nullptr;
+  Unit unit = Unit::kMs;
+  std::optional<std::string> backend;
+
+  [[nodiscard]] const Comparison& times() const { return row->times; }
+  [[nodiscard]] double delta() const { return times().delta(); }
+
+  static void declare(Fields<DiffItem>& fields) {
+    fields.include(label_fields<&DiffItem::total>)
+        .add("key", [](auto& item) { return item.row->key; })
+        .searched()
+        .add("module", [](auto& item) { return item.row->module; })
+        .searched()
+        .add("op", [](auto& item) { return op_name(item.row->op); })
+        .searched()
+        .add("source", [](auto& item) { return source_line(item.row->source); })
+        .add("status", "matched, added or removed", [](auto& item) { return item.times().status(); })
+        .include(comparison_fields)
+        .later()
+        .add<&DiffItem::backend>("backend", "Whose clock it is, if not the runtime's");
+  }
+};
+
+std::vector<DiffItem> diff_items(std::span<const DiffTotal> totals, Unit unit) {
+  std::vector<DiffItem> items;
+  for (const DiffTotal& total : totals) {
+    for (const DiffRow& row : total.rows) items.push_back({&total, &row, unit});
+  }
+  std::ranges::stable_sort(items, std::greater(), &DiffItem::delta);
+  return items;
+}
+
+std::vector<DiffItem> layer_items(const DiffTotal& total, const ClockDiff& clock) {
+  return mapped(clock.rows, [&](auto& row) { return DiffItem{&total, &row, clock.unit, clock.backend}; });
+}
+
+struct DiffHead {
+  const Diff* diff = nullptr;
+  const DiffOptions* asked = nullptr;
+
+  [[nodiscard]] std::vector<TotalItem> totals() const {
+    return mapped(diff->totals, [&](const DiffTotal& total) { return TotalItem{&total, asked}; });
+  }
+
+  [[nodiscard]] std::vector<DiffItem> own_clock() const {
+    std::vector<DiffItem> items;
+    for (const DiffTotal& total : diff->totals) {
+      for (const ClockDiff& clock : total.own_clocks) append(items, layer_items(total, clock));
+    }
+    return items;
+  }
+
+  static void declare(Fields<DiffHead>& fields) {
+    fields.add("unit", [](auto& head) { return head.diff->unit; })
+        .add("threshold", [](auto& head) { return head.asked->threshold; })
+        .add("counter", [](auto& head) { return head.asked->counter; })
+        .add("pass", "Null without a gate, or if it could not decide",
+             [](auto& head) { return head.asked->is_gate ? has_passed(head.diff->outcome()) : std::nullopt; })
+        .add("total", "The worst of the totals",
+             [](auto& head) {
+               return TotalItem{&head.diff->worst(), head.asked};
+             })
+        .add<&DiffHead::totals>("totals")
+        .add("load", "It never gates", [](auto& head) { return LoadComparison{head.diff}; })
+        .add("metric", "The statistic of each dump that is compared",
+             [](auto& head) { return head.asked->metric; })
+        .add("doubts", "What was not measured; with any, a gate does not pass",
+             [](auto& head) { return head.diff->doubts; })
+        .add("program", "Where both sides have one; it never gates",
+             [](auto& head) {
+               return head.diff->program
+                          ? std::optional(items_of<ProgramTotalItem>(head.diff->program->totals))
+                          : std::nullopt;
+             })
+        .add<&DiffHead::own_clock>("own_clock", "The layers that backends timed on clocks of their own");
+  }
+};
+
+Table explanation(std::vector<DiffItem> items, const DiffOptions& asked, const Figures& figures) {
+  constexpr std::size_t kShown = 8;
+  TableOf table(std::move(items), kShown);
+  table.show("delta", {.style = Style::kDim, .summed = true});
+  table.restyle([figures](const DiffItem& item) {
+    const bool is_noise = item.times().p_value >= kSignificance || item.delta() == 0;
+    return Text{figures.change(item.delta(), item.unit), is_noise           ? Style::kDim
+                                                         : item.delta() > 0 ? Style::kBad
+                                                                            : Style::kGood};
+  });
+  table.compose({"change"}, [](const DiffItem& item) {
+    return Text{item.times().change() ? signed_percent(*item.times().change())
+                                      : std::string(item.times().status())};
+  });
+  table.show("base", {.expendable = 2});
+  table.show("new", {.expendable = 2});
+  table.compose(aside(3, {}, "p"),
+                [](auto& item) { return Text{item.times().p_value ? p_text(*item.times().p_value) : ""}; });
+  table.compose({.heading = asked.rollup ? std::string(name_of(asked.rollup->by)) : "where",
+                 .fit = Fit::kCutStart,
+                 .readable_width = 36},
+                [shortens = !asked.rollup](const DiffItem& item) {
+                  std::string text = item.row->key;
+                  const std::string op = item.row->op.value_or("");
+                  if (const std::size_t at = text.rfind(op);
+                      shortens && !op.empty() && at != std::string::npos)
+                    text.replace(at, op.size(), short_op(op));
+                  if (item.row->holds_layers) return Text{"(the wait for the layers above)", Style::kDim};
+                  return Text{text.empty() ? "(root)" : text};
+                });
+  table.show("source", source_look(1));
+  return table;
+}
+
+/// The rows that only one side has.
+std::vector<Line> one_sided(const std::vector<DiffItem>& items) {
+  std::vector<Line> lines;
+  for (const auto& [label, other_side] :
+       {std::pair{"added", &Comparison::base}, {"removed", &Comparison::changed}}) {
+    constexpr std::size_t kListed = 3;
+    std::vector<std::string> keys;
+    for (const DiffItem& item : items) {
+      if (!(item.times().*other_side)) keys.push_back(item.row->key);
+    }
+    if (!keys.empty()) lines.push_back(fact_line(label, {{{first_few(keys, kListed)}}}));
+  }
+  return lines;
+}
+
+std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, const ReportOptions& options) {
+  const Figures figures{options.unit};
+  std::vector<Section> sections = {verdict_section(diff, asked, figures)};
+  if (diff.program) append(sections.front().lead, program_change_lines(*diff.program));
+  for (const DiffTotal& total : diff.totals) {
+    if (total.rows.empty()) continue;
+    const auto add_section = [&](std::vector<DiffItem> items, Line title) {
+      // A slowdown is explained by what grew; anything else by what moved most.
+      if (total.decision.verdict != Verdict::kSlower)
+        std::ranges::stable_sort(items, std::greater(),
+                                 [](const DiffItem& item) { return std::abs(item.delta()); });
+      Section& section = sections.emplace_back(Section{.notes = one_sided(items)});
+      if (diff.totals.size() > 1)
+        title.insert(title.begin(), {total.title + (title.empty() ? "" : ": "), Style::kAccent});
+      if (!title.empty()) section.lead.push_back(std::move(title));
+      section.table = explanation(std::move(items), asked, figures);
+    };
+    for (const ClockDiff& clock : total.own_clocks)
+      add_section(layer_items(total, clock),
+                  {{clock.title + " layers", Style::kAccent}, {"  " + clock.description, Style::kDim}});
+    if (options.own_clock && !total.own_clocks.empty()) continue;
+    const Line title = options.own_clock          ? no_own_clock_note()
+                       : total.own_clocks.empty() ? Line()
+                                                  : runtime_clock_title();
+    add_section(diff_items({&total, 1}, diff.unit), title);
+  }
+  return sections;
+}
+
+}  // namespace
+
+Report diff_report(const Diff& diff, const DiffOptions& asked, const ReportOptions& options) {
+  return {
+      .command = "diff",
+      .warnings = diff.warnings,
+      .head = std::vector{DiffHead{&diff, &asked}},
+      .rows =
+          [&diff, &asked, options] {
+            return options.own_clock ? DiffHead{&diff, &asked}.own_clock()
+                                     : diff_items(diff.totals, diff.unit);
+          },
+      .sections = [&diff, &asked, options] { return diff_sections(diff, asked, options); },
+      .page =
+          [&diff](Json& page) { page["rows"] = field_type::json_of(diff_items(diff.totals, diff.unit), {}); },
+      .tests = verdict_tests(diff, asked, {options.unit}),
+      .omits_own_clock =
+          [&diff, &asked] {
+            return !DiffHead{&diff, &asked}.own_clock().empty();
+          }};
+}
+
+ReportSchema diff_schema() { return report_schema<DiffHead, DiffItem>("diff", "diff"); }
+
+}  // namespace etinspect

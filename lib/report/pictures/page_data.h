@@ -1,0 +1,11 @@
+#pragma once
+
+#include "report/time/overview.h"
+#include "time/rollup.h"
+
+namespace etinspect {
+
+/// Adds what the HTML page draws to the report's top-level fields. `lib/format/page/profile.js` reads it.
+void add_page_data(Json& page, const Overview& overview, const RollUp& modules);
+
+}  // namespace etinspect

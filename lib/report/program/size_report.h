@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "program/sizes.h"
+#include "report/report.h"
+
+namespace etinspect {
+
+/// One row per key of `by`, or of kind without one. Reads the weights that may be duplicates.
+Report size_report(const FileSizes& sizes, const Warnings& warnings, std::optional<SizeBy> by,
+                   const ReportOptions& options);
+ReportSchema size_schema();
+
+}  // namespace etinspect

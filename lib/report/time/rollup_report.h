@@ -1,0 +1,12 @@
+#pragma once
+
+#include "report/time/overview.h"
+#include "time/rollup.h"
+
+namespace etinspect {
+
+/// One row per key, for each method and phase.
+Report rollup_report(const Overview& overview, const RollUp& rollup, const ReportOptions& options);
+ReportSchema rollup_schema();
+
+}  // namespace etinspect

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "ops/cost.h"
+#include "time/groups.h"
+
+namespace etinspect {
+
+/// The MACs and bytes of a profile's events, from the program or else the record. They are worked out when
+/// first asked for, from any thread.
+class Costs {
+ public:
+  explicit Costs(const Profile& profile) : profile_(profile) {}
+
+  /// Per run. Only a kernel, a backend's innermost event and a delegate call without children have any, and a
+  /// node's are at one event alone, so that they sum.
+  [[nodiscard]] Cost of(const Row& row) const;
+  /// Per inference; unknown if any kernel's is.
+  [[nodiscard]] Cost of(const TimeSum& sum, const Group& group) const;
+
+ private:
+  const Profile& profile_;
+  mutable std::once_flag is_ready_;
+  mutable std::unordered_map<const Row*, Cost> costs_;
+};
+
+struct Rates {
+  std::optional<double> macs_per_second;
+  std::optional<double> bytes_per_second;
+};
+
+/// Over `usual` ticks. There are none from a bound, from ticks that are no time, or from a time under the
+/// resolution that the `logged` ones show.
+Rates rates_of(const Cost& cost, double usual, std::span<const Ticks> logged, std::optional<Unit> own_unit,
+               const Timebase& timebase);
+
+}  // namespace etinspect

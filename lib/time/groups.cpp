@@ -1,0 +1,108 @@
+#include "time/groups.h"
+
+#include <algorithm>
+
+#include "base/statistics.h"
+
+namespace etinspect {
+namespace {
+
+/// For each block, the self time of `sum` in each row of its columns from the block's first run to its last.
+std::map<const Block*, std::vector<Ticks>> self_ticks_by_block(const TimeSum& sum) {
+  std::map<const Block*, std::vector<Ticks>> totals;
+  std::vector<Ticks> self;
+  for (const auto& [block, row] : sum.parts) {
+    const std::size_t first = block->runs.front()->row;
+    const std::size_t count = block->runs.back()->row + 1 - first;
+    const Ticks* ticks = &row->column->ticks[first];
+    // Column by column: a method has thousands of children, and a run's times in them are far apart.
+    for (const std::size_t child : row->children) {
+      if (!block->rows[child].summed) continue;
+      const Ticks* inside = &block->rows[child].column->ticks[first];
+      self.resize(count);
+      // A backend that rounds can overshoot its call in a single run.
+      std::transform(ticks, ticks + count, inside, self.data(),
+                     [](Ticks a, Ticks b) { return a - std::min(a, b); });
+      ticks = self.data();
+    }
+    const auto [total, is_new] = totals.try_emplace(block, ticks, ticks + count);
+    if (!is_new)
+      std::transform(ticks, ticks + count, total->second.data(), total->second.data(), std::plus());
+  }
+  return totals;
+}
+
+}  // namespace
+
+Series Group::series(const TimeSum& sum) const {
+  Series times{std::vector<double>(runs.size()), latency.dump_ends, sum.own_unit};
+  for (const auto& [block, ticks] : self_ticks_by_block(sum)) {
+    const std::vector<Position>& places = positions.at(block);
+    for (const Position& place : places)
+      times.ticks[place.in_group] = static_cast<double>(ticks[place.in_columns - places.front().in_columns]);
+  }
+  return times;
+}
+
+double Group::typical(const TimeSum& sum) const {
+  if (!has_branches()) return median(series(sum).ticks);
+  double total = 0;
+  for (const auto& [block, ticks] : self_ticks_by_block(sum)) {
+    std::vector<double> own;
+    for (const Run* run : block->runs)
+      own.push_back(static_cast<double>(ticks[run->row - block->runs.front()->row]));
+    total += static_cast<double>(block->runs.size()) * median(std::move(own));
+  }
+  return total / static_cast<double>(runs.size());
+}
+
+std::vector<Group> group_inferences(const Profile& profile) {
+  using Label = std::optional<std::string>;
+  std::vector<Group> groups;
+  std::map<std::pair<Label, Label>, std::size_t> by_labels;
+  std::vector<std::size_t> group_of(profile.blocks.size());
+  for (const SelectedRun& run : profile.runs_of(BlockKind::kInference)) {
+    const Block& block = profile.blocks[run.block];
+    if (run.position == 0) {
+      const auto [entry, is_new] = by_labels.try_emplace({block.method, block.phase}, groups.size());
+      if (is_new) groups.push_back({block.method, block.phase});
+      groups[group_of[run.block] = entry->second].blocks.push_back(&block);
+    }
+    Group& group = groups[group_of[run.block]];
+    group.positions[&block].push_back({run.run->row, static_cast<std::uint32_t>(group.runs.size())});
+    group.runs.push_back(run);
+    group.latency.ticks.push_back(profile.duration(run).value_or(0));
+  }
+  for (Group& group : groups) {
+    std::vector<std::size_t> ends;
+    for (std::size_t i = 1; i <= group.runs.size(); ++i) {
+      if (i == group.runs.size() || group.runs[i].run->dump != group.runs[i - 1].run->dump) ends.push_back(i);
+    }
+    group.latency.dump_ends = std::make_shared<const std::vector<std::size_t>>(std::move(ends));
+    group.work = cut_into_work(group.blocks, group.runs.size(), true);
+    group.unsummed_work = cut_into_work(group.blocks, group.runs.size(), false);
+  }
+  return groups;
+}
+
+std::vector<double> load_times(const Profile& profile) {
+  std::vector<double> times;
+  for (const SelectedRun& run : profile.runs_of(BlockKind::kLoad)) {
+    if (const auto ticks = profile.duration(run)) times.push_back(*ticks);
+  }
+  return times;
+}
+
+std::map<std::string, std::vector<double>> counter_samples(const Timings& timings) {
+  std::vector<double> inferences(timings.dumps.size());
+  for (const Run& run : timings.runs) inferences[run.dump] += timings.is_execute_call(run) ? 1 : 0;
+  std::map<std::string, std::vector<double>> samples;
+  for (std::size_t i = 0; i < timings.dumps.size(); ++i) {
+    for (const auto& [name, counter] : timings.dumps[i].counters) {
+      samples[name].push_back(counter.per_inference.value_or(counter.total / std::max(inferences[i], 1.0)));
+    }
+  }
+  return samples;
+}
+
+}  // namespace etinspect

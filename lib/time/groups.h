@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/lists.h"
+#include "base/parallel.h"
+#include "time/series.h"
+#include "time/work.h"
+
+namespace etinspect {
+
+/// The complete inferences of one method and phase, across blocks. Everything that sums or compares works
+/// on these.
+struct Group {
+  /// Where a run is in its layout's columns, and among `runs`.
+  struct Position {
+    std::uint32_t in_columns = 0;
+    std::uint32_t in_group = 0;
+  };
+
+  std::optional<std::string> method;
+  std::optional<std::string> phase;
+  std::vector<const Block*> blocks;
+  std::vector<SelectedRun> runs;
+  Series latency;
+  /// It adds up to the latency.
+  std::vector<Work> work;
+  /// What backends timed on clocks of their own, or twice. It is in no sum.
+  std::vector<Work> unsummed_work;
+  std::map<const Block*, std::vector<Position>> positions;
+
+  [[nodiscard]] double total_ticks() const { return sum_of(latency.ticks); }
+  [[nodiscard]] bool has_branches() const { return blocks.size() > 1; }
+  [[nodiscard]] std::string title() const { return title_of(method, phase); }
+  /// The time of `sum` in each run; 0 where it did not occur.
+  [[nodiscard]] Series series(const TimeSum& sum) const;
+  /// What ranks and shares go by, since one stall cannot move it: the median over the runs. Where runs took
+  /// different branches it is the mean of each branch's median, as a rare branch's own median would be 0.
+  [[nodiscard]] double typical(const TimeSum& sum) const;
+  /// For the group's own work it is taken once. No two threads may ask about the same piece at a time.
+  [[nodiscard]] double typical(const Work& piece) const {
+    if (!piece.known_typical) piece.known_typical = typical(static_cast<const TimeSum&>(piece));
+    return *piece.known_typical;
+  }
+
+  /// The same for each of `sums`.
+  template <typename Sum>
+  [[nodiscard]] std::vector<double> typical_of_each(const std::vector<Sum>& sums) const {
+    std::vector<double> ticks(sums.size());
+    const std::size_t parts = sum_of(sums, [](const Sum& sum) { return sum.parts.size(); });
+    parallel_for(sums.size(), worker_count(parts * runs.size(), kSamplesWorthAThread),
+                 [&](std::size_t i) { ticks[i] = typical(sums[i]); });
+    return ticks;
+  }
+};
+
+/// In order of first appearance.
+std::vector<Group> group_inferences(const Profile& profile);
+
+/// The ticks of each load.
+std::vector<double> load_times(const Profile& profile);
+
+/// Each counter's value per inference, for every dump that printed it.
+std::map<std::string, std::vector<double>> counter_samples(const Timings& timings);
+
+}  // namespace etinspect

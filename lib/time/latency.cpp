@@ -1,0 +1,68 @@
+#include "time/latency.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/lists.h"
+#include "base/statistics.h"
+
+namespace etinspect {
+
+std::optional<FirstRun> first_run(const Profile& profile, const Group& group) {
+  // A later method's first run is cold too, but only a selection without gaps shows which run that is.
+  std::vector<std::size_t> unbroken(profile.timings->dumps.size());
+  for (const SelectedRun& run : profile.runs) {
+    if (is_inference(profile.blocks[run.block].kind) && run.number == unbroken[run.run->dump])
+      ++unbroken[run.run->dump];
+  }
+  std::vector<double> firsts;
+  std::vector<double> others;
+  for (std::size_t i = 0; i < group.runs.size(); ++i) {
+    const SelectedRun& run = group.runs[i];
+    const bool opens_dump = i == 0 || group.runs[i - 1].run->dump != run.run->dump;
+    (opens_dump && run.number < unbroken[run.run->dump] ? firsts : others).push_back(group.latency.ticks[i]);
+  }
+  if (firsts.empty()) return std::nullopt;
+  FirstRun first{median(firsts), median(group.latency.ticks)};
+  first.skews_mean = others.size() >= 2 && first.latency > 1.5 * median(others) &&
+                     mean(group.latency.ticks) > 1.05 * mean(others);
+  return first;
+}
+
+std::vector<bool> find_outliers(const std::vector<double>& latencies) {
+  const double lower = percentile(latencies, 0.25);
+  const double upper = percentile(latencies, 0.75);
+  const double reach = 3 * (upper - lower);
+  return mapped(latencies, [&](double each) { return each < lower - reach || each > upper + reach; });
+}
+
+std::optional<TwoLevels> find_two_levels(const Group& group) {
+  std::vector<double> sorted = group.latency.ticks;
+  std::ranges::sort(sorted);
+  // The widest step that leaves a real share of the runs below it.
+  double widest = 1.8;
+  std::optional<double> least_slow;
+  for (std::size_t i = std::max<std::size_t>(3, sorted.size() / 5); i < sorted.size(); ++i) {
+    // One slow run is a level only when no pair of them is: it may be a prefill, or just cold.
+    if (i + 1 == sorted.size() && least_slow) break;
+    if (sorted[i - 1] <= 0 || sorted[i] / sorted[i - 1] < widest) continue;
+    widest = sorted[i] / sorted[i - 1];
+    least_slow = sorted[i];
+  }
+  if (!least_slow) return std::nullopt;
+  std::set<std::size_t> slow_numbers;
+  std::set<std::size_t> fast_numbers;
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    (group.latency.ticks[i] >= *least_slow ? slow_numbers : fast_numbers).insert(group.runs[i].number);
+  }
+  const auto boundary = std::ranges::lower_bound(sorted, *least_slow);
+  TwoLevels levels{median({boundary, sorted.end()}), median({sorted.begin(), boundary})};
+  if (*slow_numbers.rbegin() < *fast_numbers.begin()) {
+    levels.leading_slow_runs = *fast_numbers.begin();
+  } else if (sorted.end() - boundary < std::max<std::ptrdiff_t>(3, std::ssize(sorted) / 50)) {
+    return std::nullopt;
+  }
+  return levels;
+}
+
+}  // namespace etinspect

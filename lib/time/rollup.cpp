@@ -1,0 +1,150 @@
+#include "time/rollup.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/lists.h"
+#include "base/text.h"
+#include "model/type_text.h"
+
+namespace etinspect {
+namespace {
+
+Key missing(std::string_view what) { return {fmt::format("({})", what), false}; }
+
+std::optional<std::string> symbol_key(const Place& place, const RollUp& rollup) {
+  const Symbol& symbol = *place.symbol;
+  switch (rollup.by) {
+    case By::kOp: return place.op ? place.op : symbol.op;
+    case By::kOriginal: return symbol.original_op;
+    case By::kModule:
+      return place.module ? std::optional(shortened_module(*place.module, rollup.modules)) : std::nullopt;
+    case By::kClass: return place.module || !symbol.module ? symbol.module_class : std::nullopt;
+    case By::kSource:
+      if (symbol.source == nullptr) return std::nullopt;
+      return fmt::format("{}:{}", symbol.source->file, symbol.source->line);
+    default: return symbol.type == nullptr ? std::nullopt : std::optional(shape_text(symbol.type->shape));
+  }
+}
+
+/// By kind and by name, a kernel and its OPERATOR_CALL part ways.
+std::optional<Key> event_key(const Row& row, By by) {
+  if (by == By::kKind) return Key{std::string(name_of(row.kind))};
+  return by == By::kName ? std::optional(Key{row.event->name}) : std::nullopt;
+}
+
+std::vector<Bucket> collect(const Group& group, const std::vector<const Work*>& pieces,
+                            const RollUp& rollup) {
+  std::map<std::pair<std::string, bool>, Bucket> by_key;
+  for (const Work* piece : pieces) {
+    const Work& work = *piece;
+    const Key of_work = key_of(work, rollup);
+    for (const Part& part : work.parts) {
+      const Key key = event_key(*part.row, rollup.by).value_or(of_work);
+      Bucket& bucket = by_key[{key.text, key.is_symbol}];
+      if (bucket.parts.empty()) bucket.key = key;
+      if (bucket.work.empty() || bucket.work.back() != &work) bucket.work.push_back(&work);
+      bucket.parts.push_back(part);
+    }
+  }
+  std::vector<Bucket> buckets;
+  for (auto& [key, bucket] : by_key) {
+    bucket.total_up(group.runs.size());
+    bucket.total = bucket.mean;
+    buckets.push_back(std::move(bucket));
+  }
+  const std::vector<double> typical = group.typical_of_each(buckets);
+  double whole = 0;
+  for (std::size_t i = 0; i < buckets.size(); ++i)
+    whole += buckets[i].typical_total = buckets[i].typical = typical[i];
+  for (Bucket& bucket : buckets) bucket.typical_share = bucket.typical / whole;
+  std::ranges::stable_sort(buckets, std::greater(), &Bucket::mean);
+  return buckets;
+}
+
+void add_ancestors(std::vector<Bucket>& buckets) {
+  std::map<std::string, std::size_t, std::less<>> positions;
+  const std::size_t measured = buckets.size();
+  for (std::size_t i = 0; i < measured; ++i) {
+    if (buckets[i].key.is_symbol) positions.emplace(buckets[i].key.text, i);
+  }
+  for (std::size_t i = 0; i < measured; ++i) {
+    if (!buckets[i].key.is_symbol) continue;
+    for (std::string module = buckets[i].key.text; !module.empty();) {
+      module.resize(parent_module(module).size());
+      const auto [entry, is_new] = positions.try_emplace(module, buckets.size());
+      if (is_new) buckets.push_back({{.own_unit = buckets[i].own_unit}, {module}});
+      buckets[entry->second].total += buckets[i].mean;
+      buckets[entry->second].typical_total += buckets[i].typical;
+    }
+  }
+}
+
+}  // namespace
+
+Key key_of(const Work& work, const RollUp& rollup) {
+  const Row& row = work.row();
+  if (auto key = event_key(row, rollup.by)) return std::move(*key);
+  if (rollup.by == By::kWork || work.role == Role::kUnprofiled)
+    return {work.name(), work.place.op.has_value()};
+  if (work.role == Role::kRuntime || work.role == Role::kApplication)
+    return {std::string(kRuntimeKey), false};
+  const bool is_delegated = work.role != Role::kKernel;
+  if (rollup.by == By::kDevice && work.place.device) return {std::string(name_of(*work.place.device))};
+  if (rollup.by == By::kDevice && work.place.backend) return missing(*work.place.backend);
+  if (rollup.by == By::kBackend || rollup.by == By::kDevice) {
+    if (work.place.backend) return {*work.place.backend};
+    return is_delegated ? missing("unknown backend") : Key{std::string(kNotDelegatedKey), false};
+  }
+  if (auto key = symbol_key(work.place, rollup)) return {std::move(*key)};
+  if (row.reading.remark != Remark::kNone) return missing(name_of(row.reading.remark));
+  if (work.is_opaque && (work.role != Role::kBackendKernel || rollup.by != By::kOp))
+    return {std::string(kOpaqueKey), false};
+  if (work.role == Role::kRemainder) return missing("unattributed");
+  // Without a node, the kernel's own name is the best there is.
+  if (rollup.by == By::kOp) return missing(work.event_name());
+  if (is_delegated && !work.place.linked())
+    return missing(row.rules != nullptr && !row.reading.is_phase ? "unlinked kernel" : "unattributed");
+  return missing(fmt::format("no {}", name_of(rollup.by)));
+}
+
+std::vector<std::string> frames_of(const Work& work, const RollUp& modules) {
+  std::vector<std::string> frames;
+  const Key module = key_of(work, {By::kModule, modules.modules});
+  if (module.is_symbol && !module.text.empty()) {
+    for (const std::string_view name : split(module.text, '.')) frames.emplace_back(name);
+  } else if (!module.is_symbol && work.place.backend && !work.own_unit) {
+    frames.push_back(*work.place.backend);
+  }
+  frames.push_back(work.role == Role::kRemainder || work.holds_layers ? work.name()
+                                                                      : key_of(work, {By::kOp}).text);
+  return frames;
+}
+
+std::vector<Bucket> roll_up(const Group& group, const RollUp& rollup) {
+  std::vector<Bucket> buckets = collect(group, pointers_to(group.work), rollup);
+  if (rollup.by == By::kModule) add_ancestors(buckets);
+  return buckets;
+}
+
+std::vector<Bucket> roll_up(const Group& group, const OwnClock& clock, const RollUp& rollup) {
+  std::vector<Bucket> buckets = collect(group, clock.layers, rollup);
+  if (rollup.by == By::kModule) add_ancestors(buckets);
+  return buckets;
+}
+
+std::vector<Bucket> undelegated_ops(const Group& group) {
+  const auto is_kernel = [](const Work& work) {
+    return work.role == Role::kKernel && work.row().kind != Kind::kOther;
+  };
+  std::vector<Bucket> buckets = collect(group, pointers_to(group.work, is_kernel), {By::kOp});
+  double share = 0;
+  for (const Bucket& backend : roll_up(group, {By::kBackend}))
+    share += backend.key.text == kNotDelegatedKey ? backend.typical_share : 0;
+  for (Bucket& bucket : buckets) bucket.typical_share *= share;
+  return buckets;
+}
+
+}  // namespace etinspect

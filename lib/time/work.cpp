@@ -1,0 +1,204 @@
+#include "time/work.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/text.h"
+#include "ops/operators.h"
+
+namespace etinspect {
+namespace {
+
+Role role_of(const Row& row) {
+  switch (row.kind) {
+    case Kind::kMethod:
+      return row.reading.remark == Remark::kNotProfiled ? Role::kUnprofiled : Role::kRuntime;
+    case Kind::kControl: return Role::kRuntime;
+    case Kind::kDelegate: return row.is_opaque() ? Role::kOpaque : Role::kRemainder;
+    case Kind::kBackend: return is_inserted(row.reading.remark) ? Role::kInserted : Role::kBackendKernel;
+    case Kind::kOther: return row.event->instruction ? Role::kKernel : Role::kApplication;
+    case Kind::kOperator:
+    case Kind::kKernel: break;
+  }
+  return Role::kKernel;
+}
+
+Place place_of(const Block& block, const Row& row) {
+  const Row* outer = &row;
+  while (outer->symbol.link == Link::kNone && outer->reading.remark == Remark::kNone && outer->parent &&
+         (outer->kind == Kind::kBackend || outer->kind == Kind::kOther)) {
+    outer = &block.rows[*outer->parent];
+  }
+  const Symbol& symbol = outer->symbol;
+  const bool is_partition = row.backend && (row.kind == Kind::kDelegate || outer != &row);
+  const bool is_spread =
+      is_partition && symbol.module == "" &&
+      std::ranges::any_of(symbol.nodes, [](const Node* node) { return node->module != ""; });
+  return {&symbol,
+          row.symbol.link,
+          row.backend,
+          is_inserted(row.reading.remark) ? std::nullopt : row.op(),
+          is_spread ? std::nullopt : symbol.module,
+          row.reading.device};
+}
+
+/// For each row, whether it is or lies in a delegate call that timed no layer.
+std::vector<bool> opaque_rows(const Block& block) {
+  std::vector<bool> has_layer(block.rows.size());
+  for (std::size_t i = block.rows.size(); i-- > 0;) {
+    const Row& row = block.rows[i];
+    if (row.parent && row.kind == Kind::kBackend && (has_layer[i] || !row.reading.is_phase))
+      has_layer[*row.parent] = true;
+  }
+  std::vector<bool> is_opaque(block.rows.size());
+  for (std::size_t i = 0; i < block.rows.size(); ++i) {
+    const Row& row = block.rows[i];
+    is_opaque[i] = row.kind == Kind::kDelegate ? !has_layer[i] : row.parent && is_opaque[*row.parent];
+  }
+  return is_opaque;
+}
+
+/// For each row, a layer on a backend's own clock that lies in it with no summed event between them.
+std::vector<const Row*> layers_under(const Block& block) {
+  std::vector<const Row*> layers(block.rows.size());
+  for (std::size_t i = block.rows.size(); i-- > 0;) {
+    const Row& row = block.rows[i];
+    const Row* layer = row.is_own_layer() ? &row : layers[i];
+    if (row.parent && !row.summed && layer != nullptr) layers[*row.parent] = layer;
+  }
+  return layers;
+}
+
+/// The kernel inside an OPERATOR_CALL; any other row names itself.
+const Row& naming_row(const Block& block, const Row& row) {
+  if (row.kind != Kind::kOperator) return row;
+  const auto kernel = std::ranges::find_if(row.children, [&](std::size_t child) {
+    return block.rows[child].kind == Kind::kKernel && block.rows[child].summed;
+  });
+  return kernel == row.children.end() ? row : block.rows[*kernel];
+}
+
+}  // namespace
+
+void TimeSum::total_up(std::size_t inferences) {
+  double ticks = 0;
+  double innermost_calls = 0;
+  double all_calls = 0;
+  for (const Part& part : parts) {
+    const Row& row = *part.row;
+    own_unit = row.reading.own_unit;
+    ticks += row.summed ? row.self_ticks : row.total_ticks;
+    all_calls += row.total_calls;
+    const bool is_wrapper =
+        std::ranges::any_of(row.children, [&](std::size_t child) { return part.block->rows[child].summed; });
+    innermost_calls += is_wrapper ? 0 : row.total_calls;
+  }
+  mean = ticks / static_cast<double>(inferences);
+  // A wrapper and what it wraps are one call.
+  calls = (innermost_calls > 0 ? innermost_calls : all_calls) / static_cast<double>(inferences);
+}
+
+std::string_view name_of(Role role) {
+  constexpr std::array<std::string_view, 8> kNames = {"kernel", "backend", "inserted",    "remainder",
+                                                      "opaque", "runtime", "application", "unprofiled"};
+  return kNames.at(static_cast<std::size_t>(role));
+}
+
+std::string Work::name() const {
+  const Reading& reading = row().reading;
+  if (holds_layers) return fmt::format("({} layers)", place.device ? name_of(*place.device) : "backend's");
+  switch (role) {
+    case Role::kRuntime: return std::string(kRuntimeKey);
+    case Role::kOpaque: return std::string(kOpaqueKey);
+    case Role::kRemainder: return is_opaque ? std::string(kOpaqueKey) : "(unattributed)";
+    case Role::kInserted:
+    case Role::kUnprofiled: return fmt::format("({})", name_of(reading.remark));
+    default: break;
+  }
+  if (reading.remark == Remark::kTransfer) return fmt::format("({})", name_of(reading.remark));
+  if (place.op) return short_op(*place.op);
+  if (row().kind == Kind::kOperator) return "(primitive op)";
+  std::string_view label = row().label();
+  consume(label, "native_call_");
+  const bool is_bare_number = row().event->naming == Naming::kDelegateNumber && reading.label.empty();
+  return fmt::format("{}{}{}", is_bare_number ? "event " : "", label,
+                     reading.remark == Remark::kNone ? "" : fmt::format(" ({})", name_of(reading.remark)));
+}
+
+std::string Work::event_name() const {
+  std::string_view label = row().label();
+  consume(label, "native_call_");
+  const std::size_t mark = label.rfind(" #");
+  return std::string(
+      mark != std::string_view::npos && all_digits(label.substr(mark + 2)) ? label.substr(0, mark) : label);
+}
+
+std::string_view Work::whole_op() const {
+  const Symbol& symbol = row().symbol;
+  if (!symbol.original_op || symbol.graph == nullptr || row().kind == Kind::kDelegate) return {};
+  const Graph& graph = *symbol.graph;
+  const Node& node = *symbol.nodes.front();
+  // A weight's transpose is done ahead of time, so a linear is still whole without it.
+  const auto is_sibling = [&](std::optional<NodeId> id) {
+    return id && graph.nodes[*id].origin == node.origin && !is_quantization(graph.nodes[*id]) &&
+           !is_constant(graph, graph.nodes[*id]);
+  };
+  const bool is_piece =
+      std::ranges::any_of(node.inputs,
+                          [&](ValueId input) { return is_sibling(graph.values[input].producer); }) ||
+      std::ranges::any_of(node.outputs, [&](ValueId output) {
+        return std::ranges::any_of(graph.values[output].users, is_sibling);
+      });
+  return is_piece && *symbol.original_op != base_op(node.op) ? std::string_view(*symbol.original_op)
+                                                             : std::string_view();
+}
+
+std::string Work::identity(bool by_symbol) const {
+  if (role == Role::kRuntime) return std::string(kRuntimeKey);
+  const Symbol& own = row().symbol;
+  std::string what = by_symbol && own.op ? *own.op : event_name();
+  // QNN numbers what it puts in after all the nodes, so the numbers shift with every change.
+  if (role == Role::kInserted && own_unit) what = fmt::format("{} {}", name(), short_op(row().reading.op));
+  if (role == Role::kOpaque || role == Role::kRemainder) {
+    what = fmt::format("{} ({})", by_symbol ? place.backend.value_or("delegate") : "delegate",
+                       role == Role::kOpaque ? "opaque" : "unattributed");
+  }
+  return by_symbol && !own.module.value_or("").empty() ? *own.module + " " + what : what;
+}
+
+std::vector<Work> cut_into_work(std::span<const Block* const> blocks, std::size_t inferences, bool summed) {
+  constexpr EventId kRuntime = ~EventId{0};
+  std::vector<Work> pieces;
+  if (summed) pieces.reserve(blocks.front()->rows.size());
+  // Blocks of one method differ in the branches taken, and pooled methods in what an event stands for.
+  std::map<std::pair<EventId, const Node*>, std::size_t> positions;
+  for (const Block* block : blocks) {
+    const std::vector<bool> is_opaque = opaque_rows(*block);
+    const std::vector<const Row*> layers = layers_under(*block);
+    for (std::size_t i = 0; i < block->rows.size(); ++i) {
+      const Row& row = block->rows[i];
+      if (row.summed != summed || (!summed && row.kind != Kind::kBackend) || row.is_fused_away()) continue;
+      const Row& named = naming_row(*block, row);
+      const Role role = role_of(named);
+      const auto [entry, is_new] =
+          positions.try_emplace({role == Role::kRuntime ? kRuntime : named.column->event,
+                                 named.symbol.nodes.empty() ? nullptr : named.symbol.nodes.front()},
+                                pieces.size());
+      if (is_new) pieces.push_back({{{{block, &named}}}, role, place_of(*block, named), is_opaque[i]});
+      Work& work = pieces[entry->second];
+      if (&row != &work.row()) work.parts.push_back({block, &row});
+      if (summed && row.kind != Kind::kMethod && layers[i] != nullptr) {
+        work.holds_layers = true;
+        work.place.device = layers[i]->reading.device;
+      }
+    }
+  }
+  for (Work& work : pieces) work.total_up(inferences);
+  const auto instruction = [](const Work& work) { return work.row().event->instruction; };
+  if (!std::ranges::is_sorted(pieces, {}, instruction)) std::ranges::stable_sort(pieces, {}, instruction);
+  return pieces;
+}
+
+}  // namespace etinspect

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "link/profile.h"
+
+namespace etinspect {
+
+/// One row of one block.
+struct Part {
+  const Block* block = nullptr;
+  const Row* row = nullptr;
+};
+
+/// Rows whose self times are taken together.
+struct TimeSum {
+  std::vector<Part> parts;
+  /// Null for the runtime's clock.
+  std::optional<Unit> own_unit;
+  /// Per inference; `mean` is in ticks.
+  double mean = 0;
+  double calls = 0;
+
+  /// Fills in the other members from `parts`.
+  void total_up(std::size_t inferences);
+};
+
+enum class Role {
+  /// With its OPERATOR_CALL, or an event that a kernel logged.
+  kKernel,
+  /// Any event that a backend logged: a kernel, a shader or a phase.
+  kBackendKernel,
+  /// A transpose or conversion that the backend put in.
+  kInserted,
+  /// What a delegate call took beyond the events that it logged.
+  kRemainder,
+  /// A delegate call that logged nothing.
+  kOpaque,
+  /// The method's own time, and jumps.
+  kRuntime,
+  /// A span that the application logged outside any instruction.
+  kApplication,
+  /// A whole inference without operator events.
+  kUnprofiled,
+};
+
+std::string_view name_of(Role role);
+
+/// Where in the model a piece of work belongs.
+struct Place {
+  /// Its own, or that of the delegate call around it if it has none.
+  const Symbol* symbol = nullptr;
+  /// How its own nodes were found.
+  Link link = Link::kNone;
+  std::optional<std::string> backend;
+  std::optional<std::string> op;
+  /// Null for a partition that is spread over the whole model, of which the root module says nothing.
+  std::optional<std::string> module;
+  std::optional<Device> device;
+
+  [[nodiscard]] bool linked() const { return link != Link::kNone; }
+};
+
+/// One piece of work, named once. Tables, roll-ups, diffs, budgets and pictures all read it.
+struct Work : TimeSum {
+  Role role = Role::kKernel;
+  Place place;
+  /// It is a delegate call that timed no layer, or one of the phases of such a call.
+  bool is_opaque = false;
+  /// It is the runtime's wait for layers that a backend timed on its own clock. `place.device` is theirs.
+  bool holds_layers = false;
+  /// Kept by `Group::typical`, since the table and its advice both ask.
+  mutable std::optional<double> known_typical;
+
+  /// The row that names it: the kernel rather than its OPERATOR_CALL.
+  [[nodiscard]] const Row& row() const { return *parts.front().row; }
+  /// On a backend's own clock, true if no other work counts the same time.
+  [[nodiscard]] bool is_own_layer() const { return row().is_own_layer(); }
+
+  /// For people: "addmm", "(unattributed)", or without symbols the event's name.
+  [[nodiscard]] std::string name() const;
+  /// The event's name without what only numbers or wraps it: "addmm.out", "Convolution (NHWC, F32) IGEMM".
+  [[nodiscard]] std::string event_name() const;
+  /// The author's operator, if this is one of several pieces that it was decomposed into; else empty.
+  [[nodiscard]] std::string_view whole_op() const;
+  /// What stays the same from one build to the next, as ids and handles do not. `by_symbol` uses the module
+  /// and the operator, which both builds must then know.
+  [[nodiscard]] std::string identity(bool by_symbol) const;
+};
+
+inline constexpr std::string_view kRuntimeKey = "(runtime)";
+inline constexpr std::string_view kOpaqueKey = "(opaque delegate)";
+inline constexpr std::string_view kOuterModuleAdvice =
+    "the export recorded no modules inside its branches and loops; torch.export's strict=True does";
+
+/// The time of `blocks`, which hold `inferences` runs of one method, cut into work in execution order. With
+/// `summed` false it is instead what backends timed on clocks of their own, or twice.
+std::vector<Work> cut_into_work(std::span<const Block* const> blocks, std::size_t inferences, bool summed);
+
+}  // namespace etinspect
