@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "cli/command.h"
+#include "cli/files/recording_folder.h"
 #include "report/gate/diff_report.h"
 #include "report/gate/program_diff_report.h"
 
@@ -18,7 +19,8 @@ class DiffCommand final : public Command {
     return {"diff",
             "BASE NEW",
             "Whether a change made the model slower, and in which layer",
-            {{"inspect diff --base main/*.etdp --new pr/*.etdp --etrecord rec.bin --fail-above 5%",
+            {{"inspect diff runs --fail-above 5%", "The same as `inspect diff runs/base runs/new`"},
+             {"inspect diff --base main/*.etdp --new pr/*.etdp --etrecord rec.bin --fail-above 5%",
               "A CI gate; take seven dumps a side"},
              {"inspect diff a.etdp b.etdp --base-etrecord a.rec --new-etrecord b.rec --by module",
               "Two lowerings, layer by layer"},
@@ -74,11 +76,19 @@ class DiffCommand final : public Command {
 
   Outcome run(Inputs& inputs, Outputs& outputs) override {
     const std::vector<std::string>& operands = input.source.dumps;
-    if (operands.size() == 2 && base_.dumps.empty() && new_.dumps.empty()) {
+    const bool has_no_side = base_.dumps.empty() && new_.dumps.empty();
+    const std::optional<PairFolders> pair =
+        operands.size() == 1 ? pair_folders_in(operands[0]) : std::nullopt;
+    if (pair && has_no_side) {
+      base_.dumps = {pair->base};
+      new_.dumps = {pair->changed};
+    } else if (operands.size() == 2 && has_no_side) {
       base_.dumps = {operands[0]};
       new_.dumps = {operands[1]};
     } else if (!operands.empty()) {
-      fail("`inspect diff` takes two dumps, two folders or two programs, or --base DUMP... --new DUMP...");
+      fail(
+          "`inspect diff` takes two dumps, two folders or two programs, a folder that holds base/ and new/, "
+          "or --base DUMP... --new DUMP...");
     }
     for (Source* side : {&base_, &new_}) {
       *side = inputs.resolve(*side);

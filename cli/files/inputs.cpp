@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "cli/files/recording_folder.h"
+
 #include "base/parallel.h"
 #include "base/text.h"
 #include "load/container/dump_file.h"
@@ -10,6 +12,7 @@
 #include "load/etdump/timings_loader.h"
 #include "load/etrecord/record_loader.h"
 #include "load/pte/program_loader.h"
+#include "load/recording/recording_file.h"
 #include "load/runner_stats.h"
 #include "program/program_totals.h"
 
@@ -86,6 +89,16 @@ std::shared_ptr<const EtRecord> Inputs::read_record(const std::string& path) {
   return record;
 }
 
+std::shared_ptr<const Recording> Inputs::read_recording_beside(const std::string& path) {
+  const std::optional<std::string> file = recording_file_beside(path);
+  if (!file) return nullptr;
+  const auto [entry, is_new] = recordings_.try_emplace(*file);
+  if (!is_new) return entry->second;
+  if (std::optional<Recording> recording = read_recording(*file, read(*file)))
+    entry->second = std::make_shared<const Recording>(std::move(*recording));
+  return entry->second;
+}
+
 DescribedProgram Inputs::read_described_program() {
   const Source& source = resolved();
   if (source.record.empty() && !options_.graph.empty()) fail("--graph needs --etrecord");
@@ -126,6 +139,7 @@ Profile Inputs::read_profile(const Source& given) {
       deal_out(read_generations(file), in_file);
     for (Dump& dump : in_file) {
       bytes += dump.bytes.size();
+      dump.recording = read_recording_beside(path);
       dumps.push_back(std::move(dump));
     }
     // What had to be decoded is a copy by now.

@@ -30,6 +30,8 @@ class Inputs {
   /// Each record and program is read once, however many sides use it.
   std::shared_ptr<const EtRecord> read_record(const std::string& path);
   std::shared_ptr<const Program> read_program(const std::string& path);
+  /// What the recording.json beside the file at `path` says; null without one.
+  std::shared_ptr<const Recording> read_recording_beside(const std::string& path);
   /// The command's program with its record, if it was given one.
   DescribedProgram read_described_program();
   /// The same for a command that reads no dump, though a folder that it is given may hold some.
@@ -55,6 +57,7 @@ class Inputs {
   std::map<std::string, Bytes> files_;
   std::map<std::string, std::shared_ptr<const EtRecord>> records_;
   std::map<std::string, std::shared_ptr<const Program>> programs_;
+  std::map<std::string, std::shared_ptr<const Recording>> recordings_;
 };
 
 }  // namespace etinspect

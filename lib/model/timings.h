@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "model/event.h"
 
 namespace etinspect {
+
+struct Recording;
 
 /// A hardware counter that a console log printed.
 struct Counter {
@@ -41,6 +44,8 @@ struct Dump {
   std::size_t lost_runs = 0;
   std::map<std::string, Counter> counters;
   std::vector<Generation> generations;
+  /// What the recording.json in its folder says; null without one. A folder's dumps share it.
+  std::shared_ptr<const Recording> recording;
 };
 
 /// One event's figures in the runs of a layout.

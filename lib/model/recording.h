@@ -1,0 +1,63 @@
+// An ETDump holds times and nothing else. Whoever ran the model knew the rest, and wrote it in a
+// recording.json beside the dumps. This is that file's content.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace etinspect {
+
+inline constexpr std::string_view kRecordingFile = "recording.json";
+
+/// The real shape of each of a call's inputs. An input that is no tensor has none.
+using InputShapes = std::vector<std::optional<std::vector<std::int64_t>>>;
+
+/// One call of a method, or `count` equal calls in a row.
+struct RecordedCall {
+  std::string method;
+  std::optional<std::string> phase;
+  /// Of each of the calls.
+  std::optional<std::size_t> tokens;
+  std::optional<InputShapes> shapes;
+  std::size_t count = 1;
+};
+
+/// The calls that answer one user: one for a classifier, a prompt and its steps for a language model.
+using Request = std::vector<RecordedCall>;
+
+/// What a model ran on. Null where the file does not say.
+struct Conditions {
+  std::optional<std::string> executorch;
+  std::optional<std::string> machine;
+  std::optional<std::size_t> threads;
+
+  bool operator==(const Conditions&) const = default;
+};
+
+/// What the recorder measured in the process that ran the model.
+struct MeasuredMemory {
+  std::optional<std::uint64_t> heap_bytes;
+  std::optional<std::uint64_t> peak_rss_bytes;
+};
+
+struct Recording {
+  /// The path of the file, for messages.
+  std::string name;
+  Conditions conditions;
+  /// Two folders with the same value were recorded together: their dumps of one file name come from one
+  /// process, in which the two builds took turns.
+  std::optional<std::string> pair;
+  /// The inferences of each dump are these requests, in order, repeated to its end. Empty if not stated.
+  std::vector<Request> requests;
+  /// The tokens in each call of a prompt. Only a file without a `schema` has these, in place of `requests`.
+  std::vector<std::size_t> prompt_chunks;
+  MeasuredMemory memory;
+};
+
+/// "1×3×224×224, 1", with "-" for an input that is no tensor.
+std::string shapes_text(const InputShapes& shapes);
+
+}  // namespace etinspect
