@@ -1,11 +1,14 @@
 """etinspect-record against the real runtime. It needs a Python that has etinspect and executorch."""
 
+import json
 import os
 import re
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -13,6 +16,7 @@ import numpy as np
 import torch
 from etinspect import report
 from executorch.exir import ExecutorchBackendConfig, to_edge_transform_and_lower
+from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 
 ROOT = Path(__file__).absolute().parent.parent
 PROGRAMS = ROOT / "testdata/programs"
@@ -28,8 +32,46 @@ class Calls(torch.nn.Module):
         return self.function(*inputs)
 
 
+class Counter(torch.nn.Module):
+    """Keeps an index as its state, which must not be overwritten."""
+
+    def __init__(self):
+        super().__init__()
+        self.table = torch.nn.Embedding(4, 8)
+        self.register_buffer("place", torch.zeros(1, dtype=torch.int64))
+
+    def forward(self, x):
+        self.place.copy_((self.place + 1) % 4)
+        return x + self.table(self.place)
+
+
+class ShortCache(torch.nn.Module):
+    """A decoder as Transformers exports it, which declares nothing."""
+
+    def __init__(self):
+        super().__init__()
+        self.embedding = torch.nn.Embedding(10, 8)
+        self.register_buffer("cache", torch.zeros(1, 40, 8))
+
+    def forward(self, input_ids, cache_position):
+        self.cache[:, cache_position] = self.embedding(input_ids)
+        return self.cache.sum(1)
+
+
+def described(folder="model.profile"):
+    return json.loads(Path(folder, "recording.json").read_text())
+
+
+def files(folder="."):
+    return {each: each.read_bytes() for each in Path(folder).rglob("*") if each.is_file()}
+
+
 def export(function, *inputs, **config):
-    lowered = to_edge_transform_and_lower(torch.export.export(Calls(function), inputs))
+    save(torch.export.export(Calls(function), inputs), **config)
+
+
+def save(methods, **config):
+    lowered = to_edge_transform_and_lower(methods)
     program = lowered.to_executorch(ExecutorchBackendConfig(**config))
     Path("model.pte").write_bytes(program.buffer)
     program.write_tensor_data_to_file(".")
@@ -50,7 +92,8 @@ class RecordTest(unittest.TestCase):
         """Also runs the commands that it suggests, and returns their reports."""
         done = run("etinspect-record", *arguments)
         self.assertEqual(done.returncode, 0, done.stderr)
-        suggested = [shlex.split(line)[1:] for line in done.stdout.splitlines()[1:]]
+        lines = done.stdout.partition("Now try:\n")[2].splitlines()
+        suggested = [shlex.split(line)[1:] for line in lines]
         return {document["report"]: document for document in (report(*each) for each in suggested)}
 
     def refusal(self, *arguments, **options):
@@ -76,13 +119,88 @@ class RecordTest(unittest.TestCase):
         self.assertEqual(len(report("runs", "model.profile/cold")["rows"]), 2)
         reports = self.record(PROGRAMS / "cnn_xnnpack/model.pte", "--warmup", 0)
         self.assertIn("Method::init", [row["name"] for row in reports["load"]["rows"]])
-        self.assertEqual(os.listdir("model.profile/cold"), [])
+        self.assertFalse(Path("model.profile/cold").exists())
 
-    def test_two_builds_are_recorded_in_turn(self):
-        self.record(PROGRAMS / "cnn_xnnpack/model.pte", PROGRAMS / "cnn_portable/model.pte", "-o", "runs")
-        dumps = sorted(Path("runs").glob("*/*.etdp"), key=lambda path: path.stat().st_mtime_ns)
-        self.assertEqual([path.parent.name for path in dumps], ["base", "new"] * 7)
-        self.assertEqual(report("diff", "runs/base", "runs/new")["total"]["verdict"], "slower")
+    def test_two_builds_are_recorded_as_a_pair(self):
+        builds = (PROGRAMS / "cnn_xnnpack/model.pte", PROGRAMS / "cnn_portable/model.pte")
+        total = self.record(*builds, "-o", "runs")["diff"]["total"]
+        self.assertEqual((total["verdict"], total["paired"], total["new_count"]), ("slower", True, 5))
+        total = self.record(*builds, "-o", "runs", "--separate")["diff"]["total"]
+        self.assertEqual((total["verdict"], total["paired"], total["new_count"]), ("slower", False, 7))
+
+    def test_a_sweep_has_a_folder_for_each_value(self):
+        Path("model.pte").write_bytes((PROGRAMS / "dynamic/model.pte").read_bytes())
+        rows = self.record("model.pte", "--size", "8,32", "--processes", 1)["trend"]["rows"]
+        self.assertEqual({str(row["shapes"]) for row in rows}, {"[[8, 32]]", "[[32, 32]]"})
+        self.record("model.pte", "--threads", "1,2", "--size", 8, "--axis", 0, "--processes", 1)
+        self.assertEqual(sorted(os.listdir("model.profile")), ["threads-1", "threads-2"])
+        self.assertEqual(described("model.profile/threads-2")["threads"], 2)
+
+    @unittest.skipUnless(sys.platform == "linux", "only glibc says what its heap holds")
+    def test_the_heap_is_the_plan_and_not_the_file_or_the_trace(self):
+        export(torch.nn.Linear(1024, 1024), torch.ones(64, 1024))
+        self.record("model.pte", "--runs", 200)
+        planned = report("program", "model.pte")["rows"][0]["planned_bytes"]
+        self.assertAlmostEqual(described()["memory"]["heap_bytes"], planned, delta=0.05 * planned)
+
+    def test_a_decoder_that_declares_nothing_stays_inside_its_cache(self):
+        tokens = torch.export.Dim("tokens", max=12)
+        inputs = (torch.ones(1, 3, dtype=torch.int64), torch.arange(3))
+        save(
+            torch.export.export(
+                ShortCache().requires_grad_(False), inputs, dynamic_shapes=({1: tokens}, {0: tokens})
+            )
+        )
+        self.record("model.pte")
+        calls = [(call["phase"], call["tokens"], call.get("count")) for call in described()["requests"][0]]
+        self.assertEqual(calls, [("prefill", 12, None), ("prefill", 4, None), ("decode", 1, 16)])
+        self.assertIn("failed at position 40", self.refusal("model.pte", "--prompt", 30, "--steps", 20))
+
+    def test_each_method_keeps_its_own_state(self):
+        methods = {
+            "count": torch.export.export(Counter(), (torch.ones(1, 8),)),
+            "scale": torch.export.export(Calls(lambda x: x.exp() * 3), (torch.ones(64, 8),)),
+        }
+        save(methods, passes=[InitializedMutableBufferPass(["place"])])
+        self.assertEqual([group["runs"] for group in self.record("model.pte")["events"]["summary"]], [20, 20])
+
+    def test_an_input_may_be_none(self):
+        export(lambda x, mask, y: x + y, torch.ones(2), None, torch.ones(2))
+        self.record("model.pte")
+        np.savez("in.npz", np.ones(2), np.ones(2))
+        self.record("model.pte", "--inputs", "in.npz")
+        self.assertEqual(described()["requests"][0][0]["shapes"], [[2], [], [2]])
+
+    def test_weights_in_two_files_are_merged(self):
+        layers = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.Linear(8, 8))
+        export(layers, torch.ones(1, 8), external_constants=lambda node: "a" if "_0_" in node.name else "b")
+        self.assertEqual(self.record("model.pte")["events"]["summary"][0]["runs"], 20)
+        self.refusal("model.pte", "--ptd", "a.ptd")
+
+    @unittest.skipIf(sys.platform == "win32", "has no limit on a file's size")
+    def test_a_dump_that_was_cut_short_replaces_nothing(self):
+        import resource
+
+        program = PROGRAMS / "cnn_xnnpack/model.pte"
+        self.record(program)
+        before, limit = files(), 1 << 20
+        message = self.refusal(
+            program,
+            "--runs",
+            2000,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        )
+        self.assertIn("cut short", message)
+        self.assertEqual(files(), before)
+
+    @unittest.skipIf(sys.platform == "win32", "has no SIGTERM")
+    def test_a_terminated_recorder_leaves_nothing(self):
+        command = ["etinspect-record", PROGRAMS / "cnn_xnnpack/model.pte", "--runs", "1000000"]
+        with subprocess.Popen(command) as recorder:
+            while recorder.poll() is None and not list(Path().glob(".etinspect-*/recording/cold/*")):
+                time.sleep(0.05)
+            recorder.terminate()
+        self.assertEqual((recorder.returncode, os.listdir()), (128 + signal.SIGTERM, []))
 
     def test_a_language_model_gets_a_prompt_and_steps(self):
         reports = self.record(PROGRAMS / "llama_8da4w/model.pte", "--prompt", 140, "--steps", 10)

@@ -11,18 +11,13 @@ from pathlib import Path
 from unittest import mock
 
 import etinspect
-from etinspect import _folder, record
-from etinspect._workload import Wishes, plan
+from etinspect import record
 
 PROGRAMS = Path("testdata/programs")
 
 
 # The package is not installed, so it has no program of its own.
 mock.patch("etinspect._program", return_value=os.environ["INSPECT"]).start()
-
-
-def workload(case, **wishes):
-    return plan(etinspect.report("program", PROGRAMS / case / "model.pte"), Wishes(**wishes))
 
 
 class ReportTest(unittest.TestCase):
@@ -39,23 +34,6 @@ class ReportTest(unittest.TestCase):
             etinspect.report("absent.etdp")
         with self.assertRaisesRegex(etinspect.Error, "printed no report"):
             etinspect.report("--version")
-
-
-class WorkloadTest(unittest.TestCase):
-    def test_methods_take_turns_and_constants_are_left_out(self):
-        calls = workload("two_methods", runs=2).timed
-        self.assertEqual([call.method.name for call in calls], ["decode", "prefill"] * 2)
-
-    def test_a_long_prompt_goes_in_chunks(self):
-        planned = workload("llama_8da4w", prompt=140, steps=2, runs=1)
-        positions = [call.positions for call in planned.timed]
-        self.assertEqual(positions, [range(127), range(127, 140), range(140, 141), range(141, 142)])
-        self.assertEqual(planned.prompt_chunks, (127, 13))
-
-    def test_the_defaults_shrink_to_a_small_context(self):
-        calls = workload("whisper", runs=1).timed
-        self.assertEqual(calls[0].method.name, "encoder")
-        self.assertEqual([at for call in calls[1:] for at in call.positions], list(range(64)))
 
 
 class RefusalTest(unittest.TestCase):
@@ -83,6 +61,16 @@ class RefusalTest(unittest.TestCase):
             (["cnn_xnnpack/model.pte", "--steps", 5], "takes tokens and a position"),
             (["llama_8da4w/model.pte", "--prompt", 512], "do not fit its context of 512"),
             (["two_methods/model.pte", "--inputs", other_record], "choose decode or prefill"),
+            (["cnn_xnnpack/model.pte", "--separate"], "--separate is for two builds"),
+            (["cnn_xnnpack/model.pte", "--threshold", "1%"], "--threshold is for two builds"),
+            (["dynamic/model.pte", "--axis", 0], "give --size too"),
+            (["dynamic/model.pte", "--size", "1,2", "--threads", "1,2"], "a sweep varies one thing"),
+            (
+                ["dynamic/model.pte", PROGRAMS / "dynamic/model.pte", "--size", "1,2"],
+                "a sweep is of one build",
+            ),
+            (["dynamic/model.pte", "--size", 4, "--inputs", other_record], "--inputs and --size both"),
+            (["dynamic/model.pte", "--requests", other_record], "model.etrecord: is not JSON"),
         ):
             with self.subTest(arguments):
                 self.assertRegex(self.refusal(*arguments), expected)
@@ -95,15 +83,6 @@ class RefusalTest(unittest.TestCase):
     def test_someone_elses_dumps_are_never_replaced(self):
         shutil.copy("testdata/mlp/run.etdp", self.folder / "1.etdp")
         self.assertIn("holds no earlier recording", self.refusal("cnn_xnnpack/model.pte"))
-
-    def test_a_new_recording_replaces_all_of_the_old_one_and_nothing_else(self):
-        for names in (["1.etdp", "2.etdp", "model.etrecord"], ["1.etdp"]):
-            with tempfile.TemporaryDirectory() as staged:
-                for name in names:
-                    Path(staged, name).touch()
-                _folder.publish(Path(staged), self.folder, {})
-            (self.folder / "notes.txt").touch()
-        self.assertEqual(sorted(os.listdir(self.folder)), ["1.etdp", "notes.txt", "recording.json"])
 
 
 class LicenceTest(unittest.TestCase):

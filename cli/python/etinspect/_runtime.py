@@ -1,40 +1,36 @@
-"""One recording, made by the user's ExecuTorch in a process of its own."""
+"""Runs programs with the user's ExecuTorch. All but `executorch_version` is for a process of its own."""
 
 import contextlib
+import ctypes
 import importlib
 import importlib.util
-import multiprocessing
+import itertools
 import os
-import tempfile
-from collections.abc import Callable
-from ctypes import c_long
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
-from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import Any
 
-from etinspect import Error
-from etinspect._workload import Call, Workload
+from etinspect import Error, _memory, _process
+from etinspect._calls import Call, Workload
 
-if TYPE_CHECKING:
-    from executorch.runtime import Program, Runtime
-
-# Kernels that ExecuTorch's wheel registers only on import, by their operators' namespace.
-KERNEL_MODULES = {
-    "llama": "executorch.extension.llm.custom_ops.custom_ops",
-    "quantized_decomposed": "executorch.kernels.quantized",
-}
+LLM_KERNELS = "executorch.extension.llm.custom_ops.custom_ops"
+QUANTIZED_KERNELS = "executorch.kernels.quantized"
+SECONDS_BETWEEN_PROGRESS = 0.2
 
 
 @dataclass(frozen=True)
 class Job:
+    # The program as the user named it, for messages.
+    name: str
     program: Path
     # The report of `inspect program`.
     facts: dict[str, Any]
     workload: Workload
     weights: Path | None
-    inputs: Path | None
     threads: int
     imports: tuple[str, ...]
 
@@ -51,111 +47,150 @@ def executorch_version() -> str:
         return "of unknown version"
 
 
-def _start_runtime(job: Job) -> "Runtime":
-    namespaces = {operator.partition("::")[0] for operator in job.facts["operators"]}
-    modules = [*(module for name, module in KERNEL_MODULES.items() if name in namespaces), *job.imports]
-    dtypes = {each.dtype for method in job.workload.methods() for each in method.inputs}
-    if not modules and "bfloat16" not in dtypes:
-        # The runtime then starts without PyTorch, which saves seconds in each process.
-        os.environ["EXECUTORCH_PYBINDINGS_TENSOR_OUTPUT"] = "executorch"
-    runtime = importlib.import_module("executorch.runtime").Runtime.get()
+def _quantized_library() -> Path | None:
+    """The kernels without their Python module, which imports PyTorch. Not every build has this file."""
+    package = importlib.import_module("executorch").__path__
+    found = (
+        each for folder in package for each in Path(folder, "lib").glob("*executorch_kernels_quantized.*")
+    )
+    return next((each for each in found if each.suffix in (".so", ".dylib", ".dll")), None)
+
+
+def start(jobs: Sequence[Job]) -> ModuleType:
+    """Returns the runtime's bindings, with the kernels and the threads that these jobs need."""
+    namespaces = {operator.partition("::")[0] for job in jobs for operator in job.facts["operators"]}
+    modules = [LLM_KERNELS] if "llama" in namespaces else []
+    library = _quantized_library() if "quantized_decomposed" in namespaces else None
+    if "quantized_decomposed" in namespaces and not library:
+        modules.append(QUANTIZED_KERNELS)
+    modules += [module for job in jobs for module in job.imports]
+    dtypes = {port.dtype for job in jobs for method in job.workload.methods() for port in method.inputs}
+    needs_torch = bool(modules) or "bfloat16" in dtypes
+    # Starting without PyTorch saves seconds in each process.
+    os.environ["EXECUTORCH_PYBINDINGS_TENSOR_OUTPUT"] = "torch" if needs_torch else "executorch"
+    # The runtime comes first. With the quantized kernels before it, XNNPACK can run several times slower.
+    bindings = importlib.import_module("executorch.extension.pybindings.portable_lib")
+    if library:
+        ctypes.CDLL(str(library))
     for module in modules:
         importlib.import_module(module)
-    importlib.import_module("executorch.extension.pybindings.portable_lib")._unsafe_reset_threadpool(
-        job.threads
-    )
-    return runtime
+    bindings._unsafe_reset_threadpool(jobs[0].threads)
+    for job in jobs:
+        for backend in job.facts["backends"]:
+            if backend not in bindings._get_registered_backend_names():
+                raise Error(
+                    f"{job.name}: needs {backend}, which this ExecuTorch lacks; record it on the device"
+                )
+    return bindings
 
 
-def _load(runtime: "Runtime", job: Job) -> "Program":
-    for backend in job.facts["backends"]:
-        if backend not in runtime.backend_registry.registered_backend_names:
-            raise Error(f"needs {backend}, which this ExecuTorch lacks; record it on the device instead")
-    weights = {"data_path": job.weights} if job.weights else {}
-    return runtime.load_program(job.program, enable_etdump=True, debug_buffer_size=0, **weights)
+def arguments_for(job: Job, calls: Sequence[Call]) -> dict[Call, list[object]]:
+    """Call `start` first, which decides whether tensors are NumPy's or PyTorch's."""
+    from etinspect._arguments import arguments_of
+
+    declared = job.facts["metadata"].get("get_vocab_size")
+    vocabulary = declared if isinstance(declared, int) and declared > 0 else 2
+    return {call: arguments_of(call, vocabulary) for call in dict.fromkeys(calls)}
 
 
-def _write_dump(program: "Program", path: Path) -> None:
-    """The tracer then starts afresh."""
-    path.parent.mkdir(exist_ok=True)
-    with contextlib.suppress(RuntimeError):
-        program.write_etdump_result_to_file(str(path), os.devnull)
-    if not path.exists() or path.stat().st_size == 0:
+class Model:
+    """A loaded program. Each method is loaded at its first call."""
+
+    def __init__(self, bindings: ModuleType, job: Job, traced: bool, debug_buffer_bytes: int = 0) -> None:
+        self._job = job
+        # `Runtime.load_program` would give all methods one arena, where they overwrite each other's state.
+        # This loader gives each its own, as an app's `Module` does.
+        try:
+            self.module = bindings._load_for_executorch(
+                str(job.program), str(job.weights) if job.weights else None, traced, debug_buffer_bytes
+            )
+        except RuntimeError as problem:
+            raise Error(f"{job.name}: ExecuTorch cannot load it: {problem}") from None
+
+    def run(self, call: Call, arguments: list[object]) -> None:
+        try:
+            self.module.run_method(call.method.name, arguments, clone_outputs=False)
+        except RuntimeError as problem:
+            raise Error(f"{self._job.name}: {_failure(call, problem)}") from None
+
+    def write_dump(self, path: Path, debug_buffer: Path | None = None) -> None:
+        """The tracer then starts afresh."""
+        path.parent.mkdir(exist_ok=True)
+        with contextlib.suppress(RuntimeError):
+            self.module.write_etdump_result_to_file(str(path), str(debug_buffer or os.devnull))
+        check_dump_is_whole(path)
+
+
+def _failure(call: Call, problem: RuntimeError) -> str:
+    if call.inputs:
+        return f"{call.method.name} failed on {call.inputs}: {problem}"
+    if call.position:
+        advice = "if its cache is shorter, give a smaller --prompt and --steps"
+        return f"{call.method.name} failed at position {call.position}: {problem}; {advice}"
+    advice = "if made-up inputs do not suit it, give real ones with --inputs"
+    return f"{call.method.name} failed: {problem}; {advice}"
+
+
+def check_dump_is_whole(path: Path) -> None:
+    """ExecuTorch does not always say when a write failed. A dump starts with the length of the rest."""
+    if not path.exists():
+        # A folder that takes no more files raises here, with its own cause.
+        path.touch()
         raise Error(
             f"ExecuTorch {executorch_version()} wrote no dump, so it was built without the event tracer; "
             "the wheels have it from 1.6 on: pip install --upgrade executorch"
         )
+    with path.open("rb") as file:
+        expected = 4 + int.from_bytes(file.read(4), "little")
+    if (written := path.stat().st_size) < expected:
+        raise Error(f"a dump was cut short after {written} bytes were written; is the disk full?")
 
 
-def _record(job: Job, dump: Path, cold_dump: Path, calls_made: c_long) -> None:
-    runtime = _start_runtime(job)
-    # NumPy comes with ExecuTorch, and only this process needs it.
-    from etinspect._inputs import Arguments
-
-    vocabulary = job.facts["metadata"].get("get_vocab_size")
-    arguments = Arguments(
-        job.workload.methods(), job.inputs, vocabulary if isinstance(vocabulary, int) else 2
-    )
-    program = _load(runtime, job)
-    methods = {method: program.load_method(method.name) for method in job.workload.methods()}
-
-    def run(calls: tuple[Call, ...], path: Path) -> None:
-        for call in calls:
-            try:
-                methods[call.method].execute(arguments.of(call))
-            except RuntimeError as problem:
-                advice = (
-                    "" if job.inputs else "; if made-up inputs do not suit it, give real ones with --inputs"
-                )
-                raise Error(f"{call.method.name} failed: {problem}{advice}") from None
-            calls_made.value += 1
-        _write_dump(program, path)
-
-    if job.workload.warm_up:
-        run(job.workload.warm_up, cold_dump)
-    run(job.workload.timed, dump)
+def try_calls(job: Job, calls: Sequence[Call]) -> _memory.Memory | None:
+    """Makes the calls without the tracer, which grows with each call. Returns the memory that they took."""
+    bindings = start([job])
+    arguments = arguments_for(job, calls)
+    meter = _memory.Meter()
+    model = Model(bindings, job, traced=False)
+    for call in calls:
+        model.run(call, arguments[call])
+    return meter.read()
 
 
-def _child(
-    job: Job, dump: Path, cold_dump: Path, calls_made: c_long, log: Path, problems: Connection
-) -> None:
-    # The runtime logs from C++, so Python's streams are not enough.
-    with log.open("wb") as file:
-        os.dup2(file.fileno(), 1)
-        os.dup2(file.fileno(), 2)
-    try:
-        _record(job, dump, cold_dump, calls_made)
-    except Error as problem:
-        problems.send((str(problem), False))
-    except ImportError as problem:
-        problems.send((f"cannot import what it needs: {problem}", False))
-    except RuntimeError as problem:
-        problems.send((str(problem), True))
+def turns(workloads: Sequence[Workload], warming_up: bool) -> list[tuple[int, int]]:
+    """The order of all requests, as (workload, request). The workload that goes first changes each time."""
+    queues = [
+        [(side, at) for at in range(len(each.requests))] * (each.warmup if warming_up else each.runs)
+        for side, each in enumerate(workloads)
+    ]
+    # With an even number of requests in a round, a request would else go first in every round.
+    per_round = len(workloads[0].requests)
+    order: list[tuple[int, int]] = []
+    for number, together in enumerate(itertools.zip_longest(*queues)):
+        is_swapped = sum(divmod(number, per_round)) % 2 == 1
+        order += filter(None, reversed(together) if is_swapped else together)
+    return order
 
 
-def record(job: Job, dump: Path, cold_dump: Path, show_progress: Callable[[float], None]) -> None:
-    """Writes the timed runs to `dump`, and the load and the warm-up, if there is one, to `cold_dump`."""
-    # A forked process would share its parent's memory layout, and so its luck.
-    context = multiprocessing.get_context("spawn")
-    calls_made = context.RawValue(c_long, 0)
-    problems, sender = context.Pipe(duplex=False)
-    with tempfile.TemporaryDirectory() as folder, problems, sender:
-        log = Path(folder, "log")
-        log.touch()
-        process = context.Process(target=_child, args=(job, dump, cold_dump, calls_made, log, sender))
-        process.start()
-        try:
-            while process.is_alive() and not problems.poll():
-                show_progress(calls_made.value / len(job.workload.warm_up + job.workload.timed))
-                process.join(0.2)
-            if problems.poll():
-                message, needs_log = problems.recv()
-            elif process.exitcode != 0:
-                message, needs_log = f"the process that ran it ended with status {process.exitcode}", True
-            else:
-                return
-        finally:
-            process.kill()
-            process.join()
-        last_lines = log.read_text(encoding="utf-8", errors="replace").splitlines()[-5:] if needs_log else []
-        raise Error("\n  ".join([message, *last_lines]))
+def record(jobs: Sequence[Job], dumps: Sequence[Path], cold_dumps: Sequence[Path]) -> None:
+    """The jobs take turns, and the first is loaded first. A cold dump gets the load and the warm-up."""
+    bindings = start(jobs)
+    prepared = []
+    for job in jobs:
+        arguments = arguments_for(job, job.workload.calls())
+        prepared.append([[(call, arguments[call]) for call in request] for request in job.workload.requests])
+    models = [Model(bindings, job, traced=True) for job in jobs]
+    workloads = [job.workload for job in jobs]
+    total = sum(len(each.calls()) * (each.warmup + each.runs) for each in workloads)
+    made, told_at = 0, time.monotonic()
+    for warming_up, paths in ((True, cold_dumps), (False, dumps)):
+        for side, request in turns(workloads, warming_up):
+            for call, call_arguments in prepared[side][request]:
+                models[side].run(call, call_arguments)
+                made += 1
+                if time.monotonic() - told_at > SECONDS_BETWEEN_PROGRESS:
+                    _process.tell_progress(made / total)
+                    told_at = time.monotonic()
+        for model, workload, path in zip(models, workloads, paths, strict=True):
+            if workload.warmup or not warming_up:
+                model.write_dump(path)

@@ -1,49 +1,12 @@
-"""Which calls to make, from what `inspect program` says of a program. It needs no ExecuTorch."""
+"""Decides which calls to make, from the user's options and what `inspect program` says of a program."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from etinspect import Error
-
-TOKEN_DTYPES = ("int32", "int64")
-
-
-@dataclass(frozen=True)
-class Input:
-    dtype: str
-    # None for a scalar. Where it is dynamic, the upper bound.
-    shape: tuple[int, ...] | None
-    dynamic: bool
-
-
-@dataclass(frozen=True)
-class Method:
-    name: str
-    inputs: tuple[Input, ...]
-
-    def takes_tokens(self) -> bool:
-        """Whether it takes tokens first and their place in a cache last, as a decoder does."""
-        if len(self.inputs) < 2:
-            return False
-        tokens, position = self.inputs[0], self.inputs[-1]
-        return (
-            tokens.dtype in TOKEN_DTYPES
-            and position.dtype in TOKEN_DTYPES
-            and len(tokens.shape or ()) == 2
-            and len(position.shape or ()) == 1
-            and (tokens.dynamic or self.most_tokens() == 1)
-        )
-
-    def most_tokens(self) -> int:
-        return (self.inputs[0].shape or (1,))[-1]
-
-
-@dataclass(frozen=True)
-class Call:
-    method: Method
-    # For a decoder, the positions of the tokens that it is given.
-    positions: range | None = None
+from etinspect import Error, _generation, _requests
+from etinspect._calls import Call, Method, Request, Workload, methods_of
 
 
 @dataclass(frozen=True)
@@ -51,95 +14,76 @@ class Wishes:
     """What the user asked for. None leaves it to the kind of model."""
 
     methods: tuple[str, ...] = ()
-    inputs: Path | None = None
+    # Each .npz is one request.
+    inputs: tuple[Path, ...] = ()
+    requests: Path | None = None
     runs: int | None = None
     warmup: int | None = None
     prompt: int | None = None
     steps: int | None = None
 
 
-@dataclass(frozen=True)
-class Workload:
-    warm_up: tuple[Call, ...]
-    timed: tuple[Call, ...]
-    # How many tokens each call of a prompt takes; empty if there is no prompt.
-    prompt_chunks: tuple[int, ...] = ()
-
-    def methods(self) -> list[Method]:
-        return list(dict.fromkeys(call.method for call in self.timed))
-
-
-def _input(described: dict[str, Any]) -> Input:
-    shape = described["shape"]
-    return Input(described["dtype"], None if shape is None else tuple(shape), described["dynamic"])
-
-
-def _chosen_methods(program: dict[str, Any], wishes: Wishes) -> list[Method]:
-    methods = {
-        row["method"]: Method(row["method"], tuple(map(_input, row["inputs"]))) for row in program["rows"]
-    }
-    if not methods:
-        raise Error("has no method that computes anything")
+def _chosen_methods(methods: dict[str, Method], wishes: Wishes) -> list[Method]:
     for name in wishes.methods:
         if name not in methods:
             raise Error(f"has no method '{name}'; it has {', '.join(methods)}")
-    chosen = [methods[name] for name in dict.fromkeys(wishes.methods or methods)]
-    if wishes.inputs and len(chosen) > 1:
-        raise Error(
-            f"--inputs is for one method; choose {' or '.join(each.name for each in chosen)} with --method"
-        )
-    for method in [] if wishes.inputs else chosen:
+    return [methods[name] for name in dict.fromkeys(wishes.methods or methods)]
+
+
+def _check_inputs_can_be_made_up(methods: list[Method]) -> None:
+    for method in methods:
         for number, each in enumerate(method.inputs, 1):
-            if each.shape is None:
+            if each.shape is None and each.dtype is not None:
                 raise Error(
                     f"input {number} of {method.name} is a scalar ({each.dtype}), which must keep "
                     "the value that it was exported with; give all the inputs with --inputs"
                 )
-    return chosen
 
 
-def _context_length(metadata: dict[str, Any]) -> int | None:
-    lengths = (metadata.get(name) for name in ("get_max_context_len", "get_max_seq_len"))
-    return next((length for length in lengths if isinstance(length, int)), None)
+def _from_files(methods: list[Method], files: tuple[Path, ...]) -> list[Request]:
+    if len(methods) > 1:
+        names = " or ".join(each.name for each in methods)
+        raise Error(f"--inputs is for one method; choose {names} with --method")
+    # NumPy comes with ExecuTorch, whose absence has a better message than a failed import.
+    from etinspect._arguments import shapes_in
+
+    return [(Call(methods[0], shapes_in(file, methods[0]), inputs=file),) for file in files]
 
 
-def _prompt_and_steps(context: int | None, wishes: Wishes) -> tuple[int, int]:
-    room = context or 128
-    prompt = wishes.prompt or max(1, min(64, room // 2, room - (wishes.steps or 0)))
-    steps = wishes.steps or max(1, min(32, room - prompt))
-    if context and prompt + steps > context:
-        raise Error(f"a prompt of {prompt} and {steps} steps do not fit its context of {context} tokens")
-    return prompt, steps
-
-
-def _prompt_calls(decoder: Method, prompt: int) -> list[Call]:
-    chunk = decoder.most_tokens()
-    return [Call(decoder, range(start, min(start + chunk, prompt))) for start in range(0, prompt, chunk)]
-
-
-def plan(program: dict[str, Any], wishes: Wishes) -> Workload:
-    """`program` is the report of `inspect program`. A round calls each method once, then generates text."""
-    methods = _chosen_methods(program, wishes)
-    context = _context_length(program["metadata"])
+def _made_up(
+    facts: dict[str, Any], methods: list[Method], wishes: Wishes, assumed_context: int
+) -> list[Request]:
+    """A generation for each decoder, and a call of each method that takes no part in one."""
     wants_text = bool(wishes.prompt or wishes.steps)
-    is_language_model = wants_text or bool(context) or program["metadata"].get("use_kv_cache") is True
-    decoders = [each for each in methods if is_language_model and not wishes.inputs and each.takes_tokens()]
-    calls = [Call(method) for method in methods if method not in decoders]
-    if not decoders:
-        if wants_text:
-            raise Error(
-                "--prompt and --steps are for a method that takes tokens and a position, without --inputs"
-            )
-        warmup = 3 if wishes.warmup is None else wishes.warmup
-        return Workload(tuple(calls * warmup), tuple(calls * (wishes.runs or 20)))
+    pipelines = _generation.pipelines(methods) if wants_text or _generation.has_a_cache(facts) else []
+    if wants_text and not pipelines:
+        raise Error("--prompt and --steps are for a method that takes tokens and a position")
+    # Where the program declares no context, the user's own numbers are trusted to fit.
+    context = _generation.declared_context(facts) or (sys.maxsize if wants_text else assumed_context)
+    in_pipelines = {method for pipeline in pipelines for method in pipeline.methods()}
+    return [
+        *((Call(method, method.largest_shapes()),) for method in methods if method not in in_pipelines),
+        *(_generation.generation(each, context, wishes.prompt, wishes.steps) for each in pipelines),
+    ]
 
-    prompt, steps = _prompt_and_steps(context, wishes)
-    for decoder in decoders:
-        calls += _prompt_calls(decoder, prompt)
-        calls += [Call(decoder, range(at, at + 1)) for at in range(prompt, prompt + steps)]
-    chunks = tuple(len(call.positions or ()) for call in _prompt_calls(decoders[0], prompt))
-    warmup = 1 if wishes.warmup is None else wishes.warmup
-    # A prompt that goes in token by token cannot be told from the steps.
+
+def plan(
+    facts: dict[str, Any], wishes: Wishes, assumed_context: int = _generation.ASSUMED_CONTEXT
+) -> Workload:
+    """`facts` is the report of `inspect program`. `assumed_context` counts if the program declares none."""
+    methods = methods_of(facts)
+    if not methods:
+        raise Error("has no method that computes anything")
+    if wishes.requests:
+        requests = list(_requests.read(wishes.requests, methods))
+    elif wishes.inputs:
+        requests = _from_files(_chosen_methods(methods, wishes), wishes.inputs)
+    else:
+        requests = _made_up(facts, _chosen_methods(methods, wishes), wishes, assumed_context)
+    one_round = Workload(tuple(requests), warmup=0, runs=1)
+    if not wishes.inputs:
+        _check_inputs_can_be_made_up(one_round.methods())
+    warmup, runs = (1, 3) if one_round.generates_text() else (3, 20)
     return Workload(
-        tuple(calls * warmup), tuple(calls * (wishes.runs or 3)), chunks if max(chunks) > 1 else ()
+        one_round.requests, warmup if wishes.warmup is None else wishes.warmup, wishes.runs or runs
     )

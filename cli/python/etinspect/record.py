@@ -1,44 +1,77 @@
 """etinspect-record: runs a program with ExecuTorch's tracer, and writes a folder that `inspect` reads."""
 
 import argparse
+import contextlib
 import functools
 import os
-import platform
-import shlex
+import re
 import sys
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from etinspect import Error, _folder, _runtime, _workload, report
+from etinspect import Error, _fitting, _folder, _runtime, _session, _signals, _sources, _stopping, _summary
+from etinspect._session import Recording, Schedule
+from etinspect._terminal import say
+from etinspect._workload import Wishes, plan
 
 UNUSABLE = 2
-INTERRUPTED = 130
-PROCESSES_FOR_A_GATE = 7
+LARGEST_COUNT = 1_000_000
+MOST_THREADS = 1024
+# A trend can tell a step from noise only with several processes for each point.
+PROCESSES_FOR_A_SWEEP = 5
 
 EXAMPLES = """examples:
-  etinspect-record model.pte && inspect model.profile
-  etinspect-record old.pte new.pte -o runs && inspect diff runs/base runs/new --fail-above 5%
+  etinspect-record model.pte
+  etinspect-record old.pte new.pte -o runs && inspect diff runs --fail-above 2%
   etinspect-record llama.pte --prompt 128 --steps 64
+  etinspect-record model.pte --size 16,128,1024 -o sweep
 """
+
+# Each option on the left leaves nothing for those on the right to decide.
+CONFLICTS = {
+    "requests": ("method", "inputs", "prompt", "steps", "size"),
+    "inputs": ("prompt", "steps", "size"),
+    "size": ("prompt",),
+}
 
 
 @dataclass(frozen=True)
 class Build:
+    """One program, and what to run on it."""
+
+    sources: _sources.Sources
+    wishes: Wishes
     job: _runtime.Job
-    record: Path | None
-    folder: Path
 
 
-def _at_least(least: int) -> Callable[[str], int]:
-    def count(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) <= 1_000_000:
-            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from {least} to 1000000")
+def _count(least: int, most: int = LARGEST_COUNT) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch("[0-9]{1,18}", text.strip()) or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from {least} to {most}")
         return int(text)
 
-    return count
+    return parse
+
+
+def _counts(least: int, most: int) -> Callable[[str], list[int]]:
+    def parse(text: str) -> list[int]:
+        return sorted(set(map(_count(least, most), text.split(","))))
+
+    return parse
+
+
+def _share(text: str) -> float:
+    if not re.fullmatch(r"[0-9]*\.?[0-9]+%", text) or not 0 < float(text[:-1]) <= 1000:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a percentage such as 2%")
+    return float(text[:-1]) / 100
+
+
+def _path(text: str) -> Path:
+    # An unset shell variable must not turn into the current folder.
+    if not text:
+        raise argparse.ArgumentTypeError("its value is empty")
+    return Path(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,32 +83,55 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    count = functools.partial(add, type=_at_least(1), metavar="N")
-    each = functools.partial(add, type=Path, action="append", default=[], metavar="FILE")
-    add("program", type=Path, metavar="PTE", help="the program")
+    count = functools.partial(add, type=_count(1), metavar="N")
+    each = functools.partial(add, type=_path, action="append", default=[], metavar="FILE")
+    add("program", type=_path, metavar="PTE", help="the program")
     add(
-        "new", type=Path, metavar="NEW_PTE", nargs="?", help="a second build, recorded in turn with the first"
+        "new",
+        type=_path,
+        metavar="NEW_PTE",
+        nargs="?",
+        help="a second build, recorded in turns with the first",
     )
     add(
         "-o",
         "--output",
-        type=Path,
+        type=_path,
         metavar="FOLDER",
         help="default: NAME.profile; two builds go in base and new",
     )
     each("--etrecord", help="its ETRecord, once for each program; default: one beside it that fits")
-    each("--ptd", help="its external weights, once for each program; default: the .ptd beside it")
+    each("--ptd", help="a file of its external weights, as many for each program; default: those beside it")
     each("--inputs", help="an .npz of its inputs, in order, once or for each program; default: made up")
+    each("--requests", help="the calls to make, as in recording.json, once or for each program")
     add("--method", action="append", default=[], metavar="NAME", help="run this method; default: all of them")
-    count(
-        "--processes",
-        help=f"dumps, each from a new process; default: 1, or {PROCESSES_FOR_A_GATE} for two builds",
-    )
     count("--runs", help="timed runs in each process; default: 20, or 3 generations of a language model")
-    add("--warmup", type=_at_least(0), metavar="N", help="runs before those; default: 3, or 1 generation")
-    count("--threads", default=1, help="default: 1, which is the steadiest")
+    add("--warmup", type=_count(0), metavar="N", help="runs before those; default: 3, or 1 generation")
     count("--prompt", help="tokens in a language model's prompt; default: 64, if they fit")
     count("--steps", help="decode steps after it; default: 32, if they fit")
+    add(
+        "--size",
+        type=_counts(1, 2**31 - 1),
+        default=[],
+        metavar="N,...",
+        help="the size of the dynamic dimensions; several make a sweep; default: their upper bounds",
+    )
+    add("--axis", type=_counts(0, 15), default=[], metavar="N,...", help="the axes that --size sets, from 0")
+    add(
+        "--threads",
+        type=_counts(1, MOST_THREADS),
+        default=[1],
+        metavar="N,...",
+        help="several make a sweep; default: 1, which is the steadiest",
+    )
+    count(
+        "--processes",
+        help=f"dumps, each from a new process; default: 1, {PROCESSES_FOR_A_SWEEP} for each point of a "
+        f"sweep, and {_stopping.PAIRED_LOOKS[0]} to {_stopping.PAIRED_LOOKS[-1]} for two builds, "
+        "until a gate is decided",
+    )
+    add("--threshold", type=_share, metavar="PERCENT", help="the --fail-above of that gate; default: 2%%")
+    add("--separate", action="store_true", help="give each of two builds processes of its own")
     add(
         "--import",
         dest="imports",
@@ -87,191 +143,175 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _printable(text: str) -> str:
-    """Names from a file must not steer the terminal."""
-    return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
+def _is_sweep(options: argparse.Namespace) -> bool:
+    return len(options.size) > 1 or len(options.threads) > 1
 
 
-def _say(message: str) -> None:
-    print(f"etinspect-record: {_printable(message)}", file=sys.stderr)
+def _refuse_options_without_effect(options: argparse.Namespace) -> None:
+    for option, others in CONFLICTS.items():
+        for other in others:
+            if getattr(options, option) and getattr(options, other):
+                raise Error(f"--{option} and --{other} both say what to run; give one")
+    for option in ("separate", "threshold"):
+        if getattr(options, option) and not options.new:
+            raise Error(f"--{option} is for two builds")
+    if options.threshold and options.processes:
+        raise Error("--threshold and --processes both decide how many processes there are; give one")
+    if options.axis and not options.size:
+        raise Error("--axis says where --size applies; give --size too")
+    if len(options.size) > 1 and len(options.threads) > 1:
+        raise Error("a sweep varies one thing; give a list to --size or to --threads")
+    if _is_sweep(options) and options.new:
+        raise Error("a sweep is of one build; give two builds one --size and one --threads")
 
 
-def _one_for_each(option: str, given: list[Path], programs: int) -> list[Path | None]:
-    if given and len(given) != programs:
+def _for_each_program(option: str, given: list[Path], programs: int, may_share: bool) -> list[Path | None]:
+    if len(given) not in (0, programs) and not (may_share and len(given) == 1):
         raise Error(f"give {option} once for each program")
     for path in given:
         if not path.is_file():
             raise Error(f"{path}: no such file")
-    return [*given] or [None] * programs
+    return [given[side % len(given)] if given else None for side in range(programs)]
 
 
-def _is_bundle(program: Path) -> bool:
-    with program.open("rb") as file:
-        return file.read(6)[4:] == b"BP"
+def _weights_for_each_program(given: list[Path], programs: int) -> list[list[Path]]:
+    """One file serves both builds. Of more, the first half is the base's."""
+    for path in given:
+        if not path.is_file():
+            raise Error(f"{path}: no such file")
+    if len(given) < 2:
+        return [given] * programs
+    share, rest = divmod(len(given), programs)
+    if rest:
+        raise Error("give --ptd as often for each program, the first program's files first")
+    return [given[side * share : (side + 1) * share] for side in range(programs)]
 
 
-def _check_record(program: Path, record: Path) -> None:
-    for warning in report("program", "--etrecord", record, "--", program)["warnings"]:
-        if warning["code"] == "record-mismatch":
-            raise Error(warning["message"])
-
-
-def _record_beside(program: Path) -> Path | None:
-    for record in (program.with_suffix(".etrecord"), program.with_name("etrecord.bin")):
-        if record.is_file():
-            try:
-                _check_record(program, record)
-                return record
-            except Error as problem:
-                _say(f"{record} is left out: {problem}")
-    return None
-
-
-def _weights_beside(program: Path) -> Path:
-    namesake = program.with_suffix(".ptd")
-    found = [namesake] if namesake.is_file() else list(program.parent.glob("*.ptd"))
-    if len(found) != 1:
-        raise Error(f"{program}: keeps its weights in a .ptd; name that file with --ptd")
-    return found[0]
+@contextlib.contextmanager
+def _about(program: Path) -> Iterator[None]:
+    try:
+        yield
+    except Error as problem:
+        raise Error(f"{program}: {problem}") from None
 
 
 def _builds(options: argparse.Namespace) -> list[Build]:
     programs = [options.program, options.new] if options.new else [options.program]
-    output = options.output or Path(f"{programs[-1].stem}.profile")
-    folders = [output / "base", output / "new"] if options.new else [output]
-    records = _one_for_each("--etrecord", options.etrecord, len(programs))
-    all_weights = _one_for_each("--ptd", options.ptd, len(programs))
-    shared = len(programs) if len(options.inputs) == 1 else 1
-    all_inputs = _one_for_each("--inputs", options.inputs * shared, len(programs))
     builds = []
-    for program, folder, record, weights, inputs in zip(
-        programs, folders, records, all_weights, all_inputs, strict=True
+    for program, etrecord, weights, inputs, requests in zip(
+        programs,
+        _for_each_program("--etrecord", options.etrecord, len(programs), may_share=False),
+        _weights_for_each_program(options.ptd, len(programs)),
+        _for_each_program("--inputs", options.inputs, len(programs), may_share=True),
+        _for_each_program("--requests", options.requests, len(programs), may_share=True),
+        strict=True,
     ):
-        if program.is_dir():
-            raise Error(f"{program}: is a folder; name a .pte")
-        facts = report("program", "--", program)
-        if _is_bundle(program):
-            raise Error(f"{program}: is bundled with test cases; record the .pte that it was made from")
-        wishes = _workload.Wishes(
-            tuple(options.method), inputs, options.runs, options.warmup, options.prompt, options.steps
+        sources = _sources.find(program, etrecord, weights)
+        wishes = Wishes(
+            methods=tuple(options.method),
+            inputs=(inputs,) if inputs else (),
+            requests=requests,
+            runs=options.runs,
+            warmup=options.warmup,
+            prompt=options.prompt,
+            steps=options.steps,
         )
-        try:
-            workload = _workload.plan(facts, wishes)
-        except Error as problem:
-            raise Error(f"{program}: {problem}") from None
-        if record:
-            _check_record(program, record)
-        if facts["external_bytes"] and not weights:
-            weights = _weights_beside(program)
-        _folder.check_replaceable(folder)
-        job = _runtime.Job(program, facts, workload, weights, inputs, options.threads, tuple(options.imports))
-        builds.append(Build(job, record or _record_beside(program), folder))
+        with _about(program):
+            workload = plan(sources.facts, wishes)
+        job = _runtime.Job(
+            str(program), program, sources.facts, workload, None, options.threads[0], tuple(options.imports)
+        )
+        builds.append(Build(sources, wishes, job))
     return builds
 
 
-def _draw_on_terminal(line: str) -> None:
-    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-        print(f"\r{line:60}\r", end="", file=sys.stderr, flush=True)
+def _parts(options: argparse.Namespace) -> list[_folder.Part]:
+    if options.new:
+        return ["base", "new"]
+    if not _is_sweep(options):
+        return [""]
+    varied = "size" if len(options.size) > 1 else "threads"
+    values = getattr(options, varied)
+    # Equal widths make the folders' names sort as their values do.
+    return [f"{varied}-{value:0{len(str(values[-1]))}}" for value in values]
 
 
-def _show_progress(finished: int, processes: int, fraction: float) -> None:
-    done = (finished + fraction) / processes
-    _draw_on_terminal(f"[{'#' * round(done * 24):24}] {done:4.0%}  process {finished + 1} of {processes}")
+def _schedule(options: argparse.Namespace) -> Schedule:
+    paired = bool(options.new) and not options.separate
+    if options.processes or not options.new:
+        return Schedule((options.processes or (PROCESSES_FOR_A_SWEEP if _is_sweep(options) else 1),), paired)
+    looks = _stopping.PAIRED_LOOKS if paired else _stopping.SEPARATE_LOOKS
+    return Schedule(looks, paired, options.threshold or _stopping.DEFAULT_THRESHOLD)
 
 
-def _manifest(build: Build, version: str) -> dict[str, Any]:
-    return {
-        "program": str(build.job.program),
-        "executorch": version,
-        "machine": platform.platform(),
-        "threads": build.job.threads,
-        "inputs": str(build.job.inputs) if build.job.inputs else None,
-        "prompt_chunks": build.job.workload.prompt_chunks,
-    }
+def _recordings_of(build: Build, options: argparse.Namespace, workspace: Path) -> Iterator[Recording]:
+    """One for each point of a sweep, or else one. Their parts are not named yet."""
+    job = replace(build.job, weights=_session.one_weights_file(build.sources.weights, workspace))
+    with _about(build.sources.program):
+        if options.size:
+            workloads = _fitting.at_sizes(
+                job, build.wishes, build.sources.etrecord, options.size, options.axis
+            )
+        else:
+            workloads = [_fitting.fit_context(job, build.wishes)]
+    for size, workload in zip(options.size or [None], workloads, strict=True):
+        for threads in options.threads:
+            described: dict[str, object] = {"inputs": [str(each) for each in build.wishes.inputs] or None}
+            if _is_sweep(options):
+                described["sweep"] = {"size": size} if len(options.size) > 1 else {"threads": threads}
+            yield Recording("", build.sources, replace(job, workload=workload, threads=threads), described)
 
 
-def _record_in_turn(builds: list[Build], processes: int) -> None:
-    """Nothing is published before all is recorded, so a failure leaves an earlier recording whole."""
-    version = _runtime.executorch_version()
-    home = next(folder for folder in builds[0].folder.absolute().parents if folder.is_dir())
-    with tempfile.TemporaryDirectory(prefix=".etinspect-", dir=home) as temporary:
-        stages = [Path(temporary, str(side)) for side in range(len(builds))]
-        for build, stage in zip(builds, stages, strict=True):
-            _folder.add_sources(stage, build.job.program, build.record)
-        turns = [(number, side) for number in range(1, processes + 1) for side in range(len(builds))]
-        for finished, (number, side) in enumerate(turns):
-            job, stage, name = builds[side].job, stages[side], f"{number:0{len(str(processes))}}.etdp"
-            progress = functools.partial(_show_progress, finished, len(turns))
-            try:
-                _runtime.record(
-                    replace(job, program=stage / "model.pte"),
-                    stage / name,
-                    stage / _folder.COLD / name,
-                    progress,
-                )
-            except Error as problem:
-                raise Error(f"{job.program}: {problem}") from None
-            finally:
-                _draw_on_terminal("")
-        for build, stage in zip(builds, stages, strict=True):
-            _folder.publish(stage, build.folder, _manifest(build, version))
-
-
-def _say_what_was_assumed(build: Build) -> None:
-    job = build.job
-    if not build.record:
-        _say(f"{job.program} has no ETRecord, so there will be no modules or source lines; see --etrecord")
-    at_their_bounds = [
-        call.method.name
-        for call in job.workload.timed
-        if call.positions is None and not job.inputs and any(each.dynamic for each in call.method.inputs)
+def _record(options: argparse.Namespace) -> None:
+    _refuse_options_without_effect(options)
+    builds, parts, schedule = _builds(options), _parts(options), _schedule(options)
+    output = options.output or Path(f"{builds[-1].sources.program.stem}.profile")
+    build_of_each_part = builds if options.new else builds * len(parts)
+    planned = [
+        Recording(part, each.sources, each.job) for part, each in zip(parts, build_of_each_part, strict=True)
     ]
-    for name in dict.fromkeys(at_their_bounds):
-        _say(
-            f"{job.program}: {name} ran on the largest inputs that it takes; give typical ones with --inputs"
-        )
+    _session.check_output(output, planned, schedule)
+    _runtime.executorch_version()
 
+    with _folder.workspace(output) as workspace:
+        staged = workspace / "recording"
+        unnamed = [each for build in builds for each in _recordings_of(build, options, workspace)]
+        recordings = [replace(each, part=part) for part, each in zip(parts, unnamed, strict=True)]
+        recordings = _session.stage(recordings, staged)
+        descriptions = _session.record(recordings, schedule, staged)
+        # Whatever is in a part of `staged` by now is published with it, and listed as the recorder's.
+        _folder.publish(staged, output, descriptions)
 
-def _method_options(build: Build) -> str:
-    """A dump does not name its methods, so those with the same instructions are told apart by their turns."""
-    workload = build.job.workload
-    names = [method.name for method in workload.methods()]
-    if len(names) == 1 or any(call.positions for call in workload.timed):
-        return ""
-    if all(each["code"] != "ambiguous-method" for each in report("runs", "--", build.folder)["warnings"]):
-        return ""
-    return "".join(f" --method {shlex.quote(name)}={turn}::{len(names)}" for turn, name in enumerate(names))
-
-
-def _next_commands(builds: list[Build]) -> list[str]:
-    folders = " ".join(shlex.quote(build.folder.as_posix()) for build in builds)
-    operands = folders + _method_options(builds[0])
-    if len(builds) == 2:
-        return [f"inspect diff {operands} --fail-above 5%"]
-    workload = builds[0].job.workload
-    commands = [f"inspect {operands}", f"inspect advise {operands}"]
-    if workload.prompt_chunks:
-        commands.append(f"inspect tokens {operands} --tokens {','.join(map(str, workload.prompt_chunks))}")
-    return [*commands, f"inspect load {folders}" + (f"/{_folder.COLD}" if workload.warm_up else "")]
+    for recording in recordings[: len(builds)]:
+        _summary.say_what_was_assumed(recording, bool(options.requests or options.inputs or options.size))
+    if options.new:
+        _summary.show_comparison(output, schedule.threshold)
+    elif _is_sweep(options):
+        _summary.show_sweep(output)
+    else:
+        _summary.show_profile(output, recordings[0].job.workload.generates_text())
 
 
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_intermixed_args(arguments)
     try:
-        builds = _builds(options)
-        _record_in_turn(builds, options.processes or (PROCESSES_FOR_A_GATE if options.new else 1))
-        commands = _next_commands(builds)
+        with _signals.raising():
+            _record(options)
+            sys.stdout.flush()
     except Error as problem:
-        _say(str(problem))
+        say(str(problem))
+        return UNUSABLE
+    except BrokenPipeError:
+        # The recording is made, and `| head` has seen enough. Python would flush again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except ModuleNotFoundError as problem:
+        say(f"it needs {problem.name}, which comes with ExecuTorch: pip install 'executorch>=1.6'")
         return UNUSABLE
     except OSError as problem:
-        _say(f"{problem.filename}: {problem.strerror}" if problem.filename else str(problem))
+        say(f"{problem.filename}: {problem.strerror}" if problem.filename else str(problem))
         return UNUSABLE
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    for build in builds:
-        _say_what_was_assumed(build)
-    print(_printable("\n  ".join(["Recorded. Now try:", *commands])))
+    except _signals.Stopped as stop:
+        return stop.status
     return 0
 
 

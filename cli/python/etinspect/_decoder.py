@@ -1,0 +1,75 @@
+"""Recognizes a decoder's inputs, and shapes a call of it for some tokens."""
+
+from dataclasses import dataclass
+
+from etinspect._calls import Call, Method, Port, Shape
+
+INDEX_DTYPES = ("int32", "int64")
+FLOAT_DTYPES = ("float32", "float16", "bfloat16")
+
+
+def holds_token_ids(port: Port) -> bool:
+    """[batch, tokens]"""
+    return port.dtype in INDEX_DTYPES and len(port.bounds) == 2
+
+
+def holds_embeddings(port: Port) -> bool:
+    """[batch, tokens, width]"""
+    return port.dtype in FLOAT_DTYPES and len(port.bounds) == 3
+
+
+def with_size(shape: Shape, axis: int, size: int) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """A method that takes token ids or embeddings, and their position in a cache.
+
+    ExecuTorch's own models take the first token's position, and those from Transformers one for each token.
+    """
+
+    method: Method
+    # Which of the method's inputs these are.
+    sequence_input: int
+    position_input: int
+
+    @staticmethod
+    def of(method: Method) -> "Decoder | None":
+        ports = list(enumerate(method.inputs))
+        sequences = [at for at, port in ports if holds_token_ids(port) or holds_embeddings(port)]
+        if not sequences:
+            return None
+        tokens = method.inputs[sequences[0]].bounds[1]
+        positions = [
+            at for at, port in ports if port.dtype in INDEX_DTYPES and port.shape in ((1,), (tokens,))
+        ]
+        return Decoder(method, sequences[0], positions[-1]) if positions else None
+
+    @property
+    def sequence(self) -> Port:
+        return self.method.inputs[self.sequence_input]
+
+    @property
+    def most_tokens(self) -> int:
+        return self.sequence.bounds[1]
+
+    def takes_one_token(self) -> bool:
+        return self.sequence.dynamic or self.most_tokens == 1
+
+    def other_inputs(self) -> list[Port]:
+        taken = (self.sequence_input, self.position_input)
+        return [port for at, port in enumerate(self.method.inputs) if at not in taken]
+
+    def call(self, phase: str | None, position: int, tokens: int) -> Call:
+        """A method with static shapes is given all that it takes, as a runner would pad its tokens."""
+        shapes = []
+        for at, port in enumerate(self.method.inputs):
+            shape = port.bounds
+            if port.dynamic and at == self.sequence_input:
+                shape = with_size(shape, 1, tokens)
+            elif port.dynamic and self.most_tokens > 1 and self.most_tokens in shape:
+                # Positions and masks were exported with the same dimension as the tokens.
+                shape = with_size(shape, shape.index(self.most_tokens), tokens)
+            shapes.append(shape)
+        return Call(self.method, tuple(shapes), phase, tokens, position)

@@ -1,0 +1,77 @@
+"""What the recorder prints at the end: what it assumed, the first answers, and the commands to try next."""
+
+import itertools
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import etinspect
+from etinspect import _stopping
+from etinspect._calls import Request
+from etinspect._session import Recording
+from etinspect._terminal import printable, say
+
+Command = list[str]
+
+
+def _in_words(request: Request) -> str:
+    """Such as "encoder; a prompt of 4 tokens in text_decoder; 32 steps in text_decoder"."""
+    words = [call.method.name for call in request if call.phase == "encode"]
+    counted = [call for call in request if call.tokens]
+    for (phase, method), calls in itertools.groupby(counted, key=lambda call: (call.phase, call.method.name)):
+        tokens = sum(call.tokens or 0 for call in calls)
+        words.append(
+            f"{tokens} steps in {method}" if phase == "decode" else f"a prompt of {tokens} tokens in {method}"
+        )
+    return "; ".join(words)
+
+
+def say_what_was_assumed(recording: Recording, calls_are_stated: bool) -> None:
+    name = recording.job.name
+    if not recording.sources.etrecord:
+        say(f"{name} has no ETRecord, so there will be no modules or source lines; see --etrecord")
+    for request in () if calls_are_stated else recording.job.workload.requests:
+        if any(call.tokens for call in request):
+            say(f"{name}: each request was {_in_words(request)}. State others with --requests")
+        for call in request:
+            if call.phase in (None, "encode") and call.method.is_dynamic():
+                say(
+                    f"{name}: {call.method.name} ran on the largest inputs that it takes; "
+                    "give typical ones with --size, --inputs or --requests"
+                )
+
+
+def _operand(output: Path) -> str:
+    path = output.as_posix()
+    return f"./{path}" if path.startswith("-") else path
+
+
+def _show(shown: list[Command], suggested: list[Command]) -> None:
+    """The recording is made, so the status of a report does not become the recorder's."""
+    for command in shown:
+        print(printable(f"$ inspect {shlex.join(command)}"), flush=True)
+        sys.stderr.flush()
+        subprocess.run([etinspect._program(), *command], stdin=subprocess.DEVNULL, check=False)
+        print()
+    lines = [f"inspect {shlex.join(command)}" for command in suggested]
+    print(printable("\n  ".join(["Recorded. Now try:", *lines])))
+
+
+def show_profile(output: Path, generates_text: bool) -> None:
+    folder = _operand(output)
+    tokens = [["tokens", folder]] if generates_text else []
+    events = ["events", folder]
+    shown = [[*events, "--top", "8"], *tokens, ["advise", folder, "--top", "3"]]
+    _show(shown, [events, ["advise", folder], *tokens, ["load", folder], ["memory", folder]])
+
+
+def show_comparison(output: Path, threshold: float) -> None:
+    folders = [_operand(output / "base"), _operand(output / "new")]
+    gate = ["diff", *folders, "--fail-above", _stopping.percent(threshold)]
+    _show([[*gate, "--top", "8"]], [gate])
+
+
+def show_sweep(output: Path) -> None:
+    trend = ["trend", _operand(output)]
+    _show([trend], [[*trend, "--by", "op"]])
