@@ -22,9 +22,10 @@ void add_modules_and_lines(Finding& finding) {
   std::set<std::string_view> modules;
   std::set<std::pair<std::string_view, int>> lines;
   for (const Work* work : finding.pieces) {
-    const Symbol& symbol = work->row().symbol;
-    if (symbol.module && modules.insert(*symbol.module).second) finding.modules.push_back(*symbol.module);
-    if (const Frame* line = symbol.shown_source();
+    const Location& location = work->location();
+    if (location.module && modules.insert(*location.module).second)
+      finding.modules.push_back(*location.module);
+    if (const Frame* line = location.shown_source();
         line != nullptr && lines.emplace(line->file, line->line).second)
       finding.lines.push_back(line);
   }

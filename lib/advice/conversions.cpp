@@ -11,7 +11,7 @@ namespace etinspect::advice {
 namespace {
 
 bool converts(const Work* work) {
-  return work->row().reading.remark == Remark::kInsertedConversion ||
+  return work->main_row().reading.remark == Remark::kInsertedConversion ||
          is_conversion(family_of(op_of_kernel(*work))) || is_conversion(family_of_unlinked(*work));
 }
 
@@ -23,7 +23,7 @@ void add_conversions(const Subject& subject, const Layers& layers, Findings& fin
   finding->evidence = fmt::format("{} {} nothing but convert between number types.",
                                   counted(pieces.size(), "kernel"), pieces.size() == 1 ? "does" : "do");
   const auto is_of_halves = [](const Work* work) {
-    const TensorType* type = work->row().symbol.type;
+    const TensorType* type = work->location().type;
     return type != nullptr && (type->dtype == DType::kFloat16 || type->dtype == DType::kBfloat16);
   };
   finding->action =
@@ -41,7 +41,7 @@ void add_conversions(const Subject& subject, const Layers& layers, Findings& fin
 Findings conversions(const Subject& subject) {
   Findings findings;
   const auto is_layer = [](auto& work) {
-    return work.row().kind == Kind::kKernel || work.row().kind == Kind::kBackend;
+    return work.main_row().kind == Kind::kKernel || work.main_row().kind == Kind::kBackend;
   };
   add_conversions(subject, {.pieces = pointers_to(subject.group.work, is_layer)}, findings);
   for (const Layers& layers : subject.backends) {

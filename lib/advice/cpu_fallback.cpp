@@ -11,13 +11,13 @@ Findings cpu_fallback(const Subject& subject) {
   Findings findings;
   for (const Layers& layers : subject.backends) {
     const Pieces on_cpu =
-        filtered(layers.pieces, [](auto* layer) { return layer->row().reading.device == Device::kCpu; });
+        filtered(layers.pieces, [](auto* layer) { return layer->main_row().reading.device == Device::kCpu; });
     std::optional<Finding> finding = subject.finding("cpu-fallback", on_cpu);
     if (!finding) continue;
     finding->evidence =
         fmt::format("{} puts {} of its {} on the CPU.{}", layers.backend.value_or("The backend"),
                     on_cpu.size(), counted(layers.pieces.size(), "layer"),
-                    on_cpu.front()->row().reading.estimated ? " The time is its own estimate." : "");
+                    on_cpu.front()->main_row().reading.estimated ? " The time is its own estimate." : "");
     finding->action = remedies_for(layers.backend).for_cpu_layers;
     findings.push_back(std::move(*finding));
   }

@@ -11,7 +11,7 @@ namespace etinspect::advice {
 namespace {
 
 bool is_known_layout_change(const Work* layer) {
-  const Remark remark = layer->row().reading.remark;
+  const Remark remark = layer->main_row().reading.remark;
   // A transfer among a GPU's layers is a shader that repacks a tensor.
   return remark == Remark::kInsertedTranspose || (remark == Remark::kTransfer && layer->own_unit);
 }

@@ -12,7 +12,7 @@ constexpr std::size_t kManyPartitions = 3;
 
 /// True if its kernels' times were taken off the call's, so that what is left is the cost of calling.
 bool shows_its_overhead(const Work* call) {
-  const Backend* rules = call->row().rules;
+  const Backend* rules = call->main_row().rules;
   return call->role == Role::kRemainder && !call->holds_layers && rules != nullptr && rules->logs_kernels;
 }
 

@@ -31,7 +31,7 @@ std::set<const Work*> softmax_guards(const Pieces& kernels) {
 /// Kernels that an export chose over a delegate, such as a language model's attention or a vendor's
 /// convolution.
 bool is_purpose_built(const Work& kernel) {
-  const std::string_view name = kernel.row().event->name;
+  const std::string_view name = kernel.main_row().event->name;
   const Family family = family_of(op_of_kernel(kernel));
   const bool has_macs =
       family == Family::kAttention || family == Family::kConvolution || family == Family::kMatrix;
@@ -61,7 +61,7 @@ std::string action_without_a_delegate(const Work& kernel) {
 Remedy for_kernels(const Subject& subject, const Work& costliest) {
   if (subject.calls.empty())
     return {"The method has no delegate.", "Lower it to a backend that takes this operator."};
-  const std::optional<std::string>& backend = subject.calls.front()->place.backend;
+  const std::optional<std::string>& backend = subject.calls.front()->backend();
   const Remedies& remedies = remedies_for(backend);
   std::optional<Remedy> known =
       remedies.for_refused != nullptr ? remedies.for_refused(costliest) : std::nullopt;
@@ -83,7 +83,7 @@ Findings not_delegated(const Subject& subject) {
   const std::set<const Work*> guards = softmax_guards(subject.kernels);
   std::map<std::string_view, Pieces> by_op;
   for (const Work* kernel : subject.kernels) {
-    const bool is_unnamed_guard = !kernel->row().symbol.original_op && guards.contains(kernel);
+    const bool is_unnamed_guard = !kernel->location().original_op && guards.contains(kernel);
     by_op[is_unnamed_guard ? kAttention : original_op_of(*kernel)].push_back(kernel);
   }
   Findings findings;
@@ -97,7 +97,7 @@ Findings not_delegated(const Subject& subject) {
     const Pieces guard = filtered(kernels, [&](const Work* kernel) { return guards.contains(kernel); });
     const Work& costliest = **std::ranges::max_element(kernels, {}, &Work::mean);
     const Remedy remedy = op == kAttention && subject.ticks_of(guard) > finding->stake->ticks / 2
-                              ? for_guard(costliest.row().symbol.original_op.has_value())
+                              ? for_guard(costliest.location().original_op.has_value())
                               : for_kernels(subject, costliest);
     const std::string names = costliest_names(kernels, op_of_kernel);
     finding->op = op;

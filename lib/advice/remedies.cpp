@@ -25,9 +25,9 @@ const Remedies& remedies_for(const std::optional<std::string>& backend) {
 }
 
 Family family_of_unlinked(const Work& layer) {
-  const auto by_name = remedies_for(layer.place.backend).family_by_name;
-  const bool is_open = !layer.place.linked() && layer.row().blob_nodes.empty();
-  return is_open && by_name != nullptr ? by_name(layer.row().event->name) : Family::kUnknown;
+  const auto by_name = remedies_for(layer.backend()).family_by_name;
+  const bool is_open = !layer.location().is_linked() && layer.main_row().blob_nodes.empty();
+  return is_open && by_name != nullptr ? by_name(layer.main_row().event->name) : Family::kUnknown;
 }
 
 }  // namespace etinspect::advice

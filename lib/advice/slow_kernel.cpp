@@ -32,7 +32,7 @@ std::vector<RatedLayer> rated_layers(const Subject& subject, const Layers& layer
   std::vector<RatedLayer> rated;
   for (const Work* work : layers.pieces) {
     const Cost cost = subject.asked.costs.of(*work, subject.group);
-    if (cost.is_bound || cost.macs.value_or(0) == 0 || work->row().reading.estimated) continue;
+    if (cost.is_bound || cost.macs.value_or(0) == 0 || work->main_row().reading.estimated) continue;
     const double ticks = subject.group.typical(*work);
     if (ticks > 0)
       rated.push_back(
@@ -90,7 +90,7 @@ RatedLayer at_its_fastest(RatedLayer layer, const Group& group) {
 }
 
 Remedy remedy_for(const Work& layer) {
-  const auto known = remedies_for(layer.place.backend).for_slow_layer;
+  const auto known = remedies_for(layer.backend()).for_slow_layer;
   return (known != nullptr ? known(layer) : std::nullopt)
       .value_or(
           Remedy{"",

@@ -17,9 +17,9 @@ namespace {
 
 void add_layer(const Work& work, std::vector<Layers>& backends) {
   auto layers = std::ranges::find_if(backends, [&](const Layers& each) {
-    return each.own_unit == work.own_unit && each.backend == work.place.backend;
+    return each.own_unit == work.own_unit && each.backend == work.backend();
   });
-  if (layers == backends.end()) layers = backends.insert(layers, {work.place.backend, work.own_unit});
+  if (layers == backends.end()) layers = backends.insert(layers, {work.backend(), work.own_unit});
   layers->pieces.push_back(&work);
 }
 
@@ -28,9 +28,9 @@ void add_layer(const Work& work, std::vector<Layers>& backends) {
 Subject::Subject(const Consultation& consultation, const Group& of)
     : asked(consultation), group(of), least_latency_(std::ranges::min(of.latency.ticks)) {
   for (const Work& work : group.work) {
-    if (work.row().kind == Kind::kKernel) kernels.push_back(&work);
-    if (work.row().kind == Kind::kDelegate) calls.push_back(&work);
-    if (work.row().kind == Kind::kBackend) add_layer(work, backends);
+    if (work.main_row().kind == Kind::kKernel) kernels.push_back(&work);
+    if (work.main_row().kind == Kind::kDelegate) calls.push_back(&work);
+    if (work.main_row().kind == Kind::kBackend) add_layer(work, backends);
   }
   for (const Work& work : group.unsummed_work) {
     if (work.is_own_layer()) add_layer(work, backends);
@@ -54,14 +54,14 @@ Stake Subject::stake_of(const Pieces& pieces) const {
   double in_backend = 0;
   for (const Work& work : group.work) {
     whole += group.typical(work);
-    if (first.own_unit && work.place.backend == first.place.backend) in_backend += group.typical(work);
+    if (first.own_unit && work.backend() == first.backend()) in_backend += group.typical(work);
   }
   if (!first.own_unit) return {.ticks = ticks, .share = ticks / whole, .weight = ticks / whole};
   const auto layers = std::ranges::find_if(backends, [&](const Layers& each) {
-    return each.own_unit == first.own_unit && each.backend == first.place.backend;
+    return each.own_unit == first.own_unit && each.backend == first.backend();
   });
   const double share = ticks / ticks_of(layers->pieces);
-  return {ticks, share, first.own_unit, first.place.backend, share * (whole > 0 ? in_backend / whole : 1)};
+  return {ticks, share, first.own_unit, first.backend(), share * (whole > 0 ? in_backend / whole : 1)};
 }
 
 std::optional<Finding> Subject::finding(std::string_view code, const Pieces& pieces) const {
@@ -86,7 +86,7 @@ void locate_beside(Finding& finding, const Pieces& inserted, const Layers& layer
   const auto settle = [&](const Work* next) {
     for (const Work* work : std::exchange(waiting, {})) {
       const bool is_in_next_call =
-          next != nullptr && next->row().event->instruction == work->row().event->instruction;
+          next != nullptr && next->main_row().event->instruction == work->main_row().event->instruction;
       const Work* neighbour = is_in_next_call || last_linked == nullptr ? next : last_linked;
       if (neighbour != nullptr) beside.emplace(work->mean, neighbour);
     }
@@ -95,7 +95,7 @@ void locate_beside(Finding& finding, const Pieces& inserted, const Layers& layer
   for (const Work* work : layers.pieces) {
     if (is_inserted.contains(work)) {
       waiting.push_back(work);
-    } else if (work->row().symbol.module) {
+    } else if (work->location().module) {
       settle(work);
     }
   }
@@ -105,16 +105,16 @@ void locate_beside(Finding& finding, const Pieces& inserted, const Layers& layer
 }
 
 std::string_view op_of_kernel(const Work& kernel) {
-  return kernel.place.op ? base_op(*kernel.place.op) : kernel_op(kernel.row().event->name);
+  return kernel.op ? base_op(*kernel.op) : kernel_op(kernel.main_row().event->name);
 }
 
 std::string_view original_op_of(const Work& kernel) {
-  const std::optional<std::string>& original = kernel.row().symbol.original_op;
+  const std::optional<std::string>& original = kernel.location().original_op;
   return original ? std::string_view(*original) : op_of_kernel(kernel);
 }
 
 bool is_portable_product(const Work& kernel) {
-  const std::string_view name = kernel.row().event->name;
+  const std::string_view name = kernel.main_row().event->name;
   const std::string_view op = kernel_op(name);
   return op == "convolution" || op == "bmm" || (common_name(op) == "linear" && !op.starts_with("quantized_"));
 }

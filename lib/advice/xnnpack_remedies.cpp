@@ -26,7 +26,7 @@ bool has_rule(std::string_view op) {
 
 /// What keeps an operator out even though there is a rule for it.
 std::optional<Remedy> for_refused_type(const Work& kernel) {
-  const TensorType* type = kernel.row().symbol.type;
+  const TensorType* type = kernel.location().type;
   if (type == nullptr) return std::nullopt;
   constexpr std::size_t kRankOfVolumes = 5;
   if (op_of_kernel(kernel) == "convolution" && type->shape.size() == kRankOfVolumes)
@@ -44,7 +44,7 @@ std::optional<Remedy> for_refused_type(const Work& kernel) {
 
 /// True too if there is no record to say.
 bool may_average_an_image(const Work& mean) {
-  const std::vector<const Node*>& nodes = mean.row().symbol.nodes;
+  const std::vector<const Node*>& nodes = mean.location().nodes;
   if (nodes.empty()) return true;
   const std::span<const double> axes = nodes.front()->scalar("dim");
   return axes.size() == 2 &&
@@ -63,9 +63,9 @@ std::optional<Remedy> for_refused(const Work& kernel) {
         "Lower with transform_passes=get_transform_passes(), from executorch.backends.xnnpack.utils.configs, "
         "which removes those."};
   if (!has_rule(op)) return Remedy{fmt::format("XNNPACK's partitioner has no rule for {}.", op)};
-  if (contains(kernel.row().event->name, ".Scalar"))
+  if (contains(kernel.main_row().event->name, ".Scalar"))
     return Remedy{fmt::format("XNNPACK's partitioner takes {} of tensors, not of a scalar.", op)};
-  const TensorType* type = kernel.row().symbol.type;
+  const TensorType* type = kernel.location().type;
   constexpr std::array kRefusedTypes = {DType::kInt64, DType::kInt32, DType::kBool};
   if (type != nullptr && std::ranges::count(kRefusedTypes, type->dtype) > 0)
     return Remedy{fmt::format("XNNPACK's partitioner takes no {} tensors.", info(type->dtype).name)};
@@ -80,7 +80,7 @@ std::optional<Remedy> for_refused(const Work& kernel) {
 
 /// The height and width of a filter that reads one channel; null for any other layer.
 std::optional<std::array<std::int64_t, 2>> depthwise_filter(const Work& layer) {
-  const Row& row = layer.row();
+  const Row& row = layer.main_row();
   if (!row.blob_nodes.empty()) {
     const XnnGraph& blob = *row.planned->delegate->xnnpack;
     const XnnNode& node = blob.nodes[row.blob_nodes.front()];
@@ -88,12 +88,12 @@ std::optional<std::array<std::int64_t, 2>> depthwise_filter(const Work& layer) {
     const Sizes& filter = blob.values[node.inputs[1]].shape;
     return filter.size() == 4 ? std::optional(std::array{filter[1], filter[2]}) : std::nullopt;
   }
-  if (row.symbol.graph == nullptr || row.symbol.nodes.empty()) return std::nullopt;
-  const Node& node = *row.symbol.nodes.front();
+  if (row.location.graph == nullptr || row.location.nodes.empty()) return std::nullopt;
+  const Node& node = *row.location.nodes.front();
   const std::span<const double> groups = node.scalar("groups");
   if (family_of(node.op) != Family::kConvolution || node.inputs.size() < 2 || groups.empty() || groups[0] < 2)
     return std::nullopt;
-  const Sizes filter = row.symbol.graph->values[node.inputs[1]].type.value_or(TensorType()).fixed_sizes();
+  const Sizes filter = row.location.graph->values[node.inputs[1]].type.value_or(TensorType()).fixed_sizes();
   if (filter.size() < 3 || filter[1] != 1) return std::nullopt;
   return std::array{filter[2], filter.size() > 3 ? filter[3] : 1};
 }
@@ -102,7 +102,7 @@ std::optional<Remedy> for_slow_layer(const Work& layer) {
   constexpr double kMostTaps = 25;
   const auto filter = depthwise_filter(layer);
   if (!filter || static_cast<double>((*filter)[0]) * static_cast<double>((*filter)[1]) <= kMostTaps ||
-      !contains(layer.row().event->name, "IGEMM"))
+      !contains(layer.main_row().event->name, "IGEMM"))
     return std::nullopt;
   return Remedy{
       fmt::format(

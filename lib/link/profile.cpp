@@ -51,7 +51,7 @@ std::set<std::string> Profile::backends() const {
   std::set<std::string> names;
   for (const Block& block : blocks) {
     for (const Row& row : block.rows) {
-      if (row.backend) names.insert(*row.backend);
+      if (row.location.backend) names.insert(*row.location.backend);
     }
   }
   return names;

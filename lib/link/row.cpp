@@ -1,5 +1,7 @@
 #include "link/row.h"
 
+#include <utility>
+
 namespace etinspect {
 
 std::string_view name_of(Kind kind) {
@@ -15,19 +17,13 @@ std::string_view name_of(Kind kind) {
   return "other";
 }
 
-std::string_view name_of(Link link) {
-  if (link == Link::kNone) return "none";
-  return link == Link::kExact ? "exact" : "inferred";
-}
-
-const Frame* Symbol::shown_source() const {
-  const auto node = std::ranges::find(nodes, source, &Node::source);
-  if (source == nullptr || !op || node == nodes.end() || !(*node)->stack->better_source) return source;
-  return &*(*node)->stack->better_source;
+void Row::locate(Location found) {
+  found.backend = std::move(location.backend);
+  location = std::move(found);
 }
 
 std::optional<std::string> Row::op() const {
-  if (symbol.op || reading.op.empty()) return symbol.op;
+  if (location.op || reading.op.empty()) return location.op;
   return reading.op;
 }
 

@@ -110,7 +110,8 @@ std::vector<std::string> archive_keys(const RunValues& run) {
   std::vector<std::string> keys;
   std::map<std::string, int> uses;
   for (const LinkedValue& value : run.values) {
-    const bool is_in_subgraph = !value.symbol.nodes.empty() && value.symbol.nodes.front()->subgraph != 0 &&
+    const bool is_in_subgraph = !value.location.nodes.empty() &&
+                                value.location.nodes.front()->subgraph != 0 &&
                                 value.role != ValueRole::kResult;
     std::string key = value.name.value_or(fmt::format("{}_{}", name_of(value.role), value.index));
     // Names repeat between subgraphs.

@@ -77,7 +77,7 @@ ValueComparison compare_values(const Pairing& pairing, const Tolerances& toleran
         row.covers = nodes_since(*graph, *value, compared);
       compared[*value] = true;
     } else {
-      row.covers = row.pair->value->symbol.nodes;
+      row.covers = row.pair->value->location.nodes;
     }
   }
   return comparison;

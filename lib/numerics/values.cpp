@@ -50,9 +50,9 @@ class Namer {
     const Row* call = calls_.contains(*instruction) ? calls_.at(*instruction) : nullptr;
     const Instruction* mapped = method_ != nullptr ? method_->plan.find(*instruction) : nullptr;
     if (call != nullptr ? call->kind == Kind::kDelegate : mapped != nullptr && mapped->backend) {
-      name_arguments(values, call != nullptr ? call->symbol : Symbol{}, mapped);
+      name_arguments(values, call != nullptr ? call->location : Location{}, mapped);
     } else if (call != nullptr) {
-      name_outputs(values, call->symbol);
+      name_outputs(values, call->location);
     }
   }
 
@@ -66,7 +66,7 @@ class Namer {
     logged.value = value;
     logged.name = graph_->values[value].name;
     const std::optional<NodeId> producer = graph_->values[value].producer;
-    logged.symbol = producer ? symbol_of(*graph_, {&*producer, 1}, link) : Symbol{};
+    logged.location = producer ? location_of(*graph_, {&*producer, 1}, link) : Location{};
   }
 
   void name_results(std::span<LinkedValue> values) const {
@@ -83,20 +83,20 @@ class Namer {
     }
   }
 
-  void name_outputs(std::span<LinkedValue> values, const Symbol& symbol) const {
+  void name_outputs(std::span<LinkedValue> values, const Location& location) const {
     for (LinkedValue& logged : values) {
-      logged.symbol = symbol;
+      logged.location = location;
       if (graph_ == nullptr) continue;
       std::vector<ValueId> possible;
-      for (const Node* node : symbol.nodes) {
+      for (const Node* node : location.nodes) {
         if (node->outputs.size() == values.size() && admits(node->outputs[logged.index], logged))
           possible.push_back(node->outputs[logged.index]);
       }
-      if (possible.size() == 1) bind(logged, possible.front(), symbol.link);
+      if (possible.size() == 1) bind(logged, possible.front(), location.link);
     }
   }
 
-  void name_arguments(std::span<LinkedValue> values, const Symbol& partition,
+  void name_arguments(std::span<LinkedValue> values, const Location& partition,
                       const Instruction* mapped) const {
     std::vector<ValueId> taken;
     std::vector<ValueId> given;
@@ -107,7 +107,7 @@ class Namer {
     for (LinkedValue& input : values.first(values.size() - outputs)) input.role = ValueRole::kInput;
     for (LinkedValue& output : values.last(outputs)) {
       output.index -= values.size() - outputs;
-      output.symbol = partition;
+      output.location = partition;
       output.from_delegate = true;
     }
     // Outputs are in the partition's order. Nothing says that of inputs.
@@ -116,7 +116,7 @@ class Namer {
   }
 
   /// The values that a partition takes from outside, and those that are used outside it.
-  void find_boundary(const Symbol& partition, std::vector<ValueId>& taken,
+  void find_boundary(const Location& partition, std::vector<ValueId>& taken,
                      std::vector<ValueId>& given) const {
     const std::set<const Node*> inside(partition.nodes.begin(), partition.nodes.end());
     const auto is_outside = [&](NodeId node) { return !inside.contains(&graph_->nodes[node]); };
@@ -155,16 +155,16 @@ class Namer {
     const std::vector<DebugHandle> handles =
         resolve_handles(*method_, instruction, *values.front().delegate_id);
     std::vector<NodeId> nodes;
-    for (const Node* node : calls_.at(instruction)->symbol.nodes) {
+    for (const Node* node : calls_.at(instruction)->location.nodes) {
       if (node->handle && std::ranges::count(handles, *node->handle) > 0)
         nodes.push_back(static_cast<NodeId>(node - graph_->nodes.data()));
     }
     // An id that covers several nodes logs what the last of them made.
-    const Symbol symbol = symbol_of(*graph_, nodes, Link::kExact);
+    const Location location = location_of(*graph_, nodes, Link::kExact);
     std::vector<ValueId> taken;
     std::vector<ValueId> given;
-    find_boundary(symbol, taken, given);
-    for (LinkedValue& logged : values) logged.symbol = symbol;
+    find_boundary(location, taken, given);
+    for (LinkedValue& logged : values) logged.location = location;
     pair(values, given, true);
   }
 

@@ -27,7 +27,7 @@ struct LinkedValue {
   std::optional<std::string> name;
   std::optional<ValueId> value;
   /// Of the node that made it, or of all that can have.
-  Symbol symbol;
+  Location location;
   /// True for an output of a delegate call, whose inner values are hidden.
   bool from_delegate = false;
 };

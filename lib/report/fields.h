@@ -27,9 +27,9 @@ struct SourceLine {
 inline std::optional<SourceLine> source_line(const Frame* frame) {
   return frame == nullptr ? std::nullopt : std::optional(SourceLine{frame});
 }
-inline std::optional<SourceLine> source_line(const Symbol& symbol) {
-  return symbol.source == nullptr ? std::nullopt
-                                  : std::optional(SourceLine{symbol.source, symbol.shown_source()});
+inline std::optional<SourceLine> source_line(const Location& location) {
+  return location.source == nullptr ? std::nullopt
+                                    : std::optional(SourceLine{location.source, location.shown_source()});
 }
 /// "models.py:15" for "/app/models.py:15".
 std::string without_folder(std::string_view source);

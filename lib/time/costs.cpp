@@ -16,19 +16,19 @@ bool does_work(const Row& row) {
           !row.is_fused_away());
 }
 
-Cost sum_over_nodes(const Symbol& symbol) {
-  if (symbol.graph == nullptr || symbol.nodes.empty()) return {};
+Cost sum_over_nodes(const Location& location) {
+  if (location.graph == nullptr || location.nodes.empty()) return {};
   Cost sum = kNoCost;
-  for (const Node* node : symbol.nodes) sum += cost_of(*symbol.graph, *node);
+  for (const Node* node : location.nodes) sum += cost_of(*location.graph, *node);
   return sum;
 }
 
 /// A kernel is one of its nodes, so their costs must agree.
-Cost agreed_cost(const Symbol& symbol) {
-  if (symbol.graph == nullptr || symbol.nodes.empty()) return {};
-  Cost agreed = cost_of(*symbol.graph, *symbol.nodes.front());
-  for (const Node* node : std::span(symbol.nodes).subspan(1)) {
-    const Cost other = cost_of(*symbol.graph, *node);
+Cost agreed_cost(const Location& location) {
+  if (location.graph == nullptr || location.nodes.empty()) return {};
+  Cost agreed = cost_of(*location.graph, *location.nodes.front());
+  for (const Node* node : std::span(location.nodes).subspan(1)) {
+    const Cost other = cost_of(*location.graph, *node);
     if (other.macs != agreed.macs) agreed.macs.reset();
     if (other.bytes != agreed.bytes) agreed.bytes.reset();
     agreed.is_bound |= other.is_bound;
@@ -39,8 +39,8 @@ Cost agreed_cost(const Symbol& symbol) {
 Cost cost_of_call(const Row& row) {
   const Cost planned = row.planned != nullptr ? cost_of(*row.plan, *row.planned) : Cost();
   return planned.macs                ? planned
-         : row.kind == Kind::kKernel ? agreed_cost(row.symbol)
-                                     : sum_over_nodes(row.symbol);
+         : row.kind == Kind::kKernel ? agreed_cost(row.location)
+                                     : sum_over_nodes(row.location);
 }
 
 /// The graph shows such an operator on floats, but a backend runs it on types that only its program gives.
@@ -56,10 +56,10 @@ Cost cost_of_backend_event(const Row& row, bool is_bound) {
   std::vector<Cost> costs;
   for (const std::uint32_t node : row.blob_nodes)
     costs.push_back(cost_of(*row.planned->delegate, node, is_bound));
-  if ((costs.empty() || !costs.front().macs) && row.symbol.graph != nullptr) {
+  if ((costs.empty() || !costs.front().macs) && row.location.graph != nullptr) {
     costs.clear();
-    for (const Node* node : row.symbol.nodes) costs.push_back(cost_of(*row.symbol.graph, *node));
-    if (!costs.empty() && reads_quantized(*row.symbol.graph, *row.symbol.nodes.front()))
+    for (const Node* node : row.location.nodes) costs.push_back(cost_of(*row.location.graph, *node));
+    if (!costs.empty() && reads_quantized(*row.location.graph, *row.location.nodes.front()))
       costs.front().bytes.reset();
   }
   if (costs.empty()) return row.reading.remark == Remark::kNone ? Cost() : Cost{0};
@@ -91,10 +91,10 @@ void add_call_costs(const Block& block, const Row& call, std::unordered_map<cons
   std::uint64_t macs = 0;
   for (const Row* row : events) {
     Cost& cost = costs[row] = cost_of_backend_event(*row, is_bound);
-    const bool has_node = !row->blob_nodes.empty() || !row->symbol.nodes.empty();
+    const bool has_node = !row->blob_nodes.empty() || !row->location.nodes.empty();
     if (has_node && !counted_nodes
                          .emplace(row->blob_nodes.empty() ? -1 : std::int64_t{row->blob_nodes.front()},
-                                  row->blob_nodes.empty() ? row->symbol.nodes.front() : nullptr)
+                                  row->blob_nodes.empty() ? row->location.nodes.front() : nullptr)
                          .second)
       cost = {0};
     macs += cost.macs.value_or(0);

@@ -18,8 +18,8 @@ std::vector<OwnClock> own_clocks(const Group& group) {
   std::map<std::pair<std::optional<std::string>, std::optional<Unit>>, std::size_t> positions;
   for (const Work& work : group.unsummed_work) {
     if (!work.is_own_layer()) continue;
-    const auto [entry, is_new] = positions.try_emplace({work.place.backend, work.own_unit}, clocks.size());
-    if (is_new) clocks.push_back({{}, work.place.backend, work.place.device});
+    const auto [entry, is_new] = positions.try_emplace({work.backend(), work.own_unit}, clocks.size());
+    if (is_new) clocks.push_back({{}, work.backend(), work.device});
     OwnClock& clock = clocks[entry->second];
     clock.layers.push_back(&work);
     clock.parts.insert(clock.parts.end(), work.parts.begin(), work.parts.end());

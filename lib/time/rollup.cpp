@@ -14,18 +14,18 @@ namespace {
 
 Key missing(std::string_view what) { return {fmt::format("({})", what), false}; }
 
-std::optional<std::string> symbol_key(const Place& place, const RollUp& rollup) {
-  const Symbol& symbol = *place.symbol;
+std::optional<std::string> location_key(const Work& work, const RollUp& rollup) {
+  const Location& location = *work.nearest_location;
   switch (rollup.by) {
-    case By::kOp: return place.op ? place.op : symbol.op;
-    case By::kOriginal: return symbol.original_op;
+    case By::kOp: return work.op ? work.op : location.op;
+    case By::kOriginal: return location.original_op;
     case By::kModule:
-      return place.module ? std::optional(shortened_module(*place.module, rollup.modules)) : std::nullopt;
-    case By::kClass: return place.module || !symbol.module ? symbol.module_class : std::nullopt;
+      return work.module() ? std::optional(shortened_module(*work.module(), rollup.modules)) : std::nullopt;
+    case By::kClass: return work.module() || !location.module ? location.module_class : std::nullopt;
     case By::kSource:
-      if (symbol.source == nullptr) return std::nullopt;
-      return fmt::format("{}:{}", symbol.source->file, symbol.source->line);
-    default: return symbol.type == nullptr ? std::nullopt : std::optional(shape_text(symbol.type->shape));
+      if (location.source == nullptr) return std::nullopt;
+      return fmt::format("{}:{}", location.source->file, location.source->line);
+    default: return location.type == nullptr ? std::nullopt : std::optional(shape_text(location.type->shape));
   }
 }
 
@@ -85,27 +85,26 @@ void add_ancestors(std::vector<Bucket>& buckets) {
 }  // namespace
 
 Key key_of(const Work& work, const RollUp& rollup) {
-  const Row& row = work.row();
+  const Row& row = work.main_row();
   if (auto key = event_key(row, rollup.by)) return std::move(*key);
-  if (rollup.by == By::kWork || work.role == Role::kUnprofiled)
-    return {work.name(), work.place.op.has_value()};
+  if (rollup.by == By::kWork || work.role == Role::kUnprofiled) return {work.name(), work.op.has_value()};
   if (work.role == Role::kRuntime || work.role == Role::kApplication)
     return {std::string(kRuntimeKey), false};
   const bool is_delegated = work.role != Role::kKernel;
-  if (rollup.by == By::kDevice && work.place.device) return {std::string(name_of(*work.place.device))};
-  if (rollup.by == By::kDevice && work.place.backend) return missing(*work.place.backend);
+  if (rollup.by == By::kDevice && work.device) return {std::string(name_of(*work.device))};
+  if (rollup.by == By::kDevice && work.backend()) return missing(*work.backend());
   if (rollup.by == By::kBackend || rollup.by == By::kDevice) {
-    if (work.place.backend) return {*work.place.backend};
+    if (work.backend()) return {*work.backend()};
     return is_delegated ? missing("unknown backend") : Key{std::string(kNotDelegatedKey), false};
   }
-  if (auto key = symbol_key(work.place, rollup)) return {std::move(*key)};
+  if (auto key = location_key(work, rollup)) return {std::move(*key)};
   if (row.reading.remark != Remark::kNone) return missing(name_of(row.reading.remark));
   if (work.is_opaque && (work.role != Role::kBackendKernel || rollup.by != By::kOp))
     return {std::string(kOpaqueKey), false};
   if (work.role == Role::kRemainder) return missing("unattributed");
   // Without a node, the kernel's own name is the best there is.
   if (rollup.by == By::kOp) return missing(work.event_name());
-  if (is_delegated && !work.place.linked())
+  if (is_delegated && !work.location().is_linked())
     return missing(row.rules != nullptr && !row.reading.is_phase ? "unlinked kernel" : "unattributed");
   return missing(fmt::format("no {}", name_of(rollup.by)));
 }
@@ -115,8 +114,8 @@ std::vector<std::string> frames_of(const Work& work, const RollUp& modules) {
   const Key module = key_of(work, {By::kModule, modules.modules});
   if (module.is_symbol && !module.text.empty()) {
     for (const std::string_view name : split(module.text, '.')) frames.emplace_back(name);
-  } else if (!module.is_symbol && work.place.backend && !work.own_unit) {
-    frames.push_back(*work.place.backend);
+  } else if (!module.is_symbol && work.backend() && !work.own_unit) {
+    frames.push_back(*work.backend());
   }
   frames.push_back(work.role == Role::kRemainder || work.holds_layers ? work.name()
                                                                       : key_of(work, {By::kOp}).text);
@@ -137,7 +136,7 @@ std::vector<Bucket> roll_up(const Group& group, const OwnClock& clock, const Rol
 
 std::vector<Bucket> undelegated_ops(const Group& group) {
   const auto is_kernel = [](const Work& work) {
-    return work.role == Role::kKernel && work.row().kind != Kind::kOther;
+    return work.role == Role::kKernel && work.main_row().kind != Kind::kOther;
   };
   std::vector<Bucket> buckets = collect(group, pointers_to(group.work, is_kernel), {By::kOp});
   double share = 0;

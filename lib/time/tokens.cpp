@@ -167,7 +167,8 @@ bool pools_phases(const Profile& profile, const Group& group) {
   const ProgramMethod* planned = group.blocks.front()->planned;
   return std::ranges::any_of(group.work,
                              [](const Work& work) {
-                               return work.role == Role::kKernel && writes_kv_cache(work.row().event->name);
+                               return work.role == Role::kKernel &&
+                                      writes_kv_cache(work.main_row().event->name);
                              }) ||
          (planned != nullptr && has_kv_cache(*profile.program, *planned));
 }

@@ -25,23 +25,21 @@ Role role_of(const Row& row) {
   return Role::kKernel;
 }
 
-Place place_of(const Block& block, const Row& row) {
+Work work_named_by(const Block& block, const Row& row) {
   const Row* outer = &row;
-  while (outer->symbol.link == Link::kNone && outer->reading.remark == Remark::kNone && outer->parent &&
+  while (outer->location.link == Link::kNone && outer->reading.remark == Remark::kNone && outer->parent &&
          (outer->kind == Kind::kBackend || outer->kind == Kind::kOther)) {
     outer = &block.rows[*outer->parent];
   }
-  const Symbol& symbol = outer->symbol;
-  const bool is_partition = row.backend && (row.kind == Kind::kDelegate || outer != &row);
-  const bool is_spread =
-      is_partition && symbol.module == "" &&
-      std::ranges::any_of(symbol.nodes, [](const Node* node) { return node->module != ""; });
-  return {&symbol,
-          row.symbol.link,
-          row.backend,
-          is_inserted(row.reading.remark) ? std::nullopt : row.op(),
-          is_spread ? std::nullopt : symbol.module,
-          row.reading.device};
+  const Location& location = outer->location;
+  const bool is_partition = row.location.backend && (row.kind == Kind::kDelegate || outer != &row);
+  Work work{{{{&block, &row}}}, role_of(row), &location};
+  if (!is_inserted(row.reading.remark)) work.op = row.op();
+  work.device = row.reading.device;
+  work.spans_whole_model =
+      is_partition && location.module == "" &&
+      std::ranges::any_of(location.nodes, [](const Node* node) { return node->module != ""; });
+  return work;
 }
 
 /// For each row, whether it is or lies in a delegate call that timed no layer.
@@ -106,9 +104,14 @@ std::string_view name_of(Role role) {
   return kNames.at(static_cast<std::size_t>(role));
 }
 
+const std::optional<std::string>& Work::module() const {
+  static const std::optional<std::string> kNoModule;
+  return spans_whole_model ? kNoModule : nearest_location->module;
+}
+
 std::string Work::name() const {
-  const Reading& reading = row().reading;
-  if (holds_layers) return fmt::format("({} layers)", place.device ? name_of(*place.device) : "backend's");
+  const Reading& reading = main_row().reading;
+  if (holds_layers) return fmt::format("({} layers)", device ? name_of(*device) : "backend's");
   switch (role) {
     case Role::kRuntime: return std::string(kRuntimeKey);
     case Role::kOpaque: return std::string(kOpaqueKey);
@@ -118,17 +121,17 @@ std::string Work::name() const {
     default: break;
   }
   if (reading.remark == Remark::kTransfer) return fmt::format("({})", name_of(reading.remark));
-  if (place.op) return short_op(*place.op);
-  if (row().kind == Kind::kOperator) return "(primitive op)";
-  std::string_view label = row().label();
+  if (op) return short_op(*op);
+  if (main_row().kind == Kind::kOperator) return "(primitive op)";
+  std::string_view label = main_row().label();
   consume(label, "native_call_");
-  const bool is_bare_number = row().event->naming == Naming::kDelegateNumber && reading.label.empty();
+  const bool is_bare_number = main_row().event->naming == Naming::kDelegateNumber && reading.label.empty();
   return fmt::format("{}{}{}", is_bare_number ? "event " : "", label,
                      reading.remark == Remark::kNone ? "" : fmt::format(" ({})", name_of(reading.remark)));
 }
 
 std::string Work::event_name() const {
-  std::string_view label = row().label();
+  std::string_view label = main_row().label();
   consume(label, "native_call_");
   const std::size_t mark = label.rfind(" #");
   return std::string(
@@ -136,10 +139,10 @@ std::string Work::event_name() const {
 }
 
 std::string_view Work::whole_op() const {
-  const Symbol& symbol = row().symbol;
-  if (!symbol.original_op || symbol.graph == nullptr || row().kind == Kind::kDelegate) return {};
-  const Graph& graph = *symbol.graph;
-  const Node& node = *symbol.nodes.front();
+  const Location& location = main_row().location;
+  if (!location.original_op || location.graph == nullptr || main_row().kind == Kind::kDelegate) return {};
+  const Graph& graph = *location.graph;
+  const Node& node = *location.nodes.front();
   // A weight's transpose is done ahead of time, so a linear is still whole without it.
   const auto is_sibling = [&](std::optional<NodeId> id) {
     return id && graph.nodes[*id].origin == node.origin && !is_quantization(graph.nodes[*id]) &&
@@ -151,18 +154,19 @@ std::string_view Work::whole_op() const {
       std::ranges::any_of(node.outputs, [&](ValueId output) {
         return std::ranges::any_of(graph.values[output].users, is_sibling);
       });
-  return is_piece && *symbol.original_op != base_op(node.op) ? std::string_view(*symbol.original_op)
-                                                             : std::string_view();
+  return is_piece && *location.original_op != base_op(node.op) ? std::string_view(*location.original_op)
+                                                               : std::string_view();
 }
 
 std::string Work::identity(bool by_symbol) const {
   if (role == Role::kRuntime) return std::string(kRuntimeKey);
-  const Symbol& own = row().symbol;
+  const Location& own = main_row().location;
   std::string what = by_symbol && own.op ? *own.op : event_name();
   // QNN numbers what it puts in after all the nodes, so the numbers shift with every change.
-  if (role == Role::kInserted && own_unit) what = fmt::format("{} {}", name(), short_op(row().reading.op));
+  if (role == Role::kInserted && own_unit)
+    what = fmt::format("{} {}", name(), short_op(main_row().reading.op));
   if (role == Role::kOpaque || role == Role::kRemainder) {
-    what = fmt::format("{} ({})", by_symbol ? place.backend.value_or("delegate") : "delegate",
+    what = fmt::format("{} ({})", by_symbol ? backend().value_or("delegate") : "delegate",
                        role == Role::kOpaque ? "opaque" : "unattributed");
   }
   return by_symbol && !own.module.value_or("").empty() ? *own.module + " " + what : what;
@@ -184,19 +188,19 @@ std::vector<Work> cut_into_work(std::span<const Block* const> blocks, std::size_
       const Role role = role_of(named);
       const auto [entry, is_new] =
           positions.try_emplace({role == Role::kRuntime ? kRuntime : named.column->event,
-                                 named.symbol.nodes.empty() ? nullptr : named.symbol.nodes.front()},
+                                 named.location.nodes.empty() ? nullptr : named.location.nodes.front()},
                                 pieces.size());
-      if (is_new) pieces.push_back({{{{block, &named}}}, role, place_of(*block, named), is_opaque[i]});
+      if (is_new) pieces.emplace_back(work_named_by(*block, named)).is_opaque = is_opaque[i];
       Work& work = pieces[entry->second];
-      if (&row != &work.row()) work.parts.push_back({block, &row});
+      if (&row != &work.main_row()) work.parts.push_back({block, &row});
       if (summed && row.kind != Kind::kMethod && layers[i] != nullptr) {
         work.holds_layers = true;
-        work.place.device = layers[i]->reading.device;
+        work.device = layers[i]->reading.device;
       }
     }
   }
   for (Work& work : pieces) work.total_up(inferences);
-  const auto instruction = [](const Work& work) { return work.row().event->instruction; };
+  const auto instruction = [](const Work& work) { return work.main_row().event->instruction; };
   if (!std::ranges::is_sorted(pieces, {}, instruction)) std::ranges::stable_sort(pieces, {}, instruction);
   return pieces;
 }

@@ -50,36 +50,32 @@ enum class Role {
 
 std::string_view name_of(Role role);
 
-/// Where in the model a piece of work belongs.
-struct Place {
-  /// Its own, or that of the delegate call around it if it has none.
-  const Symbol* symbol = nullptr;
-  /// How its own nodes were found.
-  Link link = Link::kNone;
-  std::optional<std::string> backend;
-  std::optional<std::string> op;
-  /// Null for a partition that is spread over the whole model, of which the root module says nothing.
-  std::optional<std::string> module;
-  std::optional<Device> device;
-
-  [[nodiscard]] bool linked() const { return link != Link::kNone; }
-};
-
 /// One piece of work, named once. Tables, roll-ups, diffs, budgets and pictures all read it.
 struct Work : TimeSum {
   Role role = Role::kKernel;
-  Place place;
+  /// `location()`, or for an event without nodes of its own, that of the delegate call around it.
+  const Location* nearest_location = nullptr;
+  /// From its nodes, or else as its backend named it. Null for a transpose or conversion that a backend
+  /// added.
+  std::optional<std::string> op;
+  std::optional<Device> device;
+  /// It is in a partition whose nodes share only the root module, which then says nothing about it.
+  bool spans_whole_model = false;
   /// It is a delegate call that timed no layer, or one of the phases of such a call.
   bool is_opaque = false;
-  /// It is the runtime's wait for layers that a backend timed on its own clock. `place.device` is theirs.
+  /// It is the runtime's wait for layers that a backend timed on its own clock. `device` is theirs.
   bool holds_layers = false;
   /// Kept by `Group::typical`, since the table and its advice both ask.
   mutable std::optional<double> known_typical;
 
   /// The row that names it: the kernel rather than its OPERATOR_CALL.
-  [[nodiscard]] const Row& row() const { return *parts.front().row; }
+  [[nodiscard]] const Row& main_row() const { return *parts.front().row; }
+  [[nodiscard]] const Location& location() const { return main_row().location; }
+  [[nodiscard]] const std::optional<std::string>& backend() const { return location().backend; }
+  /// That of `nearest_location`; null if it `spans_whole_model`.
+  [[nodiscard]] const std::optional<std::string>& module() const;
   /// On a backend's own clock, true if no other work counts the same time.
-  [[nodiscard]] bool is_own_layer() const { return row().is_own_layer(); }
+  [[nodiscard]] bool is_own_layer() const { return main_row().is_own_layer(); }
 
   /// For people: "addmm", "(unattributed)", or without symbols the event's name.
   [[nodiscard]] std::string name() const;

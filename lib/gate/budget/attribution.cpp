@@ -34,7 +34,7 @@ class Attributor {
         continue;
       }
       result_.add_own(work);
-      measured_.insert(work.row().symbol.nodes.begin(), work.row().symbol.nodes.end());
+      measured_.insert(work.location().nodes.begin(), work.location().nodes.end());
     }
     for (const Work* work : others) {
       if (const std::string doubt = doubt_about(*work); !doubt.empty()) result_.add_possible(*work, doubt);
@@ -53,17 +53,17 @@ class Attributor {
     if (work.role == Role::kRuntime || work.role == Role::kApplication) return {};
     const bool is_delegated = work.role != Role::kKernel;
     if (subject_.by == By::kBackend) {
-      const bool may_be_it = is_delegated && !work.place.backend && subject_.name != kNotDelegatedKey &&
+      const bool may_be_it = is_delegated && !work.backend() && subject_.name != kNotDelegatedKey &&
                              subject_.name != kRuntimeKey;
       return may_be_it ? "a delegate's backend is unknown; --etrecord or --pte names it" : "";
     }
-    const Symbol& symbol = *work.place.symbol;
-    if (subject_.by == By::kModule && symbol.has_outer_module() &&
-        (symbol.module.value_or("").empty() ||
-         share_stem(split(subject_.name, '.'), split(*symbol.module, '.'))))
+    const Location& location = *work.nearest_location;
+    if (subject_.by == By::kModule && location.has_outer_module() &&
+        (location.module.value_or("").empty() ||
+         share_stem(split(subject_.name, '.'), split(*location.module, '.'))))
       return std::string(kOuterModuleAdvice);
     if (is_delegated) return hidden_in_call(work);
-    return symbol.nodes.empty() && work.row().kind == Kind::kKernel ? hidden_in_kernel(work) : "";
+    return location.nodes.empty() && work.main_row().kind == Kind::kKernel ? hidden_in_kernel(work) : "";
   }
 
   /// A node that no event names can have been fused into any of its call's.
@@ -71,10 +71,10 @@ class Attributor {
     const Row* call = &call_around(work.parts.front());
     const auto [entry, is_new] = doubts_by_call_.try_emplace(call);
     if (!is_new) return entry->second;
-    const std::string backend = call->backend.value_or("a delegate");
-    if (call->symbol.nodes.empty()) return entry->second = "the nodes inside " + backend + " are not known";
-    for (const Node* node : call->symbol.nodes) {
-      if (!is_missing(*node) || (is_free(*node, call->symbol.graph) && subject_.by != By::kOp)) continue;
+    const std::string backend = call->location.backend.value_or("a delegate");
+    if (call->location.nodes.empty()) return entry->second = "the nodes inside " + backend + " are not known";
+    for (const Node* node : call->location.nodes) {
+      if (!is_missing(*node) || (is_free(*node, call->location.graph) && subject_.by != By::kOp)) continue;
       return entry->second = work.is_opaque ? "it is inside " + backend + ", which is opaque"
                                             : backend + " does not time " + node->name + " on its own";
     }
@@ -83,7 +83,7 @@ class Attributor {
 
   std::string hidden_in_kernel(const Work& work) {
     if (!profile_.record) return {};
-    const std::string& kernel = work.row().event->name;
+    const std::string& kernel = work.main_row().event->name;
     const auto [entry, is_new] = doubts_by_kernel_.try_emplace(kernel);
     if (!is_new) return entry->second;
     const Method* known = work.parts.front().block->symbols;

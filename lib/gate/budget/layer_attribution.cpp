@@ -20,21 +20,21 @@ bool may_be_dropped(const Node& node, const Graph* graph) {
 
 void add_call(const Row& call, std::span<const Work* const> layers, const Subject& subject,
               Attribution& result) {
-  const std::string backend = call.backend.value_or("a delegate");
+  const std::string backend = call.location.backend.value_or("a delegate");
   std::set<const Node*> timed;
   for (const Work* layer : layers) {
     // A convolution that logs 0 was counted with some other layer.
-    if (layer->mean > 0 || !is_heavy(layer->place.op.value_or("")))
-      timed.insert(layer->row().symbol.nodes.begin(), layer->row().symbol.nodes.end());
+    if (layer->mean > 0 || !is_heavy(layer->op.value_or("")))
+      timed.insert(layer->location().nodes.begin(), layer->location().nodes.end());
   }
   // Why any layer may hold some of the subject's time, and why one without a node may.
-  std::string in_any = call.symbol.nodes.empty() ? "the nodes inside " + backend + " are not known" : "";
+  std::string in_any = call.location.nodes.empty() ? "the nodes inside " + backend + " are not known" : "";
   std::string in_unlinked;
-  for (const Node* node : call.symbol.nodes) {
+  for (const Node* node : call.location.nodes) {
     if (!subject.covers(*node) || timed.contains(node)) continue;
-    if (!may_be_dropped(*node, call.symbol.graph)) {
+    if (!may_be_dropped(*node, call.location.graph)) {
       in_any = backend + " does not time " + node->name + " on its own";
-    } else if (call.symbol.graph == nullptr || !is_constant(*call.symbol.graph, *node)) {
+    } else if (call.location.graph == nullptr || !is_constant(*call.location.graph, *node)) {
       in_unlinked = "a layer without a node may be " + node->name;
     }
   }
@@ -43,9 +43,9 @@ void add_call(const Row& call, std::span<const Work* const> layers, const Subjec
       result.add_own(*layer);
       continue;
     }
-    const std::vector<const Node*>& nodes = layer->row().symbol.nodes;
+    const std::vector<const Node*>& nodes = layer->location().nodes;
     const auto fused = std::ranges::find_if(nodes, [&](const Node* node) { return subject.covers(*node); });
-    const bool may_be_any_node = nodes.empty() && layer->row().reading.remark == Remark::kNone;
+    const bool may_be_any_node = nodes.empty() && layer->main_row().reading.remark == Remark::kNone;
     if (!in_any.empty()) {
       result.add_possible(*layer, in_any);
     } else if (fused != nodes.end()) {

@@ -30,8 +30,8 @@ NamedSums named_work(const std::vector<const Work*>& pieces, bool by_symbol) {
   for (const Work* work : pieces) {
     std::string key = work->identity(by_symbol);
     if (const int occurrence = ++seen[key]; occurrence > 1) key += fmt::format(" #{}", occurrence);
-    const Symbol& symbol = work->row().symbol;
-    sums.emplace_back(DiffRow{key, symbol.module, work->place.op, symbol.source}, *work);
+    const Location& location = work->location();
+    sums.emplace_back(DiffRow{key, location.module, work->op, location.source}, *work);
     sums.back().first.holds_layers = work->holds_layers;
   }
   return sums;

@@ -71,7 +71,7 @@ class Nester {
     adopt(members, std::move(readings), parent);
     for (const std::size_t member : members) rows_[member].kind = Kind::kBackend;
     const auto mark = [&](std::size_t row) {
-      rows_[row].backend = backend;
+      rows_[row].backend = rows_[row].location.backend = backend;
       rows_[row].rules = rules;
     };
     std::ranges::for_each(members, mark);

@@ -69,8 +69,9 @@ Places places_of(const Method& method, const Profile* profile, const ProgramMeth
     for (const auto& [id, call] : witness.calls.by_instruction) {
       if (!call.event || method.plan.find(id) != nullptr) continue;
       const Row& row = witness.rows[*call.event];
-      if (call.is_delegate()) places.backends.emplace(id, row.backend.value_or("an unknown backend"));
-      for (const Node* node : row.symbol.nodes)
+      if (call.is_delegate())
+        places.backends.emplace(id, row.location.backend.value_or("an unknown backend"));
+      for (const Node* node : row.location.nodes)
         places.add(static_cast<NodeId>(node - graph.nodes.data()), id);
     }
   }

@@ -13,14 +13,14 @@ bool same_line(const Frame* a, const Frame* b) {
 }
 bool same_type(const TensorType* a, const TensorType* b) { return a != nullptr && b != nullptr && *a == *b; }
 
-void list_nodes(Symbol& symbol, const Graph& graph, std::span<const NodeId> nodes) {
-  symbol.nodes.clear();
-  symbol.handles.clear();
+void list_nodes(Location& location, const Graph& graph, std::span<const NodeId> nodes) {
+  location.nodes.clear();
+  location.handles.clear();
   for (const NodeId id : nodes) {
-    symbol.nodes.push_back(&graph.nodes[id]);
-    if (const auto handle = graph.nodes[id].handle) symbol.handles.push_back(*handle);
+    location.nodes.push_back(&graph.nodes[id]);
+    if (const auto handle = graph.nodes[id].handle) location.handles.push_back(*handle);
   }
-  symbol.handles = distinct(std::move(symbol.handles));
+  location.handles = distinct(std::move(location.handles));
 }
 
 }  // namespace
@@ -46,32 +46,32 @@ std::vector<const Node*> nodes_with_a_say(const std::vector<const Node*>& nodes)
   return computing.empty() ? nodes : computing;
 }
 
-Symbol symbol_of(const Graph& graph, std::span<const NodeId> nodes, Link link) {
+Location location_of(const Graph& graph, std::span<const NodeId> nodes, Link link) {
   if (nodes.empty()) return {};
-  Symbol symbol{.link = link, .graph = &graph};
-  list_nodes(symbol, graph, nodes);
+  Location location{.link = link, .graph = &graph};
+  list_nodes(location, graph, nodes);
 
   const Node* first = nullptr;
-  for (const Node* node : nodes_with_a_say(symbol.nodes)) {
+  for (const Node* node : nodes_with_a_say(location.nodes)) {
     const TensorType* type = node->type ? &*node->type : nullptr;
     if (first == nullptr) {
       first = node;
-      symbol.op = node->op;
-      if (!node->original_op.empty()) symbol.original_op = node->original_op;
-      symbol.source = node->source();
-      symbol.type = type;
+      location.op = node->op;
+      if (!node->original_op.empty()) location.original_op = node->original_op;
+      location.source = node->source();
+      location.type = type;
     }
-    if (symbol.op != node->op) symbol.op.reset();
-    if (symbol.original_op != node->original_op) symbol.original_op.reset();
-    if (!same_line(symbol.source, node->source())) symbol.source = nullptr;
-    if (!same_type(symbol.type, type)) symbol.type = nullptr;
+    if (location.op != node->op) location.op.reset();
+    if (location.original_op != node->original_op) location.original_op.reset();
+    if (!same_line(location.source, node->source())) location.source = nullptr;
+    if (!same_type(location.type, type)) location.type = nullptr;
   }
-  symbol.module = shared_module(symbol.nodes);
-  if (symbol.module) {
-    const auto found = graph.module_classes.find(*symbol.module);
-    if (found != graph.module_classes.end()) symbol.module_class = found->second;
+  location.module = shared_module(location.nodes);
+  if (location.module) {
+    const auto found = graph.module_classes.find(*location.module);
+    if (found != graph.module_classes.end()) location.module_class = found->second;
   }
-  return symbol;
+  return location;
 }
 
 std::optional<std::string> shared_module(const std::vector<const Node*>& nodes) {
@@ -83,47 +83,50 @@ std::optional<std::string> shared_module(const std::vector<const Node*>& nodes) 
   return module;
 }
 
-Symbol fused_symbol_of(const Graph& graph, std::span<const NodeId> nodes) {
-  Symbol symbol = symbol_of(graph, nodes.first(std::min<std::size_t>(nodes.size(), 1)), Link::kInferred);
-  list_nodes(symbol, graph, nodes);
-  return symbol;
+Location fused_location_of(const Graph& graph, std::span<const NodeId> nodes) {
+  Location location =
+      location_of(graph, nodes.first(std::min<std::size_t>(nodes.size(), 1)), Link::kInferred);
+  list_nodes(location, graph, nodes);
+  return location;
 }
 
-const Frame* shared_caller(const Symbol& symbol) {
-  if (symbol.nodes.empty() || !symbol.nodes.front()->stack) return nullptr;
-  const std::vector<Frame>& frames = symbol.nodes.front()->stack->frames;
+const Frame* shared_caller(const Location& location) {
+  if (location.nodes.empty() || !location.nodes.front()->stack) return nullptr;
+  const std::vector<Frame>& frames = location.nodes.front()->stack->frames;
   const Frame* shared = nullptr;
   for (std::size_t depth = 0; depth < frames.size(); ++depth) {
     const auto passes = [&](const Node* node) {
       return node->stack && depth < node->stack->frames.size() &&
              same_line(&node->stack->frames[depth], &frames[depth]);
     };
-    if (!std::ranges::all_of(symbol.nodes, passes)) break;
+    if (!std::ranges::all_of(location.nodes, passes)) break;
     if (!frames[depth].is_library) shared = &frames[depth];
   }
   return shared;
 }
 
-void keep_agreed(Symbol& symbol, const Symbol& other) {
+void keep_agreed(Location& location, const Location& other) {
   const auto same_node = [](const Node* a, const Node* b) {
     return a->name == b->name && a->op == b->op && a->module == b->module &&
            (a->source() == b->source() || same_line(a->source(), b->source()));
   };
-  symbol.graph = nullptr;
-  if (!std::ranges::equal(symbol.nodes, other.nodes, same_node)) symbol.nodes.clear();
-  symbol.shapes_known &= std::ranges::equal(symbol.nodes, other.nodes, {}, &Node::type, &Node::type);
-  if (symbol.handles != other.handles) symbol.handles.clear();
-  if (symbol.op != other.op) symbol.op.reset();
-  if (symbol.original_op != other.original_op) symbol.original_op.reset();
-  if (symbol.module != other.module) symbol.module.reset();
-  if (symbol.module_class != other.module_class) symbol.module_class.reset();
-  if (!same_line(symbol.source, other.source)) symbol.source = nullptr;
-  if (!same_type(symbol.type, other.type)) symbol.type = nullptr;
-  const bool says_something = !symbol.nodes.empty() || symbol.op || symbol.module || symbol.source != nullptr;
+  location.graph = nullptr;
+  if (!std::ranges::equal(location.nodes, other.nodes, same_node)) location.nodes.clear();
+  location.shapes_known &= std::ranges::equal(location.nodes, other.nodes, {}, &Node::type, &Node::type);
+  if (location.handles != other.handles) location.handles.clear();
+  if (location.backend != other.backend) location.backend.reset();
+  if (location.op != other.op) location.op.reset();
+  if (location.original_op != other.original_op) location.original_op.reset();
+  if (location.module != other.module) location.module.reset();
+  if (location.module_class != other.module_class) location.module_class.reset();
+  if (!same_line(location.source, other.source)) location.source = nullptr;
+  if (!same_type(location.type, other.type)) location.type = nullptr;
+  const bool says_something =
+      !location.nodes.empty() || location.op || location.module || location.source != nullptr;
   if (!says_something || other.link == Link::kNone) {
-    symbol.link = Link::kNone;
-  } else if (symbol.link == Link::kExact) {
-    symbol.link = other.link;
+    location.link = Link::kNone;
+  } else if (location.link == Link::kExact) {
+    location.link = other.link;
   }
 }
 

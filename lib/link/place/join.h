@@ -16,18 +16,18 @@ std::vector<NodeId> join_nodes(const Placement& placement, const std::vector<Deb
 std::vector<const Node*> nodes_with_a_say(const std::vector<const Node*>& nodes);
 
 /// The symbol of `nodes`, with what those agree on.
-Symbol symbol_of(const Graph& graph, std::span<const NodeId> nodes, Link link);
+Location location_of(const Graph& graph, std::span<const NodeId> nodes, Link link);
 
 /// The deepest module that holds all of those.
 std::optional<std::string> shared_module(const std::vector<const Node*>& nodes);
 
 /// The symbol of a kernel whose first node absorbed the others.
-Symbol fused_symbol_of(const Graph& graph, std::span<const NodeId> nodes);
+Location fused_location_of(const Graph& graph, std::span<const NodeId> nodes);
 
 /// The innermost of the user's frames that the traces of all the symbol's nodes pass through, or null.
-const Frame* shared_caller(const Symbol& symbol);
+const Frame* shared_caller(const Location& location);
 
 /// Keeps in `symbol` only what another candidate method also says.
-void keep_agreed(Symbol& symbol, const Symbol& other);
+void keep_agreed(Location& location, const Location& other);
 
 }  // namespace etinspect

@@ -45,12 +45,12 @@ class MethodLinker {
       const auto found = nodes_of.find(id);
       const std::span<const NodeId> nodes =
           found == nodes_of.end() ? std::span<const NodeId>() : found->second;
-      Symbol symbol = symbol_of(graph_, nodes, mapped ? Link::kExact : Link::kInferred);
-      if (call.kernel && !check_kernel(id, call.kernel_name, symbol)) symbol = {};
-      if (!mapped && call.kernel && symbol.source == nullptr) symbol.source = shared_caller(symbol);
-      if (mapped) symbol.handles = resolve_handles(method_, id);
-      if (call.kernel) link_.rows[*call.kernel].symbol = symbol;
-      if (call.event) link_.rows[*call.event].symbol = std::move(symbol);
+      Location location = location_of(graph_, nodes, mapped ? Link::kExact : Link::kInferred);
+      if (call.kernel && !check_kernel(id, call.kernel_name, location)) location = {};
+      if (!mapped && call.kernel && location.source == nullptr) location.source = shared_caller(location);
+      if (mapped) location.handles = resolve_handles(method_, id);
+      if (call.kernel) link_.rows[*call.kernel].locate(location);
+      if (call.event) link_.rows[*call.event].locate(std::move(location));
       if (call.is_delegate() && !call.inner.empty()) link_backend_events(id, call, nodes);
     }
     // Passes rewrite a few kernels after the graph is saved. Another export disagrees all over.
@@ -84,26 +84,26 @@ class MethodLinker {
   }
 
   /// Returns whether the kernel can be what the symbol says.
-  bool check_kernel(InstructionId id, std::string_view name, const Symbol& symbol) {
+  bool check_kernel(InstructionId id, std::string_view name, const Location& location) {
     if (!method_.plan.instructions.contains(id)) {
       if (is_surplus(id, name))
         link_.misfit = fmt::format("instruction {} ran {}, after the record's last", id, kernel_op(name));
       if (!is_foreign(name)) {
-        checks_ += symbol.nodes.empty() ? 0 : 1;
+        checks_ += location.nodes.empty() ? 0 : 1;
         return true;
       }
       ++checks_;
       contradict(id, fmt::format("instruction {} ran {}, which is not in the record", id, kernel_op(name)));
       return false;
     }
-    if (symbol.nodes.empty()) return true;
+    if (location.nodes.empty()) return true;
     const bool matches =
-        std::ranges::any_of(symbol.nodes, [&](const Node* node) { return may_replace_op(name, node->op); });
+        std::ranges::any_of(location.nodes, [&](const Node* node) { return may_replace_op(name, node->op); });
     if (!matches && may_be_inserted(name)) return true;
     ++checks_;
     if (!matches)
       contradict(id, fmt::format("instruction {} ran {}, where the record has {}", id, kernel_op(name),
-                                 symbol.nodes.front()->op));
+                                 location.nodes.front()->op));
     return matches;
   }
 
@@ -140,7 +140,7 @@ class MethodLinker {
     }
     link_.foreign_kernels += alignment.foreign_kernels;
     if (alignment.fits == false && call.event && !method_.plan.instructions.contains(id))
-      link_.rows[*call.event].symbol = {};
+      link_.rows[*call.event].locate({});
     if (alignment.fits && partition_is_certain && method_.plan.instructions.contains(id)) {
       ++checks_;
       if (!*alignment.fits) {
@@ -157,12 +157,12 @@ class MethodLinker {
       if (row.event->naming != Naming::kName)
         handles = resolve_handles(method_, id, row.reading.map_key.value_or(row.event->name));
       if (!handles.empty() && (alignment.matches.empty() || alignment.matches[i].nodes.empty())) {
-        row.symbol = symbol_of(graph_, join_nodes(placement_, handles, id), Link::kExact);
-        row.symbol.handles = std::move(handles);
+        row.locate(location_of(graph_, join_nodes(placement_, handles, id), Link::kExact));
+        row.location.handles = std::move(handles);
       } else if (!alignment.matches.empty()) {
         const Alignment::Match& match = alignment.matches[i];
-        row.symbol = match.is_one_of ? symbol_of(graph_, match.nodes, Link::kInferred)
-                                     : fused_symbol_of(graph_, match.nodes);
+        row.locate(match.is_one_of ? location_of(graph_, match.nodes, Link::kInferred)
+                                   : fused_location_of(graph_, match.nodes));
         if (row.reading.remark == Remark::kNone) row.reading.remark = match.remark;
       }
     }

@@ -48,12 +48,12 @@ std::optional<InstructionId> first_skipped(const Calls& calls, const Plan& plan)
   return std::nullopt;
 }
 
-void fill_symbol(Symbol& symbol, const std::string& op, const TensorType* type, bool is_dynamic) {
-  if (!symbol.nodes.empty() || op.empty()) return;
-  symbol.op = op;
+void fill_location(Location& location, const std::string& op, const TensorType* type, bool is_dynamic) {
+  if (!location.nodes.empty() || op.empty()) return;
+  location.op = op;
   if (type != nullptr)
-    symbol.made_type = std::make_shared<const TensorType>(is_dynamic ? type->as_bounds() : *type);
-  symbol.type = symbol.made_type.get();
+    location.made_type = std::make_shared<const TensorType>(is_dynamic ? type->as_bounds() : *type);
+  location.type = location.made_type.get();
 }
 
 }  // namespace
@@ -99,8 +99,8 @@ void add_program_facts(std::vector<Row>& rows, const Calls& calls, const Plan& p
     const TensorSlot* result = result_of(plan, planned);
     for (const std::optional<std::size_t> row : {call.event, call.kernel}) {
       if (row)
-        fill_symbol(rows[*row].symbol, planned.op, result != nullptr ? &result->type : nullptr,
-                    result != nullptr && result->is_dynamic);
+        fill_location(rows[*row].location, planned.op, result != nullptr ? &result->type : nullptr,
+                      result != nullptr && result->is_dynamic);
     }
   }
   for (const auto& [id, kernels] : reading.blob_kernels) {
@@ -112,7 +112,7 @@ void add_program_facts(std::vector<Row>& rows, const Calls& calls, const Plan& p
       row.blob_nodes = kernel.nodes;
       if (row.reading.remark == Remark::kNone) row.reading.remark = kernel.remark;
       if (row.reading.remark == Remark::kNone)
-        fill_symbol(row.symbol, kernel.op, kernel.type ? &*kernel.type : nullptr, is_dynamic);
+        fill_location(row.location, kernel.op, kernel.type ? &*kernel.type : nullptr, is_dynamic);
     }
   }
 }

@@ -42,8 +42,8 @@ bool has_symbols(const MethodChoice& choice) {
 }
 
 void keep_agreed(Row& row, const Row& other) {
-  keep_agreed(row.symbol, other.symbol);
-  if (row.backend != other.backend) row.backend.reset();
+  keep_agreed(row.location, other.location);
+  row.backend = row.location.backend;
   row.plan = nullptr;
   row.planned = nullptr;
   row.blob_nodes.clear();

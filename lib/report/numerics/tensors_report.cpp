@@ -35,9 +35,9 @@ struct TensorItem {
 /// The nodes between the first NaN and the values before it, which were clean.
 std::vector<const Node*> nan_suspects(const TensorSurvey::Entry& first) {
   const Graph* graph = first.run->graph();
-  if (graph == nullptr || !first.value->value) return first.value->symbol.nodes;
+  if (graph == nullptr || !first.value->value) return first.value->location.nodes;
   if (first.value->role == ValueRole::kOutput && !first.value->from_delegate && !first.value->delegate_id)
-    return first.value->symbol.nodes;
+    return first.value->location.nodes;
   std::vector<bool> clean(graph->values.size());
   for (const LinkedValue* earlier = first.run->values.data(); earlier != first.value; ++earlier) {
     if (earlier->value) clean[*earlier->value] = true;

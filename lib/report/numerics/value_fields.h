@@ -22,17 +22,17 @@ void value_fields(Fields<Item>& fields) {
       .add("index", [](const Item& item) { return item.value->index; })
       .add("name", [](const Item& item) { return item.value->name; })
       .searched()
-      .add("op", [](const Item& item) { return op_name(item.value->symbol.op); })
+      .add("op", [](const Item& item) { return op_name(item.value->location.op); })
       .searched()
-      .add("module", [](const Item& item) { return item.value->symbol.module; })
+      .add("module", [](const Item& item) { return item.value->location.module; })
       .searched()
-      .add("source", [](const Item& item) { return source_line(item.value->symbol.source); })
-      .add("link", "exact, inferred or none", [](const Item& item) { return item.value->symbol.link; })
+      .add("source", [](const Item& item) { return source_line(item.value->location.source); })
+      .add("link", "exact, inferred or none", [](const Item& item) { return item.value->location.link; })
       .add("dtype", [](const Item& item) { return info(item.value->layout.dtype).name; })
       .add("shape", [](const Item& item) { return item.value->layout.sizes; })
       .add("stack",
            [](const Item& item) {
-             const std::vector<const Node*>& nodes = item.value->symbol.nodes;
+             const std::vector<const Node*>& nodes = item.value->location.nodes;
              return nodes.size() == 1 ? std::optional(stack_of(*nodes.front())) : std::nullopt;
            })
       .with("--stacks");
@@ -45,7 +45,7 @@ template <typename Item>
 void add_value_columns(TableOf<Item>& table) {
   table.compose({"value", 0, Fit::kCutEnd}, [](const Item& item) { return value_name_cell(*item.value); });
   table.compose(module_look(1), [](const Item& item) {
-    return module_cell(item.value->symbol.module, item.value->symbol.link);
+    return module_cell(item.value->location.module, item.value->location.link);
   });
 }
 

@@ -25,8 +25,8 @@ class StackTable {
  public:
   Json number_of(const Row& row) {
     const auto node = std::ranges::find_if(
-        row.symbol.nodes, [&](const Node* each) { return each->stack && each->op == row.symbol.op; });
-    if (node == row.symbol.nodes.end() || row.symbol.source == nullptr) return nullptr;
+        row.location.nodes, [&](const Node* each) { return each->stack && each->op == row.location.op; });
+    if (node == row.location.nodes.end() || row.location.source == nullptr) return nullptr;
     const auto [entry, is_new] = numbers_.try_emplace((*node)->stack.get(), stacks_.size());
     if (is_new) stacks_.push_back(field_type::json_of(stack_of(**node), {}));
     return entry->second;
@@ -57,10 +57,10 @@ Json page_rows(const std::vector<WorkItem>& items, const RollUp& modules, StackT
                });
   for (std::size_t i = 0; i < items.size(); ++i) {
     if (items[i].share) list[i]["frames"] = frames_of(*items[i].work, modules);
-    const Row& row = items[i].work->row();
+    const Row& row = items[i].work->main_row();
     list[i]["stack"] = stacks.number_of(row);
-    if (row.kind != Kind::kDelegate && row.symbol.type != nullptr)
-      list[i]["shape"] = shape_with_bounds(*row.symbol.type);
+    if (row.kind != Kind::kDelegate && row.location.type != nullptr)
+      list[i]["shape"] = shape_with_bounds(*row.location.type);
     if (const std::string_view whole = items[i].work->whole_op(); !whole.empty()) list[i]["part_of"] = whole;
     if (items[i].cost().is_bound) list[i]["is_bound"] = true;
   }

@@ -20,12 +20,12 @@ Json span_arguments(const Row& row) {
     if (!value.is_null()) arguments[key] = value;
   };
   add("op", or_null(row.op()));
-  add("module", or_null(row.symbol.module));
-  add("source", row.symbol.source == nullptr ? Json() : Json(SourceLine{row.symbol.source}.flat()));
-  add("shape", row.symbol.type == nullptr ? Json() : Json(shape_text(row.symbol.type->shape)));
-  add("link", row.symbol.link == Link::kInferred ? Json(name_of(row.symbol.link)) : Json());
+  add("module", or_null(row.location.module));
+  add("source", row.location.source == nullptr ? Json() : Json(SourceLine{row.location.source}.flat()));
+  add("shape", row.location.type == nullptr ? Json() : Json(shape_text(row.location.type->shape)));
+  add("link", row.location.link == Link::kInferred ? Json(name_of(row.location.link)) : Json());
   add("instruction", or_null(row.event->instruction));
-  add("backend", or_null(row.backend));
+  add("backend", or_null(row.location.backend));
   add("device", row.reading.device ? Json(name_of(*row.reading.device)) : Json());
   add("id", row.reading.label.empty() ? Json() : Json(row.event->name));
   add("estimated", row.reading.estimated ? Json(true) : Json());
@@ -35,7 +35,7 @@ Json span_arguments(const Row& row) {
 /// Empty for the runtime's own track.
 std::string own_track(const Row& row, bool is_scaled) {
   if (!row.reading.own_unit && !row.reading.estimated) return {};
-  const std::string backend = row.backend.value_or("backend");
+  const std::string backend = row.location.backend.value_or("backend");
   if (row.reading.estimated) return backend + ": estimates, placed at the delegate call";
   return fmt::format("{}: own clock in {}, placed at the delegate call{}", backend,
                      name_of(*row.reading.own_unit), is_scaled ? " and scaled to fit it" : "");

@@ -24,7 +24,7 @@ std::vector<SampleSet::Frame> sample_frames(const Group& group, const Work& work
   std::string path;
   for (const std::string& name : std::span(names).first(names.size() - 1))
     frames.push_back({path += (path.empty() ? "" : ".") + name});
-  const Frame* source = work.place.symbol->shown_source();
+  const Frame* source = work.nearest_location->shown_source();
   frames.push_back(source == nullptr ? SampleSet::Frame{names.back()}
                                      : SampleSet::Frame{names.back(), source->file, source->line});
   return frames;
@@ -34,14 +34,14 @@ Keyed<std::string> sample_labels(const Group& group, const Work& work) {
   Keyed<std::string> labels = {{"backend", key_of(work, {By::kBackend}).text}};
   if (group.method) labels.emplace_back("method", *group.method);
   if (group.phase) labels.emplace_back("phase", *group.phase);
-  if (const auto& original = work.row().symbol.original_op) labels.emplace_back("original_op", *original);
+  if (const auto& original = work.location().original_op) labels.emplace_back("original_op", *original);
   return labels;
 }
 
 std::size_t own_clock_measure(const Work& work, std::vector<SampleSet::Measure>& measures) {
   const Unit unit = work.own_unit.value_or(Unit::kTicks);
   const std::string name =
-      fmt::format("{}_{}", work.place.backend.value_or("backend"), is_time(unit) ? "time" : name_of(unit));
+      fmt::format("{}_{}", work.backend().value_or("backend"), is_time(unit) ? "time" : name_of(unit));
   const auto position = static_cast<std::size_t>(
       std::ranges::find(measures, name, &SampleSet::Measure::name) - measures.begin());
   if (position == measures.size())

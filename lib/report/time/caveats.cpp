@@ -17,7 +17,7 @@ namespace etinspect {
 namespace {
 
 std::string why_opaque(const Row& call) {
-  if (call.backend && logs_nothing(*call.backend))
+  if (call.location.backend && logs_nothing(*call.location.backend))
     return "it logs nothing about its inside, however it is built; only its vendor's profiler can see in";
   if (call.rules == nullptr)
     return "it logged nothing about its inside. If it can, build it with ET_EVENT_TRACER_ENABLED and turn "
@@ -32,9 +32,9 @@ void add_delegate_notes(const Group& group, std::vector<Line>& notes) {
   std::map<std::string, std::string> opaque;
   std::set<std::string_view> estimates;
   for (const Work& work : group.work) {
-    if (work.row().reading.estimated) estimates.insert(work.row().rules->estimate_note);
-    if (work.is_opaque && work.row().kind == Kind::kDelegate)
-      opaque.emplace(work.place.backend.value_or("A delegate"), why_opaque(work.row()));
+    if (work.main_row().reading.estimated) estimates.insert(work.main_row().rules->estimate_note);
+    if (work.is_opaque && work.main_row().kind == Kind::kDelegate)
+      opaque.emplace(work.backend().value_or("A delegate"), why_opaque(work.main_row()));
   }
   for (const auto& [name, why] : opaque) notes.push_back(note(fmt::format("{} is opaque: {}.", name, why)));
   for (const std::string_view how : estimates) notes.push_back(note(fmt::format("≈ estimated: {}.", how)));
@@ -54,8 +54,8 @@ std::string describe(const Overview& overview, const Group& group, const Disturb
       "the medians",
       names.size() == 1 ? "Run" : "Runs", first_few(names, kListed), group.title(),
       names.size() == 1 ? "was" : "were", work.name(),
-      work.place.module.value_or("").empty() ? "" : " in " + *work.place.module,
-      overview.time(disturbance.ticks), overview.time(disturbance.usual));
+      work.module().value_or("").empty() ? "" : " in " + *work.module(), overview.time(disturbance.ticks),
+      overview.time(disturbance.usual));
 }
 
 std::string describe_pooled_phases(const Group& group) {
@@ -104,7 +104,8 @@ std::vector<Line> caveats(const Overview& overview, const Group& group) {
       lines.push_back(caution(describe(overview, group, *disturbance) + "."));
   }
   add_delegate_notes(group, lines);
-  if (std::ranges::any_of(group.work, [](const Work& work) { return work.place.symbol->has_outer_module(); }))
+  if (std::ranges::any_of(group.work,
+                          [](const Work& work) { return work.nearest_location->has_outer_module(); }))
     lines.push_back(note(fmt::format("Some rows may be in a deeper module: {}.", kOuterModuleAdvice)));
   return lines;
 }

@@ -79,7 +79,9 @@ struct EventItem {
   }
 
   [[nodiscard]] std::vector<NodeItem> nodes() const {
-    return mapped(row->symbol.nodes, [&](auto* node) { return NodeItem{node, row->symbol.shapes_known}; });
+    return mapped(row->location.nodes, [&](auto* node) {
+      return NodeItem{node, row->location.shapes_known};
+    });
   }
 
   [[nodiscard]] Json metadata_in(const Run* run) const {
@@ -106,15 +108,15 @@ struct EventItem {
         .add("kind", "method, operator, kernel, delegate, backend, control or other",
              [](auto& item) { return item.row->kind; })
         .add("instruction", [](auto& item) { return item.row->event->instruction; })
-        .add("backend", [](auto& item) { return item.row->backend; })
-        .add("debug_handles", [](auto& item) { return item.row->symbol.handles; })
-        .add("link", "exact, inferred or none", [](auto& item) { return item.row->symbol.link; })
+        .add("backend", [](auto& item) { return item.row->location.backend; })
+        .add("debug_handles", [](auto& item) { return item.row->location.handles; })
+        .add("link", "exact, inferred or none", [](auto& item) { return item.row->location.link; })
         .add<&EventItem::nodes>("nodes")
         .add("op", [](auto& item) { return op_name(item.row->op()); })
         .searched()
-        .add("module", [](auto& item) { return item.row->symbol.module; })
+        .add("module", [](auto& item) { return item.row->location.module; })
         .searched()
-        .add("source", [](auto& item) { return source_line(item.row->symbol.source); })
+        .add("source", [](auto& item) { return source_line(item.row->location.source); })
         .add("unit", [](auto& item) { return item.scale.unit; })
         .add("runs", [](auto& item) { return item.block->runs.size(); })
         .add("calls", [](auto& item) { return item.per_run(item.row->total_calls); })
@@ -141,7 +143,7 @@ struct EventItem {
         .with("--samples")
         .later()
         .add("original_op", "As its author called it, before decomposition",
-             [](auto& item) { return item.row->symbol.original_op; })
+             [](auto& item) { return item.row->location.original_op; })
         .include(cost_fields)
         .add("device", kDeviceDoc, [](auto& item) { return item.row->reading.device; });
   }

@@ -19,7 +19,7 @@ Line fact(const std::string& name, std::string value) {
 /// Core ML, for one, shares a model out among devices.
 std::vector<Line> device_lines(const Overview& overview, const Group& group) {
   if (std::ranges::none_of(group.work,
-                           [](const Work& work) { return work.row().reading.device.has_value(); }))
+                           [](const Work& work) { return work.main_row().reading.device.has_value(); }))
     return {};
   std::vector<Bucket> devices = roll_up(group, {By::kDevice});
   std::ranges::stable_sort(devices, std::greater(), &Bucket::typical);
@@ -30,14 +30,14 @@ std::vector<Line> device_lines(const Overview& overview, const Group& group) {
   std::vector<Line> lines = {fact_line("devices", shares)};
   std::vector<std::pair<double, const Work*>> on_cpu;
   for (const Work& work : group.work) {
-    if (work.place.device == Device::kCpu) on_cpu.emplace_back(group.typical(work), &work);
+    if (work.device == Device::kCpu) on_cpu.emplace_back(group.typical(work), &work);
   }
   if (on_cpu.empty()) return lines;
   std::ranges::stable_sort(on_cpu, std::greater(), [](const auto& layer) { return layer.first; });
   constexpr std::size_t kListed = 3;
   std::vector<Line> layers;
   for (const auto& [ticks, work] : std::span(on_cpu).first(std::min(on_cpu.size(), kListed))) {
-    const std::string module = work->place.linked() ? work->place.module.value_or("") : "";
+    const std::string module = work->location().is_linked() ? work->module().value_or("") : "";
     layers.push_back(fact(work->name() + (module.empty() ? "" : " in " + module), overview.time(ticks)));
   }
   if (on_cpu.size() > kListed) layers.push_back({{fmt::format("{} more", on_cpu.size() - kListed)}});

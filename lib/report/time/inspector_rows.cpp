@@ -38,7 +38,7 @@ struct InspectorItem {
 
   [[nodiscard]] std::string op_types() const {
     std::vector<std::string> ops;
-    for (const Node* node : row->symbol.nodes) ops.push_back("'" + node->op + "'");
+    for (const Node* node : row->location.nodes) ops.push_back("'" + node->op + "'");
     return "[" + join(ops, ", ") + "]";
   }
 
@@ -57,7 +57,7 @@ struct InspectorItem {
              [](auto& item) {
                return std::string_view(item.row->event->naming == Naming::kName ? "False" : "True");
              })
-        .add("delegate_backend_name", [](auto& item) { return item.row->backend; })
+        .add("delegate_backend_name", [](auto& item) { return item.row->location.backend; })
         .add<&InspectorItem::starts>("start_time");
   }
 };

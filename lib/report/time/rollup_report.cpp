@@ -30,16 +30,17 @@ struct BucketItem {
   [[nodiscard]] bool is_inferred() const {
     return bucket.key.is_symbol && needs_symbols(by) &&
            std::ranges::any_of(bucket.work,
-                               [](const Work* work) { return work->place.link == Link::kInferred; });
+                               [](const Work* work) { return work->location().link == Link::kInferred; });
   }
 
   [[nodiscard]] bool is_estimated() const {
-    return std::ranges::any_of(bucket.work, [](const Work* work) { return work->row().reading.estimated; });
+    return std::ranges::any_of(bucket.work,
+                               [](const Work* work) { return work->main_row().reading.estimated; });
   }
 
   [[nodiscard]] std::optional<std::string_view> line_text() const {
     if (by != By::kSource || !bucket.key.is_symbol) return std::nullopt;
-    return bucket.work.front()->place.symbol->source->text;
+    return bucket.work.front()->nearest_location->source->text;
   }
 
   [[nodiscard]] Text key_cell() const {
@@ -51,7 +52,7 @@ struct BucketItem {
     if (by == By::kModule && text.empty()) text = "(root)";
     if (by == By::kSource && bucket.key.is_symbol) text = without_folder(text);
     if (by == By::kShape && bucket.key.is_symbol)
-      text = shape_with_bounds(*bucket.work.front()->place.symbol->type);
+      text = shape_with_bounds(*bucket.work.front()->nearest_location->type);
     return {text + (is_inferred() ? " ~" : "") + (is_estimated() ? " ≈" : ""),
             bucket.key.is_symbol ? Style::kPlain : Style::kDim};
   }

@@ -40,14 +40,14 @@ std::vector<WorkItem> work_items(const Overview& overview, const Group& group,
 }
 
 std::optional<std::string> kernel_label(const WorkItem& item) {
-  const Row& row = item.work->row();
-  return row.kind == Kind::kBackend ? row.label() : row.backend;
+  const Row& row = item.work->main_row();
+  return row.kind == Kind::kBackend ? row.label() : row.location.backend;
 }
 
 double calls_of(const WorkItem& item) { return item.work->role == Role::kRuntime ? 1 : item.work->calls; }
 
 void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
-  table.footnote([](auto& item) { return item.work->place.link == Link::kInferred; },
+  table.footnote([](auto& item) { return item.work->location().link == Link::kInferred; },
                  "~ inferred from the order or the names of the kernels.");
   table.footnote(
       [](auto& item) {
@@ -59,16 +59,16 @@ void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
   table.compose({linked ? "op" : "event", 0, Fit::kCutEnd}, [](const WorkItem& item) {
     const Role role = item.work->role;
     const bool is_named =
-        !item.work->holds_layers && item.work->row().reading.remark != Remark::kTransfer &&
+        !item.work->holds_layers && item.work->main_row().reading.remark != Remark::kTransfer &&
         (role == Role::kKernel || role == Role::kBackendKernel || role == Role::kApplication);
-    return Text{(item.work->row().reading.estimated ? "≈ " : "") + item.work->name(),
+    return Text{(item.work->main_row().reading.estimated ? "≈ " : "") + item.work->name(),
                 is_named ? Style::kPlain : Style::kDim};
   });
   table.compose({.heading = "part of", .expendable = 2, .fit = Fit::kCutEnd, .style = Style::kDim},
                 [](auto& item) { return Text{std::string(item.work->whole_op())}; });
   table.compose(module_look(),
-                [](auto& item) { return module_cell(item.work->place.module, item.work->place.link); });
-  if (table.has([](auto& item) { return item.work->row().reading.estimated; })) table.show("device");
+                [](auto& item) { return module_cell(item.work->module(), item.work->location().link); });
+  if (table.has([](auto& item) { return item.work->main_row().reading.estimated; })) table.show("device");
   table.show("source", source_look(1));
   if (table.has([](auto& item) { return calls_of(item) != 1; })) table.show("calls", {.expendable = 3});
   table.show("shape", aside(6, Fit::kWhole));
@@ -78,8 +78,8 @@ void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
   });
   // Only the instruction tells one partition's phases from another's.
   const auto is_unlinked_phase = [](const WorkItem& item) {
-    const Row& row = item.work->row();
-    return item.work->role == Role::kBackendKernel && !item.work->place.linked() &&
+    const Row& row = item.work->main_row();
+    return item.work->role == Role::kBackendKernel && !item.work->location().is_linked() &&
            (row.rules == nullptr || row.reading.is_phase);
   };
   if (!linked || table.has(is_unlinked_phase)) table.show("instruction", aside(2));
@@ -155,28 +155,29 @@ void WorkItem::declare(Fields<WorkItem>& fields) {
       .searched()
       .add("role", "kernel, backend, inserted, remainder, opaque, runtime, application or unprofiled",
            [](auto& item) { return item.work->role; })
-      .add("name", "As logged", [](auto& item) { return item.work->row().event->name; })
+      .add("name", "As logged", [](auto& item) { return item.work->main_row().event->name; })
       .searched()
       .add<kernel_label>("label", "A backend's name for it")
       .searched()
-      .add("kind", [](auto& item) { return item.work->row().kind; })
+      .add("kind", [](auto& item) { return item.work->main_row().kind; })
       .add("instruction",
            [](auto& item) {
-             return item.work->role == Role::kRuntime ? std::nullopt : item.work->row().event->instruction;
+             return item.work->role == Role::kRuntime ? std::nullopt
+                                                      : item.work->main_row().event->instruction;
            })
-      .add("backend", [](auto& item) { return item.work->place.backend; })
-      .add("link", "exact, inferred or none", [](auto& item) { return item.work->place.link; })
-      .add("op", [](auto& item) { return op_name(item.work->place.op); })
+      .add("backend", [](auto& item) { return item.work->backend(); })
+      .add("link", "exact, inferred or none", [](auto& item) { return item.work->location().link; })
+      .add("op", [](auto& item) { return op_name(item.work->op); })
       .searched()
-      .add("module", [](auto& item) { return item.work->place.module; })
+      .add("module", [](auto& item) { return item.work->module(); })
       .searched()
-      .add("source", [](auto& item) { return source_line(*item.work->place.symbol); })
+      .add("source", [](auto& item) { return source_line(*item.work->nearest_location); })
       .add("shape",
            [](auto& item) {
-             return shape_of(item.work->row().kind == Kind::kDelegate ? nullptr
-                                                                      : item.work->row().symbol.type);
+             return shape_of(item.work->main_row().kind == Kind::kDelegate ? nullptr
+                                                                           : item.work->location().type);
            })
-      .add("estimated", [](auto& item) { return item.work->row().reading.estimated; })
+      .add("estimated", [](auto& item) { return item.work->main_row().reading.estimated; })
       .add("unit", [](auto& item) { return item.scale.unit; })
       .add<calls_of>("calls")
       .add("self", "The mean per inference", [](auto& item) { return amount(item.work->mean, item.scale); })
@@ -186,11 +187,11 @@ void WorkItem::declare(Fields<WorkItem>& fields) {
       .add<&WorkItem::typical_share>("typical_share", "Of the sum of `typical`")
       .include(summary_fields)
       .add("original_op", "As its author called it, before decomposition",
-           [](auto& item) { return item.work->row().symbol.original_op; })
+           [](auto& item) { return item.work->location().original_op; })
       .include(cost_fields)
       .add("samples", [](auto& item) { return item.scale.all(item.group->series(*item.work).ticks); })
       .with("--samples")
-      .add("device", kDeviceDoc, [](auto& item) { return item.work->place.device; });
+      .add("device", kDeviceDoc, [](auto& item) { return item.work->device; });
 }
 
 std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group) {

@@ -24,7 +24,8 @@ struct WorkItem {
   [[nodiscard]] const Summary& times() const;
   [[nodiscard]] Cost cost() const { return overview->costs.of(*work, *group); }
   [[nodiscard]] Rates rates() const {
-    return rates_of(cost(), typical, work->row().column->ticks, work->own_unit, overview->profile.timebase);
+    return rates_of(cost(), typical, work->main_row().column->ticks, work->own_unit,
+                    overview->profile.timebase);
   }
   static void declare(Fields<WorkItem>& fields);
 };
