@@ -3,10 +3,12 @@
 import json
 import os
 import subprocess
+from collections.abc import Sequence
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
-__all__ = ["Error", "report"]
+__all__ = ["Error", "report", "save_eager_values"]
 
 
 class Error(Exception):
@@ -44,3 +46,28 @@ def report(*args: str | float | os.PathLike[str]) -> dict[str, Any]:
     except ValueError:
         raise Error(f"`inspect {' '.join(words)}` printed no report") from None
     return document
+
+
+def save_eager_values(
+    source: str | os.PathLike[str],
+    archive: str | os.PathLike[str],
+    inputs: object = None,
+    imports: Sequence[str] = (),
+) -> None:
+    """Runs a model's graph under eager PyTorch, and writes its values for `inspect compare --against`.
+
+    >>> save_eager_values("model.profile", "eager.npz")
+
+    `source` is an ETRecord, or a recording's folder. `inputs` is one of these:
+
+    - None: those of the folder's logged values, or else the ETRecord's own;
+    - a tuple of the method's inputs;
+    - a list of such tuples, for a method that keeps state such as a KV cache. The last call is saved;
+    - an .npz, or a folder of them, as `etinspect-record --inputs` takes;
+    - a dict with one of those for each method to run.
+
+    `imports` names the modules that register operators of your own. It needs ExecuTorch and PyTorch.
+    """
+    from etinspect._eager import save_values
+
+    save_values(Path(source), Path(archive), inputs, imports)

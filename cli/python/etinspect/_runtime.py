@@ -107,9 +107,10 @@ class Model:
         except RuntimeError as problem:
             raise Error(f"{job.name}: ExecuTorch cannot load it: {problem}") from None
 
-    def run(self, call: Call, arguments: list[object]) -> None:
+    def run(self, call: Call, arguments: list[object]) -> list[object]:
+        """The results are in the method's own memory, so its next call overwrites them."""
         try:
-            self.module.run_method(call.method.name, arguments, clone_outputs=False)
+            return list(self.module.run_method(call.method.name, arguments, clone_outputs=False))
         except RuntimeError as problem:
             raise Error(f"{self._job.name}: {_failure(call, problem)}") from None
 
@@ -175,18 +176,22 @@ def turns(workloads: Sequence[Workload], warming_up: bool) -> list[tuple[int, in
 def record(jobs: Sequence[Job], dumps: Sequence[Path], cold_dumps: Sequence[Path]) -> None:
     """The jobs take turns, and the first is loaded first. A cold dump gets the load and the warm-up."""
     bindings = start(jobs)
-    prepared = []
-    for job in jobs:
-        arguments = arguments_for(job, job.workload.calls())
-        prepared.append([[(call, arguments[call]) for call in request] for request in job.workload.requests])
+    # A set of inputs may not fit in memory, so each file after the first is read just before its call.
+    prepared = [
+        arguments_for(
+            job, [call for at, call in enumerate(job.workload.calls()) if at == 0 or not call.inputs]
+        )
+        for job in jobs
+    ]
     models = [Model(bindings, job, traced=True) for job in jobs]
     workloads = [job.workload for job in jobs]
     total = sum(len(each.calls()) * (each.warmup + each.runs) for each in workloads)
     made, told_at = 0, time.monotonic()
     for warming_up, paths in ((True, cold_dumps), (False, dumps)):
         for side, request in turns(workloads, warming_up):
-            for call, call_arguments in prepared[side][request]:
-                models[side].run(call, call_arguments)
+            for call in workloads[side].requests[request]:
+                arguments = prepared[side] if call in prepared[side] else arguments_for(jobs[side], [call])
+                models[side].run(call, arguments[call])
                 made += 1
                 if time.monotonic() - told_at > SECONDS_BETWEEN_PROGRESS:
                     _process.tell_progress(made / total)

@@ -75,3 +75,13 @@ def show_comparison(output: Path, threshold: float) -> None:
 def show_sweep(output: Path) -> None:
     trend = ["trend", _operand(output)]
     _show([trend], [[*trend, "--by", "op"]])
+
+
+def suggest_value_commands(folders: list[Path], is_pair: bool) -> None:
+    """Continues the list of commands to try, for the recordings that have values."""
+    operands = [_operand(folder) for folder in folders]
+    commands = [["tensors", operand] for operand in operands[-1:]]
+    if is_pair and len(operands) == 2:
+        commands.append(["compare", operands[1], "--against", operands[0]])
+    for command in commands:
+        print(printable(f"  inspect {shlex.join(command)}"))

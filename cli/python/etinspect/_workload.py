@@ -1,5 +1,6 @@
 """Decides which calls to make, from the user's options and what `inspect program` says of a program."""
 
+import math
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,6 +85,9 @@ def plan(
     if not wishes.inputs:
         _check_inputs_can_be_made_up(one_round.methods())
     warmup, runs = (1, 3) if one_round.generates_text() else (3, 20)
+    if wishes.inputs:
+        # A round is the whole set, so a large set needs fewer rounds for as many runs.
+        warmup, runs = (math.ceil(count / len(wishes.inputs)) for count in (warmup, runs))
     return Workload(
         one_round.requests, warmup if wishes.warmup is None else wishes.warmup, wishes.runs or runs
     )

@@ -10,7 +10,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from etinspect import Error, _fitting, _folder, _runtime, _session, _signals, _sources, _stopping, _summary
+from etinspect import (
+    Error,
+    _fitting,
+    _folder,
+    _input_set,
+    _runtime,
+    _session,
+    _signals,
+    _sources,
+    _stopping,
+    _summary,
+    _values,
+)
+from etinspect._calls import methods_of
 from etinspect._session import Recording, Schedule
 from etinspect._terminal import say
 from etinspect._workload import Wishes, plan
@@ -25,6 +38,7 @@ EXAMPLES = """examples:
   etinspect-record model.pte
   etinspect-record old.pte new.pte -o runs && inspect diff runs --fail-above 2%
   etinspect-record llama.pte --prompt 128 --steps 64
+  etinspect-record int8.pte --values --inputs photos && inspect compare int8.profile --against float.profile
   etinspect-record model.pte --size 16,128,1024 -o sweep
 """
 
@@ -102,7 +116,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     each("--etrecord", help="its ETRecord, once for each program; default: one beside it that fits")
     each("--ptd", help="a file of its external weights, as many for each program; default: those beside it")
-    each("--inputs", help="an .npz of its inputs, in order, once or for each program; default: made up")
+    each(
+        "--inputs",
+        help="an .npz of its inputs, in order, or a folder with one for each request; "
+        "once or for each program; default: made up",
+    )
     each("--requests", help="the calls to make, as in recording.json, once or for each program")
     add("--method", action="append", default=[], metavar="NAME", help="run this method; default: all of them")
     count("--runs", help="timed runs in each process; default: 20, or 3 generations of a language model")
@@ -132,6 +150,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--threshold", type=_share, metavar="PERCENT", help="the --fail-above of that gate; default: 2%%")
     add("--separate", action="store_true", help="give each of two builds processes of its own")
+    add("--values", action="store_true", help="also log values, those inside XNNPACK partitions too")
+    add("--tap", type=_path, metavar="FILE", help="only write a program that logs those, to run on a device")
+    add(
+        "--module",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="log only the inner values of this module; default: all",
+    )
     add(
         "--import",
         dest="imports",
@@ -157,6 +184,13 @@ def _refuse_options_without_effect(options: argparse.Namespace) -> None:
             raise Error(f"--{option} is for two builds")
     if options.threshold and options.processes:
         raise Error("--threshold and --processes both decide how many processes there are; give one")
+    if options.module and not (options.values or options.tap):
+        raise Error("--module chooses the inner values to log; give --values or --tap too")
+    if options.tap and (options.new or _is_sweep(options)):
+        raise Error("--tap writes one program; give one build, and no list of sizes or threads")
+    for option in ("values", "output", "runs", "warmup", "processes") if options.tap else ():
+        if getattr(options, option) not in (None, False):
+            raise Error(f"--tap only writes a program and records nothing, so --{option} has no effect")
     if options.axis and not options.size:
         raise Error("--axis says where --size applies; give --size too")
     if len(options.size) > 1 and len(options.threads) > 1:
@@ -169,7 +203,7 @@ def _for_each_program(option: str, given: list[Path], programs: int, may_share: 
     if len(given) not in (0, programs) and not (may_share and len(given) == 1):
         raise Error(f"give {option} once for each program")
     for path in given:
-        if not path.is_file():
+        if not (path.is_file() or (option == "--inputs" and path.is_dir())):
             raise Error(f"{path}: no such file")
     return [given[side % len(given)] if given else None for side in range(programs)]
 
@@ -209,7 +243,7 @@ def _builds(options: argparse.Namespace) -> list[Build]:
         sources = _sources.find(program, etrecord, weights)
         wishes = Wishes(
             methods=tuple(options.method),
-            inputs=(inputs,) if inputs else (),
+            inputs=_input_set.files_of(inputs) if inputs else (),
             requests=requests,
             runs=options.runs,
             warmup=options.warmup,
@@ -262,8 +296,22 @@ def _recordings_of(build: Build, options: argparse.Namespace, workspace: Path) -
             yield Recording("", build.sources, replace(job, workload=workload, threads=threads), described)
 
 
+def _tap(options: argparse.Namespace) -> None:
+    (etrecord,) = _for_each_program("--etrecord", options.etrecord, 1, may_share=False)
+    sources = _sources.find(options.program, etrecord, *_weights_for_each_program(options.ptd, 1))
+    methods = list(dict.fromkeys(options.method or methods_of(sources.facts)))
+    # Inputs that the user gave must be usable. Made-up ones only serve a check, which may be left out.
+    given = _builds(options) if options.inputs or options.requests or options.method else None
+
+    def job_for_the_check(workspace: Path) -> _runtime.Job:
+        _runtime.executorch_version()
+        return next(_recordings_of((given or _builds(options))[0], options, workspace)).job
+
+    with _about(sources.program):
+        _values.write_tapped(sources, options.tap, methods, options.module, job_for_the_check)
+
+
 def _record(options: argparse.Namespace) -> None:
-    _refuse_options_without_effect(options)
     builds, parts, schedule = _builds(options), _parts(options), _schedule(options)
     output = options.output or Path(f"{builds[-1].sources.program.stem}.profile")
     build_of_each_part = builds if options.new else builds * len(parts)
@@ -278,7 +326,15 @@ def _record(options: argparse.Namespace) -> None:
         unnamed = [each for build in builds for each in _recordings_of(build, options, workspace)]
         recordings = [replace(each, part=part) for part, each in zip(parts, unnamed, strict=True)]
         recordings = _session.stage(recordings, staged)
+        loggers = []
+        for each in recordings if options.values else []:
+            with _about(each.sources.program):
+                loggers.append((_values.ValueLogger(each.sources, each.job, options.module), each))
         descriptions = _session.record(recordings, schedule, staged)
+        with_values = []
+        for logger, each in loggers:
+            with _about(each.sources.program):
+                with_values += [output / each.part] if logger.log_into(staged / each.part) else []
         # Whatever is in a part of `staged` by now is published with it, and listed as the recorder's.
         _folder.publish(staged, output, descriptions)
 
@@ -290,13 +346,15 @@ def _record(options: argparse.Namespace) -> None:
         _summary.show_sweep(output)
     else:
         _summary.show_profile(output, recordings[0].job.workload.generates_text())
+    _summary.suggest_value_commands(with_values, is_pair=bool(options.new))
 
 
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_intermixed_args(arguments)
     try:
         with _signals.raising():
-            _record(options)
+            _refuse_options_without_effect(options)
+            (_tap if options.tap else _record)(options)
             sys.stdout.flush()
     except Error as problem:
         say(str(problem))
