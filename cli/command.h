@@ -37,15 +37,6 @@ class Command {
   [[nodiscard]] virtual std::vector<ReportSchema> schemas() const = 0;
   virtual Outcome run(Inputs& inputs, Outputs& outputs) = 0;
 
-  /// The options that help and completions offer.
-  std::vector<OptionGroup> offered_options() {
-    std::vector<OptionGroup> groups = options();
-    for (OptionGroup& group : groups)
-      std::erase_if(group.options, [](const Option& option) { return option.is_hidden; });
-    std::erase_if(groups, [](const OptionGroup& group) { return group.options.empty(); });
-    return groups;
-  }
-
   InputOptions input;
   OutputOptions output;
 };

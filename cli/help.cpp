@@ -66,7 +66,7 @@ std::string help_text(Command& command, bool is_top_level, std::optional<std::si
   text += "\nExamples:\n";
   for (const Example& example : usage.examples)
     text += fmt::format("  # {}\n  {}\n", example.purpose, example.line);
-  for (const OptionGroup& group : command.offered_options()) {
+  for (const OptionGroup& group : command.options()) {
     text += fmt::format("\n{}:\n", group.title);
     for (const Option& option : group.options)
       text += wrapped("  " + usage_of(option), description_of(option), kIndent, room);

@@ -44,12 +44,8 @@ Option format_option(OutputOptions& output, const Honours& honours) {
   return option;
 }
 
-Option extra_field_option(std::string_view name, std::string_view help, OutputOptions& output,
-                          bool is_honoured) {
-  return {name,        "",
-          help,        [&output, name](const std::string&) { output.extra_fields.emplace_back(name); },
-          {},          false,
-          !is_honoured};
+Option extra_field_option(std::string_view name, std::string_view help, OutputOptions& output) {
+  return {name, "", help, [&output, name](const std::string&) { output.extra_fields.emplace_back(name); }};
 }
 
 }  // namespace
@@ -67,11 +63,6 @@ Option text_option(std::string_view names, std::string_view value, std::string_v
 
 Option flag_option(std::string_view names, std::string_view help, bool& target) {
   return {names, "", help, [&target](const std::string&) { target = true; }};
-}
-
-OptionGroup hidden(OptionGroup group) {
-  for (Option& option : group.options) option.is_hidden = true;
-  return group;
 }
 
 Option unit_option(OutputOptions& output) {
@@ -158,7 +149,7 @@ OptionGroup clock_options(LinkOptions& link, OutputOptions& output) {
 
 OptionGroup output_options(OutputOptions& output, const Honours& honours) {
   Selection& selection = output.selection;
-  return {
+  OptionGroup group = {
       "Output",
       {format_option(output, honours),
        {"--json", "", "The same as --format json",
@@ -174,8 +165,6 @@ OptionGroup output_options(OutputOptions& output, const Honours& honours) {
         [&](const std::string& text) {
           for (const std::string_view column : split(text, ',')) selection.columns.emplace_back(trim(column));
         }},
-       extra_field_option("--samples", "Add each run's time and metadata", output, honours.samples),
-       extra_field_option("--stacks", "Add each node's whole stack trace", output, honours.stacks),
        repeatable(
            {"--tag", "KEY=VALUE", "Add a constant field to every row",
             [&](const std::string& text) { selection.tags.push_back(split_assignment(text, "KEY=VALUE")); }}),
@@ -188,6 +177,11 @@ OptionGroup output_options(OutputOptions& output, const Honours& honours) {
                    "Leave this warning out",
                    [&](const std::string& text) { output.ignored_warnings.push_back(text); },
                    {warning::kAll.begin(), warning::kAll.end()}})}};
+  if (honours.samples)
+    group.options.push_back(extra_field_option("--samples", "Add each run's time and metadata", output));
+  if (honours.stacks)
+    group.options.push_back(extra_field_option("--stacks", "Add each node's whole stack trace", output));
+  return group;
 }
 
 }  // namespace etinspect

@@ -26,8 +26,6 @@ struct Option {
   std::function<void(const std::string&)> apply;
   std::vector<std::string> choices;
   bool repeats = false;
-  /// For one that a release took without effect. It is still taken, but not offered.
-  bool is_hidden = false;
 };
 
 struct OptionGroup {
@@ -61,7 +59,6 @@ inline Option repeatable(Option option) {
   return option;
 }
 
-OptionGroup hidden(OptionGroup group);
 std::size_t parse_count(const std::string& text);
 
 // What several commands share. An empty path was not given.

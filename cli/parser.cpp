@@ -62,7 +62,7 @@ void parse_options(Command& command, std::vector<std::string> arguments) {
       };
       if (std::ranges::any_of(split(option.names, ','), is_used))
         declared.emplace_back(&option, declare(app, option));
-      if (!option.is_hidden) names.emplace_back(main_name(option));
+      names.emplace_back(main_name(option));
     }
   }
   // CLI11 would take the next word for the value, and `--output="$UNSET" *.etdp` must not name a dump.

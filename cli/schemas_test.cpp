@@ -35,7 +35,7 @@ TEST_CASE("help offers only what a command honours", "[cli]") {
   CHECK_THAT(inspect({"runs", "--help"}).out, !says("folded") && !says("--samples") && !says("--stacks"));
   CHECK_THAT(inspect({"diff", "--help"}).out, says("html") && !says("folded"));
   CHECK_THAT(inspect({"tensors", "--help"}).out, !says("--frequency"));
-  CHECK(inspect(Arguments{"runs", "--samples", "--stacks"} + linked("mlp")).status == 0);
+  CHECK_THAT(refusal(Arguments{"runs", "--samples"} + linked("mlp")), says("has no option --samples"));
 }
 
 }  // namespace etinspect::testing

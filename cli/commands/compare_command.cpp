@@ -60,11 +60,7 @@ class CompareCommand final : public Command {
          parsed_option("--rtol", "X", "The relative part of that", tolerances_.relative, parse_tolerance),
          parsed_option("--min-snr", "DB", "Fail where the signal-to-noise ratio is lower",
                        tolerances_.least_snr, parse_decibels)}};
-    return {values,
-            gate,
-            record_options(input),
-            run_options(input),
-            hidden(clock_options(input.link, output)),
+    return {values, gate, record_options(input), run_options(input),
             output_options(output, {.stacks = true})};
   }
 

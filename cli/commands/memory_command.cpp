@@ -29,8 +29,7 @@ class MemoryCommand final : public Command {
         "Rows",
         {choice_option<MemoryBy>("--by", "KEY", "Default: allocator with a dump, else tensor", by_,
                                  kMemoryByNames)}};
-    return {rows, record_options(input), run_options(input), hidden(clock_options(input.link, output)),
-            output_options(output, {{Format::kHtml}})};
+    return {rows, record_options(input), run_options(input), output_options(output, {{Format::kHtml}})};
   }
 
   [[nodiscard]] std::vector<ReportSchema> schemas() const override { return memory_schemas(); }

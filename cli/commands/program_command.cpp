@@ -25,7 +25,7 @@ class ProgramCommand final : public Command {
                                 "Default: method",
                                 [this](const std::string& key) { by_op_ = key == "op"; },
                                 {"method", "op"}}}};
-    return {rows, hidden(record_options(input)), output_options(output)};
+    return {rows, record_options(input), output_options(output)};
   }
 
   [[nodiscard]] std::vector<ReportSchema> schemas() const override {

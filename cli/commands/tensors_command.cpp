@@ -29,8 +29,7 @@ class TensorsCommand final : public Command {
         {debug_buffer_option(debug_buffer_),
          flag_option("--fail-on-nan", "End with status 1 if any value holds a NaN", fail_on_nan_),
          text_option("--save", "FILE", "Write the last selected run's values as a NumPy .npz", save_path_)}};
-    return {values, record_options(input), run_options(input), hidden(clock_options(input.link, output)),
-            output_options(output, {.stacks = true})};
+    return {values, record_options(input), run_options(input), output_options(output, {.stacks = true})};
   }
 
   [[nodiscard]] std::vector<ReportSchema> schemas() const override { return {tensors_schema()}; }

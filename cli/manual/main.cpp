@@ -17,7 +17,7 @@ struct CommandHelp : Usage {
 
 std::vector<CommandHelp> all_commands() {
   return mapped(kCommands, [](CommandMaker* make) {
-    return CommandHelp{make()->usage(), make()->offered_options()};
+    return CommandHelp{make()->usage(), make()->options()};
   });
 }
 

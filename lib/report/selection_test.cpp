@@ -14,6 +14,14 @@ TEST_CASE("rows are filtered, sorted, cut and tagged", "[report]") {
   CHECK(report(linked("mlp") + Arguments{"--sort", "module"})["rows"].back()["module"].is_null());
 }
 
+TEST_CASE("tags are the last columns, and replace a descriptive field of their name", "[report]") {
+  const Result csv =
+      inspect(linked("mlp") + Arguments{"--tag", "device=a", "--tag", "b=1", "--format", "csv"});
+  const std::string_view header = before(csv.out, "\n");
+  CHECK(header.ends_with(",device,b"));
+  CHECK(header.find(",device,") == header.rfind(",device,"));
+}
+
 TEST_CASE("a field or a pattern that is wrong is refused", "[report]") {
   CHECK_THAT(refusal(linked("mlp") + Arguments{"--sort", "slef"}), says("no field 'slef'"));
   CHECK_THAT(refusal(linked("mlp") + Arguments{"--columns", "name,x", "--json"}), says("no field 'x'"));

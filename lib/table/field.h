@@ -44,9 +44,6 @@ struct Field {
   bool is_searched = false;
   /// The option without which rows lack the field, if any.
   std::string_view option;
-  /// True if a release had the report without it. Scripts count on the place and the names of their --tag
-  /// columns, so such a field comes after those, and gives way to one of its name.
-  bool is_later = false;
 
   [[nodiscard]] bool is_in(const View& view) const {
     return option.empty() || std::ranges::count(view.options, option) > 0;
@@ -227,11 +224,8 @@ class Fields {
     return *this;
   }
 
-  /// Marks the fields from here on as `Field::is_later`.
-  Fields& later() {
-    are_later_ = true;
-    return *this;
-  }
+  /// Does nothing: tags come after all fields.
+  Fields& later() { return *this; }
 
   /// Adds a run of fields that several reports share.
   Fields& include(void (*add_shared)(Fields&)) {
@@ -243,7 +237,7 @@ class Fields {
 
  private:
   Field& start(std::string_view name, std::string_view doc) {
-    return fields_.emplace_back(Field{.name = name, .doc = doc, .is_later = are_later_});
+    return fields_.emplace_back(Field{.name = name, .doc = doc});
   }
 
   template <typename Get>
@@ -252,7 +246,6 @@ class Fields {
   }
 
   std::vector<Field> fields_;
-  bool are_later_ = false;
 };
 
 /// An item for each of `values`. It derives from their type, or its first member points at one.

@@ -120,21 +120,18 @@ Json Selected::flat(std::size_t row, const Column& column) const {
 
 Selected select_rows(Sheet sheet, const Selection& selection, const View& view) {
   std::vector<Selected::Column> all;
-  const auto is_taken = [&](std::string_view name) {
-    return std::ranges::count(all, name, &Selected::Column::name) > 0;
-  };
-  const auto add_fields = [&](bool later) {
-    for (const Field& field : sheet.fields) {
-      if (field.is_later == later && field.is_in(view) && !is_taken(field.name))
-        all.push_back({std::string(field.name), &field});
-    }
-  };
-  add_fields(false);
+  for (const Field& field : sheet.fields) {
+    if (field.is_in(view)) all.push_back({std::string(field.name), &field});
+  }
   for (const auto& [key, value] : selection.tags) {
-    if (is_taken(key)) fail("--tag: the rows already have a field '{}'", key);
+    // `--tag device=pixel8` is an obvious tag, so it replaces the field `device`. Names and figures stay.
+    if (const auto same = std::ranges::find(all, key, &Selected::Column::name); same != all.end()) {
+      if (same->field == nullptr || same->field->is_figure || same->field->is_searched)
+        fail("--tag: the rows already have a field '{}'", key);
+      all.erase(same);
+    }
     all.push_back({key, nullptr, value});
   }
-  add_fields(true);
   if (selection.filter) filter_rows(sheet, *selection.filter, view);
   if (selection.sort) {
     if (const Field* field = require_column(all, selection.sort->field, "--sort").field)

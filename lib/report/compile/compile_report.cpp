@@ -105,7 +105,6 @@ struct SpanItem : CompileHead {
         .add("share", [](auto& item) { return Share{item.span->self / item.profile->total}; })
         .add("finished", "If not, its time is a lower bound", [](auto& item) { return item.span->finished; })
         .add("args", [](auto& item) { return item.span->args; })
-        .later()
         .add("recompile_reason", "The guard that failed, on a span that compiles a frame again",
              [](auto& item) { return unless_empty(item.span->recompile_reason); });
   }

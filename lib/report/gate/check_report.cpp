@@ -46,7 +46,6 @@ struct RuleItem {
         .add("actual", [](auto& item) { return item.result->actual; })
         .add("pass", "Null if it could not be decided", [](auto& item) { return item.result->passed; })
         .add("reason", "Why not", [](auto& item) { return unless_empty(item.result->reason); })
-        .later()
         .add("at_most", "With all the time that could not be attributed, if there is any",
              [](auto& item) { return item.result->at_most; })
         .add("own_clock", "Such as GPU, if a backend's own clock measured it; a share is of its layers",

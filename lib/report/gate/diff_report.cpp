@@ -124,7 +124,6 @@ struct DiffItem {
         .add("source", [](auto& item) { return source_line(item.row->source); })
         .add("status", "matched, added or removed", [](auto& item) { return item.times().status(); })
         .include(comparison_fields)
-        .later()
         .add<&DiffItem::backend>("backend", "Whose clock it is, if not the runtime's");
   }
 };

@@ -37,7 +37,6 @@ struct ComparedItem {
         .add("problem", "Why no tolerance can be met",
              [](auto& item) { return unless_empty(item.metrics->problem); })
         .add("pass", "Null without a gate", [](auto& item) { return item.compared->passed; })
-        .later()
         .add("snr_capped",
              "snr within +-400 dB, so never the text inf: for tools that give a column one type",
              [](auto& item) { return std::clamp(item.metrics->snr, -kSnrCap, kSnrCap); })
