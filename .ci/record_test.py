@@ -169,7 +169,7 @@ class RecordTest(unittest.TestCase):
         self.record("model.pte")
         np.savez("in.npz", np.ones(2), np.ones(2))
         self.record("model.pte", "--inputs", "in.npz")
-        self.assertEqual(described()["requests"][0][0]["shapes"], [[2], [], [2]])
+        self.assertEqual(described()["requests"][0][0]["shapes"], [[2], None, [2]])
 
     def test_weights_in_two_files_are_merged(self):
         layers = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.Linear(8, 8))
@@ -242,6 +242,24 @@ class RecordTest(unittest.TestCase):
         export(torch.nn.Linear(8, 8), torch.ones(1, 8), external_constants=True)
         self.assertGreater(report("program", "model.pte")["external_bytes"], 0)
         self.assertEqual(self.record("model.pte")["events"]["summary"][0]["runs"], 20)
+
+    def test_quantized_kernels_are_loaded_after_the_runtime(self):
+        # Loaded before it, they make XNNPACK several times slower.
+        import executorch.kernels.quantized  # noqa: F401
+
+        quantize = torch.ops.quantized_decomposed.quantize_per_tensor
+        export(lambda x: quantize(x, 0.1, 0, -128, 127, torch.int8), torch.ones(4))
+        self.record("model.pte")
+        Path("order.py").write_text(
+            "import sys\n"
+            "assert 'executorch.extension.pybindings.portable_lib' in sys.modules\n"
+            "import executorch.kernels.quantized\n"
+        )
+        path = os.pathsep.join([".", os.environ.get("PYTHONPATH", ".")])
+        done = run(
+            "etinspect-record", "model.pte", "--import", "order", env={**os.environ, "PYTHONPATH": path}
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_a_runtime_without_the_tracer_is_named(self):
         # Such a build accepts `enable_etdump`, and writes nothing.

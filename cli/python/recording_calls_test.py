@@ -75,6 +75,19 @@ class PlanTest(unittest.TestCase):
         without_a_cache = program(operators=(), forward=[IDS, POSITIONS, LOGITS])
         self.assertEqual(described(without_a_cache), [[("forward", None, None, 1)]])
 
+    def test_features_and_their_length_are_no_decoder(self):
+        facts = program(forward=[EMBEDDINGS, ONE_POSITION, LOGITS])
+        self.assertEqual(described(facts), [[("forward", None, None, 1)]])
+
+    def test_a_text_encoder_gets_the_prompt_and_the_decoder_its_length(self):
+        facts = program(encoder=[IDS, EMBEDDINGS], text_decoder=[EMBEDDINGS, ONE_ID, ONE_POSITION, LOGITS])
+        (calls,) = plan(facts, Wishes(prompt=20, steps=1)).requests
+        step = ((1, 20, 32), (1, 1), (1,))
+        self.assertEqual(
+            [(call.phase, call.position, call.shapes) for call in calls],
+            [("encode", None, ((1, 20),)), ("prefill", 0, step), ("decode", 1, step)],
+        )
+
     def test_the_defaults_shrink_to_a_small_context(self):
         facts = program(metadata={"get_max_seq_len": 20}, forward=[ONE_ID, ONE_POSITION, LOGITS])
         self.assertEqual(described(facts), [[("forward", "prefill", 1, 10), ("forward", "decode", 1, 10)]])

@@ -37,14 +37,15 @@ class Decoder:
     @staticmethod
     def of(method: Method) -> "Decoder | None":
         ports = list(enumerate(method.inputs))
-        sequences = [at for at, port in ports if holds_token_ids(port) or holds_embeddings(port)]
-        if not sequences:
-            return None
-        tokens = method.inputs[sequences[0]].bounds[1]
-        positions = [
-            at for at, port in ports if port.dtype in INDEX_DTYPES and port.shape in ((1,), (tokens,))
+        readings = [
+            Decoder(method, sequence_at, position_at)
+            for sequence_at, sequence in ports
+            if holds_token_ids(sequence) or holds_embeddings(sequence)
+            for position_at, position in reversed(ports)
+            if position.dtype in INDEX_DTYPES and position.shape in ((1,), sequence.bounds[1:2])
         ]
-        return Decoder(method, sequences[0], positions[-1]) if positions else None
+        # An encoder's result looks like embeddings too, but the positions do not match its length.
+        return max(readings, key=Decoder.has_a_position_for_each_token, default=None)
 
     @property
     def sequence(self) -> Port:
@@ -53,6 +54,9 @@ class Decoder:
     @property
     def most_tokens(self) -> int:
         return self.sequence.bounds[1]
+
+    def has_a_position_for_each_token(self) -> bool:
+        return self.method.inputs[self.position_input].bounds == (self.most_tokens,)
 
     def takes_one_token(self) -> bool:
         return self.sequence.dynamic or self.most_tokens == 1

@@ -2,26 +2,21 @@
 
 text:            decoder(prompt), then decoder(token) for each step
 speech to text:  encoder, then the same; the decoder also takes the encoder's result
+text to text:    encoder(prompt), decoder(start token), then the steps
 multimodal:      encoder, decoder(its result), then embedding and decoder for the prompt and each step
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from etinspect import Error
-from etinspect._calls import Call, Method, Request
+from etinspect._calls import Call, Method, Port, Request
 from etinspect._decoder import Decoder, holds_embeddings, holds_token_ids, with_size
 
-# A program with one of these writes into a tensor, as a decoder does into its KV cache.
-CACHE_WRITERS = (
-    "aten::copy_",
-    "aten::index_copy",
-    "aten::index_put",
-    "aten::slice_scatter",
-    "llama::sdpa_with_kv_cache",
-    "llama::update_cache",
-)
+CACHE_OPERATORS = ("llama::sdpa_with_kv_cache", "llama::update_cache")
+# Without those, a decoder writes into its KV cache with one of these.
+WRITING_OPERATORS = ("aten::copy_", "aten::index_copy", "aten::index_put", "aten::slice_scatter")
 ASSUMED_CONTEXT = 128
 PROMPT_TOKENS = 64
 # Such a decoder starts from a few control tokens, as Whisper does from its language and task.
@@ -34,12 +29,19 @@ def declared_context(facts: dict[str, Any]) -> int | None:
     return next((length for length in lengths if isinstance(length, int) and length > 0), None)
 
 
-def has_a_cache(facts: dict[str, Any]) -> bool:
-    return (
-        declared_context(facts) is not None
+def _decoders(facts: dict[str, Any], methods: list[Method], is_asked_for: bool) -> list[Decoder]:
+    """A signature alone does not make a decoder: a speech model takes features and their length the same way."""
+    found = list(filter(None, map(Decoder.of, methods)))
+    operators = facts["operators"]
+    if (
+        is_asked_for
+        or declared_context(facts)
         or facts["metadata"].get("use_kv_cache") is True
-        or any(operator.startswith(CACHE_WRITERS) for operator in facts["operators"])
-    )
+        or any(each.startswith(CACHE_OPERATORS) for each in operators)
+    ):
+        return found
+    writes_state = any(each.startswith(WRITING_OPERATORS) for each in operators)
+    return [each for each in found if writes_state and each.has_a_position_for_each_token()]
 
 
 @dataclass(frozen=True)
@@ -95,10 +97,10 @@ def _pipeline(prefill: Decoder, decode: Decoder, others: list[Method]) -> Pipeli
     return Pipeline(prefill, decode, tuple(encoders), embedding, sampler)
 
 
-def pipelines(methods: list[Method]) -> list[Pipeline]:
+def pipelines(facts: dict[str, Any], methods: list[Method], is_asked_for: bool) -> list[Pipeline]:
     """One for each decoder, but a method for many tokens and one for a single token make one together."""
-    decoders = sorted(filter(None, map(Decoder.of, methods)), key=lambda each: each.most_tokens)
-    others = [each for each in methods if not Decoder.of(each)]
+    decoders = sorted(_decoders(facts, methods, is_asked_for), key=lambda each: each.most_tokens)
+    others = [each for each in methods if all(each != decoder.method for decoder in decoders)]
     if len(decoders) == 2 and decoders[0].most_tokens == 1 < decoders[1].most_tokens:
         return [_pipeline(decoders[1], decoders[0], others)]
     return [_pipeline(each, each, others) for each in decoders if each.takes_one_token()]
@@ -134,8 +136,51 @@ def _prefill(decoder: Decoder, start: int, tokens: int) -> list[Call]:
     return [decoder.call("prefill", chunk.start, len(chunk)) for chunk in chunks]
 
 
+def _steps(pipeline: Pipeline, start: int, steps: int) -> list[Call]:
+    calls: list[Call] = []
+    for position in range(start, start + steps):
+        calls += _embed(pipeline, "decode", 1)
+        calls.append(pipeline.decode.call("decode", position, 1))
+        calls += _sample(pipeline, "decode")
+    return calls
+
+
+def _encodes_the_prompt(pipeline: Pipeline) -> bool:
+    firsts = [port for encoder in pipeline.encoders for port in encoder.inputs[:1]]
+    takes_text = len(pipeline.encoders) == 1 and any(
+        port.dynamic and holds_token_ids(port) for port in firsts
+    )
+    return takes_text and holds_token_ids(pipeline.decode.sequence)
+
+
+def _text_to_text(pipeline: Pipeline, context: int, prompt: int | None, steps: int | None) -> Request:
+    """The prompt goes into the encoder, as in T5, and the decoder attends to as many places as it had."""
+    (encoder,) = pipeline.encoders
+    most = encoder.inputs[0].bounds[1]
+    length = prompt or min(PROMPT_TOKENS, most)
+    steps = steps or max(1, min(STEPS, context - 1))
+    if length > most:
+        raise Error(f"a prompt of {length} is too long for {encoder.name}, which takes {most} tokens")
+    if steps >= context:
+        raise Error(f"a start token and {steps} steps do not fit its context of {context} tokens")
+
+    def fitted(call: Call, ports: list[Port]) -> Call:
+        shapes = (
+            with_size(shape, 1, length) if port in ports and port.dynamic and shape[1:2] == (most,) else shape
+            for port, shape in zip(call.method.inputs, call.shapes, strict=True)
+        )
+        return replace(call, shapes=tuple(shapes))
+
+    encoding = Call(encoder, encoder.largest_shapes(), "encode")
+    decoding = [*_prefill(pipeline.prefill, 0, 1), *_sample(pipeline, "prefill"), *_steps(pipeline, 1, steps)]
+    attended = [*pipeline.prefill.other_inputs(), *pipeline.decode.other_inputs()]
+    return (fitted(encoding, list(encoder.inputs)), *(fitted(call, attended) for call in decoding))
+
+
 def generation(pipeline: Pipeline, context: int, prompt: int | None, steps: int | None) -> Request:
     """`prompt` counts the text, which follows any image or sound. What is None is chosen to fit `context`."""
+    if _encodes_the_prompt(pipeline):
+        return _text_to_text(pipeline, context, prompt, steps)
     calls: list[Call] = []
     position = 0
     for encoder in pipeline.encoders:
@@ -160,8 +205,5 @@ def generation(pipeline: Pipeline, context: int, prompt: int | None, steps: int 
     calls += _embed(pipeline, "prefill", prompt)
     calls += _prefill(pipeline.prefill, position, prompt)
     calls += _sample(pipeline, "prefill")
-    for at in range(position + prompt, position + prompt + steps):
-        calls += _embed(pipeline, "decode", 1)
-        calls.append(pipeline.decode.call("decode", at, 1))
-        calls += _sample(pipeline, "decode")
+    calls += _steps(pipeline, position + prompt, steps)
     return tuple(calls)

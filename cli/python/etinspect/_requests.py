@@ -15,7 +15,8 @@ MOST_CALLS = 1_000_000
 
 
 def _described(call: Call) -> dict[str, Any]:
-    shapes = [list(shape) for shape in call.shapes]
+    ports = zip(call.method.inputs, call.shapes, strict=True)
+    shapes = [None if port.shape is None else list(shape) for port, shape in ports]
     fields = {"method": call.method.name, "phase": call.phase, "tokens": call.tokens, "shapes": shapes}
     return {key: value for key, value in fields.items() if value is not None}
 

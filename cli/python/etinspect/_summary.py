@@ -16,8 +16,11 @@ Command = list[str]
 
 
 def _in_words(request: Request) -> str:
-    """Such as "encoder; a prompt of 4 tokens in text_decoder; 32 steps in text_decoder"."""
-    words = [call.method.name for call in request if call.phase == "encode"]
+    """Such as "encoder on [1, 80, 3000]; a prompt of 4 tokens in text_decoder; 32 steps in text_decoder"."""
+    encoders = [call for call in request if call.phase == "encode"]
+    words = [
+        f"{call.method.name} on {', '.join(str(list(each)) for each in call.shapes)}" for call in encoders
+    ]
     counted = [call for call in request if call.tokens]
     for (phase, method), calls in itertools.groupby(counted, key=lambda call: (call.phase, call.method.name)):
         tokens = sum(call.tokens or 0 for call in calls)
@@ -35,7 +38,8 @@ def say_what_was_assumed(recording: Recording, calls_are_stated: bool) -> None:
         if any(call.tokens for call in request):
             say(f"{name}: each request was {_in_words(request)}. State others with --requests")
         for call in request:
-            if call.phase in (None, "encode") and call.method.is_dynamic():
+            is_at_bounds = call.method.is_dynamic() and call.shapes == call.method.largest_shapes()
+            if call.phase in (None, "encode") and is_at_bounds:
                 say(
                     f"{name}: {call.method.name} ran on the largest inputs that it takes; "
                     "give typical ones with --size, --inputs or --requests"

@@ -56,7 +56,7 @@ def _made_up(
 ) -> list[Request]:
     """A generation for each decoder, and a call of each method that takes no part in one."""
     wants_text = bool(wishes.prompt or wishes.steps)
-    pipelines = _generation.pipelines(methods) if wants_text or _generation.has_a_cache(facts) else []
+    pipelines = _generation.pipelines(facts, methods, is_asked_for=wants_text)
     if wants_text and not pipelines:
         raise Error("--prompt and --steps are for a method that takes tokens and a position")
     # Where the program declares no context, the user's own numbers are trusted to fit.
