@@ -8,9 +8,11 @@ from pathlib import Path
 from unittest import mock
 
 import etinspect
-from etinspect import Error, _requests, _sizes, _weights
-from etinspect._calls import methods_of
-from etinspect._workload import Wishes, plan
+from etinspect import Error
+from etinspect.files import _weights
+from etinspect.planning import _requests, _sizes
+from etinspect.planning._calls import methods_of
+from etinspect.planning._workload import Wishes, plan
 
 PROGRAMS = Path("testdata/programs")
 

@@ -11,7 +11,9 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from etinspect import Error, _folder, _runtime, _signals
+from etinspect import Error, _signals
+from etinspect.files import _folder
+from etinspect.running import _runtime
 
 BEFORE_SCHEMA = json.dumps(
     {

@@ -11,16 +11,18 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from etinspect import Error, _memory, _process, _runtime, _session, _stopping
-from etinspect._calls import Call, Method, Workload
-from etinspect._memory import Memory
+from etinspect import Error
+from etinspect.planning._calls import Call, Method, Workload
+from etinspect.running import _memory, _process, _runtime, _session, _stopping
+from etinspect.running._memory import Memory
 
 PARENT = """
 import sys
-from etinspect import _process, _signals
+from etinspect.running import _process
+from etinspect import _signals
 CHILD = '''
 import os, time
-from etinspect._process import tell_progress
+from etinspect.running._process import tell_progress
 while True:
     tell_progress(os.getpid())
     time.sleep(0.02)

@@ -68,6 +68,6 @@ def save_eager_values(
 
     `imports` names the modules that register operators of your own. It needs ExecuTorch and PyTorch.
     """
-    from etinspect._eager import save_values
+    from etinspect.values._eager import save_values
 
     save_values(Path(source), Path(archive), inputs, imports)

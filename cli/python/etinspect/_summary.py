@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import etinspect
-from etinspect import _stopping
-from etinspect._calls import Request
-from etinspect._session import Recording
 from etinspect._terminal import printable, say
+from etinspect.planning._calls import Request
+from etinspect.running import _stopping
+from etinspect.running._session import Recording
 
 Command = list[str]
 

@@ -10,23 +10,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from etinspect import (
-    Error,
-    _fitting,
-    _folder,
-    _input_set,
-    _runtime,
-    _session,
-    _signals,
-    _sources,
-    _stopping,
-    _summary,
-    _values,
-)
-from etinspect._calls import methods_of
-from etinspect._session import Recording, Schedule
+from etinspect import Error, _signals, _summary
 from etinspect._terminal import say
-from etinspect._workload import Wishes, plan
+from etinspect.files import _folder, _sources
+from etinspect.planning import _input_set
+from etinspect.planning._calls import methods_of
+from etinspect.planning._workload import Wishes, plan
+from etinspect.running import _fitting, _runtime, _session, _stopping
+from etinspect.running._session import Recording, Schedule
+from etinspect.values import _values
 
 UNUSABLE = 2
 LARGEST_COUNT = 1_000_000

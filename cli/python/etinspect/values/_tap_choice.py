@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from etinspect import Error, _taps, report
-from etinspect._taps import Tap
+from etinspect import Error, report
+from etinspect.values import _taps
+from etinspect.values._taps import Tap
 
 # Each trial loads and runs the program once.
 MOST_TRIALS = 48

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from etinspect import Error, _generation, _requests
-from etinspect._calls import Call, Method, Request, Workload, methods_of
+from etinspect import Error
+from etinspect.planning import _generation, _requests
+from etinspect.planning._calls import Call, Method, Request, Workload, methods_of
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def _from_files(methods: list[Method], files: tuple[Path, ...]) -> list[Request]
         names = " or ".join(each.name for each in methods)
         raise Error(f"--inputs is for one method; choose {names} with --method")
     # NumPy comes with ExecuTorch, whose absence has a better message than a failed import.
-    from etinspect._arguments import shapes_in
+    from etinspect.planning._arguments import shapes_in
 
     return [(Call(methods[0], shapes_in(file, methods[0]), inputs=file),) for file in files]
 

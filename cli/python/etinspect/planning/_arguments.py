@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from etinspect import Error
-from etinspect._calls import Call, Method, Port, Shape
-from etinspect._decoder import Decoder, holds_token_ids
-from etinspect._requests import check_shape
+from etinspect.planning._calls import Call, Method, Port, Shape
+from etinspect.planning._decoder import Decoder, holds_token_ids
+from etinspect.planning._requests import check_shape
 
 SCALARS: dict[str | None, type] = {"int": int, "float": float, "bool": bool}
 

@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 START = (
     "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
-    "from etinspect._process import serve; serve()"
+    "from etinspect.running._process import serve; serve()"
 )
 LOG_LINES_SHOWN = 5
 

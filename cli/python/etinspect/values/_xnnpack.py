@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from etinspect._flatbuffer import Prefix, Table, round_up
+from etinspect.values._flatbuffer import Prefix, Table, round_up
 
 BACKEND = "XnnpackBackend"
 # The runtime refuses a graph with more inputs and outputs.

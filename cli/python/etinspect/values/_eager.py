@@ -18,9 +18,11 @@ from torch.export import ExportedProgram
 from torch.export.graph_signature import OutputKind
 from torch.utils._pytree import tree_leaves
 
-from etinspect import Error, _input_set, _value_runs
-from etinspect._arrays import NpzWriter, as_array
-from etinspect._ownership import MANIFEST
+from etinspect import Error
+from etinspect.files._ownership import MANIFEST
+from etinspect.planning import _input_set
+from etinspect.values import _value_runs
+from etinspect.values._arrays import NpzWriter, as_array
 
 # A graph names its operators, so they must be registered before it is read. Not every build has all of these.
 OPERATOR_MODULES = (

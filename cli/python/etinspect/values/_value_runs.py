@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from etinspect import _input_set, _process, _runtime, _taps
-from etinspect._calls import Call
-from etinspect._runtime import Job
+from etinspect.planning import _input_set
+from etinspect.planning._calls import Call
+from etinspect.running import _process, _runtime
+from etinspect.running._runtime import Job
+from etinspect.values import _taps
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -32,7 +34,7 @@ class Log:
 
 
 def _arrays(values: Iterable[object]) -> Iterator["NDArray[Any]"]:
-    from etinspect._arrays import as_array
+    from etinspect.values._arrays import as_array
 
     return (array for array in map(as_array, values) if array is not None)
 
@@ -43,7 +45,7 @@ def _arguments(job: Job, call: Call) -> list[object]:
 
 def _save_inputs(job: Job, calls: Sequence[Call], path: Path) -> None:
     """Keyed by the call's position and the input's. Only a delegate call logs the inputs that it takes."""
-    from etinspect._arrays import NpzWriter
+    from etinspect.values._arrays import NpzWriter
 
     with NpzWriter(path) as archive:
         for number, call in enumerate(calls):
@@ -71,7 +73,7 @@ def hash_results(job: Job, calls: Sequence[Call], log: Log | None = None) -> str
 
 def save_results(job: Job, folder: Path) -> list[str]:
     """Runs each of a set of inputs, and returns their digests. Results are keyed by the input's position."""
-    from etinspect._arrays import NpzWriter
+    from etinspect.values._arrays import NpzWriter
 
     model = _runtime.Model(_runtime.start([job]), job, traced=False)
     calls, digests = job.workload.calls(), []

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from etinspect import Error, _generation, _process, _runtime, _sizes, _workload
-from etinspect._calls import Call, Method, Workload
-from etinspect._runtime import Job
+from etinspect import Error
 from etinspect._terminal import say
+from etinspect.planning import _generation, _sizes, _workload
+from etinspect.planning._calls import Call, Method, Workload
+from etinspect.running import _process, _runtime
+from etinspect.running._runtime import Job
 
 SHORTEST_CONTEXT = 8
 

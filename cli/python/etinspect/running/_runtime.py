@@ -14,8 +14,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from etinspect import Error, _memory, _process
-from etinspect._calls import Call, Workload
+from etinspect import Error
+from etinspect.planning._calls import Call, Workload
+from etinspect.running import _memory, _process
 
 LLM_KERNELS = "executorch.extension.llm.custom_ops.custom_ops"
 QUANTIZED_KERNELS = "executorch.kernels.quantized"
@@ -86,7 +87,7 @@ def start(jobs: Sequence[Job]) -> ModuleType:
 
 def arguments_for(job: Job, calls: Sequence[Call]) -> dict[Call, list[object]]:
     """Call `start` first, which decides whether tensors are NumPy's or PyTorch's."""
-    from etinspect._arguments import arguments_of
+    from etinspect.planning._arguments import arguments_of
 
     declared = job.facts["metadata"].get("get_vocab_size")
     vocabulary = declared if isinstance(declared, int) and declared > 0 else 2

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from etinspect import Error
-from etinspect._calls import Call, Method, Port, Request, Shape
-from etinspect._decoder import Decoder, holds_token_ids, with_size
+from etinspect.planning._calls import Call, Method, Port, Request, Shape
+from etinspect.planning._decoder import Decoder, holds_token_ids, with_size
 
 KEYS = ("method", "phase", "tokens", "shapes", "count")
 MOST_CALLS = 1_000_000

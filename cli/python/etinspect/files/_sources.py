@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from etinspect import Error, _weights, report
+from etinspect import Error, report
 from etinspect._terminal import say
+from etinspect.files import _weights
 
 PROGRAM = "model.pte"
 ETRECORD = "model.etrecord"

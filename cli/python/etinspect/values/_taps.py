@@ -12,8 +12,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from etinspect import Error, _xnnpack
-from etinspect._flatbuffer import Prefix, Table, round_up
+from etinspect import Error
+from etinspect.values import _xnnpack
+from etinspect.values._flatbuffer import Prefix, Table, round_up
 
 # The name of each tap's tensor. `inspect` tells taps from a call's own arguments by it.
 TAP_NAME = "etinspect.tap"

@@ -11,9 +11,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from etinspect import Error, _ownership, _signals
-from etinspect._ownership import MANIFEST
+from etinspect import Error, _signals
 from etinspect._terminal import say
+from etinspect.files import _ownership
+from etinspect.files._ownership import MANIFEST
 
 # The name of a recording's folder inside the output, such as "base". A single recording's is "".
 Part = str

@@ -10,14 +10,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from etinspect import Error, _process, _requests, _tap_choice, _taps, _terminal, _value_runs
-from etinspect._calls import Call, Request
-from etinspect._ownership import MANIFEST, SCHEMA
-from etinspect._runtime import Job
-from etinspect._sources import Sources
-from etinspect._taps import Tap
+from etinspect import Error, _terminal
 from etinspect._terminal import say
-from etinspect._value_runs import Log
+from etinspect.files._ownership import MANIFEST, SCHEMA
+from etinspect.files._sources import Sources
+from etinspect.planning import _requests
+from etinspect.planning._calls import Call, Request
+from etinspect.running import _process
+from etinspect.running._runtime import Job
+from etinspect.values import _tap_choice, _taps, _value_runs
+from etinspect.values._taps import Tap
+from etinspect.values._value_runs import Log
 
 # The runtime holds all the values of a request in memory until its dump is written.
 MOST_LOGGED_BYTES = 2 << 30

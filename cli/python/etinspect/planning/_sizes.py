@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from etinspect import Error
-from etinspect._calls import Call, Method
+from etinspect.planning._calls import Call, Method
 
 # Which input, and which of its axes.
 Dimension = tuple[int, int]

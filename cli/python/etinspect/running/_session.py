@@ -7,11 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from etinspect import Error, _folder, _memory, _process, _requests, _runtime, _stopping, _terminal, _weights
-from etinspect._calls import Call
-from etinspect._ownership import COLD
-from etinspect._runtime import Job
-from etinspect._sources import PROGRAM, Sources
+from etinspect import Error, _terminal
+from etinspect.files import _folder, _weights
+from etinspect.files._ownership import COLD
+from etinspect.files._sources import PROGRAM, Sources
+from etinspect.planning import _requests
+from etinspect.planning._calls import Call
+from etinspect.running import _memory, _process, _runtime, _stopping
+from etinspect.running._runtime import Job
 
 # Two builds share a process only if they leave this share of the available memory free.
 SPARE_MEMORY = 0.1

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from etinspect import Error
-from etinspect._calls import Call, Method, Port, Request
-from etinspect._decoder import Decoder, holds_embeddings, holds_token_ids, with_size
+from etinspect.planning._calls import Call, Method, Port, Request
+from etinspect.planning._decoder import Decoder, holds_embeddings, holds_token_ids, with_size
 
 CACHE_OPERATORS = ("llama::sdpa_with_kv_cache", "llama::update_cache")
 # Without those, a decoder writes into its KV cache with one of these.
@@ -30,7 +30,7 @@ def declared_context(facts: dict[str, Any]) -> int | None:
 
 
 def _decoders(facts: dict[str, Any], methods: list[Method], is_asked_for: bool) -> list[Decoder]:
-    """A signature alone does not make a decoder: a speech model takes features and their length the same way."""
+    """A signature is not enough: a speech model takes its features and their length in the same way."""
     found = list(filter(None, map(Decoder.of, methods)))
     operators = facts["operators"]
     if (

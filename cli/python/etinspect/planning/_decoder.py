@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from etinspect._calls import Call, Method, Port, Shape
+from etinspect.planning._calls import Call, Method, Port, Shape
 
 INDEX_DTYPES = ("int32", "int64")
 FLOAT_DTYPES = ("float32", "float16", "bfloat16")

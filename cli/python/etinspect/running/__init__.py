@@ -1,0 +1,1 @@
+"""Runs programs with ExecuTorch, each time in a new process."""
