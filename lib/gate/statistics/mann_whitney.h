@@ -4,6 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "gate/statistics/change_estimate.h"
+
 namespace etinspect {
 
 inline constexpr double kSignificance = 0.05;
@@ -17,11 +19,6 @@ double least_p(std::size_t a, std::size_t b);
 
 /// Whether any outcome could be significant with samples of these sizes.
 bool can_be_significant(std::size_t a, std::size_t b);
-
-struct Interval {
-  double low = 0;
-  double high = 0;
-};
 
 /// The 95% interval of `b / a - 1` that goes with the test (Hodges-Lehmann, on ratios). Null if the
 /// samples are too few, or not positive.
