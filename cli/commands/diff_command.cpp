@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -91,7 +92,15 @@ class DiffCommand final : public Command {
           "or --base DUMP... --new DUMP...");
     }
     for (Source* side : {&base_, &new_}) {
+      const auto folder = std::ranges::find_if(side->dumps, [](const std::string& path) {
+        std::error_code missing;
+        return std::filesystem::is_directory(path, missing);
+      });
+      const std::string folder_name = folder == side->dumps.end() ? "" : *folder;
       *side = inputs.resolve(*side);
+      // Otherwise a recording that failed would pass as a comparison of its programs.
+      if (side->dumps.empty() && !folder_name.empty() && (asked_.is_gate || asked_.allowance))
+        fail("{}: holds no dump to gate; to compare programs, name the .pte files", folder_name);
       if (side->record.empty()) side->record = input.source.record;
       if (side->program.empty()) side->program = input.source.program;
     }
@@ -111,7 +120,8 @@ class DiffCommand final : public Command {
     const Profile before = inputs.read_profile(base_);
     const Profile after = inputs.read_profile(new_);
     Diff result = diff(before, after, asked_);
-    if (before.program && after.program) result.program = diff_programs(*before.program, *after.program);
+    if (before.program && after.program)
+      result.program = diff_programs({before.program, before.record}, {after.program, after.record});
     return outputs.emit(diff_report(result, asked_, output.report()),
                         asked_.is_gate ? result.outcome() : Outcome::kPassed);
   }
@@ -127,11 +137,19 @@ class DiffCommand final : public Command {
     std::error_code missing;
     if (asked_.is_gate && std::filesystem::equivalent(base_.program, new_.program, missing))
       fail("{}: is on both sides, so the gate would compare it with itself", new_.program);
-    const ProgramDiff result =
-        diff_programs(*inputs.read_program(base_.program), *inputs.read_program(new_.program));
-    return outputs.emit(
-        program_diff_report(result, asked_.is_gate ? std::optional(asked_.threshold) : std::nullopt),
-        asked_.is_gate ? result.outcome(asked_.threshold) : Outcome::kPassed);
+    const auto describe = [&](const Source& side) {
+      return describe_program(inputs.read_program(side.program),
+                              side.record.empty() ? nullptr : inputs.read_record(side.record));
+    };
+    const DescribedProgram before = describe(base_);
+    const DescribedProgram after = describe(new_);
+    const ProgramDiff result = diff_programs(before, after);
+    Report report =
+        program_diff_report(result, asked_.is_gate ? std::optional(asked_.threshold) : std::nullopt);
+    report.warnings = before.warnings;
+    report.warnings.add_all(after.warnings);
+    return outputs.emit(std::move(report),
+                        asked_.is_gate ? result.outcome(asked_.threshold) : Outcome::kPassed);
   }
 
   Source base_;

@@ -39,6 +39,9 @@ inline constexpr std::size_t kHandlePairs = 20'000'000;
 inline constexpr std::size_t kFreeTrials = 8;
 inline constexpr std::size_t kTrialEvents = 1'000'000;
 
+/// Of one method, whose delegate calls can all share one large blob.
+inline constexpr std::size_t kLayers = 200'000;
+
 inline constexpr std::size_t kTensorRank = 64;
 
 /// A broadcast tensor may have this many more elements than it stores.

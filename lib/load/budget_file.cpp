@@ -102,7 +102,7 @@ std::vector<std::string> subjects_of(Measure measure) {
     case Measure::kTokens: return {"prefill", "decode"};
     case Measure::kSize: return {"file"};
     case Measure::kMemory: return {"planned"};
-    case Measure::kCount: return {"partitions", "kernel_calls", "macs"};
+    case Measure::kCount: return {"partitions", "kernel_calls", "macs", "float_macs"};
     default: return {};
   }
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "gate/budget/budget_names.h"
 #include "gate/budget/share_check.h"
+#include "program/layers.h"
 #include "program/program_totals.h"
 #include "time/tokens.h"
 
@@ -119,6 +120,18 @@ class Checker {
   Scale scale_;
 };
 
+RuleResult check_macs(RuleResult result, const Program& program, const MethodTotals& method) {
+  const auto macs = static_cast<double>(result.rule->subject == "macs"
+                                            ? method.known_macs
+                                            : layers_of(program, *method.method, nullptr).float_macs());
+  // A count that leaves some out can show that there are too many, but not that there are few enough.
+  const bool is_complete = method.cost.macs && !method.repeats_macs;
+  if (is_complete || result.admits(macs) != result.rule->is_maximum) return result.judged(macs);
+  result.reason = method.cost.macs ? "some are in a loop, whose iterations are not counted"
+                                   : "the work of a delegate or a custom operator is unknown";
+  return result;
+}
+
 void check_program(const Rule& rule, const Program& program, std::vector<RuleResult>& results) {
   const ProgramTotals totals = totals_of(program);
   RuleResult result{.rule = &rule,
@@ -131,19 +144,14 @@ void check_program(const Rule& rule, const Program& program, std::vector<RuleRes
   for (const MethodTotals& method : totals.methods) {
     result.method = names.emplace_back(method.method->name);
     if (rule.method && rule.method != result.method) continue;
-    const std::optional<std::uint64_t> value = rule.measure == Measure::kMemory ? method.planned_bytes
-                                               : rule.subject == "partitions"   ? method.partitions
-                                               : rule.subject == "kernel_calls" ? method.kernel_calls
-                                                                                : method.cost.macs;
-    if (!value) {
-      results.emplace_back(result).reason = "the work of a delegate or a custom operator is unknown";
-    } else if (rule.subject == "macs" && method.repeats_macs &&
-               result.admits(static_cast<double>(*value)) == rule.is_maximum) {
-      // One iteration of a loop can show that there are too many, but not that there are few enough.
-      results.emplace_back(result).reason = "some are in a loop, whose iterations are not counted";
-    } else {
-      results.push_back(result.judged(static_cast<double>(*value)));
+    if (rule.subject == "macs" || rule.subject == "float_macs") {
+      results.push_back(check_macs(result, program, method));
+      continue;
     }
+    const std::uint64_t value = rule.measure == Measure::kMemory ? method.planned_bytes
+                                : rule.subject == "partitions"   ? method.partitions
+                                                                 : method.kernel_calls;
+    results.push_back(result.judged(static_cast<double>(value)));
   }
   if (results.size() == earlier)
     fail("{} has no method {}with instructions{}", program.name, rule.method ? "'" + *rule.method + "' " : "",

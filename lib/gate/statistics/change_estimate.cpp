@@ -60,7 +60,8 @@ ChangeEstimate estimate_separate(std::span<const double> base, std::span<const d
 
 ChangeEstimate estimate_paired(std::span<const double> base, std::span<const double> changed, Keep keep) {
   std::vector<double> log_ratios(base.size());
-  for (std::size_t i = 0; i < base.size(); ++i) log_ratios[i] = log_of_figure(changed[i]) - log_of_figure(base[i]);
+  for (std::size_t i = 0; i < base.size(); ++i)
+    log_ratios[i] = log_of_figure(changed[i]) - log_of_figure(base[i]);
   const TrimmedMean ratio = trimmed_mean(std::move(log_ratios), keep);
   const double typical = std::exp(log_of_figure(median({base.begin(), base.end()})));
   return {typical, typical * std::exp(ratio.mean), std::sqrt(ratio.variance), ratio.kept - 1};

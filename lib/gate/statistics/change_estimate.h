@@ -1,5 +1,6 @@
-// Every test of a diff is the same t-test, on the logarithm of one figure from each process. It is Yuen's form
-// of the test: some processes are left out of the mean, and count in the variance as the nearest one kept.
+// Every test of a diff is the same t-test, on the logarithm of one figure from each process. It is Yuen's
+// form of the test: some processes are left out of the mean, and count in the variance as the nearest one
+// kept.
 #pragma once
 
 #include <cstddef>
@@ -34,8 +35,8 @@ enum class Keep {
   kAll,
   /// All but the fastest and the slowest 15%, rounded down: five of seven.
   kMiddle,
-  /// The faster half, and at least four. Noise only adds time, so they are the least disturbed. Three would not
-  /// do: too often the only three undisturbed processes all ran the same build.
+  /// The faster half, and at least four. Noise only adds time, so they are the least disturbed. Three would
+  /// not do: too often the only three undisturbed processes all ran the same build.
   kFastest,
 };
 

@@ -21,7 +21,8 @@ double tail_at_angle(double angle, std::size_t degrees) {
     series += term;
     term *= cosine * cosine * static_cast<double>(power + 1) / static_cast<double>(power + 2);
   }
-  const double central = is_odd ? (angle + std::sin(angle) * series) * 2 / std::numbers::pi : std::sin(angle) * series;
+  const double central =
+      is_odd ? (angle + std::sin(angle) * series) * 2 / std::numbers::pi : std::sin(angle) * series;
   return std::clamp((1 - central) / 2, 0.0, 1.0);
 }
 

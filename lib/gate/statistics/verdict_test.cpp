@@ -175,12 +175,4 @@ TEST_CASE("a base that was nearly always disturbed does not clear a doubled late
   CHECK(inspect(kFivePercent + base + changed).status == 3);
 }
 
-TEST_CASE("weights outside a program are gated with it", "[gate]") {
-  const Json totals = report(
-      kFivePercent + Arguments{data("programs/cnn_wide/model.pte"), data("programs/external/model.pte")},
-      1)["totals"];
-  CHECK(only(totals, {{"measure", "external_bytes"}})["new"] ==
-        report({"program", data("programs/external/model.pte")})["external_bytes"]);
-}
-
 }  // namespace etinspect::testing

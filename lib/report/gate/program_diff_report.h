@@ -17,8 +17,15 @@ struct ProgramTotalItem {
   static void declare(Fields<ProgramTotalItem>& fields);
 };
 
-/// A line for each total that changed.
-std::vector<Line> program_change_lines(const ProgramDiff& diff);
+struct ChangedLayerItem {
+  const ChangedLayer* of = nullptr;
+
+  static void declare(Fields<ChangedLayerItem>& fields);
+};
+
+/// A line for each total that changed, and for a few of the layers. Those of `first_module` come first.
+std::vector<Line> program_change_lines(const ProgramDiff& diff,
+                                       const std::optional<std::string>& first_module = {});
 
 /// The totals, then one row per operator or backend of a method. `threshold` is null without a gate.
 Report program_diff_report(const ProgramDiff& diff, std::optional<double> threshold);
