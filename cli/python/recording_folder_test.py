@@ -182,6 +182,11 @@ class FolderTest(unittest.TestCase):
             self.publish({"1.etdp": "new", "model.pte": "new"})
         self.assertEqual(self.files(), {"1.etdp": "new", "model.pte": "new"})
 
+    def test_an_output_that_cannot_be_made_is_refused_at_the_start(self):
+        write(self.home, {"runs": "a file"})
+        with self.assertRaisesRegex(Error, "out: cannot be written"), _folder.workspace(self.output):
+            self.fail("the recording began")
+
     def test_a_dump_that_was_cut_is_noticed(self):
         whole, path = Path("testdata/programs/cnn_xnnpack/run.etdp").read_bytes(), self.home / "1.etdp"
         path.write_bytes(whole)

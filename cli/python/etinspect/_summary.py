@@ -71,8 +71,7 @@ def show_profile(output: Path, generates_text: bool) -> None:
 
 
 def show_comparison(output: Path, threshold: float) -> None:
-    folders = [_operand(output / "base"), _operand(output / "new")]
-    gate = ["diff", *folders, "--fail-above", _stopping.percent(threshold)]
+    gate = ["diff", _operand(output), "--fail-above", _stopping.percent(threshold)]
     _show([[*gate, "--top", "8"]], [gate])
 
 

@@ -49,7 +49,7 @@ def check_replaceable(output: Path, parts: list[Part], contents: Contents) -> No
 @contextlib.contextmanager
 def workspace(output: Path) -> Iterator[Path]:
     """A hidden folder on the output's file system, from which files can be renamed into the output."""
-    home = next(each for each in (output.absolute(), *output.absolute().parents) if each.is_dir())
+    home = next(each for each in (output.absolute(), *output.absolute().parents) if os.path.lexists(each))
     folder = None
     try:
         with _signals.deferred():

@@ -30,7 +30,11 @@ LOG_LINES_SHOWN = 5
 _parent: IO[bytes] | None = None
 
 
-class Crashed(Error):
+class RunFailed(Error):
+    """The runtime did not get through its work, as it might with more memory."""
+
+
+class Crashed(RunFailed):
     """The process ended without an answer, or with an exception that names no cause for the user."""
 
 
@@ -55,11 +59,11 @@ def serve() -> None:
         function, arguments = pickle.load(sys.stdin.buffer)
         _send("result", function(*arguments))
     except Error as problem:
-        _send("error", str(problem))
+        _send("error", problem)
     except ImportError as problem:
-        _send("error", f"cannot import what it needs: {problem}")
+        _send("error", Error(f"cannot import what it needs: {problem}"))
     except OSError as problem:
-        _send("error", f"{problem.filename}: {problem.strerror}" if problem.filename else str(problem))
+        _send("error", Error(f"{problem.filename}: {problem.strerror}" if problem.filename else str(problem)))
     except Exception as problem:
         _send("crash", "".join(traceback.format_exception_only(problem)).strip())
 
@@ -103,6 +107,6 @@ def call(
             result: Result = value
             return result
         if kind == "error":
-            raise Error(value)
+            raise value
         last_lines = log.read_text(encoding="utf-8", errors="replace").splitlines()[-LOG_LINES_SHOWN:]
         raise Crashed("\n  ".join([value, *last_lines]))

@@ -106,14 +106,14 @@ class Model:
                 str(job.program), str(job.weights) if job.weights else None, traced, debug_buffer_bytes
             )
         except RuntimeError as problem:
-            raise Error(f"{job.name}: ExecuTorch cannot load it: {problem}") from None
+            raise _process.RunFailed(f"{job.name}: ExecuTorch cannot load it: {problem}") from None
 
     def run(self, call: Call, arguments: list[object]) -> list[object]:
         """The results are in the method's own memory, so its next call overwrites them."""
         try:
             return list(self.module.run_method(call.method.name, arguments, clone_outputs=False))
         except RuntimeError as problem:
-            raise Error(f"{self._job.name}: {_failure(call, problem)}") from None
+            raise _process.RunFailed(f"{self._job.name}: {_failure(call, problem)}") from None
 
     def write_dump(self, path: Path, debug_buffer: Path | None = None) -> None:
         """The tracer then starts afresh."""

@@ -171,14 +171,14 @@ def record(
         schedule = schedule.in_separate_processes()
     try:
         _record_until_settled(recordings, schedule, staged, descriptions)
-    except _process.Crashed as problem:
+    except _process.RunFailed as problem:
         if not schedule.paired:
             raise
         # Each build has just run alone, to have its memory measured.
-        _terminal.say(f"{problem}\nThe two builds do not run together, so each gets processes of its own")
         for dump in list(staged.rglob("*.etdp")):
             dump.unlink()
         _record_until_settled(recordings, schedule.in_separate_processes(), staged, descriptions)
+        _terminal.say(f"the two builds did not run together, so each got processes of its own: {problem}")
     finally:
         _terminal.clear_progress()
     return descriptions
