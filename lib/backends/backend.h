@@ -136,7 +136,7 @@ struct Backend {
   /// it.
   BlobAlignment (*align_blob)(BackendEvents, const Delegate&) = nullptr;
   bool (*may_compile_to)(const Partition&, const Delegate&) = nullptr;
-  /// For one whose blob has no debug handles: one match per node of the blob.
+  /// The graph nodes behind each node of the blob, with no run.
   Alignment (*align_compiled)(const Partition&, const Delegate&) = nullptr;
   std::optional<Json> (*decode_metadata)(std::string_view bytes) = nullptr;
   /// How to make it log events.

@@ -179,6 +179,10 @@ bool may_be_inserted(std::string_view kernel_name) {
          has_words(op, "quantized") || is_plumbing(op);
 }
 
+bool is_primitive(std::string_view kernel_name) {
+  return kernel_name.starts_with("executorch_prim::") || kernel_name.starts_with("aten::sym_");
+}
+
 bool may_slice_for_loop(std::string_view kernel_name) { return kernel_op(kernel_name) == "select_copy"; }
 
 bool is_quantization(const Node& node) {

@@ -62,6 +62,9 @@ bool makes_alias(std::string_view op);
 /// True for kernels that passes put in after the graph is saved, so that no node need explain them.
 bool may_be_inserted(std::string_view kernel_name);
 
+/// True for the runtime's own kernels, such as "executorch_prim::add.Scalar", which log no event.
+bool is_primitive(std::string_view kernel_name);
+
 /// True for the kernel with which `map` and `scan` take each iteration's slice of their inputs.
 bool may_slice_for_loop(std::string_view kernel_name);
 

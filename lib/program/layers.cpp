@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "link/place/plan_modules.h"
+#include "link/symbols.h"
 #include "ops/cost.h"
 #include "ops/operators.h"
 #include "ops/vulkan_operators.h"
@@ -41,7 +41,7 @@ struct BlobLayers {
 class LayerFinder {
  public:
   LayerFinder(const Program& program, const ProgramMethod& method, const EtRecord* record)
-      : program_(program), method_(method), modules_(record), has_record_(record != nullptr) {}
+      : program_(program), method_(method), symbols_(record, &program) {}
 
   MethodLayers find() {
     for (const auto& [id, instruction] : method_.plan.instructions) {
@@ -69,7 +69,7 @@ class LayerFinder {
     if (!is_plumbing(kernel.op) && family_of(kernel.op) != Family::kTranspose)
       ++found_.places[layer.kind].kernels;
     if (!is_layer(layer)) return;
-    layer.module = modules_.of_instruction(method_, id);
+    layer.module = symbols_.of_instruction(method_.name, id).module;
     const std::string_view name = base_op(kernel.op);
     const std::size_t position = layer.kind == "embedding" ? 0 : name == "addmm" || name == "baddbmm" ? 2 : 1;
     if (position < tensors.read.size() && (always_has_weight(layer) || is_constant(tensors.read[position]))) {
@@ -97,12 +97,9 @@ class LayerFinder {
     if (is_new) entry->second = read_blob(delegate);
     const BlobLayers& blob = entry->second;
     for (const auto& [kind, count] : blob.kinds) found_.places[kind].delegated += count;
-    if (blob.layers.empty()) return;
-    std::vector<std::optional<std::string>> modules;
-    if (has_record_) modules = modules_.of_blob_nodes(method_, id);
     for (const auto& [node, layer] : blob.layers) {
       found_.layers.push_back(layer);
-      if (node < modules.size()) found_.layers.back().module = modules[node];
+      found_.layers.back().module = symbols_.of_blob_node(method_.name, id, node).module;
     }
   }
 
@@ -153,8 +150,7 @@ class LayerFinder {
 
   const Program& program_;
   const ProgramMethod& method_;
-  PlanModules modules_;
-  bool has_record_;
+  Symbols symbols_;
   std::unordered_set<SlotId> made_from_weights_;
   std::unordered_map<const Delegate*, BlobLayers> blobs_;
   MethodLayers found_;

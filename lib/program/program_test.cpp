@@ -1,6 +1,6 @@
 #include <map>
 
-#include "link/place/plan_modules.h"
+#include "link/symbols.h"
 #include "program/duplicate_weights.h"
 #include "program/file_parts.h"
 #include "program/memory_plan.h"
@@ -101,10 +101,10 @@ TEST_CASE("the parts of a file add up to it, and its weights to the deserialiser
 TEST_CASE("a blob's nodes are in the modules that the exporter saw, with a handle or without", "[program]") {
   for_each_true_method([](const Program& program, const ProgramMethod& method, const Json& truth) {
     const EtRecord record = record_of_program(program.name);
-    PlanModules modules(&record);
+    Symbols symbols(&record, &program);
     for (const Json& kernel : truth["kernels"]) {
       if (kernel["macs"] == 0 || kernel["module"].is_null() || kernel["added_by_runtime"] == true) continue;
-      CHECK(or_null(modules.of_blob_nodes(method, kernel["instruction"]).at(kernel["xnode"])) ==
+      CHECK(or_null(symbols.of_blob_node(method.name, kernel["instruction"], kernel["xnode"]).module) ==
             kernel["module"]);
     }
   });

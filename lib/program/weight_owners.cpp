@@ -1,14 +1,14 @@
 #include "program/weight_owners.h"
 
 #include "base/error.h"
-#include "link/place/plan_modules.h"
+#include "link/symbols.h"
 
 namespace etinspect {
 namespace {
 
 class OwnerFinder {
  public:
-  OwnerFinder(const Program& program, const EtRecord* record) : modules_(record) {
+  OwnerFinder(const Program& program, const EtRecord* record) : symbols_(record, &program) {
     owners_.weights.resize(program.weights.size());
   }
 
@@ -33,17 +33,17 @@ class OwnerFinder {
  private:
   WeightOwner owner_at(const ProgramMethod& method, InstructionId id) {
     const Instruction& instruction = method.plan.instructions.at(id);
-    return {&method, instruction.backend.value_or(instruction.op), modules_.of_instruction(method, id)};
+    return {&method, instruction.backend.value_or(instruction.op),
+            symbols_.of_instruction(method.name, id).module};
   }
 
   void add_blob(const ProgramMethod& method, InstructionId id, const Delegate& delegate) {
     const WeightOwner& whole = owners_.blobs[&delegate] = owner_at(method, id);
     if (const std::optional<XnnGraph>& graph = delegate.xnnpack) {
-      const std::vector<std::optional<std::string>> modules = modules_.of_blob_nodes(method, id);
-      for (std::size_t i = 0; i < modules.size(); ++i) {
+      for (std::size_t i = 0; i < graph->nodes.size(); ++i) {
         const XnnNode& node = graph->nodes[i];
         const WeightOwner owner{&method, fmt::format("XNNPACK {}", node.type),
-                                modules[i] ? modules[i] : whole.module};
+                                symbols_.of_blob_node(method.name, id, i).module};
         for (const std::uint32_t input : node.inputs) {
           claim(graph->values[input].weight, owner);
           claim(graph->values[input].scales, owner);
@@ -51,10 +51,9 @@ class OwnerFinder {
       }
     }
     if (const std::optional<VulkanGraph>& graph = delegate.vulkan) {
-      const std::vector<std::optional<std::string>> modules = modules_.of_blob_nodes(method, id);
-      for (std::size_t i = 0; i < modules.size(); ++i) {
+      for (std::size_t i = 0; i < graph->size(); ++i) {
         for (const WeightId weight : (*graph)[i].weights)
-          claim(weight, {&method, (*graph)[i].name, modules[i] ? modules[i] : whole.module});
+          claim(weight, {&method, (*graph)[i].name, symbols_.of_blob_node(method.name, id, i).module});
       }
     }
     for (const WeightId weight : delegate.weights.value_or(std::vector<WeightId>())) claim(weight, whole);
@@ -64,7 +63,7 @@ class OwnerFinder {
     if (weight && owners_.weights[*weight].method == nullptr) owners_.weights[*weight] = owner;
   }
 
-  PlanModules modules_;
+  Symbols symbols_;
   WeightOwners owners_;
 };
 

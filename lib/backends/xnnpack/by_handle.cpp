@@ -1,12 +1,15 @@
 #include "backends/xnnpack/by_handle.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <set>
 #include <span>
 #include <unordered_set>
 
 #include "backends/alignment.h"
 #include "backends/xnnpack/kernel_types.h"
+#include "base/lists.h"
 
 namespace etinspect::xnnpack {
 namespace {
@@ -15,11 +18,19 @@ bool gives(const Node& node, const XnnValue& result) {
   return !node.type || node.type->admits_count_of(result.shape);
 }
 
+bool has_weight_of_shape(const Graph& graph, const Node& node, const Sizes& shape) {
+  const std::vector<Dimension> sizes(shape.begin(), shape.end());
+  return std::ranges::any_of(node.inputs, [&](ValueId id) {
+    const Value& value = graph.values[id];
+    return value.is_constant && value.type && std::ranges::is_permutation(value.type->shape, sizes);
+  });
+}
+
 class HandleAligner {
  public:
-  explicit HandleAligner(const Partition& partition)
+  HandleAligner(const Partition& partition, const XnnGraph& blob)
       : graph_(partition.graph),
-        blob_(*partition.blob->xnnpack),
+        blob_(blob),
         inside_(partition.nodes.begin(), partition.nodes.end()),
         nodes_of_(blob_.nodes.size()) {
     std::map<DebugHandle, std::vector<NodeId>> by_handle;
@@ -41,6 +52,14 @@ class HandleAligner {
           node.inputs.front() == last.outputs.front())
         nodes_of_[i] = nodes_of_[i - 1];
     }
+    place_linears_without_handles(partition.nodes);
+  }
+
+  /// One match per node of the blob.
+  [[nodiscard]] std::vector<Alignment::Match> blob_matches() const {
+    return mapped(nodes_of_, [](const std::vector<NodeId>& nodes) {
+      return Alignment::Match{.nodes = nodes, .is_one_of = nodes.size() > 1};
+    });
   }
 
   std::vector<Alignment::Match> align(std::span<const BlobKernel> kernels,
@@ -53,7 +72,7 @@ class HandleAligner {
       if (kernel.nodes.empty() || is_inserted(kernel.remark)) continue;
       const XnnNode& main = blob_.nodes[kernel.nodes.front()];
       match.nodes = nodes_of_[kernel.nodes.front()];
-      if (!main.handle && type_of(main).role == Role::kMatrix && !by_order.empty() &&
+      if (match.nodes.empty() && !main.handle && type_of(main).role == Role::kMatrix && !by_order.empty() &&
           !by_order[i].nodes.empty())
         match.nodes = {by_order[i].nodes.front()};
       match.is_one_of = match.nodes.size() > 1;
@@ -99,6 +118,28 @@ class HandleAligner {
       for (std::size_t i = 0; i < alike.size(); ++i)
         nodes_of_[alike[i]] = alike.size() == nodes.size() ? std::vector{nodes[i]} : nodes;
     }
+  }
+
+  /// An export in two steps leaves its Linears without handles. They are the partition's matrix products that
+  /// the blob does not mention, in order, provided that the counts and all the weights' shapes agree.
+  void place_linears_without_handles(std::span<const NodeId> partition) {
+    std::set<std::optional<DebugHandle>> mentioned;
+    std::vector<std::size_t> linears;
+    for (std::size_t i = 0; i < blob_.nodes.size(); ++i) {
+      const XnnNode& node = blob_.nodes[i];
+      if (node.handle && node.type != "Convert") mentioned.insert(node.handle);
+      if (!node.handle && node.type == "FullyConnected" && node.inputs.size() > 1) linears.push_back(i);
+    }
+    if (linears.empty()) return;
+    std::vector<NodeId> products;
+    std::ranges::copy_if(partition, std::back_inserter(products), [&](NodeId id) {
+      return common_name(graph_.nodes[id].op) == "linear" && !mentioned.contains(graph_.nodes[id].handle);
+    });
+    const auto agree = [&](std::size_t linear, NodeId id) {
+      return has_weight_of_shape(graph_, graph_.nodes[id], blob_.values[blob_.nodes[linear].inputs[1]].shape);
+    };
+    if (!std::ranges::equal(linears, products, agree)) return;
+    for (std::size_t i = 0; i < linears.size(); ++i) nodes_of_[linears[i]] = {products[i]};
   }
 
   /// Does nothing if it would keep none.
@@ -149,8 +190,13 @@ bool may_become(const Graph& graph, const Node& node, const XnnGraph& blob, cons
 
 Alignment align_by_handle(const Partition& partition, const Alignment& by_order) {
   // The record was compared with the program, which says more than the kernels' names.
-  return {HandleAligner(partition).align(partition.kernels, by_order.matches),
+  return {HandleAligner(partition, *partition.blob->xnnpack).align(partition.kernels, by_order.matches),
           by_order.fits == true ? by_order.fits : std::nullopt, by_order.foreign_kernels};
+}
+
+Alignment align_compiled(const Partition& partition, const Delegate& delegate) {
+  return delegate.xnnpack ? Alignment{HandleAligner(partition, *delegate.xnnpack).blob_matches()}
+                          : Alignment();
 }
 
 bool may_compile_to(const Partition& partition, const Delegate& delegate) {

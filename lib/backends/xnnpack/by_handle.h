@@ -8,6 +8,9 @@ namespace etinspect::xnnpack {
 /// handle.
 Alignment align_by_handle(const Partition& partition, const Alignment& by_order);
 
+/// One match per node of the blob, with no run.
+Alignment align_compiled(const Partition& partition, const Delegate& delegate);
+
 /// Whether the partition has each of the blob's convolutions and matrix products, in its size and precision.
 bool may_compile_to(const Partition& partition, const Delegate& delegate);
 

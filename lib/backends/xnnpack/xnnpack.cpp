@@ -37,6 +37,7 @@ extern const Backend kXnnpack{
     .align = xnnpack::align,
     .align_blob = xnnpack::align_with_blob,
     .may_compile_to = xnnpack::may_compile_to,
+    .align_compiled = xnnpack::align_compiled,
     .profiling_hint = "build the backend, too, with -DEXECUTORCH_ENABLE_EVENT_TRACER=ON",
     .logs_kernels = true,
 };

@@ -17,12 +17,21 @@
 namespace etinspect {
 namespace {
 
+/// What the walk needs to know of an instruction.
+struct FlowStep {
+  bool is_jump = false;
+  bool is_delegate = false;
+  /// Empty for what is no kernel, and for a primitive, such as the addition to a loop's counter.
+  std::string_view kernel_name;
+};
+using FlowSteps = std::map<InstructionId, FlowStep>;
+
 class ControlFlowWalk {
  public:
-  ControlFlowWalk(const Method& method, const Calls& calls)
-      : method_(method), graph_(method.graph), calls_(calls.by_instruction), next_(calls_.begin()) {
-    for (const auto& [id, call] : calls_)
-      is_partitioned_ |= call.is_delegate() && !method.plan.instructions.contains(id);
+  ControlFlowWalk(const Method& method, const FlowSteps& steps)
+      : method_(method), graph_(method.graph), steps_(steps), next_(steps_.begin()) {
+    for (const auto& [id, step] : steps_)
+      is_partitioned_ |= step.is_delegate && !method.plan.instructions.contains(id);
   }
 
   std::optional<NodesByInstruction> infer() {
@@ -60,11 +69,11 @@ class ControlFlowWalk {
   bool pass_jump() {
     std::map<std::string_view, std::vector<InstructionId>> kernels_by_op;
     std::vector<InstructionId> delegates;
-    for (; next_ != calls_.end() && next_->second.kind != Framework::kJump; ++next_) {
-      const auto& [id, call] = *next_;
+    for (; next_ != steps_.end() && !next_->second.is_jump; ++next_) {
+      const auto& [id, step] = *next_;
       if (method_.plan.instructions.contains(id)) continue;
-      if (call.kernel) kernels_by_op[kernel_op(call.kernel_name)].push_back(id);
-      if (call.is_delegate()) delegates.push_back(id);
+      if (!step.kernel_name.empty()) kernels_by_op[kernel_op(step.kernel_name)].push_back(id);
+      if (step.is_delegate) delegates.push_back(id);
     }
     // Outside control flow, every delegate call is in the maps.
     has_stray_delegate_ |= !delegates.empty() && pending_.empty();
@@ -72,16 +81,16 @@ class ControlFlowWalk {
     if (delegates.size() == 1 && !pending_.empty()) found_[delegates.front()] = pending_;
     pending_.clear();
     loops_opened_ = false;
-    if (next_ == calls_.end()) {
+    if (next_ == steps_.end()) {
       lost_ = true;
       return false;
     }
     const InstructionId jump = (next_++)->first;
-    return next_ != calls_.end() && next_->first - 1 == jump;
+    return next_ != steps_.end() && next_->first - 1 == jump;
   }
 
   void pair(const std::vector<InstructionId>& kernels) {
-    const std::string_view name = calls_.at(kernels.front()).kernel_name;
+    const std::string_view name = steps_.at(kernels.front()).kernel_name;
     const auto runs = [&](NodeId node) { return runs_op(name, graph_.nodes[node].op); };
     const std::vector<NodeId> nodes = filtered(pending_, runs);
     // A loop slices its inputs before its body runs, so the first of these kernels are its own.
@@ -110,8 +119,8 @@ class ControlFlowWalk {
 
   const Method& method_;
   const Graph& graph_;
-  const std::map<InstructionId, Call>& calls_;
-  std::map<InstructionId, Call>::const_iterator next_;
+  const FlowSteps& steps_;
+  FlowSteps::const_iterator next_;
   std::vector<NodeId> pending_;
   bool loops_opened_ = false;
   bool is_partitioned_ = false;
@@ -123,8 +132,20 @@ class ControlFlowWalk {
 }  // namespace
 
 std::optional<NodesByInstruction> infer_control_flow(const Method& method, const Calls& calls) {
-  if (method.graph.subgraphs.size() < 2) return NodesByInstruction();
-  return ControlFlowWalk(method, calls).infer();
+  FlowSteps steps;
+  for (const auto& [id, call] : calls.by_instruction)
+    steps[id] = {call.kind == Framework::kJump, call.is_delegate(), call.kernel_name};
+  return ControlFlowWalk(method, steps).infer();
+}
+
+std::optional<NodesByInstruction> infer_control_flow(const Method& method, const Plan& program) {
+  FlowSteps steps;
+  for (const auto& [id, instruction] : program.instructions) {
+    steps[id] = {
+        instruction.kind == InstructionKind::kJump, instruction.is_delegate(),
+        is_primitive(instruction.kernel) ? std::string_view() : std::string_view(instruction.kernel)};
+  }
+  return ControlFlowWalk(method, steps).infer();
 }
 
 }  // namespace etinspect

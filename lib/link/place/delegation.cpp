@@ -6,7 +6,7 @@
 
 #include "base/lists.h"
 #include "link/place/method_linker.h"
-#include "link/place/rewritten_kernels.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 
@@ -51,19 +51,19 @@ std::vector<Witness> witnesses_of(const Candidate& method, const Profile& profil
 
 Places places_of(const Method& method, const Profile* profile, const ProgramMethod* planned) {
   const Graph& graph = method.graph;
-  const Plan* program = planned != nullptr ? &planned->plan : nullptr;
-  const auto witnesses =
-      profile != nullptr ? witnesses_of({&method, planned}, *profile) : std::vector<Witness>();
+  const Candidate files{&method, planned};
+  const auto witnesses = profile != nullptr ? witnesses_of(files, *profile) : std::vector<Witness>();
   // Every complete run passes all the instructions that are in the maps, so one is enough for those.
-  const Placement placement =
-      place_nodes(method, witnesses.empty() ? nullptr : &witnesses.front().calls, program);
-  Places places{placement.instructions_of};
-  places.add_delegate_calls(program != nullptr ? *program : method.plan);
+  const MethodSymbols symbols(files, witnesses.empty() ? nullptr : &witnesses.front().calls);
+  Places places{symbols.placement().instructions_of};
+  places.add_delegate_calls(files.plan());
 
-  if (witnesses.empty() && graph.subgraphs.size() == 1) {
-    for (const auto& [instruction, nodes] : infer_rewritten_kernels(method, placement, nullptr, program)) {
-      for (const NodeId node : nodes) places.add(node, instruction);
-    }
+  for (const auto& [instruction, nodes] : symbols.inferred().value_or(NodesByInstruction())) {
+    // Where an instruction ran, its events can refute what was inferred, so the run's rows answer for it.
+    const InstructionId id = instruction;
+    const auto ran = [&](const Witness& witness) { return witness.calls.by_instruction.contains(id); };
+    if (std::ranges::any_of(witnesses, ran)) continue;
+    for (const NodeId node : nodes) places.add(node, id);
   }
   for (const Witness& witness : witnesses) {
     for (const auto& [id, call] : witness.calls.by_instruction) {

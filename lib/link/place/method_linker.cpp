@@ -3,57 +3,46 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <span>
 
 #include "link/fit/call_fit.h"
-#include "link/place/control_flow.h"
-#include "link/place/handles.h"
-#include "link/place/join.h"
 #include "link/place/program_rows.h"
-#include "link/place/rewritten_kernels.h"
 #include "ops/operators.h"
 
 namespace etinspect {
 namespace {
 
+/// Gives each row of a run its location, and counts the evidence that the run is not of this method.
 class MethodLinker {
  public:
-  MethodLinker(const Calls& calls, const Method& method, const Plan* program, const ProgramReading& reading,
+  MethodLinker(const Calls& calls, const Candidate& method, const ProgramReading& reading,
                std::vector<Row> rows)
       : calls_(calls),
-        method_(method),
-        graph_(method.graph),
-        program_(program),
+        recorded_(method.symbols),
+        program_(method.planned != nullptr ? &method.planned->plan : nullptr),
         reading_(reading),
-        placement_(place_nodes(method, &calls, program)),
-        link_{.rows = std::move(rows)} {
-    if (graph_.subgraphs.size() < 2) return;
-    for (const Node& node : graph_.nodes) ops_.insert(node.op);
-  }
+        symbols_(method, &calls),
+        link_{.rows = std::move(rows)} {}
 
   MethodLink link() {
-    if (auto inferred = infer_control_flow(method_, calls_)) {
-      inferred_ = std::move(*inferred);
-    } else if (calls_.execute && calls_.has_calls && !may_delegate_control_flow()) {
+    if (recorded_ != nullptr && !symbols_.inferred() && calls_.execute && calls_.has_calls &&
+        !may_delegate_control_flow())
       return {"its branches and loops are not the record's"};
-    }
-    if (graph_.subgraphs.size() == 1)
-      inferred_ = infer_rewritten_kernels(method_, placement_, &calls_, program_);
     for (const auto& [id, call] : calls_.by_instruction) {
-      const bool mapped = method_.plan.instructions.contains(id);
-      const auto& nodes_of = mapped ? placement_.nodes_of : inferred_;
-      const auto found = nodes_of.find(id);
-      const std::span<const NodeId> nodes =
-          found == nodes_of.end() ? std::span<const NodeId>() : found->second;
-      Location location = location_of(graph_, nodes, mapped ? Link::kExact : Link::kInferred);
-      if (call.kernel && !check_kernel(id, call.kernel_name, location)) location = {};
-      if (!mapped && call.kernel && location.source == nullptr) location.source = shared_caller(location);
-      if (mapped) location.handles = resolve_handles(method_, id);
+      Location location = symbols_.of_instruction(id);
+      if (call.kernel && recorded_ != nullptr) check_kernel(id, call.kernel_name);
       if (call.kernel) link_.rows[*call.kernel].locate(location);
       if (call.event) link_.rows[*call.event].locate(std::move(location));
-      if (call.is_delegate() && !call.inner.empty()) link_backend_events(id, call, nodes);
+      if (call.is_delegate() && !call.inner.empty()) link_backend_events(id, call);
     }
-    // Passes rewrite a few kernels after the graph is saved. Another export disagrees all over.
+    if (program_ != nullptr) {
+      for (Row& row : link_.rows) {
+        row.plan = program_;
+        if (row.event->instruction) row.planned = program_->find(*row.event->instruction);
+      }
+    }
+    // Passes rewrite a few kernels after the graph is saved, so a few may disagree. In another export many
+    // do.
     const std::size_t kernels_against = link_.contradicted.size() - delegates_against_;
     if (link_.misfit.empty() && (kernels_against * 4 > checks_ || link_.contradicted.size() * 2 > checks_))
       link_.misfit = first_contradiction_;
@@ -61,21 +50,20 @@ class MethodLinker {
   }
 
  private:
-  /// A backend that takes a whole branch or loop leaves no jump of it.
+  [[nodiscard]] bool is_mapped(InstructionId id) const {
+    return recorded_ != nullptr && recorded_->plan.instructions.contains(id);
+  }
+
+  /// A branch or loop that a backend takes whole leaves no jumps in the run.
   [[nodiscard]] bool may_delegate_control_flow() const {
-    for (NodeId node = 0; node < graph_.nodes.size(); ++node) {
-      if (graph_.nodes[node].bodies.empty()) continue;
-      for (const InstructionId id : placement_.instructions_of[node]) {
-        if (method_.plan.instructions.at(id).backend) return true;
+    const std::vector<Node>& nodes = recorded_->graph.nodes;
+    for (NodeId node = 0; node < nodes.size(); ++node) {
+      if (nodes[node].bodies.empty()) continue;
+      for (const InstructionId id : symbols_.placement().instructions_of[node]) {
+        if (recorded_->plan.instructions.at(id).backend) return true;
       }
     }
     return false;
-  }
-
-  /// A kernel inside control flow that no node of the graph could have become.
-  [[nodiscard]] bool is_foreign(std::string_view name) const {
-    if (ops_.empty() || may_be_inserted(name) || may_slice_for_loop(name)) return false;
-    return std::ranges::none_of(ops_, [&](std::string_view op) { return may_replace_op(name, op); });
   }
 
   void contradict(InstructionId id, std::string reason) {
@@ -83,101 +71,68 @@ class MethodLinker {
     link_.contradicted.push_back(id);
   }
 
-  /// Returns whether the kernel can be what the symbol says.
-  bool check_kernel(InstructionId id, std::string_view name, const Location& location) {
-    if (!method_.plan.instructions.contains(id)) {
-      if (is_surplus(id, name))
-        link_.misfit = fmt::format("instruction {} ran {}, after the record's last", id, kernel_op(name));
-      if (!is_foreign(name)) {
-        checks_ += location.nodes.empty() ? 0 : 1;
-        return true;
-      }
-      ++checks_;
+  void check_kernel(InstructionId id, std::string_view name) {
+    if (!is_mapped(id) && is_past_the_graph(id, name))
+      link_.misfit = fmt::format("instruction {} ran {}, after the record's last", id, kernel_op(name));
+    const KernelFit fit = symbols_.fit_of_kernel(id);
+    checks_ += fit == KernelFit::kUnchecked ? 0 : 1;
+    if (fit == KernelFit::kNotInGraph)
       contradict(id, fmt::format("instruction {} ran {}, which is not in the record", id, kernel_op(name)));
-      return false;
-    }
-    if (location.nodes.empty()) return true;
-    const bool matches =
-        std::ranges::any_of(location.nodes, [&](const Node* node) { return may_replace_op(name, node->op); });
-    if (!matches && may_be_inserted(name)) return true;
-    ++checks_;
-    if (!matches)
+    if (fit == KernelFit::kOtherOperator)
       contradict(id, fmt::format("instruction {} ran {}, where the record has {}", id, kernel_op(name),
-                                 location.nodes.front()->op));
-    return matches;
+                                 recorded_->graph.nodes[symbols_.nodes_at(id).front()].op));
   }
 
-  /// A kernel that ran after the record's last instruction, and that no unplaced node can be.
-  [[nodiscard]] bool is_surplus(InstructionId id, std::string_view name) const {
-    if (graph_.subgraphs.size() != 1 || may_be_inserted(name) || method_.plan.instructions.empty() ||
-        id < method_.plan.instructions.rbegin()->first) {
+  /// True for a kernel that ran after the ETRecord's last instruction, and that no unplaced node can be.
+  [[nodiscard]] bool is_past_the_graph(InstructionId id, std::string_view name) const {
+    const Graph& graph = recorded_->graph;
+    const auto& instructions = recorded_->plan.instructions;
+    if (graph.subgraphs.size() != 1 || may_be_inserted(name) || instructions.empty() ||
+        id < instructions.rbegin()->first) {
       return false;
     }
-    for (NodeId node = 0; node < graph_.nodes.size(); ++node) {
-      if (placement_.instructions_of[node].empty() && may_replace_op(name, graph_.nodes[node].op))
+    for (NodeId node = 0; node < graph.nodes.size(); ++node) {
+      if (symbols_.placement().instructions_of[node].empty() && may_replace_op(name, graph.nodes[node].op))
         return false;
     }
     return true;
   }
 
-  void link_backend_events(InstructionId id, const Call& call, std::span<const NodeId> partition) {
-    const Backend* rules = link_.rows[call.inner.front()].rules;
-    const bool partition_is_certain = std::ranges::all_of(partition, [&](NodeId node) {
-      return placement_.instructions_of[node].size() == 1 || is_quantization(graph_.nodes[node]) ||
-             may_vanish(graph_.nodes[node]);
-    });
-    Alignment alignment;
-    if (rules != nullptr && rules->align != nullptr && !partition.empty()) {
-      Partition known{.graph = graph_,
-                      .nodes = partition,
-                      .is_certain = partition_is_certain,
-                      .mapped = method_.plan.find(id)};
-      if (const auto kernels = reading_.blob_kernels.find(id); kernels != reading_.blob_kernels.end()) {
-        known.blob = program_->find(id)->delegate.get();
-        known.kernels = kernels->second;
-      }
-      alignment = rules->align(calls_.backend_events(call.inner), known);
-    }
-    link_.foreign_kernels += alignment.foreign_kernels;
-    if (alignment.fits == false && call.event && !method_.plan.instructions.contains(id))
-      link_.rows[*call.event].locate({});
-    if (alignment.fits && partition_is_certain && method_.plan.instructions.contains(id)) {
-      ++checks_;
-      if (!*alignment.fits) {
-        ++delegates_against_;
-        contradict(
-            id, fmt::format(
-                    "instruction {} ran other convolution and matrix kernels than the record's partition has",
-                    id));
-      }
-    }
+  void link_backend_events(InstructionId id, const Call& call) {
+    std::span<const BlobKernel> kernels;
+    if (const auto found = reading_.blob_kernels.find(id); found != reading_.blob_kernels.end())
+      kernels = found->second;
+    LocatedEvents located = symbols_.of_backend_events(id, link_.rows, kernels);
     for (std::size_t i = 0; i < call.inner.size(); ++i) {
       Row& row = link_.rows[call.inner[i]];
-      std::vector<DebugHandle> handles;
-      if (row.event->naming != Naming::kName)
-        handles = resolve_handles(method_, id, row.reading.map_key.value_or(row.event->name));
-      if (!handles.empty() && (alignment.matches.empty() || alignment.matches[i].nodes.empty())) {
-        row.locate(location_of(graph_, join_nodes(placement_, handles, id), Link::kExact));
-        row.location.handles = std::move(handles);
-      } else if (!alignment.matches.empty()) {
-        const Alignment::Match& match = alignment.matches[i];
-        row.locate(match.is_one_of ? location_of(graph_, match.nodes, Link::kInferred)
-                                   : fused_location_of(graph_, match.nodes));
-        if (row.reading.remark == Remark::kNone) row.reading.remark = match.remark;
-      }
+      row.locate(std::move(located.locations[i]));
+      row.reading.remark = located.remarks[i];
+      if (!kernels.empty()) row.blob_nodes = kernels[i].nodes;
     }
+    link_.foreign_kernels += located.foreign_kernels;
+    if (!located.fits) return;
+    if (!is_mapped(id)) {
+      // The partition was only inferred, and its kernels show that the inference was wrong.
+      if (!*located.fits && call.event) link_.rows[*call.event].locate({});
+      return;
+    }
+    if (!symbols_.is_partition_certain(id)) return;
+    ++checks_;
+    if (*located.fits) return;
+    ++delegates_against_;
+    contradict(
+        id,
+        fmt::format("instruction {} ran other convolution and matrix kernels than the record's partition has",
+                    id));
   }
 
   const Calls& calls_;
-  const Method& method_;
-  const Graph& graph_;
+  const Method* recorded_;
   const Plan* program_;
   const ProgramReading& reading_;
-  Placement placement_;
-  NodesByInstruction inferred_;
-  /// Of a graph with control flow; empty for any other.
-  std::set<std::string_view> ops_;
+  MethodSymbols symbols_;
   MethodLink link_;
+  /// How many instructions could be compared with the ETRecord.
   std::size_t checks_ = 0;
   std::size_t delegates_against_ = 0;
   std::string first_contradiction_;
@@ -186,19 +141,15 @@ class MethodLinker {
 }  // namespace
 
 MethodLink link_method(const Calls& calls, const Candidate& method, const NestOptions& options) {
-  const Plan* program = method.planned != nullptr ? &method.planned->plan : nullptr;
-  const Plan* plan = program != nullptr ? program : &method.symbols->plan;
-  if (calls.by_instruction.empty()) return {.rows = nest(calls, plan, options)};
+  if (calls.by_instruction.empty()) return {.rows = nest(calls, &method.plan(), options)};
 
-  ProgramReading reading = program != nullptr ? read_with_program(calls, *method.planned) : ProgramReading();
+  ProgramReading reading =
+      method.planned != nullptr ? read_with_program(calls, *method.planned) : ProgramReading();
   if (reading.misfit.empty() && method.symbols != nullptr)
     reading.misfit = misfit_of_calls(calls, *method.symbols);
   if (!reading.misfit.empty()) return {std::move(reading.misfit)};
 
-  MethodLink link{.rows = nest(calls, plan, options)};
-  if (method.symbols != nullptr)
-    link = MethodLinker(calls, *method.symbols, program, reading, std::move(link.rows)).link();
-  if (program != nullptr && link.misfit.empty()) add_program_facts(link.rows, calls, *program, reading);
+  MethodLink link = MethodLinker(calls, method, reading, nest(calls, &method.plan(), options)).link();
   link.unaligned = std::move(reading.doubtful);
   return link;
 }

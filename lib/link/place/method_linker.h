@@ -4,17 +4,9 @@
 #include <vector>
 
 #include "link/nest/nest.h"
-#include "model/program.h"
+#include "link/place/method_symbols.h"
 
 namespace etinspect {
-
-/// One method, as the record and the program know it. Either may be null.
-struct Candidate {
-  const Method* symbols = nullptr;
-  const ProgramMethod* planned = nullptr;
-
-  [[nodiscard]] const std::string& name() const { return symbols != nullptr ? symbols->name : planned->name; }
-};
 
 /// One layout, read as a run of one method.
 struct MethodLink {

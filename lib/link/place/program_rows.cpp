@@ -48,14 +48,6 @@ std::optional<InstructionId> first_skipped(const Calls& calls, const Plan& plan)
   return std::nullopt;
 }
 
-void fill_location(Location& location, const std::string& op, const TensorType* type, bool is_dynamic) {
-  if (!location.nodes.empty() || op.empty()) return;
-  location.op = op;
-  if (type != nullptr)
-    location.made_type = std::make_shared<const TensorType>(is_dynamic ? type->as_bounds() : *type);
-  location.type = location.made_type.get();
-}
-
 }  // namespace
 
 const TensorSlot* result_of(const Plan& plan, const Instruction& kernel) {
@@ -86,35 +78,6 @@ ProgramReading read_with_program(const Calls& calls, const ProgramMethod& method
     if (!alignment.kernels.empty()) reading.blob_kernels[id] = std::move(alignment.kernels);
   }
   return reading;
-}
-
-void add_program_facts(std::vector<Row>& rows, const Calls& calls, const Plan& plan,
-                       const ProgramReading& reading) {
-  for (Row& row : rows) {
-    row.plan = &plan;
-    if (row.event->instruction) row.planned = plan.find(*row.event->instruction);
-  }
-  for (const auto& [id, call] : calls.by_instruction) {
-    const Instruction& planned = *plan.find(id);
-    const TensorSlot* result = result_of(plan, planned);
-    for (const std::optional<std::size_t> row : {call.event, call.kernel}) {
-      if (row)
-        fill_location(rows[*row].location, planned.op, result != nullptr ? &result->type : nullptr,
-                      result != nullptr && result->is_dynamic);
-    }
-  }
-  for (const auto& [id, kernels] : reading.blob_kernels) {
-    const bool is_dynamic = std::ranges::any_of(plan.tensors_in(plan.find(id)->arguments),
-                                                [&](SlotId slot) { return plan.tensor(slot)->is_dynamic; });
-    for (std::size_t i = 0; i < kernels.size(); ++i) {
-      const BlobKernel& kernel = kernels[i];
-      Row& row = rows[calls.by_instruction.at(id).inner[i]];
-      row.blob_nodes = kernel.nodes;
-      if (row.reading.remark == Remark::kNone) row.reading.remark = kernel.remark;
-      if (row.reading.remark == Remark::kNone)
-        fill_location(row.location, kernel.op, kernel.type ? &*kernel.type : nullptr, is_dynamic);
-    }
-  }
 }
 
 }  // namespace etinspect

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "link/nest/calls.h"
-#include "link/row.h"
 #include "model/program.h"
 
 namespace etinspect {
@@ -21,10 +20,6 @@ struct ProgramReading {
 };
 
 ProgramReading read_with_program(const Calls& calls, const ProgramMethod& method);
-
-/// Gives `rows` their instructions and blob nodes, and those that no node explains an operator and a type.
-void add_program_facts(std::vector<Row>& rows, const Calls& calls, const Plan& plan,
-                       const ProgramReading& reading);
 
 /// The first tensor that a kernel returns, or null.
 const TensorSlot* result_of(const Plan& plan, const Instruction& kernel);

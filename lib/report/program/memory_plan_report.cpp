@@ -10,7 +10,7 @@
 #include "backends/backend.h"
 #include "base/lists.h"
 #include "base/text.h"
-#include "link/place/plan_modules.h"
+#include "link/symbols.h"
 #include "model/type_text.h"
 #include "ops/operators.h"
 #include "time/work.h"
@@ -25,19 +25,21 @@ std::optional<std::string> op_at(const ProgramMethod& method, InstructionId id) 
   return instruction->op.empty() ? instruction->backend : instruction->op;
 }
 
-std::vector<PlannedItem> tensors_of(const MemoryPlan& plan, PlanModules& modules) {
+std::vector<PlannedItem> tensors_of(const MemoryPlan& plan, Symbols& symbols) {
   auto items = mapped(plan.tensors, [&](const PlannedTensor& tensor) { return PlannedItem{&plan, &tensor}; });
-  // The results of one instruction are looked up together.
   std::ranges::stable_sort(items, {}, [](const PlannedItem& item) { return item.tensor->owner; });
   for (PlannedItem& item : items) {
     const PlannedTensor& tensor = *item.tensor;
     if (!tensor.owner || tensor.role == TensorRole::kInput) continue;
     item.op = op_at(*plan.method, *tensor.owner);
-    item.module = tensor.value ? modules.of_result(*plan.method, *tensor.owner, *tensor.value)
-                               : modules.of_instruction(*plan.method, *tensor.owner);
-    // The kernel that updates a cache in place has no handle, but the attention that reads it has.
-    if (!item.module && tensor.is_state())
-      item.module = modules.of_instruction(*plan.method, tensor.last_user);
+    const std::string& method = plan.method->name;
+    const Location& writer = tensor.value ? symbols.of_value(method, *tensor.owner, *tensor.value)
+                                          : symbols.of_instruction(method, *tensor.owner);
+    item.module = writer.module;
+    // The kernel that updates a cache in place has no debug handle, but the attention that reads it has one.
+    if (tensor.is_state() && (writer.link != Link::kExact || !writer.module)) {
+      if (const auto& reader = symbols.of_instruction(method, tensor.last_user).module) item.module = reader;
+    }
   }
   return items;
 }
@@ -261,25 +263,26 @@ void PlanItem::declare(Fields<PlanItem>& fields) {
 }
 
 std::vector<PlannedItem> planned_items(const MemoryUse& use) {
-  PlanModules modules(use.program.record.get());
-  auto items = joined(use.plans, [&](const MemoryPlan& plan) { return tensors_of(plan, modules); });
+  Symbols symbols(use.program.record.get(), use.program.program.get());
+  auto items = joined(use.plans, [&](const MemoryPlan& plan) { return tensors_of(plan, symbols); });
   sort_by_size(items);
   return items;
 }
 
 std::vector<PlanItem> plan_items(const MemoryUse& use) {
-  PlanModules modules(use.program.record.get());
+  Symbols symbols(use.program.record.get(), use.program.program.get());
   return mapped(use.plans, [&](const MemoryPlan& plan) {
     return PlanItem{&plan, op_at(*plan.method, plan.peak_instruction),
-                    modules.of_instruction(*plan.method, plan.peak_instruction), use.program.program.get()};
+                    symbols.of_instruction(plan.method->name, plan.peak_instruction).module,
+                    use.program.program.get()};
   });
 }
 
 std::vector<Section> plan_sections(const MemoryUse& use, bool lists_all) {
-  PlanModules modules(use.program.record.get());
+  Symbols symbols(use.program.record.get(), use.program.program.get());
   std::vector<Section> sections;
   for (const PlanItem& item : plan_items(use)) {
-    std::vector<PlannedItem> tensors = tensors_of(*item.plan, modules);
+    std::vector<PlannedItem> tensors = tensors_of(*item.plan, symbols);
     if (!lists_all) std::erase_if(tensors, [](const PlannedItem& tensor) { return !tensor.is_at_peak(); });
     sort_by_size(tensors);
     sections.push_back({plan_lead(item), tensor_table(std::move(tensors), lists_all)});
@@ -291,14 +294,14 @@ std::vector<Section> plan_sections(const MemoryUse& use, bool lists_all) {
 }
 
 void add_memory_page(Json& page, const MemoryUse& use) {
-  PlanModules modules(use.program.record.get());
+  Symbols symbols(use.program.record.get(), use.program.program.get());
   page["file"] = use.program.program->name;
   for (std::size_t i = 0; i < use.plans.size(); ++i) {
     const MemoryPlan& plan = use.plans[i];
     Json& drawn = page["plans"][i];
     drawn["live_bytes"] = plan.live_bytes;
     drawn["notes"] = plain_lines(workspace_notes({&plan, 1}));
-    std::vector<PlannedItem> tensors = tensors_of(plan, modules);
+    std::vector<PlannedItem> tensors = tensors_of(plan, symbols);
     std::erase_if(tensors, [](const PlannedItem& item) { return item.tensor->role == TensorRole::kView; });
     drawn["tensors"] = field_type::json_of(tensors, {});
   }
