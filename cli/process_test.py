@@ -68,6 +68,36 @@ class ProcessTest(unittest.TestCase):
             subprocess.run(f'"{INSPECT}" diff {big} {big} --json --junit {folder}/a.xml | true', shell=True)
             self.assertEqual(os.listdir(folder), ["a.xml"])
 
+    def test_a_file_that_shrinks_while_it_is_read_is_named(self):
+        with tempfile.TemporaryDirectory() as folder, open(DUMP, "rb") as source:
+            dump, path = source.read(), os.path.join(folder, "shrinks.etdp")
+            with open(path, "wb") as copy:
+                copy.write(dump)
+            with subprocess.Popen(
+                [INSPECT, path, "-"], stdin=subprocess.PIPE, stderr=subprocess.PIPE
+            ) as process:
+                # More than a pipe holds, so the write returns only after the first file has been mapped.
+                process.stdin.write(dump + bytes(1 << 21))
+                os.truncate(path, 0)
+                message = process.communicate()[1]
+        self.assertEqual(process.returncode, 2)
+        self.assertIn(b"shrinks.etdp: shrank", message)
+
+    def test_endless_input_is_refused_at_the_limit(self):
+        with open("/dev/zero", "rb") as endless:
+            done = subprocess.run([INSPECT, "-"], stdin=endless, capture_output=True)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn(b"standard input: is longer than the limit of 1024 MiB", done.stderr)
+
+    def test_a_dangling_link_is_an_error_only_in_place_of_an_input(self):
+        with tempfile.TemporaryDirectory() as folder:
+            os.symlink(os.path.abspath(DUMP), os.path.join(folder, "1.etdp"))
+            for name, status in (("latest.png", 0), ("2.etdp", 2)):
+                os.symlink("nowhere", os.path.join(folder, name))
+                done = subprocess.run([INSPECT, folder], capture_output=True)
+                self.assertEqual(done.returncode, status)
+        self.assertIn(b"2.etdp: no such file", done.stderr)
+
     @unittest.skipUnless(os.path.exists("/dev/full"), "macOS has no /dev/full")
     def test_a_full_disk_is_status_2(self):
         for form in ("table", "json", "trace"):

@@ -45,7 +45,8 @@ TEST_CASE("cycles become times only with a frequency", "[cli]") {
   CHECK(latency({"--frequency", "250MHz", "--unit", "us"})["p50"] == 2);
   CHECK(latency({"--tick-unit", "us"})["p50"] == 0.5);
   CHECK_THAT(refusal({scratch(console_log(dump)), "--unit", "ms"}), says("--frequency"));
-  CHECK_THAT(refusal({scratch(console_log(dump)), scratch(dump)}), says("different units"));
+  CHECK_THAT(refusal({scratch(console_log(dump)), scratch(make_dump({kernel_run({{"mm", 7}})}))}),
+             says("different units"));
 }
 
 TEST_CASE("the Python tool's flags work", "[cli]") {

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
-#include <set>
 
 #include "base/os.h"
+#include "cli/files/folder_contents.h"
 #include "load/container/file_role.h"
 
 namespace etinspect {
@@ -13,10 +12,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The files that claim to be the record, or the program.
-class Claims {
+/// Chooses the one ETRecord, or the one program. A file that is named comes before any found in a folder.
+class FileChoice {
  public:
-  Claims(std::string& chosen, std::string_view plural) : chosen_(chosen), plural_(plural) {}
+  FileChoice(std::string& chosen, std::string_view plural) : chosen_(chosen), plural_(plural) {}
 
   void add_named(const std::string& path) {
     if (!chosen_.empty() && !is_same_file(chosen_, path))
@@ -28,11 +27,11 @@ class Claims {
     if (paths.size() == 1) found_.push_back(paths.front());
   }
 
-  /// Several folders may each hold a copy.
-  void settle(const ReadFile& read) {
+  /// Takes the file found in the folders, which may each hold a copy of it.
+  void choose_among_found(const ReadFile& read) {
     if (!chosen_.empty() || found_.empty()) return;
     for (const std::string& path : found_) {
-      if (!is_same_file(path, found_.front()) && read(path).view() != read(found_.front()).view())
+      if (!is_same_file(path, found_.front()) && !has_same_content(read(path), read(found_.front())))
         fail("{} and {} are different {}, so these folders cannot be pooled; name the one to use",
              found_.front(), path, plural_);
     }
@@ -50,80 +49,37 @@ class Claims {
   std::vector<std::string> found_;
 };
 
-using FilesByRole = std::map<FileRole, std::vector<std::string>>;
-
-/// "run_.log" for "run_12.log".
-std::string without_digits(const std::string& path) {
-  std::string name = fs::path(path).filename().string();
-  std::erase_if(name, [](char c) { return c >= '0' && c <= '9'; });
-  return name;
-}
-
-/// A process that crashed leaves an empty or damaged file among the dumps, and leaving that out would hide
-/// the crash. As a dump, it is refused with its cause.
-void add_spoilt_dumps(FilesByRole& files, const std::set<fs::path>& dump_extensions, const ReadFile& read) {
-  std::vector<std::string>& dumps = files[FileRole::kDump];
-  std::set<std::string> series;
-  for (const std::string& path : dumps) series.insert(without_digits(path));
-  for (const std::string& path : files[FileRole::kUnknown]) {
-    const fs::path extension = fs::path(path).extension();
-    if (series.contains(without_digits(path)) || extension == ".etdp" || extension == ".etdump" ||
-        (read(path).size() == 0 && dump_extensions.contains(extension)))
-      dumps.push_back(path);
-  }
-}
-
-FilesByRole contents_of(const std::string& folder, const ReadFile& read) {
-  FilesByRole files;
-  std::set<fs::path> dump_extensions;
-  for (const std::string& path : files_in(folder)) {
-    const Bytes file = read(path);
-    FileRole role = role_of(file);
-    if (role == FileRole::kDump) dump_extensions.insert(fs::path(path).extension());
-    if (role == FileRole::kUnknown && within(path, [&] { return hides_dump(file); })) role = FileRole::kDump;
-    files[role].push_back(path);
-    file.release_pages();
-  }
-  add_spoilt_dumps(files, dump_extensions, read);
-  // A bundle beside a program is that program again.
-  if (files[FileRole::kProgram].empty()) files[FileRole::kProgram] = files[FileRole::kBundledProgram];
-  if (files[FileRole::kDump].empty() && files[FileRole::kRecord].size() != 1 &&
-      files[FileRole::kProgram].size() != 1)
-    fail("{}: is a directory with no dump in it, nor just one program or ETRecord", folder);
-  return files;
-}
-
 }  // namespace
 
 Source sort_operands(const Source& given, const ReadFile& read) {
   Source sorted = given;
   sorted.dumps.clear();
-  Claims record(sorted.record, "ETRecords");
-  Claims program(sorted.program, "programs");
+  FileChoice record(sorted.record, "ETRecords");
+  FileChoice program(sorted.program, "programs");
   // If an option names the wrong kind of file, the two are likely swapped, which the dump's reader says.
-  const auto may_claim = [&](const std::string& option) {
+  const auto may_stand_for = [&](const std::string& option) {
     return option.empty() || role_of(read(option)) != FileRole::kDump;
   };
   for (const std::string& path : os::expand_wildcards(given.dumps)) {
     if (std::error_code missing; path != "-" && fs::is_directory(path, missing)) {
-      FilesByRole files = contents_of(path, read);
-      std::ranges::copy(files[FileRole::kDump], std::back_inserter(sorted.dumps));
-      record.add_found(files[FileRole::kRecord]);
-      program.add_found(files[FileRole::kProgram]);
+      const FolderContents files = contents_of_folder(path, read);
+      std::ranges::copy(files.dumps, std::back_inserter(sorted.dumps));
+      record.add_found(files.records);
+      program.add_found(files.programs);
       continue;
     }
     const FileRole role = role_of(read(path));
-    if (role == FileRole::kRecord && may_claim(given.record)) {
+    if (role == FileRole::kRecord && may_stand_for(given.record)) {
       record.add_named(path);
     } else if ((role == FileRole::kProgram || role == FileRole::kBundledProgram) &&
-               may_claim(given.program)) {
+               may_stand_for(given.program)) {
       program.add_named(path);
     } else {
       sorted.dumps.push_back(path);
     }
   }
-  record.settle(read);
-  program.settle(read);
+  record.choose_among_found(read);
+  program.choose_among_found(read);
   return sorted;
 }
 

@@ -37,10 +37,15 @@ TEST_CASE("a folder's strays are left out, but not a dump that went wrong", "[cl
   const std::string log = console_log(cnn_file("run.etdp"));
   const Entries sound = {{"a.etdp", cnn_file("run.etdp")},
                          {"b.log", log},
+                         {"a copy.etdp", cnn_file("run.etdp")},
+                         {"split.py", "MAGIC = b'ED00'  # FRDAw in base64\n"},
+                         {"notes.md", "See the Ethos-U PMU report, and ethosu_pmu_cycle_cntr: 600\n"},
+                         {"plot.png", "version https://git-lfs.github.com/spec/v1\n"},
+                         {"inputs.gz", "\x1f\x8b\x08 cut short"},
                          {"notes.txt", "etdump.bin"},
                          {"stderr", ""},
                          {".a.etdp", "x"}};
-  CHECK(report({"runs", folder_of(sound), "--tick-unit", "ns"})["rows"].size() == 20);
+  CHECK(report({"runs", folder_of(sound), "--tick-unit", "ns"})["rows"].size() == 10);
   const auto with = [&](const std::string& name, const std::string& content) {
     Entries files = sound;
     files.emplace_back(name, content);
@@ -53,6 +58,10 @@ TEST_CASE("a folder's strays are left out, but not a dump that went wrong", "[cl
              says("c.etdp: "));
   CHECK_THAT(refusal(with("b2.log", "HardFault\n")), says("b2.log: "));
   CHECK_THAT(refusal(with("crash.txt", "Ethos-U PMU report:\nHardFault\n")), says("crash.txt: "));
+  CHECK_THAT(refusal(with("model.etrecord", "version https://git-lfs.github.com/spec/v1\n")),
+             says("git lfs pull"));
+  CHECK(report({"runs", folder_of({{"run1.txt", log}, {"run.txt", "an earlier report"}})})["rows"].size() ==
+        10);
   CHECK_THAT(refusal({folder_of({{"notes.txt", "none"}})}), says("no dump in it"));
 }
 
@@ -65,7 +74,7 @@ TEST_CASE("a report can be written into its folder again, but not over an input"
 
 TEST_CASE("folders are pooled only if their records are the same", "[cli]") {
   const std::string copy = folder_of({{"run", cnn_file("run.etdp")}, {"record", cnn_file("model.etrecord")}});
-  CHECK(report({"runs", data("programs/cnn_xnnpack"), copy})["rows"].size() == 20);
+  CHECK(report({"runs", data("programs/cnn_xnnpack"), copy})["rows"].size() == 10);
   CHECK_THAT(refusal({"runs", data("programs/cnn_wide"), copy}), says("are different ETRecords"));
 }
 

@@ -18,8 +18,9 @@ class Bytes {
   Bytes() = default;
   explicit Bytes(std::string content);
 
-  /// Maps a regular file and reads any other kind. Errors do not name the file.
+  /// Maps a regular file, and reads any other kind as a stream. Errors do not name the file.
   static Bytes of_file(const std::string& path);
+  /// Fails past 1 GiB.
   static Bytes of_stream(std::istream& stream);
   /// Keeps nothing alive: `view` must outlast every copy.
   static Bytes borrowing(std::string_view view);
@@ -32,6 +33,10 @@ class Bytes {
   void release_pages() const;
 
  private:
+  /// `read_some(into, most)` returns how many bytes it wrote, and 0 at the end.
+  template <typename ReadSome>
+  static Bytes read_to_end(ReadSome read_some);
+
   std::shared_ptr<const void> owner_;
   std::string_view view_;
   bool mapped_ = false;
@@ -39,6 +44,8 @@ class Bytes {
 
 /// The paths of a folder's files, sorted by name, without hidden ones.
 std::vector<std::string> files_in(const std::string& folder);
+/// The same for its symbolic links that lead nowhere.
+std::vector<std::string> dangling_links_in(const std::string& folder);
 
 /// The caller has checked that `at` has room for a `Number`.
 template <typename Number>

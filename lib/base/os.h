@@ -25,8 +25,9 @@ struct Mapping {
   std::shared_ptr<const void> start;
   std::size_t size = 0;
 };
-/// `start` is null for what cannot be mapped, such as a pipe or an empty file.
-Mapping map_file(std::FILE* file);
+/// `start` is null for what cannot be mapped: a pipe, an empty file, or one file too many. If the file
+/// shrinks and a lost page is then read, the process ends with status 2 and a message that gives `name`.
+Mapping map_file(std::FILE* file, std::string_view name);
 /// Gives back the memory that holds a part of a mapping.
 void release_pages(std::string_view mapped);
 

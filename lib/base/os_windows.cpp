@@ -65,7 +65,8 @@ std::optional<std::size_t> terminal_width() {
   return screen.srWindow.Right - screen.srWindow.Left + 1;
 }
 
-Mapping map_file(std::FILE* file) {
+// Windows lets no one shorten a file that is mapped, so no message needs its name.
+Mapping map_file(std::FILE* file, std::string_view /*name*/) {
   const auto handle = reinterpret_cast<HANDLE>(::_get_osfhandle(::_fileno(file)));
   LARGE_INTEGER size{};
   if (::GetFileType(handle) != FILE_TYPE_DISK || !::GetFileSizeEx(handle, &size)) return {};

@@ -43,6 +43,21 @@ void write_repeated(std::string dump, std::uint32_t times, const fs::path& path)
   for (std::uint32_t copy = 0; copy < times; ++copy) out << dump;
 }
 
+/// Copies of a dump count once, so each of these has its first run end one tick later than the one before.
+void write_pool(const fs::path& from, int count, const fs::path& folder) {
+  std::string dump(Bytes::of_file(from).view());
+  const auto& events = *wire::GetSizePrefixedDump(dump.data())->runs()->Get(0)->events();
+  const wire::TimedEvent* last = events.Get(events.size() - 1)->timed();
+  const std::uint8_t* field =
+      reinterpret_cast<const flatbuffers::Table*>(last)->GetAddressOf(wire::TimedEvent::VT_END);
+  char* const end_ticks = dump.data() + (reinterpret_cast<const char*>(field) - dump.data());
+  for (int i = 0; i < count; ++i) {
+    const std::uint64_t later = last->end() + 1;
+    std::memcpy(end_ticks, &later, sizeof later);
+    create(folder / fmt::format("pooled_{}.etdp", i)) << dump;
+  }
+}
+
 /// Stored, as ExecuTorch writes it, with `extra_mebibytes` more of weights.
 void write_record(const fs::path& from, int extra_mebibytes, const fs::path& path) {
   std::ofstream out = create(path);
@@ -147,10 +162,7 @@ void make_inputs(const fs::path& testdata, const fs::path& folder) {
     write_methods(30 * scale, folder / fmt::format("methods{}", suffix));
     write_chain(1000, 25 * scale, folder / fmt::format("small_values{}", suffix));
   }
-  for (int i = 0; i < 1000; ++i) {
-    fs::copy_file(testdata / "transformer_xnnpack/run.etdp", folder / fmt::format("pooled_{}.etdp", i),
-                  fs::copy_options::overwrite_existing);
-  }
+  write_pool(testdata / "transformer_xnnpack/run.etdp", 1000, folder);
   write_values(folder);
   write_compile_trace(1000, folder / "compile.json");
   write_compile_trace(10'000, folder / "compile_more.json");

@@ -21,7 +21,7 @@ CommandLine applied(const Setting& setting, const CommandLine& command, const Co
 /// The same on the inputs `stem`.etdp and `stem`.etrecord.
 CommandLine on_input(const Setting& setting, const CommandLine& command, const std::string& stem);
 
-/// The same on `count` copies of a transformer's dump.
+/// The same on `count` dumps of a transformer.
 CommandLine on_pool(const Setting& setting, const CommandLine& command, int count);
 
 /// The dumps of one build under `Setting::noisy`, in the order recorded.

@@ -2,15 +2,14 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "load/container/encodings.h"
-#include "load/container/json_log.h"
+#include "load/log/log_text.h"
 
 namespace etinspect {
 
 std::vector<Generation> read_generations(const Bytes& log) {
   constexpr std::string_view kMark = "PyTorchObserver {";
-  const std::string printed = unpacked_from_json(decode_text(log).view());
-  std::string_view text = printed;
+  const LogText printed(log, {"PyTorchObserver"});
+  std::string_view text = printed.view();
   std::vector<Generation> generations;
   for (std::size_t at = 0; (at = text.find(kMark)) != std::string_view::npos;) {
     text.remove_prefix(at + kMark.size() - 1);

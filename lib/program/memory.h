@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "link/profile.h"
-#include "load/container/byte_counts.h"
+#include "load/log/byte_counts.h"
 #include "program/described_program.h"
 #include "program/memory_plan.h"
 

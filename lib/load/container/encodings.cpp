@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <memory>
-#include <span>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -26,13 +25,26 @@ constexpr std::array<std::int8_t, 256> kBase64Values = [] {
 }();
 
 std::string from_utf16(std::string_view bytes, bool big_endian) {
-  // The spare unit completes a pair that the end of the file cuts in two.
-  std::u16string units(bytes.size() / 2 + 1, u'\n');
-  std::memcpy(units.data(), bytes.data(), bytes.size() / 2 * 2);
-  for (char16_t& unit : std::span(units).first(big_endian ? bytes.size() / 2 : 0))
-    unit = std::rotl<std::uint16_t>(unit, 8);
+  const auto unit_at = [&](std::size_t at) -> char32_t {
+    const auto unit = load_unaligned<std::uint16_t>(bytes.data() + at);
+    return big_endian ? std::rotl(unit, 8) : unit;
+  };
   std::string text;
-  utf8::unchecked::utf16to8(units.begin(), units.end(), std::back_inserter(text));
+  text.reserve(bytes.size() / 2);
+  // Converted a block at a time, so that a large log is not copied once more.
+  constexpr std::size_t kBlockUnits = 1 << 14;
+  std::u16string block;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    const char32_t unit = unit_at(at);
+    const bool opens_pair = unit >= 0xD800 && unit < 0xDC00;
+    const bool is_last = at + 3 >= bytes.size();
+    // The converter reads the second half of a pair without checking for the end, so none may end the text.
+    block += opens_pair && is_last ? u'\uFFFD' : static_cast<char16_t>(unit);
+    if (is_last || (block.size() >= kBlockUnits && !opens_pair)) {
+      utf8::unchecked::utf16to8(block.begin(), block.end(), std::back_inserter(text));
+      block.clear();
+    }
+  }
   return text;
 }
 
@@ -45,8 +57,14 @@ bool has_zeros_at(std::string_view bytes, std::size_t parity) {
   return start.size() >= 4;
 }
 
-std::string inflate_all(std::string_view bytes, bool gzip, std::size_t expected_size,
-                        bool only_start = false) {
+bool is_past_inflation_limit(std::uint64_t compressed, std::uint64_t inflated) {
+  return inflated > limits::kInflatedFloor && inflated / limits::kInflationRatio > compressed;
+}
+
+enum class Inflate { kAll, kStart, kUpToDamage };
+
+std::string inflate_stream(std::string_view bytes, bool gzip, std::size_t expected_size, Inflate how_much) {
+  const bool only_start = how_much == Inflate::kStart;
   constexpr uInt kMostOffered = 1 << 16;
   const uInt step = only_start ? 512 : kMostOffered;
   z_stream stream{};
@@ -65,6 +83,9 @@ std::string inflate_all(std::string_view bytes, bool gzip, std::size_t expected_
     rest.remove_prefix(offered - stream.avail_in);
     out.resize(out.size() - stream.avail_out);
     if (only_start) return out;
+    if (how_much == Inflate::kUpToDamage &&
+        ((status != Z_OK && status != Z_STREAM_END) || is_past_inflation_limit(bytes.size(), out.size())))
+      return out;
     check_inflation(bytes.size(), out.size());
     if (status == Z_STREAM_END) {
       // `cat` may have joined a plain dump to a gzipped one.
@@ -83,25 +104,32 @@ std::string inflate_all(std::string_view bytes, bool gzip, std::size_t expected_
 bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b\x08"); }
 
 void check_inflation(std::uint64_t compressed, std::uint64_t inflated) {
-  if (inflated > limits::kInflatedFloor && inflated / limits::kInflationRatio > compressed) {
+  if (is_past_inflation_limit(compressed, inflated)) {
     fail("decompressed size is over the limit of {} MiB or {} times the compressed size; unpack it first",
          limits::kInflatedFloor >> 20U, limits::kInflationRatio);
   }
 }
 
-std::string gunzip(std::string_view bytes) { return inflate_all(bytes, true, 0); }
+std::string gunzip(std::string_view bytes) { return inflate_stream(bytes, true, 0, Inflate::kAll); }
 
-std::string gunzipped_start(std::string_view bytes) { return inflate_all(bytes, true, 0, true); }
+std::string gunzipped_start(std::string_view bytes) {
+  return inflate_stream(bytes, true, 0, Inflate::kStart);
+}
+
+std::string gunzipped_up_to_damage(std::string_view bytes) {
+  return inflate_stream(bytes, true, 0, Inflate::kUpToDamage);
+}
 
 std::string inflate_entry(std::string_view bytes, std::uint64_t size) {
   check_inflation(bytes.size(), size);
-  return inflate_all(bytes, false, size);
+  return inflate_stream(bytes, false, size, Inflate::kAll);
 }
 
 bool is_base64_digit(char c) { return kBase64Values.at(static_cast<unsigned char>(c)) >= 0; }
 
 std::optional<std::string> decode_base64(std::string_view text, bool is_url_safe) {
   std::string bytes;
+  bytes.reserve(text.size() / 4 * 3);
   std::uint32_t bits = 0;
   unsigned pending = 0;
   for (const char c : text) {

@@ -15,16 +15,22 @@ inline Bytes gunzip_if_gzipped(const Bytes& file) {
   return is_gzip(file.view()) ? Bytes(gunzip(file.view())) : file;
 }
 
-/// As much of what `bytes` inflate to as tells their kind. Damage is left for `gunzip` to report.
+/// The first few hundred bytes, which tell the kind of file. Damage is left for `gunzip` to report.
 std::string gunzipped_start(std::string_view bytes);
-/// A zip's deflated entry, which is said to grow to `size`.
+/// All that comes before any damage, and before the limit on decompressed size.
+std::string gunzipped_up_to_damage(std::string_view bytes);
+/// A zip's deflated entry, whose header says that it inflates to `size`.
 std::string inflate_entry(std::string_view bytes, std::uint64_t size);
 
 /// Fails if `compressed` bytes may not grow to `inflated` bytes.
 void check_inflation(std::uint64_t compressed, std::uint64_t inflated);
 
 bool is_base64_digit(char c);
-/// Ignores white space. Null if `text` holds anything else that is not base64.
+/// URL-safe base64 has - and _ in place of + and /.
+inline bool is_url_safe_digit(char c) {
+  return c == '-' || c == '_' || (is_base64_digit(c) && c != '+' && c != '/');
+}
+/// Ignores white space. Null if `text` holds anything else that is not base64. `is_url_safe` adds - and _.
 std::optional<std::string> decode_base64(std::string_view text, bool is_url_safe = false);
 
 /// How many LF bytes there are, if every one follows a CR, as after a copy in text mode; else 0.

@@ -1,15 +1,14 @@
-// The runner prints lines such as these, after any prefix:
+// Arm's bare-metal runner prints lines such as these, after any prefix:
 //
 //   method_allocator_planned:  2048 bytes
 //   method_allocator_used:     6000 / 65536  free: 59536 ( used: 9 % )
-#include "load/container/byte_counts.h"
+#include "load/log/byte_counts.h"
 
 #include <algorithm>
 
 #include "base/text.h"
-#include "load/container/encodings.h"
 #include "load/container/file_role.h"
-#include "load/container/log_lines.h"
+#include "load/log/log_text.h"
 
 namespace etinspect {
 namespace {
@@ -25,7 +24,7 @@ constexpr std::string_view kBareCount = "temp_allocator";
 struct PrintedCount {
   std::string_view name;
   std::optional<std::uint64_t> bytes;
-  /// What follows the number shows that the line was not wrapped or cut inside it.
+  /// The number is followed by "bytes" or a slash, so the line was not wrapped or cut inside it.
   bool is_whole = false;
 };
 
@@ -47,15 +46,13 @@ std::optional<PrintedCount> count_in(std::string_view line) {
 
 bool read_byte_counts(const Bytes& file, ByteCounts& counts) {
   if (role_of(file) != FileRole::kUnknown) return false;
-  const Bytes text = decode_text(gunzip_if_gzipped(file));
-  if (!contains(text.view(), "_allocator") && !contains(text.view(), "model_pte_")) return false;
-  const LogLines lines(text.view());
+  const LogText log(file, {"_allocator", "model_pte_"});
   bool is_wrapped = false;
   bool has_any = false;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    const std::optional<PrintedCount> count = count_in(lines[i]);
+  for (auto line = log.first_line(); line; line = log.line_after(*line)) {
+    const std::optional<PrintedCount> count = count_in(*line);
     if (!count) continue;
-    const bool is_bare = count->name == kBareCount && !is_wrapped && i + 1 < lines.size();
+    const bool is_bare = count->name == kBareCount && !is_wrapped && !log.is_cut(*line);
     if (!count->bytes || (!count->is_whole && !is_bare)) {
       is_wrapped = true;
       continue;
