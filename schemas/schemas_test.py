@@ -53,7 +53,7 @@ REPORTS = {
     ],
     "work": [[*linked(case), "--by", "work", "--samples"] for case in ("cnn_xnnpack", "npu")],
     "advise": [["advise", "testdata/programs/whisper"], ["advise", "testdata/programs/convnext"]],
-    "tokens": [["tokens", "testdata/programs/llama_8da4w/run.etdp.gz"]],
+    "tokens": [["tokens", "testdata/programs/llama_8da4w/run.etdp.gz"], ["tokens", "testdata/requests/multimodal"]],
     "diff-programs": [["diff", "testdata/programs/cnn_xnnpack/model.pte", "testdata/mlp/model.pte"]],
     "runs": [["runs", *linked("fails_midway")]],
     "load": [["load", *linked("npu")]],
@@ -85,7 +85,7 @@ REPORTS = {
 class SchemasTest(unittest.TestCase):
     def test_every_report_fits_its_schema(self):
         self.assertEqual(
-            {Path(path).name.split(".")[0] for path in glob("schemas/*.json")}, {*REPORTS, "budget"}
+            {Path(path).name.split(".")[0] for path in glob("schemas/*.json")}, {*REPORTS, "budget", "recording"}
         )
         for name, commands in REPORTS.items():
             for arguments in commands:
@@ -97,6 +97,15 @@ class SchemasTest(unittest.TestCase):
                     )
                     self.assertTrue(document["rows"])
                     validator(name).validate(document)
+
+    def test_recordings_fit_their_schema_and_bad_calls_do_not(self):
+        recording = validator("recording")
+        paths = list(Path("testdata/requests").glob("*/recording.json"))
+        self.assertTrue(paths)
+        for path in paths:
+            recording.validate(json.loads(path.read_text()))
+        for call in ({"phase": "decode"}, {"method": "forward", "count": 0}):
+            self.assertFalse(recording.is_valid({"schema": 1, "requests": [[call]]}))
 
     def test_budgets_fit_their_schema_and_typos_do_not(self):
         budget = validator("budget")

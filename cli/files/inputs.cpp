@@ -4,6 +4,7 @@
 
 #include "cli/files/recording_folder.h"
 
+#include "base/lists.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "load/container/dump_file.h"
@@ -29,8 +30,10 @@ void deal_out(const std::vector<Generation>& generations, std::vector<Dump>& dum
 }
 
 /// A prompt that is longer than the program takes in one call ran as several.
-void cut_into_calls(std::vector<std::size_t>& chunks, const Program& program, const Timings& timings) {
+void cut_into_calls(PhaseOptions& phases, const Program& program, const Timings& timings) {
+  std::vector<std::size_t>& chunks = phases.prompt_chunks;
   const std::optional<std::size_t> most = chunks.size() == 1 ? most_tokens_in_a_call(program) : std::nullopt;
+  phases.program_sets_chunks = most.has_value();
   if (!most || chunks.front() <= *most) return;
   const std::size_t tokens = chunks.front();
   if (tokens / *most > timings.runs.size())
@@ -38,6 +41,24 @@ void cut_into_calls(std::vector<std::size_t>& chunks, const Program& program, co
          *most, timings.dumps.front().name);
   chunks.assign(tokens / *most, *most);
   if (tokens % *most > 0) chunks.push_back(tokens % *most);
+}
+
+std::vector<std::string> cold_parts_of(const std::vector<std::string>& operands) {
+  std::vector<std::string> parts;
+  for (const std::string& operand : operands) {
+    if (const std::optional<std::string> part = cold_part_of(operand)) parts.push_back(*part);
+  }
+  return parts;
+}
+
+/// A selection is about the timed runs, and so are the labels that go with it.
+LinkOptions options_for_cold(LinkOptions options) {
+  RunSelection& selection = options.selection;
+  if (selection.runs.start || selection.runs.stop || selection.runs.step != 1) selection.methods.clear();
+  selection.runs = {};
+  selection.warmup = 0;
+  selection.only.clear();
+  return options;
 }
 
 }  // namespace
@@ -63,6 +84,7 @@ Source Inputs::resolve(const Source& source) {
   Source sorted = sort_operands(source, [this](const std::string& path) { return open(path); });
   sorted.is_resolved = true;
   for (const std::string& path : sorted.dumps) mention(path);
+  if (!sorted.dumps.empty()) cold_parts_[sorted.dumps] = cold_parts_of(source.dumps);
   mention(sorted.record);
   mention(sorted.program);
   // Windows cannot replace a file that is still mapped.
@@ -119,6 +141,32 @@ DescribedProgram Inputs::read_program_alone(std::string_view command) {
   return read_described_program();
 }
 
+std::vector<Dump> Inputs::read_dumps(const std::vector<std::string>& paths) {
+  std::vector<Dump> dumps;
+  for (const std::string& path : paths) {
+    const Bytes file = read(path);
+    std::vector<Dump> in_file = unwrap_dumps(input_name(path), file);
+    if (in_file.front().is_from_log) deal_out(read_generations(file), in_file);
+    for (Dump& dump : in_file) {
+      dump.recording = read_recording_beside(path);
+      dump.is_cold = is_cold_dump(path);
+      dumps.push_back(std::move(dump));
+    }
+    // What had to be decoded is a copy by now.
+    if (!is_prefixed_dump(file.view())) file.release_pages();
+  }
+  return dumps;
+}
+
+std::shared_ptr<const Profile> Inputs::read_cold(const Source& source, const Profile& timed, const LinkOptions& options) {
+  const std::vector<std::string>& parts = cold_parts_[source.dumps];
+  if (parts.empty()) return nullptr;
+  const Source cold = sort_operands({parts}, [this](const std::string& path) { return open(path); });
+  if (cold.dumps.empty()) return nullptr;
+  auto timings = std::make_shared<const Timings>(load_timings(read_dumps(cold.dumps)));
+  return std::make_shared<const Profile>(link(std::move(timings), timed.record, options_for_cold(options), timed.program));
+}
+
 Profile Inputs::read_profile(const Source& given) {
   const Source source = resolve(given);
   if (source.dumps.empty() && !source.program.empty())
@@ -130,28 +178,13 @@ Profile Inputs::read_profile(const Source& given) {
   if (source.dumps.empty()) fail("which dump? Name an ETDump file, or - for standard input");
   if (source.record.empty() && !options_.graph.empty()) fail("--graph needs --etrecord");
   progress_.begin("reading");
-  std::vector<Dump> dumps;
-  std::size_t bytes = 0;
-  for (const std::string& path : source.dumps) {
-    const Bytes file = read(path);
-    std::vector<Dump> in_file = unwrap_dumps(input_name(path), file);
-    if (in_file.front().is_from_log && options_.link.phases.mode != PhaseOptions::Mode::kOff)
-      deal_out(read_generations(file), in_file);
-    for (Dump& dump : in_file) {
-      bytes += dump.bytes.size();
-      dump.recording = read_recording_beside(path);
-      dumps.push_back(std::move(dump));
-    }
-    // What had to be decoded is a copy by now.
-    if (!is_prefixed_dump(file.view())) file.release_pages();
-  }
+  std::vector<Dump> dumps = read_dumps(source.dumps);
+  const std::size_t bytes = sum_of(dumps, [](const Dump& dump) { return dump.bytes.size(); });
   if (!options_.runner_log.empty()) {
     const std::vector<Generation> generations = read_generations(read(options_.runner_log));
     if (generations.empty())
       fail("{}: has no PyTorchObserver line with token counts", input_name(options_.runner_log));
-    const PhaseOptions& phases = options_.link.phases;
-    if (generations.size() % dumps.size() != 0 && phases.mode != PhaseOptions::Mode::kOff &&
-        phases.prompt_chunks.empty())
+    if (generations.size() % dumps.size() != 0 && options_.link.phases.prompt_chunks.empty())
       fail("{}: has token counts for {}, which {} cannot share equally; give --tokens N instead",
            input_name(options_.runner_log), counted(generations.size(), "prompt"),
            counted(dumps.size(), "dump"));
@@ -175,17 +208,19 @@ Profile Inputs::read_profile(const Source& given) {
                });
   progress_.begin("analyzing");
   LinkOptions link_options = options_.link;
-  if (program && link_options.phases.mode != PhaseOptions::Mode::kOff) {
+  if (program) {
     for (const ProgramMethod& method : program->methods) {
       if (has_kv_cache(*program, method)) link_options.phases.cached_methods.insert(method.name);
     }
-    cut_into_calls(link_options.phases.prompt_chunks, *program, *timings);
+    cut_into_calls(link_options.phases, *program, *timings);
   }
   if (source.runs) {
     link_options.selection.runs = *source.runs;
     link_options.selection.warmup = 0;
   }
-  return link(std::move(timings), std::move(record), link_options, std::move(program));
+  Profile profile = link(std::move(timings), std::move(record), link_options, std::move(program));
+  profile.cold = read_cold(source, profile, link_options);
+  return profile;
 }
 
 std::vector<RunValues> Inputs::read_values(const Profile& profile, const std::string& debug_buffer) {

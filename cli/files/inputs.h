@@ -48,6 +48,9 @@ class Inputs {
 
  private:
   Bytes open(const std::string& path);
+  std::vector<Dump> read_dumps(const std::vector<std::string>& paths);
+  /// The profile of the cold/ dumps that go with `source`; null if there are none.
+  std::shared_ptr<const Profile> read_cold(const Source& source, const Profile& timed, const LinkOptions& options);
 
   const InputOptions& options_;
   std::istream& in_;
@@ -58,6 +61,8 @@ class Inputs {
   std::map<std::string, std::shared_ptr<const EtRecord>> records_;
   std::map<std::string, std::shared_ptr<const Program>> programs_;
   std::map<std::string, std::shared_ptr<const Recording>> recordings_;
+  /// For a resolved source's dumps, the files and folders under cold/ that go with its operands.
+  std::map<std::vector<std::string>, std::vector<std::string>> cold_parts_;
 };
 
 }  // namespace etinspect

@@ -6,8 +6,14 @@
 
 namespace etinspect {
 
-/// The recording.json that applies to the dump at `path`, if its folder has one.
+/// Whether the dump at `path` is in a recording's cold/ folder, which holds each process's load and warm-up.
+bool is_cold_dump(const std::string& path);
+
+/// The recording.json that applies to the dump at `path`: its folder's, or for a cold dump the one above.
 std::optional<std::string> recording_file_beside(const std::string& path);
+
+/// What in cold/ goes with an operand: that whole folder for a folder, and for a dump the file of its name.
+std::optional<std::string> cold_part_of(const std::string& operand);
 
 struct PairFolders {
   std::string base;

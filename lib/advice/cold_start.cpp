@@ -14,7 +14,7 @@ Findings cold_start(const Subject& subject) {
   const Group& group = subject.group;
   // A first prompt may just be a longer one.
   if (group.phase == kPrefill || group.runs.size() < 3 * group.latency.dumps()) return {};
-  const std::optional<FirstRun> first = first_run(profile, group);
+  const std::optional<FirstRun> first = cold_start_of(profile, group);
   if (!first || first->typical <= 0 || first->latency < kLeastRatio * first->typical ||
       (first->latency - first->typical) * profile.timebase.nanoseconds_per_tick().value_or(1) <
           kLeastNanoseconds ||
@@ -26,8 +26,8 @@ Findings cold_start(const Subject& subject) {
        .evidence = fmt::format("The first run takes {}, {:.1f} times the median{}.",
                                subject.asked.time_text(first->latency), first->latency / first->typical,
                                group.latency.dumps() == 1 ? ", in the one process that was recorded" : ""),
-       .action = "Run it once on any input after loading, before the user waits for it, and keep it loaded. "
-                 "--warmup 1 leaves that run out of a report."}};
+       .action = fmt::format("Run it once on any input after loading, before the user waits for it, and keep it loaded.{}",
+                             profile.cold ? "" : " --warmup 1 leaves that run out of a report.")}};
 }
 
 }  // namespace etinspect::advice

@@ -9,6 +9,8 @@
 #include "link/nest/self_times.h"
 #include "link/runs/constant_loads.h"
 #include "link/runs/method_choice.h"
+#include "link/runs/recorded_calls.h"
+#include "link/runs/requests.h"
 
 namespace etinspect {
 namespace {
@@ -33,6 +35,15 @@ void name_methods(std::vector<LabelledRun>& runs, MethodChooser& chooser) {
     if (const MethodChoice& choice = chooser.choose(run); choice.methods.size() == 1)
       run.found_method = choice.methods.front().name();
   }
+}
+
+/// Finds the phases of one dump's inferences, unless --phase gave them, and then its requests.
+void add_requests(Profile& profile, std::span<LabelledRun> runs, const std::vector<Calls>& calls, const LinkOptions& options) {
+  const Dump& dump = profile.timings->dumps[runs.front().run->dump];
+  const std::optional<PhaseSource> source =
+      options.selection.phases.empty() ? find_phases(runs, dump, calls, options.phases) : PhaseSource::kGiven;
+  profile.phase_source = std::max(profile.phase_source, source);
+  append(profile.requests, cut_into_requests(runs, dump, source, options.phases.prompt_chunks));
 }
 
 void add_blocks(Profile& profile, MethodChooser& chooser, const std::vector<LabelledRun>& runs) {
@@ -67,7 +78,7 @@ void add_blocks(Profile& profile, MethodChooser& chooser, const std::vector<Labe
       profile.blocks.push_back(std::move(block));
     }
     std::vector<const Run*>& members = profile.blocks[entry->second].runs;
-    profile.runs.push_back({run.run, entry->second, members.size(), run.number});
+    profile.runs.push_back({run.run, entry->second, members.size(), run.number, run.recorded});
     members.push_back(run.run);
   }
 }
@@ -92,30 +103,23 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
              const LinkOptions& options, std::shared_ptr<const Program> program) {
   Profile profile{std::move(timings), std::move(record), std::move(program)};
   profile.timebase = timebase_of(*profile.timings, options);
-  profile.prompt_chunks = options.phases.prompt_chunks;
   if (profile.record) check_method_names(*profile.record, options.selection.methods);
   if (!profile.record && profile.program) check_names(*profile.program, options.selection.methods);
   std::vector<Calls> calls;
   for (const Layout& layout : profile.timings->layouts) calls.emplace_back(profile.timings->events, layout);
   check_dumps(profile, calls, options.hertz || options.tick_unit);
   std::vector<LabelledRun> runs = label_runs(*profile.timings, calls, options.selection);
-  set_aside_constant_loads(runs, calls);
+  for (const std::span<LabelledRun> dump : split_by_dump(runs)) {
+    set_aside_constant_loads(dump, calls);
+    label_with_recorded_calls(dump, profile.timings->dumps[dump.front().run->dump], calls);
+  }
   MethodChooser chooser(profile, calls, {profile.timebase.tick, options.backend_units});
   chooser.fit(filtered(runs, &LabelledRun::is_selected));
   name_methods(runs, chooser);
-  if (options.phases.mode != PhaseOptions::Mode::kOff && options.selection.phases.empty()) {
-    for_each_dump(
-        std::span(runs), [](const LabelledRun& run) { return run.run->dump; },
-        [&](std::span<LabelledRun> dump) {
-          find_phases(dump, profile.timings->dumps[dump.front().run->dump], calls, options.phases);
-        });
-  }
-  for (const LabelledRun& run : runs) {
-    if (run.kind == BlockKind::kInference && (run.phase == kPrefill || run.phase == kDecode))
-      profile.phased_runs.push_back({run.run, run.phase == kPrefill});
-  }
+  for (const std::span<LabelledRun> dump : split_by_dump(runs)) add_requests(profile, dump, calls, options);
   add_blocks(profile, chooser,
              select_runs(std::move(runs), *profile.timings, calls, options.selection, profile.health));
+  mark_selected_calls(profile);
   for (Block& block : profile.blocks) settle_times(block, profile.warnings);
   check_backend_names(profile, options.backend_units);
   const Warnings others = std::exchange(profile.warnings, warnings_from(profile.health, *profile.timings));

@@ -37,6 +37,10 @@ std::unordered_map<EventId, std::size_t> Block::rows_by_event() const {
   return positions;
 }
 
+const Profile& Profile::with_loads() const {
+  return cold && std::ranges::count(cold->blocks, BlockKind::kLoad, &Block::kind) > 0 ? *cold : *this;
+}
+
 std::vector<SelectedRun> Profile::runs_of(BlockKind kind) const {
   return filtered(runs, [&](const SelectedRun& run) { return blocks[run.block].kind == kind; });
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "link/fit/health.h"
+#include "link/request.h"
 #include "link/row.h"
 #include "model/program.h"
 
@@ -61,12 +62,8 @@ struct SelectedRun {
   std::size_t position = 0;
   /// Its position among its dump's inferences, or among its loads.
   std::size_t number = 0;
-};
-
-/// A language model's inference.
-struct PhasedRun {
-  const Run* run = nullptr;
-  bool is_prefill = false;
+  /// What the recording.json says about an inference, if anything.
+  const RecordedCall* recorded = nullptr;
 };
 
 /// The dumps' times nested, linked to a record and cut into blocks: what every analysis starts from.
@@ -80,14 +77,19 @@ struct Profile {
   std::vector<Block> blocks;
   /// In the order of the dumps.
   std::vector<SelectedRun> runs;
-  /// With those that the selection left out, which show where its prompts start and end.
-  std::vector<PhasedRun> phased_runs;
-  /// From --tokens.
-  std::vector<std::size_t> prompt_chunks;
+  /// In the order of the dumps, with the calls that the selection left out. Empty unless a recording states the
+  /// requests or there are prefill and decode phases.
+  std::vector<ServedRequest> requests;
+  /// Null without phases. Where dumps differ, the least reliable.
+  std::optional<PhaseSource> phase_source;
+  /// The loads and warm-ups of the same processes, from the recording's cold/ folder. Null without one.
+  std::shared_ptr<const Profile> cold;
   Health health;
   /// Those that `health` gives, and remarks that no gate asks about.
   Warnings warnings;
 
+  /// The profile that holds the loads: `cold` if that has any, or else this one.
+  [[nodiscard]] const Profile& with_loads() const;
   [[nodiscard]] std::vector<SelectedRun> runs_of(BlockKind kind) const;
   /// The ticks of the run's root event; null if it has none.
   [[nodiscard]] std::optional<double> duration(const SelectedRun& run) const;

@@ -25,6 +25,14 @@ struct Counter {
 struct Generation {
   std::size_t prompt_tokens = 0;
   std::size_t decode_steps = 0;
+
+  /// By the runner's clock, so with its sampling and tokenizing.
+  struct Times {
+    double first_token_ms = 0;
+    double prefill_ms = 0;
+    double decode_ms = 0;
+  };
+  std::optional<Times> times;
 };
 
 /// One ETDump, and what travelled with it.
@@ -46,6 +54,8 @@ struct Dump {
   std::vector<Generation> generations;
   /// What the recording.json in its folder says; null without one. A folder's dumps share it.
   std::shared_ptr<const Recording> recording;
+  /// It is from a recording's cold/ folder, and holds a process's load and warm-up.
+  bool is_cold = false;
 };
 
 /// One event's figures in the runs of a layout.

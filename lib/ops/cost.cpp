@@ -257,14 +257,14 @@ bool has_dynamic_size(const Plan& plan, const Instruction& instruction) {
                              [&](SlotId id) { return plan.tensor(id)->is_dynamic; });
 }
 
-Cost cost_of(const Graph& graph, const Node& node) {
+Cost cost_of(const Graph& graph, const Node& node, const SymbolValues& symbols) {
   Call call{.op = node.op};
   const auto tensors = [&](std::vector<ValueId> ids) {
     std::erase_if(ids, [&](ValueId id) { return !graph.values[id].type; });
     return ids;
   };
   const auto operand = [&](ValueId id) {
-    const TensorType type = graph.values[id].type.value_or(TensorType());
+    const TensorType type = symbols.applied_to(graph.values[id].type.value_or(TensorType()));
     call.is_dynamic |= type.fixed_sizes().size() < type.shape.size();
     return operand_of(type);
   };

@@ -5,7 +5,9 @@
 #include <set>
 #include <span>
 
+#include "link/runs/workload.h"
 #include "ops/operators.h"
+#include "ops/sizes/sized_plan.h"
 
 namespace etinspect {
 namespace {
@@ -16,19 +18,47 @@ bool does_work(const Row& row) {
           !row.is_fused_away());
 }
 
-Cost sum_over_nodes(const Location& location) {
+/// What is known about the sizes in one call of a method. With nothing, dynamic sizes count at their bounds.
+struct CallSizes {
+  std::optional<SizedPlan> plan;
+  std::optional<SymbolValues> symbols;
+
+  CallSizes() = default;
+  CallSizes(const Block& block, const InputShapes& shapes) {
+    if (block.planned != nullptr) plan.emplace(*block.planned, shapes);
+    if (block.symbols != nullptr) symbols.emplace(block.symbols->graph, shapes);
+  }
+
+  /// The row's instruction with its real sizes, if the program gives them.
+  [[nodiscard]] const Instruction* sized(const Row& row) const {
+    return plan && row.planned != nullptr && row.event->instruction ? plan->find(*row.event->instruction) : nullptr;
+  }
+
+  [[nodiscard]] Cost of(const Graph& graph, const Node& node) const {
+    return symbols ? cost_of(graph, node, *symbols) : cost_of(graph, node);
+  }
+
+  /// The program's figure is the better one, unless it is a bound and the ETRecord's symbols give the real one.
+  [[nodiscard]] bool may_improve(const Cost& planned) const { return !planned.macs || (planned.is_bound && symbols); }
+};
+
+Cost better_cost(const Cost& planned, const Cost& from_graph) {
+  return !planned.macs || (from_graph.macs && !from_graph.is_bound) ? from_graph : planned;
+}
+
+Cost sum_over_nodes(const Location& location, const CallSizes& sizes) {
   if (location.graph == nullptr || location.nodes.empty()) return {};
   Cost sum = kNoCost;
-  for (const Node* node : location.nodes) sum += cost_of(*location.graph, *node);
+  for (const Node* node : location.nodes) sum += sizes.of(*location.graph, *node);
   return sum;
 }
 
-/// A kernel is one of its nodes, so their costs must agree.
-Cost agreed_cost(const Location& location) {
+/// A kernel ran one of several nodes that share its debug handle, so only what they agree on is known.
+Cost agreed_cost(const Location& location, const CallSizes& sizes) {
   if (location.graph == nullptr || location.nodes.empty()) return {};
-  Cost agreed = cost_of(*location.graph, *location.nodes.front());
+  Cost agreed = sizes.of(*location.graph, *location.nodes.front());
   for (const Node* node : std::span(location.nodes).subspan(1)) {
-    const Cost other = cost_of(*location.graph, *node);
+    const Cost other = sizes.of(*location.graph, *node);
     if (other.macs != agreed.macs) agreed.macs.reset();
     if (other.bytes != agreed.bytes) agreed.bytes.reset();
     agreed.is_bound |= other.is_bound;
@@ -36,14 +66,17 @@ Cost agreed_cost(const Location& location) {
   return agreed;
 }
 
-Cost cost_of_call(const Row& row) {
-  const Cost planned = row.planned != nullptr ? cost_of(*row.plan, *row.planned) : Cost();
-  return planned.macs                ? planned
-         : row.kind == Kind::kKernel ? agreed_cost(row.location)
-                                     : sum_over_nodes(row.location);
+Cost cost_of_instruction(const Row& row, const CallSizes& sizes) {
+  const Instruction* sized = sizes.sized(row);
+  const Cost planned = sized != nullptr         ? cost_of(sizes.plan->plan(), *sized)
+                       : row.planned != nullptr ? cost_of(*row.plan, *row.planned)
+                                                : Cost();
+  if (!sizes.may_improve(planned)) return planned;
+  return better_cost(planned, row.kind == Kind::kKernel ? agreed_cost(row.location, sizes) : sum_over_nodes(row.location, sizes));
 }
 
-/// The graph shows such an operator on floats, but a backend runs it on types that only its program gives.
+/// The graph shows a quantized operator on floats, between dequantize and quantize nodes. The backend runs it on
+/// narrower types, so the graph does not give its bytes.
 bool reads_quantized(const Graph& graph, const Node& node) {
   return std::ranges::any_of(node.inputs, [&](ValueId input) {
     const std::optional<NodeId> producer = graph.values[input].producer;
@@ -51,25 +84,33 @@ bool reads_quantized(const Graph& graph, const Node& node) {
   });
 }
 
-/// Fused nodes add MACs, but move no bytes of their own.
-Cost cost_of_backend_event(const Row& row, bool is_bound) {
-  std::vector<Cost> costs;
-  for (const std::uint32_t node : row.blob_nodes)
-    costs.push_back(cost_of(*row.planned->delegate, node, is_bound));
-  if ((costs.empty() || !costs.front().macs) && row.location.graph != nullptr) {
-    costs.clear();
-    for (const Node* node : row.location.nodes) costs.push_back(cost_of(*row.location.graph, *node));
-    if (!costs.empty() && reads_quantized(*row.location.graph, *row.location.nodes.front()))
-      costs.front().bytes.reset();
-  }
-  if (costs.empty()) return row.reading.remark == Remark::kNone ? Cost() : Cost{0};
+/// Nodes that were fused into the first add MACs, but move no bytes of their own.
+Cost fused_cost(const std::vector<Cost>& nodes) {
+  if (nodes.empty()) return {};
   Cost sum = kNoCost;
-  for (const Cost& cost : costs) sum += cost;
-  sum.bytes = costs.front().bytes;
+  for (const Cost& cost : nodes) sum += cost;
+  sum.bytes = nodes.front().bytes;
   return sum;
 }
 
-void add_call_costs(const Block& block, const Row& call, std::unordered_map<const Row*, Cost>& costs) {
+/// `is_bound` says whether the delegate call around the event has dynamic sizes.
+Cost cost_of_backend_event(const Row& row, bool is_bound, const CallSizes& sizes) {
+  const Location& location = row.location;
+  if (row.blob_nodes.empty() && (location.graph == nullptr || location.nodes.empty()))
+    return row.reading.remark == Remark::kNone ? Cost() : Cost{0};
+  const Instruction* sized = sizes.sized(row);
+  const Cost planned = fused_cost(mapped(row.blob_nodes, [&](std::uint32_t node) {
+    return cost_of(*(sized != nullptr ? sized : row.planned)->delegate, node, is_bound && sized == nullptr);
+  }));
+  if (!sizes.may_improve(planned) || location.graph == nullptr) return planned;
+  Cost from_graph = fused_cost(mapped(location.nodes, [&](const Node* node) { return sizes.of(*location.graph, *node); }));
+  if (!location.nodes.empty() && reads_quantized(*location.graph, *location.nodes.front())) from_graph.bytes.reset();
+  return better_cost(planned, from_graph);
+}
+
+using RowCosts = std::unordered_map<const Row*, Cost>;
+
+void add_delegate_costs(const Block& block, const Row& call, const CallSizes& sizes, RowCosts& costs) {
   std::vector<const Row*> events;
   for (std::vector<std::size_t> pending = call.children; !pending.empty();) {
     const Row& row = block.rows[pending.back()];
@@ -81,7 +122,7 @@ void add_call_costs(const Block& block, const Row& call, std::unordered_map<cons
   const auto has_device = [](const Row* row) { return row->reading.device.has_value(); };
   if (std::ranges::all_of(events, [](const Row* row) { return row->reading.is_phase; }) &&
       std::ranges::count_if(events, has_device) == 1) {
-    for (const Row* row : events) costs[row] = has_device(row) ? Cost{cost_of_call(call).macs} : Cost{0};
+    for (const Row* row : events) costs[row] = has_device(row) ? Cost{cost_of_instruction(call, sizes).macs} : Cost{0};
     return;
   }
   // Of several events that ran one node, the longest did its arithmetic.
@@ -90,7 +131,7 @@ void add_call_costs(const Block& block, const Row& call, std::unordered_map<cons
   std::set<std::pair<std::int64_t, const Node*>> counted_nodes;
   std::uint64_t macs = 0;
   for (const Row* row : events) {
-    Cost& cost = costs[row] = cost_of_backend_event(*row, is_bound);
+    Cost& cost = costs[row] = cost_of_backend_event(*row, is_bound, sizes);
     const bool has_node = !row->blob_nodes.empty() || !row->location.nodes.empty();
     if (has_node && !counted_nodes
                          .emplace(row->blob_nodes.empty() ? -1 : std::int64_t{row->blob_nodes.front()},
@@ -99,10 +140,10 @@ void add_call_costs(const Block& block, const Row& call, std::unordered_map<cons
       cost = {0};
     macs += cost.macs.value_or(0);
   }
-  // If all the call's MACs have their event, the events without a node have none.
+  // If the events with nodes account for all the call's MACs, the other events have none.
   const bool has_unknown =
       std::ranges::any_of(events, [&](const Row* row) { return !costs[row].macs && !costs[row].is_bound; });
-  if (!has_unknown || cost_of_call(call).macs != macs) return;
+  if (!has_unknown || cost_of_instruction(call, sizes).macs != macs) return;
   for (const Row* row : events) costs[row].macs = costs[row].macs.value_or(0);
 }
 
@@ -115,20 +156,45 @@ Cost times(Cost cost, double factor) {
   return cost;
 }
 
+RowCosts costs_in_call(const Block& block, const CallSizes& sizes) {
+  RowCosts costs;
+  for (const Row& row : block.rows) {
+    if (row.kind == Kind::kKernel || row.is_opaque()) costs[&row] = cost_of_instruction(row, sizes);
+    if (row.kind == Kind::kDelegate && !row.is_opaque()) add_delegate_costs(block, row, sizes, costs);
+  }
+  return costs;
+}
+
+/// Where the runs differ in size, as a prompt's chunks do, a row's figure is the largest, and so a bound.
+RowCosts costs_in_block(const Block& block, const std::vector<InputShapes>& shapes) {
+  RowCosts at_bounds = costs_in_call(block, {});
+  // Each size takes a pass over the method.
+  constexpr std::size_t kMostSizes = 8;
+  if (shapes.empty() || shapes.size() > kMostSizes ||
+      std::ranges::none_of(at_bounds, [](const auto& entry) { return entry.second.is_bound; }))
+    return at_bounds;
+  RowCosts costs = costs_in_call(block, {block, shapes.front()});
+  for (const InputShapes& others : std::span(shapes).subspan(1)) {
+    for (const auto& [row, other] : costs_in_call(block, {block, others})) {
+      Cost& cost = costs[row];
+      cost.is_bound |= other.is_bound || other.macs != cost.macs || other.bytes != cost.bytes;
+      cost.macs = cost.macs && other.macs ? std::max(cost.macs, other.macs) : std::nullopt;
+      cost.bytes = cost.bytes && other.bytes ? std::max(cost.bytes, other.bytes) : std::nullopt;
+    }
+  }
+  return costs;
+}
+
 }  // namespace
 
 Cost Costs::of(const Row& row) const {
   std::call_once(is_ready_, [&] {
     if (!profile_.record && !profile_.program) return;
-    for (const Block& block : profile_.blocks) {
-      for (const Row& each : block.rows) {
-        if (each.kind == Kind::kKernel || each.is_opaque()) costs_[&each] = cost_of_call(each);
-        if (each.kind == Kind::kDelegate && !each.is_opaque()) add_call_costs(block, each, costs_);
-      }
-      for (const Row& each : block.rows) {
-        if (const auto found = costs_.find(&each); found != costs_.end())
-          found->second = times(found->second, each.total_calls / static_cast<double>(block.runs.size()));
-      }
+    std::vector<std::vector<SelectedRun>> runs(profile_.blocks.size());
+    for (const SelectedRun& run : profile_.runs) runs[run.block].push_back(run);
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      for (const auto& [each, cost] : costs_in_block(profile_.blocks[i], distinct_shapes(runs[i])))
+        costs_[each] = times(cost, each->total_calls / static_cast<double>(runs[i].size()));
     }
   });
   const auto found = costs_.find(&row);

@@ -36,6 +36,14 @@ TEST_CASE("a rate comes only from known shapes and a time that the clock resolve
   CHECK_FALSE(rates_of({8, 8}, 1000, whole_microseconds, Unit::kCycles, {}).macs_per_second);
 }
 
+TEST_CASE("a recording's shapes give dynamic layers their true MACs and rates", "[sizes]") {
+  const Json document = report({data("requests/small_image")});
+  CHECK(sum(document["rows"], "macs") == 48 * 48 * 9 * (3 * 8 + 5 * 8 * 8));
+  CHECK(sum(document["rows"], "macs_per_second") > 0);
+  CHECK(document["summary"][0]["shapes"] == Json::parse("[[1, 3, 48, 48]]"));
+  CHECK_THAT(inspect({data("requests/small_image")}).out, says("1×3×48×48 · 1 thread"));
+}
+
 TEST_CASE("pieces are summed under the operator that the author wrote", "[time]") {
   const Arguments encoder = {program_file("whisper", "run.etdp.gz"),
                              program_file("whisper", "model.etrecord"), "--only", "encoder"};

@@ -87,8 +87,8 @@ std::vector<Group> group_inferences(const Profile& profile) {
 
 std::vector<double> load_times(const Profile& profile) {
   std::vector<double> times;
-  for (const SelectedRun& run : profile.runs_of(BlockKind::kLoad)) {
-    if (const auto ticks = profile.duration(run)) times.push_back(*ticks);
+  for (const SelectedRun& run : profile.with_loads().runs_of(BlockKind::kLoad)) {
+    if (const auto ticks = profile.with_loads().duration(run)) times.push_back(*ticks);
   }
   return times;
 }

@@ -5,6 +5,7 @@
 
 #include "base/lists.h"
 #include "base/statistics.h"
+#include "time/loads.h"
 
 namespace etinspect {
 
@@ -27,6 +28,13 @@ std::optional<FirstRun> first_run(const Profile& profile, const Group& group) {
   first.skews_mean = others.size() >= 2 && first.latency > 1.5 * median(others) &&
                      mean(group.latency.ticks) > 1.05 * mean(others);
   return first;
+}
+
+std::optional<FirstRun> cold_start_of(const Profile& profile, const Group& group) {
+  if (!profile.cold) return first_run(profile, group);
+  const std::vector<double> firsts = cold_inference_times(profile, group);
+  if (firsts.empty()) return std::nullopt;
+  return FirstRun{median(firsts), median(group.latency.ticks)};
 }
 
 std::vector<bool> find_outliers(const std::vector<double>& latencies) {

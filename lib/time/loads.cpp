@@ -1,6 +1,7 @@
 #include "time/loads.h"
 
 #include <algorithm>
+#include <set>
 
 namespace etinspect {
 namespace {
@@ -58,13 +59,26 @@ std::vector<std::optional<std::size_t>> enclosing_occurrences(const Block& block
   return parents;
 }
 
-std::vector<Load> analyze_loads(const Profile& profile) {
+std::vector<Load> analyze_loads(const Profile& timed) {
+  const Profile& profile = timed.with_loads();
   std::vector<Load> loads;
   const std::vector<SelectedRun> runs = profile.runs_of(BlockKind::kLoad);
   profile.revisit(runs, [&](std::size_t i, const RunLog& log) {
     loads.push_back({runs[i], events_of(profile.blocks[runs[i].block], log)});
   });
   return loads;
+}
+
+std::vector<double> cold_inference_times(const Profile& profile, const Group& group) {
+  if (!profile.cold) return {};
+  std::vector<double> times;
+  std::set<std::uint32_t> dumps;
+  for (const SelectedRun& run : profile.cold->runs_of(BlockKind::kInference)) {
+    const Block& block = profile.cold->blocks[run.block];
+    if (block.method == group.method && block.phase == group.phase && dumps.insert(run.run->dump).second)
+      times.push_back(profile.cold->duration(run).value_or(0));
+  }
+  return times;
 }
 
 }  // namespace etinspect

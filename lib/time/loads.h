@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "link/profile.h"
+#include "time/groups.h"
 
 namespace etinspect {
 
@@ -25,7 +25,12 @@ struct Load {
   std::vector<LoadEvent> events;
 };
 
-std::vector<Load> analyze_loads(const Profile& profile);
+/// The loads of `timed.with_loads()`.
+std::vector<Load> analyze_loads(const Profile& timed);
+
+/// The ticks of each process's first inference of the group's method and phase, from the recording's cold/
+/// folder. Empty without one.
+std::vector<double> cold_inference_times(const Profile& profile, const Group& group);
 
 /// For each occurrence in a run, the occurrence that it lies in. `rows` gives each one's row in `block`.
 std::vector<std::optional<std::size_t>> enclosing_occurrences(const Block& block,

@@ -1,176 +1,185 @@
 #include "time/tokens.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
-
-#include <span>
 #include <utility>
 
 #include "base/lists.h"
 #include "base/statistics.h"
-#include "base/text.h"
 #include "link/runs/phases.h"
 #include "program/program_totals.h"
-#include "time/rollup.h"
 
 namespace etinspect {
 namespace {
 
-/// A prompt and the decode steps that follow it.
-struct Turn {
-  std::uint32_t dump = 0;
-  std::size_t prompt_runs = 0;
-  std::size_t steps = 0;
-  /// The selected ones, by their positions among those.
-  std::map<std::size_t, SelectedRun> prefill;
-  std::map<std::size_t, SelectedRun> decode;
-  /// Whether `prefill` is only a part of the prompt.
-  bool is_cut = false;
-  std::optional<std::size_t> prompt_tokens;
-  /// Of the runs in `prefill`.
-  std::optional<std::size_t> tokens;
-};
+double ticks_of_call(const Profile& profile, const RequestCall& call) {
+  return profile.duration(profile.runs[*call.selected]).value_or(0);
+}
 
-std::vector<Turn> turns_of(const Profile& profile) {
-  std::vector<Turn> turns;
-  auto selected = profile.runs.begin();
-  for (const auto& [run, is_prefill] : profile.phased_runs) {
-    if (turns.empty() || turns.back().dump != run->dump || (is_prefill && turns.back().steps > 0))
-      turns.push_back({run->dump});
-    Turn& turn = turns.back();
-    const std::size_t position = (is_prefill ? turn.prompt_runs : turn.steps)++;
-    while (selected != profile.runs.end() && selected->run < run) ++selected;
-    if (selected != profile.runs.end() && selected->run == run) {
-      (is_prefill ? turn.prefill : turn.decode).emplace(position, *selected);
-    } else {
-      turn.is_cut |= is_prefill;
+std::vector<const RequestCall*> calls_in_group(const ServedRequest& request, const Group& group) {
+  return pointers_to(request.calls,
+                     [&](const RequestCall& call) { return call.method == group.method && call.phase == group.phase; });
+}
+
+bool is_selected_call(const RequestCall* call) { return call->selected.has_value(); }
+
+/// The tokens of the selected ones among a prompt's `calls`.
+std::optional<std::size_t> selected_tokens(const ServedRequest& request, const std::vector<const RequestCall*>& calls) {
+  if (std::ranges::all_of(calls, is_selected_call)) return request.prompt_tokens;
+  std::size_t tokens = 0;
+  for (const RequestCall* call : filtered(calls, is_selected_call)) {
+    if (!call->tokens) return std::nullopt;
+    tokens += *call->tokens;
+  }
+  return tokens;
+}
+
+void rate_prefill(const Profile& profile, PhaseRate& rate, std::string& why_uncounted) {
+  std::size_t total = 0;
+  // A prompt's last chunk has another rate than the whole, so cut prompts count only if there are no others.
+  std::vector<double> of_whole;
+  std::vector<double> of_cut;
+  for (const ServedRequest& request : profile.requests) {
+    const std::vector<const RequestCall*> calls = calls_in_group(request, *rate.group);
+    const std::vector<const RequestCall*> selected = filtered(calls, is_selected_call);
+    if (selected.empty() || request.prompt_method != rate.method) continue;
+    rate.takes_tokens = true;
+    const std::optional<std::size_t> tokens = selected_tokens(request, calls);
+    if (!tokens) {
+      why_uncounted = request.prompt_tokens ? "the selection cuts a prompt; give each of its chunks, as in --tokens 127,13"
+                                            : request.why_uncounted;
+      return;
+    }
+    total += *tokens;
+    const double ticks = sum_of(selected, [&](const RequestCall* call) { return ticks_of_call(profile, *call); });
+    if (ticks > 0)
+      (selected.size() == calls.size() && !request.lacks_chunks ? of_whole : of_cut)
+          .push_back(static_cast<double>(*tokens) / ticks);
+  }
+  if (rate.takes_tokens) rate.tokens = total;
+  if (!of_whole.empty() || !of_cut.empty()) rate.tokens_per_tick = median(of_whole.empty() ? of_cut : of_whole);
+}
+
+void rate_decode(const Profile& profile, PhaseRate& rate) {
+  std::vector<double> ticks_per_token;
+  for (const ServedRequest& request : profile.requests) {
+    for (const RequestCall* call : calls_in_group(request, *rate.group)) {
+      if (!call->selected || call->tokens.value_or(0) == 0) continue;
+      rate.tokens = rate.tokens.value_or(0) + *call->tokens;
+      ticks_per_token.push_back(ticks_of_call(profile, *call) / static_cast<double>(*call->tokens));
     }
   }
-  return turns;
+  rate.takes_tokens = !ticks_per_token.empty();
+  if (const double step = rate.takes_tokens ? median(ticks_per_token) : 0; step > 0) rate.tokens_per_tick = 1 / step;
 }
 
-void count_prompt_tokens(const Profile& profile, std::vector<Turn>& turns) {
-  const std::span<const std::size_t> chunks = profile.prompt_chunks;
-  std::map<std::uint32_t, std::size_t> turns_left;
-  for (const Turn& turn : turns) ++turns_left[turn.dump];
-  for (Turn& turn : turns) {
-    const std::vector<Generation>& printed = profile.timings->dumps[turn.dump].generations;
-    // Counted from the end, since a warm-up may be missing at the start.
-    const std::size_t left = turns_left[turn.dump]--;
-    if (turn.prompt_runs == 0) {
-      turn.prompt_tokens = 0;
-    } else if (chunks.size() > 1 && turn.prompt_runs <= chunks.size()) {
-      const auto ran = turn.steps == 0 ? chunks.first(turn.prompt_runs) : chunks.last(turn.prompt_runs);
-      turn.prompt_tokens = sum_of(ran);
-      turn.tokens = sum_of(turn.prefill, [&](const auto& chunk) { return ran[chunk.first]; });
-      turn.is_cut |= ran.size() < chunks.size();
-    } else if (chunks.size() == 1) {
-      turn.prompt_tokens = chunks.front();
-    } else if (chunks.empty() && left <= printed.size()) {
-      turn.prompt_tokens = printed[printed.size() - left].prompt_tokens;
-    }
-    if (!turn.is_cut) turn.tokens = turn.prompt_tokens;
-    if (turn.prefill.empty()) turn.tokens = 0;
+void add_prompts(const Profile& profile, TokenAnalysis& analysis) {
+  for (const ServedRequest& request : profile.requests) {
+    const std::span<const RequestCall> prompt = request.prompt_calls();
+    if (std::ranges::any_of(prompt, [](const RequestCall& call) { return call.selected.has_value(); })) ++analysis.prompts;
+    if (request.has_whole_prompt())
+      analysis.first_token_waits.push_back(
+          sum_of(prompt, [&](const RequestCall& call) { return ticks_of_call(profile, call); }));
   }
 }
 
-std::string why_uncounted(const Profile& profile, const std::vector<Turn>& turns) {
-  const auto turn = std::ranges::find(turns, std::optional<std::size_t>(), &Turn::tokens);
-  if (turn == turns.end()) return {};
-  const std::size_t printed = profile.timings->dumps[turn->dump].generations.size();
-  const std::size_t chunks = profile.prompt_chunks.size();
-  if (turn->prompt_tokens)
-    return "the selection cuts a prompt; give each of its chunks, as in --tokens 127,13";
-  if (chunks > 1)
-    return fmt::format("a prompt took {} runs, and --tokens gives {} chunks", turn->prompt_runs, chunks);
-  if (printed == 0) return "a dump holds no token counts; add --tokens N or --runner-log FILE";
-  return fmt::format("the runner's log has counts for {}, and the dump has {}; add --tokens N",
-                     counted(printed, "prompt"), std::ranges::count(turns, turn->dump, &Turn::dump));
+/// A runner keeps its context from one prompt to the next. A recording's requests each start afresh.
+std::map<const Run*, std::size_t> positions_of_steps(const Profile& profile) {
+  std::map<const Run*, std::size_t> positions;
+  std::size_t position = 0;
+  const ServedRequest* previous = nullptr;
+  for (const ServedRequest& request : profile.requests) {
+    const bool continues = previous != nullptr && previous->dump == request.dump && request.prompt_tokens &&
+                           !profile.timings->dumps[request.dump].recording;
+    position = (continues ? position : 0) + request.prompt_tokens.value_or(0);
+    for (const RequestCall& call : request.calls) {
+      if (call.phase != kDecode || !call.tokens) continue;
+      if (call.selected) positions[call.run] = position;
+      position += *call.tokens;
+    }
+    previous = &request;
+  }
+  return positions;
 }
 
-std::optional<Growth> growth_of(const Profile& profile, const std::vector<Turn>& turns, const Group& group) {
-  constexpr std::size_t kParts = 10;
+/// For each request, the positions of its steps among the group's runs.
+std::vector<std::vector<std::size_t>> sequences_of(const Profile& profile, const Group& group) {
   std::map<const Run*, std::size_t> in_group;
   for (std::size_t i = 0; i < group.runs.size(); ++i) in_group[group.runs[i].run] = i;
-  std::array<std::vector<std::size_t>, 2> first_and_last;
-  std::vector<double> lengths;
-  for (const Turn& turn : turns) {
-    std::vector<std::size_t> steps;
-    for (const auto& [step, run] : turn.decode) {
-      if (profile.blocks[run.block].method == group.method) steps.push_back(in_group.at(run.run));
-    }
-    const std::size_t tenth = steps.size() / kParts;
-    if (tenth > 0) lengths.push_back(static_cast<double>(steps.size()));
-    for (std::size_t i = 0; i < tenth; ++i) {
-      first_and_last[0].push_back(steps[i]);
-      first_and_last[1].push_back(steps[steps.size() - 1 - i]);
-    }
+  return mapped(profile.requests, [&](const ServedRequest& request) {
+    return mapped(filtered(calls_in_group(request, group), is_selected_call),
+                  [&](const RequestCall* call) { return in_group.at(call->run); });
+  });
+}
+
+PhaseRate rate_of_lines(std::string_view phase, const std::vector<std::pair<std::size_t, double>>& tokens_and_times) {
+  PhaseRate rate{.phase = std::string(phase), .tokens = 0};
+  std::vector<double> rates;
+  for (const auto& [tokens, time] : tokens_and_times) {
+    *rate.tokens += tokens;
+    rate.ticks += time;
+    if (tokens > 0 && time > 0) rates.push_back(static_cast<double>(tokens) / time);
   }
-  if (lengths.empty()) return std::nullopt;
-  const auto median_of = [&](const Series& series, bool last) {
-    return median(
-        mapped(first_and_last.at(last ? 1 : 0), [&](std::size_t run) { return series.ticks[run]; }));
-  };
-  Growth growth{&group, median_of(group.latency, true) / median_of(group.latency, false) - 1};
-  growth.steps = static_cast<std::size_t>(median(lengths));
-  for (const Bucket& bucket : roll_up(group, {By::kOp})) {
-    const Series series = group.series(bucket);
-    const double grown = median_of(series, true) - median_of(series, false);
-    if (growth.op.empty() || grown > growth.op_ticks)
-      std::tie(growth.op, growth.op_ticks) = std::pair(bucket.key.text, grown);
-  }
-  return growth;
+  if (!rates.empty()) rate.tokens_per_tick = median(rates);
+  return rate;
 }
 
 }  // namespace
 
 std::optional<double> PhaseRate::tokens_per_second(const Timebase& timebase) const {
   const std::optional<double> tick = timebase.nanoseconds_per_tick();
-  if (!tokens || !tick || ticks <= 0) return std::nullopt;
-  return static_cast<double>(*tokens) / (ticks * *tick / nanoseconds_in(Unit::kS));
+  if (!tokens_per_tick || !tick) return std::nullopt;
+  return *tokens_per_tick * nanoseconds_in(Unit::kS) / *tick;
+}
+
+std::optional<double> TokenAnalysis::time_to_first_token() const {
+  return first_token_waits.empty() ? std::nullopt : std::optional(median(first_token_waits));
 }
 
 TokenAnalysis analyze_tokens(const Profile& profile, const std::vector<Group>& groups) {
-  std::vector<Turn> turns = turns_of(profile);
-  count_prompt_tokens(profile, turns);
-  TokenAnalysis analysis{.why_uncounted = why_uncounted(profile, turns)};
-  std::optional<std::size_t> prompt_tokens = 0;
-  std::vector<double> waits;
-  std::size_t position = 0;
-  for (const Turn& turn : turns) {
-    prompt_tokens =
-        prompt_tokens && turn.tokens ? std::optional(*prompt_tokens + *turn.tokens) : std::nullopt;
-    double wait = 0;
-    for (const auto& [chunk, run] : turn.prefill) wait += profile.duration(run).value_or(0);
-    if (!turn.prefill.empty()) ++analysis.prompts;
-    if (!turn.prefill.empty() && !turn.is_cut) waits.push_back(wait);
-    const bool continues = &turn != turns.data() && (&turn - 1)->dump == turn.dump && turn.prompt_tokens;
-    position = (continues ? position : 0) + turn.prompt_tokens.value_or(0);
-    for (const auto& [step, run] : turn.decode) analysis.positions[run.run] = position + step;
-    position += turn.steps;
-  }
-  analysis.whole_prompts = waits.size();
-  if (!waits.empty()) analysis.time_to_first_token = median(waits);
+  TokenAnalysis analysis;
+  if (std::ranges::none_of(groups, [](const Group& group) { return group.phase == kPrefill || group.phase == kDecode; }))
+    return analysis;
+  add_prompts(profile, analysis);
+  analysis.positions = positions_of_steps(profile);
   for (const Group& group : groups) {
-    if (group.phase != kPrefill && group.phase != kDecode) continue;
-    analysis.phases.push_back(
-        {&group, group.phase == kDecode ? group.runs.size() : prompt_tokens, group.total_ticks()});
-    if (group.phase == kDecode && !analysis.growth) analysis.growth = growth_of(profile, turns, group);
+    if (!group.phase) continue;
+    PhaseRate rate{group.method, *group.phase, &group, false};
+    rate.ticks = sum_of(group.runs, [&](const SelectedRun& run) { return profile.duration(run).value_or(0); });
+    if (group.phase == kPrefill) rate_prefill(profile, rate, analysis.why_uncounted);
+    if (group.phase == kDecode) rate_decode(profile, rate);
+    if (group.phase == kDecode && rate.takes_tokens && !analysis.growth)
+      analysis.growth = growth_of(group, sequences_of(profile, group));
+    analysis.phases.push_back(std::move(rate));
   }
+  return analysis;
+}
+
+TokenAnalysis analyze_runner_lines(const std::vector<Generation>& generations) {
+  TokenAnalysis analysis;
+  std::vector<std::pair<std::size_t, double>> prefill;
+  std::vector<std::pair<std::size_t, double>> decode;
+  for (const Generation& generation : generations) {
+    if (!generation.times) continue;
+    ++analysis.prompts;
+    analysis.first_token_waits.push_back(generation.times->first_token_ms);
+    prefill.emplace_back(generation.prompt_tokens, generation.times->prefill_ms);
+    decode.emplace_back(generation.decode_steps, generation.times->decode_ms);
+  }
+  if (analysis.prompts > 0) analysis.phases = {rate_of_lines(kPrefill, prefill), rate_of_lines(kDecode, decode)};
   return analysis;
 }
 
 bool pools_phases(const Profile& profile, const Group& group) {
   if (group.phase || group.runs.size() < 2) return false;
-  const ProgramMethod* planned = group.blocks.front()->planned;
-  return std::ranges::any_of(group.work,
-                             [](const Work& work) {
-                               return work.role == Role::kKernel &&
-                                      writes_kv_cache(work.main_row().event->name);
-                             }) ||
-         (planned != nullptr && has_kv_cache(*profile.program, *planned));
+  const RecordedCall* first = group.runs.front().recorded;
+  const auto has_same_shapes = [&](const SelectedRun& run) {
+    return run.recorded != nullptr && run.recorded->shapes && run.recorded->shapes == first->shapes;
+  };
+  if (first != nullptr && std::ranges::all_of(group.runs, has_same_shapes)) return false;
+  const Block& block = *group.blocks.front();
+  return std::ranges::any_of(block.rows,
+                             [](const Row& row) { return row.kind == Kind::kKernel && writes_kv_cache(row.event->name); }) ||
+         (block.planned != nullptr && has_kv_cache(*profile.program, *block.planned));
 }
 
 }  // namespace etinspect

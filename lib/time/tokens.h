@@ -5,31 +5,27 @@
 #include <string>
 #include <vector>
 
-#include "time/groups.h"
+#include "time/growth.h"
 
 namespace etinspect {
 
-/// One phase of a language model.
+/// One method in one phase of a language model. Times are in ticks.
 struct PhaseRate {
+  std::optional<std::string> method;
+  std::string phase;
+  /// Null where there is only a runner's log.
   const Group* group = nullptr;
-  /// Null for a prefill whose prompts' sizes are not known.
+  /// False for a method that only serves the one that takes the tokens, such as an encoder or an embedding.
+  bool takes_tokens = true;
+  /// Null also for a prefill whose prompts' sizes are not known.
   std::optional<std::size_t> tokens;
   /// Of all its runs.
   double ticks = 0;
+  /// For decode, one over the median step. For prefill, the median over the prompts.
+  std::optional<double> tokens_per_tick;
 
   /// Null also where ticks are no time.
   [[nodiscard]] std::optional<double> tokens_per_second(const Timebase& timebase) const;
-};
-
-/// How a decode step slows as the context fills: a sequence's last tenth against its first.
-struct Growth {
-  const Group* group = nullptr;
-  double change = 0;
-  /// The operator that grew most, and by how many ticks a step.
-  std::string op;
-  double op_ticks = 0;
-  /// The median length of the sequences.
-  std::size_t steps = 0;
 };
 
 struct TokenAnalysis {
@@ -38,18 +34,21 @@ struct TokenAnalysis {
   std::size_t prompts = 0;
   /// Why the prompts' sizes are not known, and what to do; empty if they are.
   std::string why_uncounted;
-  /// Those that the selection did not cut.
-  std::size_t whole_prompts = 0;
-  /// In ticks: the median over the whole prompts.
-  std::optional<double> time_to_first_token;
-  /// Null without a sequence of ten steps.
+  /// For each prompt that the selection did not cut, the ticks of everything before its first decode step.
+  std::vector<double> first_token_waits;
   std::optional<Growth> growth;
   /// For each decode run, how many tokens came before it: in its context where the prompts' sizes are known,
   /// else in its own sequence.
   std::map<const Run*, std::size_t> positions;
+
+  /// The median of `first_token_waits`.
+  [[nodiscard]] std::optional<double> time_to_first_token() const;
 };
 
 TokenAnalysis analyze_tokens(const Profile& profile, const std::vector<Group>& groups);
+
+/// From the lines of a runner's log that have times, with no dump. Ticks are milliseconds.
+TokenAnalysis analyze_runner_lines(const std::vector<Generation>& generations);
 
 /// Whether the group's runs are a language model's, with prefill and decode pooled.
 bool pools_phases(const Profile& profile, const Group& group);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <tuple>
 
+#include "base/statistics.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {
@@ -36,14 +37,40 @@ TEST_CASE("a Llama's phases and rates are the recorder's", "[time]") {
     const Json facts = llama_facts(logged_as);
     CHECK(prefill_runs(llama(dump) + Arguments{"--tokens", chunks}) == facts["prefill_runs"]);
     const Json rows = report(Arguments{"tokens", "--tokens", chunks} + llama(dump))["rows"];
-    for (const std::string phase : {"prefill", "decode"})
-      CHECK(only(rows, {{"phase", phase}})["tokens_per_second"] == close_to(facts[phase + "_tokens_per_s"]));
+    std::vector<double> prompt_rates;
+    double tokens = 0;
+    double nanoseconds = 0;
+    for (const Json& call : facts["runs"]) {
+      if (call["phase"] == "prefill") {
+        tokens += number_in(call["tokens"]);
+        nanoseconds += number_in(call["execute_ns"]);
+      } else if (tokens > 0) {
+        prompt_rates.push_back(1e9 * std::exchange(tokens, 0) / std::exchange(nanoseconds, 0));
+      }
+    }
+    CHECK(only(rows, {{"phase", "prefill"}})["tokens_per_second"] == close_to(median(prompt_rates)));
+    CHECK(only(rows, {{"phase", "decode"}})["tokens_per_second"] == close_to(1e9 / number_in(facts["decode_p50_ns"])));
   }
   const Json alone = report({"tokens", llama("run.etdp.gz")[0], "--unit", "ns"});
   CHECK(alone["time_to_first_token"] == llama_facts("run.etdp")["time_to_first_token_ns"]);
   CHECK(only(alone["rows"], {{"phase", "prefill"}})["tokens_per_second"].is_null());
   CHECK_THAT(inspect(llama("run.etdp.gz")).out, says("--phase auto") && !says("cold"));
   CHECK_THAT(refusal(Arguments{"tokens"} + linked("cnn")), says("KV cache"));
+}
+
+TEST_CASE("the first token waits for the encoder, and only the decoder has a rate", "[tokens]") {
+  const Json runs = report({"runs", data("requests/multimodal")})["rows"];
+  std::vector<double> waits;
+  for (const Json& run : runs) {
+    if (run["phase"] == "encode") waits.push_back(0);
+    if (run["phase"] != "decode") waits.back() += number_in(run["latency"]);
+  }
+  const Json document = report({"tokens", data("requests/multimodal")});
+  CHECK(document["phase_source"] == "recorded");
+  CHECK(document["prompts"] == waits.size());
+  CHECK(document["time_to_first_token"] == close_to(median(waits)));
+  CHECK(only(document["rows"], {{"method", "text_decoder"}, {"phase", "prefill"}})["tokens"] == 25 * waits.size());
+  CHECK(only(document["rows"], {{"method", "token_embedding"}, {"phase", "decode"}})["tokens_per_second"].is_null());
 }
 
 TEST_CASE("a stall is no prompt, and growth names its operator", "[time]") {
@@ -110,8 +137,8 @@ TEST_CASE("gates keep prefill and decode apart by themselves", "[time]") {
                    llama("run.etdp.gz") + more)
         .status;
   };
-  CHECK(status(R"({"tokens": "decode", "min": "6600/s"})") == 0);
-  CHECK(status(R"({"tokens": "decode", "min": "6700/s"})") == 1);
+  CHECK(status(R"({"tokens": "decode", "min": "7100/s"})") == 0);
+  CHECK(status(R"({"tokens": "decode", "min": "7200/s"})") == 1);
   CHECK(status(R"({"tokens": "prefill", "min": "1/s"})") == 3);
   CHECK(status(R"({"tokens": "prefill", "min": "42000/s"})", {"--tokens", "64"}) == 0);
 }

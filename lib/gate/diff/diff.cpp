@@ -39,8 +39,8 @@ struct Side {
 
   [[nodiscard]] std::vector<double> loads_per_dump() const {
     std::map<std::uint32_t, double> sums;
-    for (const SelectedRun& run : profile.runs_of(BlockKind::kLoad)) {
-      if (const auto ticks = profile.duration(run)) sums[run.run->dump] += *ticks;
+    for (const SelectedRun& run : profile.with_loads().runs_of(BlockKind::kLoad)) {
+      if (const auto ticks = profile.with_loads().duration(run)) sums[run.run->dump] += *ticks;
     }
     return mapped(sums, [&](const auto& sum) { return scale(sum.second); });
   }

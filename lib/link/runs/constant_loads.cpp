@@ -1,14 +1,14 @@
 #include "link/runs/constant_loads.h"
 
+#include <map>
 #include <set>
-#include <span>
 
 namespace etinspect {
-namespace {
 
-/// A dump does not name the method of a load. A constant's is taken to be the shortest of the loads since the
-/// last inference, as long as that leaves one for each method that then runs for the first time.
-void set_aside_in_dump(std::span<LabelledRun> runs, const std::vector<Calls>& calls) {
+// A dump does not say which method a load was for. So each call of a constant method claims the shortest load
+// since the last inference. If that leaves no load for a real method's first inference, the longest of the
+// claimed ones is given back.
+void set_aside_constant_loads(std::span<LabelledRun> runs, const std::vector<Calls>& calls) {
   const auto ticks = [&](const LabelledRun* load) {
     const Calls& logged = calls[load->run->layout];
     const std::optional<std::size_t> root = logged.load ? logged.load : logged.init;
@@ -22,7 +22,7 @@ void set_aside_in_dump(std::span<LabelledRun> runs, const std::vector<Calls>& ca
     const Calls& logged = calls[run.run->layout];
     if (run.kind == BlockKind::kLoad) {
       ++unused_loads;
-      // A constant has no backend to start.
+      // A load in which a backend logged events is a real method's.
       if (logged.loose.empty()) recent.emplace(ticks(&run), &run);
     } else if (is_inference(run.kind)) {
       if (methods_run.insert(run.run->layout).second) {
@@ -42,17 +42,6 @@ void set_aside_in_dump(std::span<LabelledRun> runs, const std::vector<Calls>& ca
   std::size_t number = 0;
   for (LabelledRun& run : runs) {
     if (run.kind == BlockKind::kLoad) run.number = number++;
-  }
-}
-
-}  // namespace
-
-void set_aside_constant_loads(std::vector<LabelledRun>& runs, const std::vector<Calls>& calls) {
-  for (auto first = runs.begin(); first != runs.end();) {
-    const auto last = std::find_if(first, runs.end(),
-                                   [&](const LabelledRun& run) { return run.run->dump != first->run->dump; });
-    set_aside_in_dump({first, last}, calls);
-    first = last;
   }
 }
 

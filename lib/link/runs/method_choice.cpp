@@ -151,7 +151,9 @@ MethodChoice& MethodChooser::choose(const LabelledRun& run) {
   const auto fit_among = [&](MethodSieve& methods) {
     return run.method ? labelled_fit(run, methods) : best_fit(calls, methods);
   };
-  if (needs_method(run, calls)) choice = fit_among(of_record_);
+  // An ETRecord may hold only some of a program's methods.
+  const bool only_program_has_it = run.recorded != nullptr && !of_record_.has(*run.method) && of_program_.has(*run.method);
+  if (needs_method(run, calls) && !only_program_has_it) choice = fit_among(of_record_);
   if (needs_method(run, calls) && choice.methods.empty()) {
     // The program may still know a method that the record does not. The record's complaint stands.
     std::string misfit = std::move(choice.misfit);
@@ -174,8 +176,12 @@ MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, MethodSieve& si
   MethodChoice best = best_fit(calls, sieve);
   if (best.methods.empty()) return best;
   if (labelled.methods.empty() || (has_all_graphs(methods) && best.doubts < labelled.doubts)) {
+    const Dump& dump = profile_.timings->dumps[run.run->dump];
+    if (run.recorded != nullptr)
+      fail("{}: says that inference {} of {} is the method '{}', but it ran '{}'", dump.recording->name, run.number,
+           dump.name, *run.method, best.methods.front().name());
     fail("--method: inference {} of {} ran '{}', not '{}'; give each method its slice, or leave --method out",
-         run.number, profile_.timings->dumps[run.run->dump].name, best.methods.front().name(), *run.method);
+         run.number, dump.name, best.methods.front().name(), *run.method);
   }
   return labelled;
 }

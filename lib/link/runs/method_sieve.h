@@ -18,6 +18,8 @@ class MethodSieve {
 
   [[nodiscard]] const std::vector<Candidate>& all() const { return methods_; }
 
+  [[nodiscard]] bool has(const std::string& name) const;
+
   /// Those whose length fits, and that no kernel contradicts.
   std::vector<Candidate> likely(const Calls& calls);
 

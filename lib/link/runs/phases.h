@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -10,32 +11,34 @@
 
 namespace etinspect {
 
-inline constexpr std::string_view kPrefill = "prefill";
-inline constexpr std::string_view kDecode = "decode";
-
 struct PhaseOptions {
+  /// How far to go where nobody stated the phases. Those that are stated always count.
   enum class Mode {
+    /// Guess nothing.
     kOff,
-    /// Splits a method that has a KV cache, unless the user gave phases. The gates do this.
+    /// Split a method that has a KV cache into prefill and decode. The gates do this.
     kSplitCached,
-    /// The same, and labels a pair of methods, if one of them has a cache.
+    /// The same, and label two methods as prefill and decode if one of them has a cache.
     kLabelCached,
-    /// `--phase auto`.
+    /// `--phase auto`: it is a language model, whether or not a cache can be seen.
     kAlways,
   };
 
   Mode mode = Mode::kOff;
   /// Those of the program's methods that have a KV cache. A dump shows one too, by its kernels.
   std::set<std::string> cached_methods;
-  /// The tokens in each chunk of a prompt; empty if not given.
+  /// From --tokens: the tokens in each call of a prompt. Empty if not given.
   std::vector<std::size_t> prompt_chunks;
+  /// Whether the program showed how many calls a prompt takes.
+  bool program_sets_chunks = false;
 };
 
 /// Whether the kernel is one with which ExecuTorch's language models fill their KV cache.
 bool writes_kv_cache(std::string_view kernel_name);
 
-/// Labels the inferences of one dump as prefill or decode. Their methods are known by now.
-void find_phases(std::span<LabelledRun> runs, const Dump& dump, const std::vector<Calls>& calls,
-                 const PhaseOptions& options);
+/// Gives the inferences of one dump their phases, from the best source there is, and says which that was.
+/// Returns null if they get none. Their methods are known by now, and `calls` has an entry for each layout.
+std::optional<PhaseSource> find_phases(std::span<LabelledRun> runs, const Dump& dump, const std::vector<Calls>& calls,
+                                       const PhaseOptions& options);
 
 }  // namespace etinspect

@@ -19,6 +19,17 @@ BlockKind kind_of(const Run& run, const Calls& calls, bool dump_has_calls) {
   return dump_has_calls && calls.by_instruction.empty() ? BlockKind::kOther : BlockKind::kInference;
 }
 
+/// Cuts `items`, which are in the order of the dumps, into each dump's stretch.
+template <typename Item, typename DumpOf>
+std::vector<std::span<Item>> stretches_by_dump(std::span<Item> items, DumpOf dump_of) {
+  std::vector<std::span<Item>> stretches;
+  while (!items.empty()) {
+    const auto end = std::ranges::find_if(items, [&](const Item& item) { return dump_of(item) != dump_of(items.front()); });
+    items = items.subspan(stretches.emplace_back(items.begin(), end).size());
+  }
+  return stretches;
+}
+
 std::optional<std::string> label_of(const std::vector<LabelledSlice>& labels, std::size_t number,
                                     std::size_t count, std::string_view option) {
   std::optional<std::string> found;
@@ -52,29 +63,15 @@ void label_dump(std::span<const Run> runs, const std::vector<Calls>& calls, cons
   }
 }
 
-/// Runs of one method differ only in the branches taken.
-bool may_share_method(const Calls& a, const Calls& b) {
-  if (!a.has_calls || !b.has_calls) return true;
-  bool has_jump = false;
-  std::size_t shared = 0;
-  for (const auto& [id, call] : a.by_instruction) {
-    const auto other = b.by_instruction.find(id);
-    if (other == b.by_instruction.end()) continue;
-    if (call.kind != other->second.kind || call.kernel_name != other->second.kernel_name) return false;
-    has_jump |= call.kind == Framework::kJump;
-    ++shared;
-  }
-  return has_jump || shared == std::max(a.by_instruction.size(), b.by_instruction.size());
-}
-
-/// Numbers what must not be pooled: a method in a phase. Inferences without a method's name are told apart
-/// by what they ran.
+/// Gives each method in each phase a number, since their inferences must not be pooled. Inferences are also
+/// told apart by their instructions, unless the user named their method or a file confirmed it: the folders of
+/// two models can both call theirs "forward".
 class Workloads {
  public:
   explicit Workloads(const std::vector<Calls>& calls) : calls_(calls) {}
 
   std::size_t number_of(const LabelledRun& run) {
-    const std::size_t shape = run.known_method() ? 0 : shape_of(run.run->layout);
+    const std::size_t shape = run.known_method() && run.recorded == nullptr ? 0 : shape_of(run.run->layout);
     return numbers_.try_emplace({run.known_method(), run.phase, shape}, numbers_.size()).first->second;
   }
 
@@ -97,16 +94,23 @@ class Workloads {
       numbers_;
 };
 
-/// A failed run is never a warm-up, which would hide it. Among several workloads each keeps its last run,
-/// as an encoder that ran once must.
+/// A failed run is never a warm-up, which would hide it. Where a dump has several methods or phases, each keeps
+/// its last run, since an encoder may have run only once. The calls of one prompt go or stay together.
 void skip_warmup(std::span<LabelledRun> dump, std::size_t warmup, Workloads& workloads) {
-  std::map<std::size_t, std::vector<LabelledRun*>> by_workload;
+  using Repetition = std::vector<LabelledRun*>;
+  std::map<std::size_t, std::vector<Repetition>> by_workload;
   for (LabelledRun& run : dump) {
-    if (run.kind == BlockKind::kInference) by_workload[workloads.number_of(run)].push_back(&run);
+    if (run.kind != BlockKind::kInference) continue;
+    std::vector<Repetition>& repetitions = by_workload[workloads.number_of(run)];
+    const bool continues_prompt =
+        run.phase == kPrefill && run.request && !repetitions.empty() && repetitions.back().back()->request == run.request;
+    (continues_prompt ? repetitions.back() : repetitions.emplace_back()).push_back(&run);
   }
-  for (const auto& [number, runs] : by_workload) {
-    const std::size_t skipped = std::min(warmup, runs.size() - (by_workload.size() > 1 ? 1 : 0));
-    for (LabelledRun* run : std::span(runs).first(skipped)) run->is_selected = false;
+  for (const auto& [number, repetitions] : by_workload) {
+    const std::size_t skipped = std::min(warmup, repetitions.size() - (by_workload.size() > 1 ? 1 : 0));
+    for (const Repetition& repetition : std::span(repetitions).first(skipped)) {
+      for (LabelledRun* run : repetition) run->is_selected = false;
+    }
   }
 }
 
@@ -155,13 +159,30 @@ void note_workloads(const std::vector<LabelledRun>& runs, std::size_t dumps, Wor
 
 }  // namespace
 
+std::vector<std::span<LabelledRun>> split_by_dump(std::span<LabelledRun> runs) {
+  return stretches_by_dump(runs, [](const LabelledRun& run) { return run.run->dump; });
+}
+
+bool may_share_method(const Calls& a, const Calls& b) {
+  if (!a.has_calls || !b.has_calls) return true;
+  bool has_jump = false;
+  std::size_t shared = 0;
+  for (const auto& [id, call] : a.by_instruction) {
+    const auto other = b.by_instruction.find(id);
+    if (other == b.by_instruction.end()) continue;
+    if (call.kind != other->second.kind || call.kernel_name != other->second.kernel_name) return false;
+    has_jump |= call.kind == Framework::kJump;
+    ++shared;
+  }
+  return has_jump || shared == std::max(a.by_instruction.size(), b.by_instruction.size());
+}
+
 std::vector<LabelledRun> label_runs(const Timings& timings, const std::vector<Calls>& calls,
                                     const RunSelection& selection) {
   std::vector<LabelledRun> runs;
   runs.reserve(timings.runs.size());
-  for_each_dump(
-      std::span(timings.runs), [](const Run& run) { return run.dump; },
-      [&](std::span<const Run> dump) { label_dump(dump, calls, selection, runs); });
+  for (const auto dump : stretches_by_dump(std::span(timings.runs), [](const Run& run) { return run.dump; }))
+    label_dump(dump, calls, selection, runs);
   return runs;
 }
 
@@ -170,9 +191,7 @@ std::vector<LabelledRun> select_runs(std::vector<LabelledRun> runs, const Timing
                                      Health& health) {
   Workloads workloads(calls);
   if (selection.warmup > 0) {
-    for_each_dump(
-        std::span(runs), [](const LabelledRun& run) { return run.run->dump; },
-        [&](std::span<LabelledRun> dump) { skip_warmup(dump, selection.warmup, workloads); });
+    for (const std::span<LabelledRun> dump : split_by_dump(runs)) skip_warmup(dump, selection.warmup, workloads);
   }
   if (!selection.only.empty()) keep_only(runs, selection.only);
   note_workloads(runs, timings.dumps.size(), workloads, health);

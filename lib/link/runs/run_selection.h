@@ -22,40 +22,45 @@ struct RunSelection {
   Slice runs;
   std::vector<LabelledSlice> methods;
   std::vector<LabelledSlice> phases;
-  /// How many of the first inferences of each method and phase are left out of each dump.
+  /// How many of the first inferences of each method and phase are left out of each dump. The calls of one prompt
+  /// count as one.
   std::size_t warmup = 0;
-  /// If not empty, the methods or phases that alone count.
+  /// If not empty, only these methods or phases count.
   std::vector<std::string> only;
 };
 
-/// A run, and what the user called it.
+/// A run, with its method and phase as far as they are known.
 struct LabelledRun {
   const Run* run = nullptr;
   BlockKind kind = BlockKind::kOther;
+  /// Its position among its dump's inferences, or among its loads.
   std::size_t number = 0;
+  /// From --method or the recording.json.
   std::optional<std::string> method;
   std::optional<std::string> phase;
   bool is_selected = true;
-  /// Where the user named none, the only method that fits.
+  /// Where nobody named one, the only method that fits.
   std::optional<std::string> found_method;
-  /// Whether `phase` was worked out rather than given.
+  /// Whether `phase` is from anywhere but --phase, so that the user may not know of it.
   bool has_found_phase = false;
+  /// The call that the recording.json lists for it, and whether that is the first of a request.
+  const RecordedCall* recorded = nullptr;
+  bool starts_request = false;
+  /// Set for a prompt's first call where the phases were worked out, since two prompts can follow each other.
+  bool starts_prompt = false;
+  /// The number of its request in its dump.
+  std::optional<std::size_t> request;
 
   [[nodiscard]] const std::optional<std::string>& known_method() const {
     return method ? method : found_method;
   }
 };
 
-/// Calls `visit` with each dump's stretch of `runs`.
-template <typename Item, typename DumpOf, typename Visit>
-void for_each_dump(std::span<Item> runs, DumpOf dump_of, Visit visit) {
-  while (!runs.empty()) {
-    const auto end =
-        std::ranges::find_if(runs, [&](const Item& run) { return dump_of(run) != dump_of(runs.front()); });
-    visit(runs.first(end - runs.begin()));
-    runs = runs.subspan(end - runs.begin());
-  }
-}
+/// Each dump's stretch of `runs`.
+std::vector<std::span<LabelledRun>> split_by_dump(std::span<LabelledRun> runs);
+
+/// Whether one method can have logged both: its runs differ only in the branches that they take.
+bool may_share_method(const Calls& a, const Calls& b);
 
 /// Every run, with those outside `selection.runs` marked. `calls` has an entry for each layout.
 std::vector<LabelledRun> label_runs(const Timings& timings, const std::vector<Calls>& calls,

@@ -30,14 +30,19 @@ constexpr std::uint32_t kNoHandle = 0xFFFF;
 struct NodeForm {
   std::uint32_t inputs = 0;
   std::uint32_t outputs = 0;
+  /// How many of its first fields are settings that give the result's shape.
+  std::uint32_t settings = 0;
+  /// Set if its second field is a list of such settings instead.
+  bool lists_settings = false;
 };
 
 constexpr std::uint32_t at(auto... positions) { return ((1U << positions) | ...); }
 
 constexpr NodeForm kUnary{at(0), at(1)};
 constexpr NodeForm kBinary{at(0, 1), at(2)};
-constexpr NodeForm kConvolving{at(15, 16, 17), at(18)};
-constexpr NodeForm kPooling{at(10), at(11)};
+constexpr NodeForm kConvolving{at(15, 16, 17), at(18), 15};
+constexpr NodeForm kPooling{at(10), at(11), 10};
+constexpr NodeForm kRearranging{at(2), at(3), 0, true};
 // One input and one output, after so many parameters.
 constexpr NodeForm kAfterOne{at(1), at(2)};
 constexpr NodeForm kAfterTwo{at(2), at(3)};
@@ -55,7 +60,7 @@ constexpr auto kNodeTypes = std::to_array<NodeType>({
     {"FullyConnected", {at(0, 1, 2), at(3)}},                   // 2
     {"Softmax", kUnary},                                        // 3
     {"Sigmoid", kUnary},                                        // 4
-    {"StaticTranspose", kAfterTwo},                             // 5
+    {"StaticTranspose", kRearranging},                           // 5
     {"Clamp", kUnary},                                          // 6
     {"Conv2d", kConvolving},                                    // 7
     {"Div", kBinary},                                           // 8
@@ -70,7 +75,7 @@ constexpr auto kNodeTypes = std::to_array<NodeType>({
     {"Floor", kUnary},                                          // 17
     {"Convert", kUnary},                                        // 18
     {"GlobalAvgPooling2d", kUnary},                             // 19
-    {"StaticReshape", kAfterTwo},                               // 20
+    {"StaticReshape", kRearranging},                             // 20
     {"ArgMaxPooling2d", {at(6), at(7, 8)}},                     // 21
     {"SquareRoot", kUnary},                                     // 22
     {"Ceiling", kUnary},                                        // 23
@@ -82,13 +87,13 @@ constexpr auto kNodeTypes = std::to_array<NodeType>({
     {"ELU", kAfterOne},                                         // 29
     {"Abs", kUnary},                                            // 30
     {"PReLU", kBinary},                                         // 31
-    {"Concatenate2", {at(1, 2), at(5)}},                        // 32
-    {"Concatenate3", {at(1, 2, 3), at(5)}},                     // 33
-    {"Concatenate4", {at(1, 2, 3, 4), at(5)}},                  // 34
+    {"Concatenate2", {at(1, 2), at(5), 1}},                        // 32
+    {"Concatenate3", {at(1, 2, 3), at(5), 1}},                     // 33
+    {"Concatenate4", {at(1, 2, 3, 4), at(5), 1}},                  // 34
     {"StaticSlice", kAfterThree},                               // 35
     {"ScaledDotProductAttention", {at(0, 1, 2, 3, 4), at(5)}},  // 36
     {"BatchMatrixMultiply", kBinary},                           // 37
-    {"Concatenate5", {at(1, 2, 3, 4, 7), at(5)}},               // 38
+    {"Concatenate5", {at(1, 2, 3, 4, 7), at(5), 1}},               // 38
     {"ConvTranspose2d", kConvolving},                           // 39
     {"ReciprocalSquareRoot", kUnary},                           // 40
     {"Log", kUnary},                                            // 41
@@ -136,6 +141,7 @@ class XnnGraphReader {
  public:
   XnnGraphReader(std::string_view tables, std::string_view constants, WeightTable& weights)
       : root_(verified_root<xnn::Graph>(tables, "its graph")),
+        verifier_(verifier_of(tables.substr(0, limits::kDumpBytes))),
         constants_(constants),
         weights_(weights),
         allowance_(tables.size()) {}
@@ -216,12 +222,32 @@ class XnnGraphReader {
     node.inputs = values_at(operands, type.form.inputs);
     node.outputs = values_at(operands, type.form.outputs);
     if (node.inputs.empty() || node.outputs.empty()) fail("damaged: a {} node lacks an operand", type.name);
+    node.settings = settings_of(operands, type.form);
     return node;
   }
 
+  /// The generated table inherits privately from the one that reads a field by its position.
+  static const flatbuffers::Table& by_position(const xnn::Operands& operands) {
+    return *static_cast<const flatbuffers::Table*>(static_cast<const void*>(&operands));
+  }
+
+  Sizes settings_of(const xnn::Operands& operands, const NodeForm& form) {
+    const flatbuffers::Table& table = by_position(operands);
+    Sizes settings;
+    for (flatbuffers::voffset_t field = 0; field < form.settings; ++field)
+      settings.push_back(table.GetField<std::uint32_t>(flatbuffers::FieldIndexToOffset(field), 0));
+    if (!form.lists_settings) return settings;
+    // The schema calls every field a number, so nothing has checked where this one points.
+    using List = const flatbuffers::Vector<std::uint32_t>*;
+    const flatbuffers::voffset_t field = flatbuffers::FieldIndexToOffset(1);
+    if (!table.VerifyOffset(verifier_, field) || !verifier_.VerifyVector(table.GetPointer<List>(field)))
+      fail("damaged: a node's list of sizes points outside the blob");
+    const auto& listed = allowance_.list(table.GetPointer<List>(field));
+    return {listed.begin(), listed.end()};
+  }
+
   std::vector<std::uint32_t> values_at(const xnn::Operands& operands, std::uint32_t fields) {
-    // The generated table inherits privately from the one that reads a field by its position.
-    const auto& table = *static_cast<const flatbuffers::Table*>(static_cast<const void*>(&operands));
+    const flatbuffers::Table& table = by_position(operands);
     std::vector<std::uint32_t> values;
     for (; fields != 0; fields &= fields - 1) {
       const auto field = static_cast<flatbuffers::voffset_t>(std::countr_zero(fields));
@@ -239,6 +265,7 @@ class XnnGraphReader {
   }
 
   const xnn::Graph& root_;
+  flatbuffers::Verifier verifier_;
   std::string_view constants_;
   WeightTable& weights_;
   CopyAllowance allowance_;

@@ -6,6 +6,7 @@
 
 #include "base/lists.h"
 #include "base/text.h"
+#include "report/time/recording_fields.h"
 #include "time/latency.h"
 #include "time/rollup.h"
 
@@ -58,7 +59,7 @@ Line latency_line(const Overview& overview, const Group& group) {
     facts.push_back(fact("p50", overview.time(latency.p50)));
     facts.push_back(fact("p90", overview.time(latency.p90)));
     facts.push_back({{"mean " + overview.time(latency.mean)}});
-    if (const auto first = first_run(overview.profile, group))
+    if (const auto first = cold_start_of(overview.profile, group))
       facts.push_back({{"first " + overview.time(first->latency)}});
   }
   return fact_line(group.title(), facts);
@@ -85,6 +86,7 @@ Line total_line(const Overview& overview) {
 
 std::vector<Line> headline(const Overview& overview, const Group& group) {
   std::vector<Line> lines = {latency_line(overview, group)};
+  if (const std::optional<Line> inputs = inputs_line(overview.profile, group.runs)) lines.push_back(*inputs);
   if (&group == overview.groups.data()) {
     lines.push_back(load_line(overview));
     for (const auto& [name, value] : mean_counters(*overview.profile.timings)) {

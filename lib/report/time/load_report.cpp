@@ -49,7 +49,7 @@ std::vector<LoadItem> load_items(const Overview& overview, const std::vector<Loa
   for (const Load& load : loads) {
     for (const LoadEvent& event : load.events)
       items.push_back(
-          {&overview.profile, load.run, &event, scale_of(event.row->reading.own_unit, overview.scale)});
+          {&overview.profile.with_loads(), load.run, &event, scale_of(event.row->reading.own_unit, overview.scale)});
   }
   return items;
 }
@@ -71,7 +71,7 @@ struct FirstInference {
 std::vector<FirstInference> first_inferences(const Overview& overview) {
   std::vector<FirstInference> firsts;
   for (const Group& group : overview.groups) {
-    if (const std::optional<FirstRun> first = first_run(overview.profile, group))
+    if (const std::optional<FirstRun> first = cold_start_of(overview.profile, group))
       firsts.push_back({&group, *first, overview.scale});
   }
   return firsts;
@@ -110,7 +110,7 @@ std::vector<Line> load_lead(const Overview& overview) {
 std::vector<Section> load_sections(const Overview& overview, const std::vector<Load>& loads, bool flat) {
   constexpr std::size_t kShown = 60;
   TableOf table(load_items(overview, loads), kShown);
-  if (overview.profile.timings->dumps.size() > 1) table.show("file", {"dump", 3, Fit::kCutStart});
+  if (overview.profile.with_loads().timings->dumps.size() > 1) table.show("file", {"dump", 3, Fit::kCutStart});
   if (loads.size() > 1) table.show("load");
   for (const char* field : {"time", "self", "share"}) table.show(field);
   table.bar(2, [](auto& item) { return item.share().value; });

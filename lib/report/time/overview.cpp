@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/lists.h"
+#include "link/runs/workload.h"
 #include "time/latency.h"
 #include "time/own_clock.h"
 
@@ -19,7 +20,7 @@ Keyed<Share> backend_split(const GroupSummary& summary) {
 }
 
 std::optional<Amount> first_latency(const GroupSummary& summary) {
-  const std::optional<FirstRun> first = first_run(summary.overview->profile, *summary.group);
+  const std::optional<FirstRun> first = cold_start_of(summary.overview->profile, *summary.group);
   return first ? std::optional(amount(first->latency, summary.overview->scale)) : std::nullopt;
 }
 
@@ -47,13 +48,14 @@ void GroupSummary::declare(Fields<GroupSummary>& fields) {
       .add("p99", [](auto& of) { return amount(of.latency.p99, of.overview->scale); })
       .add("max", [](auto& of) { return amount(of.latency.max, of.overview->scale); })
       .add("avg", [](auto& of) { return amount(of.latency.mean, of.overview->scale); })
-      .add<first_latency>("first", "The median of the dumps' first inferences")
+      .add<first_latency>("first", "The median of the processes' first inferences")
       .add<backend_split<false>>("split", "Each backend's share of the mean")
       .add<backend_split<true>>("typical_split", "The same by medians, as tables show it")
       .add("time", "The sum over the runs",
            [](auto& of) { return amount(of.group->total_ticks(), of.overview->scale); })
       .add("time_share", "Of that sum over all methods and phases",
-           [](auto& of) { return Share{of.group->total_ticks() / of.overview->total_ticks}; });
+           [](auto& of) { return Share{of.group->total_ticks() / of.overview->total_ticks}; })
+      .add("shapes", kShapesDoc, [](auto& of) { return shapes_value(common_shapes(of.group->runs)); });
 }
 
 void OverviewHead::declare(Fields<OverviewHead>& fields) { fields.include(overview_fields); }

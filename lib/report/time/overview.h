@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "report/fields.h"
+#include "report/time/recording_fields.h"
 #include "time/costs.h"
 #include "time/rollup.h"
 
@@ -54,6 +55,7 @@ void overview_fields(Fields<Head>& fields) {
       .add("summary", [](const Head& head) { return summaries_of(*head.overview); })
       .add("counters", "From a console log, per inference",
            [](const Head& head) { return mean_counters(*head.overview->profile.timings); });
+  recording_fields(fields, [](const Head& head) { return &head.overview->profile; });
 }
 
 }  // namespace etinspect

@@ -32,7 +32,12 @@ struct RunItem {
         .add("unit", [](auto& item) { return item.overview->scale.unit; })
         .add("latency", [](auto& item) { return amount(item.ticks, item.overview->scale); })
         .add<&RunItem::is_outlier>("outlier", "Beyond 3 interquartile ranges from the quartiles")
-        .add("complete", [](auto& item) { return item.ticks.has_value(); });
+        .add("complete", [](auto& item) { return item.ticks.has_value(); })
+        .add("tokens", "As a recording.json states them",
+             [](auto& item) { return item.run.recorded != nullptr ? item.run.recorded->tokens : std::nullopt; })
+        .add("shapes", "Of each input, as a recording.json states them", [](auto& item) {
+          return shapes_value(item.run.recorded != nullptr ? item.run.recorded->shapes : std::nullopt);
+        });
   }
 };
 
@@ -104,6 +109,7 @@ std::vector<Section> run_sections(const Overview& overview) {
   Section section;
   for (const Group& group : overview.groups) {
     section.lead.push_back(latency_line(overview, group));
+    if (const auto inputs = inputs_line(overview.profile, group.runs)) section.lead.push_back(*inputs);
     if (group.runs.size() > 1) section.lead.push_back(sparkline(group));
     if (const auto advice = phase_advice(overview, group)) section.notes.push_back(*advice);
   }
