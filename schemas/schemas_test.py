@@ -53,7 +53,10 @@ REPORTS = {
     ],
     "work": [[*linked(case), "--by", "work", "--samples"] for case in ("cnn_xnnpack", "npu")],
     "advise": [["advise", "testdata/programs/whisper"], ["advise", "testdata/programs/convnext"]],
-    "tokens": [["tokens", "testdata/programs/llama_8da4w/run.etdp.gz"], ["tokens", "testdata/requests/multimodal"]],
+    "tokens": [
+        ["tokens", "testdata/programs/llama_8da4w/run.etdp.gz"],
+        ["tokens", "testdata/requests/multimodal"],
+    ],
     "diff-programs": [["diff", "testdata/programs/cnn_xnnpack/model.pte", "testdata/mlp/model.pte"]],
     "runs": [["runs", *linked("fails_midway")]],
     "load": [["load", *linked("npu")]],
@@ -85,7 +88,8 @@ REPORTS = {
 class SchemasTest(unittest.TestCase):
     def test_every_report_fits_its_schema(self):
         self.assertEqual(
-            {Path(path).name.split(".")[0] for path in glob("schemas/*.json")}, {*REPORTS, "budget", "recording"}
+            {Path(path).name.split(".")[0] for path in glob("schemas/*.json")},
+            {*REPORTS, "budget", "recording"},
         )
         for name, commands in REPORTS.items():
             for arguments in commands:

@@ -158,13 +158,15 @@ std::vector<Dump> Inputs::read_dumps(const std::vector<std::string>& paths) {
   return dumps;
 }
 
-std::shared_ptr<const Profile> Inputs::read_cold(const Source& source, const Profile& timed, const LinkOptions& options) {
+std::shared_ptr<const Profile> Inputs::read_cold(const Source& source, const Profile& timed,
+                                                 const LinkOptions& options) {
   const std::vector<std::string>& parts = cold_parts_[source.dumps];
   if (parts.empty()) return nullptr;
   const Source cold = sort_operands({parts}, [this](const std::string& path) { return open(path); });
   if (cold.dumps.empty()) return nullptr;
   auto timings = std::make_shared<const Timings>(load_timings(read_dumps(cold.dumps)));
-  return std::make_shared<const Profile>(link(std::move(timings), timed.record, options_for_cold(options), timed.program));
+  return std::make_shared<const Profile>(
+      link(std::move(timings), timed.record, options_for_cold(options), timed.program));
 }
 
 Profile Inputs::read_profile(const Source& given) {

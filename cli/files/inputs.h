@@ -50,7 +50,8 @@ class Inputs {
   Bytes open(const std::string& path);
   std::vector<Dump> read_dumps(const std::vector<std::string>& paths);
   /// The profile of the cold/ dumps that go with `source`; null if there are none.
-  std::shared_ptr<const Profile> read_cold(const Source& source, const Profile& timed, const LinkOptions& options);
+  std::shared_ptr<const Profile> read_cold(const Source& source, const Profile& timed,
+                                           const LinkOptions& options);
 
   const InputOptions& options_;
   std::istream& in_;

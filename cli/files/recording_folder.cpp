@@ -19,7 +19,8 @@ bool has_recording_file(const std::filesystem::path& folder) {
 
 bool is_cold_dump(const std::string& path) {
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-  return folder.filename() == kColdFolder && !has_recording_file(folder) && has_recording_file(folder.parent_path());
+  return folder.filename() == kColdFolder && !has_recording_file(folder) &&
+         has_recording_file(folder.parent_path());
 }
 
 std::optional<std::string> recording_file_beside(const std::string& path) {
@@ -33,8 +34,10 @@ std::optional<std::string> cold_part_of(const std::string& operand) {
   const std::filesystem::path path(operand);
   std::error_code missing;
   const bool is_folder = std::filesystem::is_directory(path, missing);
-  const std::filesystem::path cold = is_folder ? path / kColdFolder : path.parent_path() / kColdFolder / path.filename();
-  if (operand == "-" || !std::filesystem::exists(cold, missing) || std::filesystem::is_directory(cold, missing) != is_folder ||
+  const std::filesystem::path cold =
+      is_folder ? path / kColdFolder : path.parent_path() / kColdFolder / path.filename();
+  if (operand == "-" || !std::filesystem::exists(cold, missing) ||
+      std::filesystem::is_directory(cold, missing) != is_folder ||
       (is_folder && files_in(cold.string()).empty()))
     return std::nullopt;
   return cold.string();

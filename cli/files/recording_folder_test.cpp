@@ -18,11 +18,13 @@ TEST_CASE("a diff of one folder compares its base with its new", "[cli][recordin
 
 TEST_CASE("cold/ gives the load and the first inference, and no timed run", "[cli][recording]") {
   const MadeRun load{{Timed{"Method::init", kOutside, 0, 7'000'000}}, "Default"};
-  const std::string cold = make_dump({load, kernel_run({{"mm", 8'999'988}}), kernel_run({{"mm", 1'999'988}})});
+  const std::string cold =
+      make_dump({load, kernel_run({{"mm", 8'999'988}}), kernel_run({{"mm", 1'999'988}})});
   const std::string timed = make_dump(std::vector(3, kernel_run({{"mm", 999'988}})));
-  const std::string folder = folder_with({{"1.etdp", timed},
-                                          {"cold/1.etdp", cold},
-                                          {"recording.json", R"({"schema": 1, "requests": [[{"method": "m"}]]})"}});
+  const std::string folder =
+      folder_with({{"1.etdp", timed},
+                   {"cold/1.etdp", cold},
+                   {"recording.json", R"({"schema": 1, "requests": [[{"method": "m"}]]})"}});
   for (const std::string& operand : {folder, folder + "/1.etdp"}) {
     const Json document = report({"load", operand, "--warmup", "1"});
     CHECK(only(document["rows"], {{"name", "Method::init"}})["time"] == 7);

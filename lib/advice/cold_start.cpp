@@ -26,8 +26,9 @@ Findings cold_start(const Subject& subject) {
        .evidence = fmt::format("The first run takes {}, {:.1f} times the median{}.",
                                subject.asked.time_text(first->latency), first->latency / first->typical,
                                group.latency.dumps() == 1 ? ", in the one process that was recorded" : ""),
-       .action = fmt::format("Run it once on any input after loading, before the user waits for it, and keep it loaded.{}",
-                             profile.cold ? "" : " --warmup 1 leaves that run out of a report.")}};
+       .action = fmt::format(
+           "Run it once on any input after loading, before the user waits for it, and keep it loaded.{}",
+           profile.cold ? "" : " --warmup 1 leaves that run out of a report.")}};
 }
 
 }  // namespace etinspect::advice

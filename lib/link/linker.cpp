@@ -38,7 +38,8 @@ void name_methods(std::vector<LabelledRun>& runs, MethodChooser& chooser) {
 }
 
 /// Finds the phases of one dump's inferences, unless --phase gave them, and then its requests.
-void add_requests(Profile& profile, std::span<LabelledRun> runs, const std::vector<Calls>& calls, const LinkOptions& options) {
+void add_requests(Profile& profile, std::span<LabelledRun> runs, const std::vector<Calls>& calls,
+                  const LinkOptions& options) {
   const Dump& dump = profile.timings->dumps[runs.front().run->dump];
   const std::optional<PhaseSource> source =
       options.selection.phases.empty() ? find_phases(runs, dump, calls, options.phases) : PhaseSource::kGiven;

@@ -77,8 +77,8 @@ struct Profile {
   std::vector<Block> blocks;
   /// In the order of the dumps.
   std::vector<SelectedRun> runs;
-  /// In the order of the dumps, with the calls that the selection left out. Empty unless a recording states the
-  /// requests or there are prefill and decode phases.
+  /// In the order of the dumps, with the calls that the selection left out. Empty unless a recording states
+  /// the requests or there are prefill and decode phases.
   std::vector<ServedRequest> requests;
   /// Null without phases. Where dumps differ, the least reliable.
   std::optional<PhaseSource> phase_source;

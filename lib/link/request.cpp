@@ -5,8 +5,9 @@
 namespace etinspect {
 
 std::span<const RequestCall> ServedRequest::prompt_calls() const {
-  const bool generates = first_step < calls.size() ||
-                         std::ranges::any_of(calls, [](const RequestCall& call) { return call.phase == kPrefill; });
+  const bool generates = first_step < calls.size() || std::ranges::any_of(calls, [](const RequestCall& call) {
+                           return call.phase == kPrefill;
+                         });
   return std::span(calls).first(generates ? first_step : 0);
 }
 

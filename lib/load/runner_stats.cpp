@@ -5,6 +5,34 @@
 #include "load/log/log_text.h"
 
 namespace etinspect {
+namespace {
+
+/// A phase of under a millisecond gets a rate of `inf` or `nan`, which is no JSON.
+std::string with_null_for_infinity(std::string line) {
+  for (const std::string_view word : {":inf", ":nan", ":-nan"}) {
+    for (std::size_t at = 0; (at = line.find(word, at)) != std::string::npos;)
+      line.replace(at, word.size(), ":null");
+  }
+  return line;
+}
+
+std::optional<Generation::Times> times_in(const Json& stats) {
+  // The stamps are named for milliseconds, and the line says how many of them make a second.
+  const Json& per_second = member(stats, "SCALING_FACTOR_UNITS_PER_SECOND");
+  const double milliseconds = per_second.is_null() ? 1 : 1000 / number_in(per_second);
+  const auto between = [&](std::string_view start, std::string_view end) {
+    return (number_in(member(stats, end)) - number_in(member(stats, start))) * milliseconds;
+  };
+  const Generation::Times times{between("inference_start_ms", "first_token_ms"),
+                                between("inference_start_ms", "prompt_eval_end_ms"),
+                                between("prompt_eval_end_ms", "inference_end_ms")};
+  for (const double time : {times.first_token_ms, times.prefill_ms, times.decode_ms}) {
+    if (!std::isfinite(time) || time < 0) return std::nullopt;
+  }
+  return times;
+}
+
+}  // namespace
 
 std::vector<Generation> read_generations(const Bytes& log) {
   constexpr std::string_view kMark = "PyTorchObserver {";
@@ -15,11 +43,11 @@ std::vector<Generation> read_generations(const Bytes& log) {
     text.remove_prefix(at + kMark.size() - 1);
     constexpr std::size_t kLongest = 4096;
     const std::optional<Json> stats =
-        try_parse_json(std::string(before(text.substr(0, kLongest), "}")) + "}");
+        try_parse_json(with_null_for_infinity(std::string(before(text.substr(0, kLongest), "}")) + "}"));
     if (stats && member(*stats, "prompt_tokens").is_number_unsigned() &&
         member(*stats, "generated_tokens").is_number_unsigned())
       generations.push_back({member(*stats, "prompt_tokens").get<std::size_t>(),
-                             member(*stats, "generated_tokens").get<std::size_t>()});
+                             member(*stats, "generated_tokens").get<std::size_t>(), times_in(*stats)});
   }
   return generations;
 }

@@ -37,8 +37,9 @@ struct XnnNode {
   std::vector<std::uint32_t> outputs;
   /// Whether an activation was fused into it: a clamp with a finite bound.
   bool has_clamp = false;
-  /// What its result's shape depends on beside its inputs, in the blob's order: a window's padding, size, stride
-  /// and dilation; a concatenation's axis; a transpose's order; or a reshape's sizes, with 0 for a dynamic one.
+  /// What its result's shape depends on beside its inputs, in the blob's order: a window's padding, size,
+  /// stride and dilation; a concatenation's axis; a transpose's order; or a reshape's sizes, with 0 for a
+  /// dynamic one.
   Sizes settings;
 };
 

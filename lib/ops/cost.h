@@ -36,7 +36,8 @@ Cost cost_of(const XnnGraph& graph, const XnnNode& node, bool is_bound);
 Cost cost_of(const Delegate& delegate, std::size_t node, bool is_bound);
 bool has_dynamic_size(const Plan& plan, const Instruction& instruction);
 
-/// Of a record's node, for when there is no program. Dynamic sizes count at their bounds, unless `symbols` gives them.
+/// Of a record's node, for when there is no program. Dynamic sizes count at their bounds, unless `symbols`
+/// gives them.
 Cost cost_of(const Graph& graph, const Node& node, const SymbolValues& symbols = {});
 
 }  // namespace etinspect

@@ -31,15 +31,19 @@ struct CallSizes {
 
   /// The row's instruction with its real sizes, if the program gives them.
   [[nodiscard]] const Instruction* sized(const Row& row) const {
-    return plan && row.planned != nullptr && row.event->instruction ? plan->find(*row.event->instruction) : nullptr;
+    return plan && row.planned != nullptr && row.event->instruction ? plan->find(*row.event->instruction)
+                                                                    : nullptr;
   }
 
   [[nodiscard]] Cost of(const Graph& graph, const Node& node) const {
     return symbols ? cost_of(graph, node, *symbols) : cost_of(graph, node);
   }
 
-  /// The program's figure is the better one, unless it is a bound and the ETRecord's symbols give the real one.
-  [[nodiscard]] bool may_improve(const Cost& planned) const { return !planned.macs || (planned.is_bound && symbols); }
+  /// The program's figure is the better one, unless it is a bound and the ETRecord's symbols give the real
+  /// one.
+  [[nodiscard]] bool may_improve(const Cost& planned) const {
+    return !planned.macs || (planned.is_bound && symbols);
+  }
 };
 
 Cost better_cost(const Cost& planned, const Cost& from_graph) {
@@ -72,11 +76,12 @@ Cost cost_of_instruction(const Row& row, const CallSizes& sizes) {
                        : row.planned != nullptr ? cost_of(*row.plan, *row.planned)
                                                 : Cost();
   if (!sizes.may_improve(planned)) return planned;
-  return better_cost(planned, row.kind == Kind::kKernel ? agreed_cost(row.location, sizes) : sum_over_nodes(row.location, sizes));
+  return better_cost(planned, row.kind == Kind::kKernel ? agreed_cost(row.location, sizes)
+                                                        : sum_over_nodes(row.location, sizes));
 }
 
-/// The graph shows a quantized operator on floats, between dequantize and quantize nodes. The backend runs it on
-/// narrower types, so the graph does not give its bytes.
+/// The graph shows a quantized operator on floats, between dequantize and quantize nodes. The backend runs it
+/// on narrower types, so the graph does not give its bytes.
 bool reads_quantized(const Graph& graph, const Node& node) {
   return std::ranges::any_of(node.inputs, [&](ValueId input) {
     const std::optional<NodeId> producer = graph.values[input].producer;
@@ -103,8 +108,10 @@ Cost cost_of_backend_event(const Row& row, bool is_bound, const CallSizes& sizes
     return cost_of(*(sized != nullptr ? sized : row.planned)->delegate, node, is_bound && sized == nullptr);
   }));
   if (!sizes.may_improve(planned) || location.graph == nullptr) return planned;
-  Cost from_graph = fused_cost(mapped(location.nodes, [&](const Node* node) { return sizes.of(*location.graph, *node); }));
-  if (!location.nodes.empty() && reads_quantized(*location.graph, *location.nodes.front())) from_graph.bytes.reset();
+  Cost from_graph =
+      fused_cost(mapped(location.nodes, [&](const Node* node) { return sizes.of(*location.graph, *node); }));
+  if (!location.nodes.empty() && reads_quantized(*location.graph, *location.nodes.front()))
+    from_graph.bytes.reset();
   return better_cost(planned, from_graph);
 }
 
@@ -122,7 +129,8 @@ void add_delegate_costs(const Block& block, const Row& call, const CallSizes& si
   const auto has_device = [](const Row* row) { return row->reading.device.has_value(); };
   if (std::ranges::all_of(events, [](const Row* row) { return row->reading.is_phase; }) &&
       std::ranges::count_if(events, has_device) == 1) {
-    for (const Row* row : events) costs[row] = has_device(row) ? Cost{cost_of_instruction(call, sizes).macs} : Cost{0};
+    for (const Row* row : events)
+      costs[row] = has_device(row) ? Cost{cost_of_instruction(call, sizes).macs} : Cost{0};
     return;
   }
   // Of several events that ran one node, the longest did its arithmetic.

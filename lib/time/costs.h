@@ -10,15 +10,15 @@
 
 namespace etinspect {
 
-/// The MACs and bytes of a profile's events, from the program or else the ETRecord. Dynamic sizes count as they
-/// were run if a recording.json states the inputs' shapes, and else at their bounds. The figures are worked out when
-/// first asked for, from any thread.
+/// The MACs and bytes of a profile's events, from the program or else the ETRecord. Dynamic sizes count as
+/// they were run if a recording.json states the inputs' shapes, and else at their bounds. The figures are
+/// worked out when first asked for, from any thread.
 class Costs {
  public:
   explicit Costs(const Profile& profile) : profile_(profile) {}
 
-  /// Per run. Only a kernel, a backend's innermost event and a delegate call without children have a cost. Each
-  /// node counts at one event, so the costs can be summed.
+  /// Per run. Only a kernel, a backend's innermost event and a delegate call without children have a cost.
+  /// Each node counts at one event, so the costs can be summed.
   [[nodiscard]] Cost of(const Row& row) const;
   /// Per inference; unknown if any kernel's is.
   [[nodiscard]] Cost of(const TimeSum& sum, const Group& group) const;
@@ -34,8 +34,8 @@ struct Rates {
   std::optional<double> bytes_per_second;
 };
 
-/// The rates of `cost` done in `usual` ticks. There are none if the cost is only a bound, if ticks are no time, or
-/// if `usual` is shorter than the clock's step, which the `logged` times show.
+/// The rates of `cost` done in `usual` ticks. There are none if the cost is only a bound, if ticks are no
+/// time, or if `usual` is shorter than the clock's step, which the `logged` times show.
 Rates rates_of(const Cost& cost, double usual, std::span<const Ticks> logged, std::optional<Unit> own_unit,
                const Timebase& timebase);
 

@@ -53,7 +53,8 @@ double noise_between_steps(const StepTimes& sequences) {
 }  // namespace
 
 std::optional<double> growth_of_steps(const StepTimes& sequences) {
-  const StepTimes long_enough = filtered(sequences, [](const std::vector<double>& steps) { return steps.size() >= kTenths; });
+  const StepTimes long_enough =
+      filtered(sequences, [](const std::vector<double>& steps) { return steps.size() >= kTenths; });
   if (long_enough.empty()) return std::nullopt;
   const SequenceEnds tenths(long_enough, kTenths);
   const double change = tenths.log_change();
@@ -73,7 +74,8 @@ std::optional<double> growth_of_steps(const StepTimes& sequences) {
   if (!stands_out(tenths, kLeastChange)) return std::nullopt;
   // In a short sequence, a slow first step or a stall in the last moves a tenth's median, but not a third's.
   const bool has_short_tenths = tenths.samples < 3 * long_enough.size();
-  if (has_short_tenths && !stands_out(SequenceEnds(long_enough, 3), std::abs(change) / 5)) return std::nullopt;
+  if (has_short_tenths && !stands_out(SequenceEnds(long_enough, 3), std::abs(change) / 5))
+    return std::nullopt;
   return std::expm1(change);
 }
 
@@ -87,8 +89,8 @@ std::optional<Growth> growth_of(const Group& group, std::vector<std::vector<std:
   const std::optional<double> change = growth_of_steps(times_in(group.latency));
   if (!change) return std::nullopt;
   Growth growth{&group, *change};
-  growth.steps = static_cast<std::size_t>(
-      median(mapped(sequences, [](const std::vector<std::size_t>& steps) { return static_cast<double>(steps.size()); })));
+  growth.steps = static_cast<std::size_t>(median(mapped(
+      sequences, [](const std::vector<std::size_t>& steps) { return static_cast<double>(steps.size()); })));
   for (const Bucket& bucket : roll_up(group, {By::kOp})) {
     const SequenceEnds ends(times_in(group.series(bucket)), kTenths);
     if (!growth.op.empty() && ends.last - ends.first <= growth.op_ticks) continue;

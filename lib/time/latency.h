@@ -20,8 +20,8 @@ struct FirstRun {
 /// Null if the selection left the group's first runs out.
 std::optional<FirstRun> first_run(const Profile& profile, const Group& group);
 
-/// What a user's first inference costs. A recording's timed dumps start after the warm-up, so this is from its
-/// cold/ folder if it has one.
+/// What a user's first inference costs. A recording's timed dumps start after the warm-up, so this is from
+/// its cold/ folder if it has one.
 std::optional<FirstRun> cold_start_of(const Profile& profile, const Group& group);
 
 /// Marks the latencies beyond 3 interquartile ranges from the quartiles.

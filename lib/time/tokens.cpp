@@ -16,14 +16,16 @@ double ticks_of_call(const Profile& profile, const RequestCall& call) {
 }
 
 std::vector<const RequestCall*> calls_in_group(const ServedRequest& request, const Group& group) {
-  return pointers_to(request.calls,
-                     [&](const RequestCall& call) { return call.method == group.method && call.phase == group.phase; });
+  return pointers_to(request.calls, [&](const RequestCall& call) {
+    return call.method == group.method && call.phase == group.phase;
+  });
 }
 
 bool is_selected_call(const RequestCall* call) { return call->selected.has_value(); }
 
 /// The tokens of the selected ones among a prompt's `calls`.
-std::optional<std::size_t> selected_tokens(const ServedRequest& request, const std::vector<const RequestCall*>& calls) {
+std::optional<std::size_t> selected_tokens(const ServedRequest& request,
+                                           const std::vector<const RequestCall*>& calls) {
   if (std::ranges::all_of(calls, is_selected_call)) return request.prompt_tokens;
   std::size_t tokens = 0;
   for (const RequestCall* call : filtered(calls, is_selected_call)) {
@@ -45,18 +47,21 @@ void rate_prefill(const Profile& profile, PhaseRate& rate, std::string& why_unco
     rate.takes_tokens = true;
     const std::optional<std::size_t> tokens = selected_tokens(request, calls);
     if (!tokens) {
-      why_uncounted = request.prompt_tokens ? "the selection cuts a prompt; give each of its chunks, as in --tokens 127,13"
-                                            : request.why_uncounted;
+      why_uncounted = request.prompt_tokens
+                          ? "the selection cuts a prompt; give each of its chunks, as in --tokens 127,13"
+                          : request.why_uncounted;
       return;
     }
     total += *tokens;
-    const double ticks = sum_of(selected, [&](const RequestCall* call) { return ticks_of_call(profile, *call); });
+    const double ticks =
+        sum_of(selected, [&](const RequestCall* call) { return ticks_of_call(profile, *call); });
     if (ticks > 0)
       (selected.size() == calls.size() && !request.lacks_chunks ? of_whole : of_cut)
           .push_back(static_cast<double>(*tokens) / ticks);
   }
   if (rate.takes_tokens) rate.tokens = total;
-  if (!of_whole.empty() || !of_cut.empty()) rate.tokens_per_tick = median(of_whole.empty() ? of_cut : of_whole);
+  if (!of_whole.empty() || !of_cut.empty())
+    rate.tokens_per_tick = median(of_whole.empty() ? of_cut : of_whole);
 }
 
 void rate_decode(const Profile& profile, PhaseRate& rate) {
@@ -69,13 +74,15 @@ void rate_decode(const Profile& profile, PhaseRate& rate) {
     }
   }
   rate.takes_tokens = !ticks_per_token.empty();
-  if (const double step = rate.takes_tokens ? median(ticks_per_token) : 0; step > 0) rate.tokens_per_tick = 1 / step;
+  if (const double step = rate.takes_tokens ? median(ticks_per_token) : 0; step > 0)
+    rate.tokens_per_tick = 1 / step;
 }
 
 void add_prompts(const Profile& profile, TokenAnalysis& analysis) {
   for (const ServedRequest& request : profile.requests) {
     const std::span<const RequestCall> prompt = request.prompt_calls();
-    if (std::ranges::any_of(prompt, [](const RequestCall& call) { return call.selected.has_value(); })) ++analysis.prompts;
+    if (std::ranges::any_of(prompt, [](const RequestCall& call) { return call.selected.has_value(); }))
+      ++analysis.prompts;
     if (request.has_whole_prompt())
       analysis.first_token_waits.push_back(
           sum_of(prompt, [&](const RequestCall& call) { return ticks_of_call(profile, call); }));
@@ -111,7 +118,8 @@ std::vector<std::vector<std::size_t>> sequences_of(const Profile& profile, const
   });
 }
 
-PhaseRate rate_of_lines(std::string_view phase, const std::vector<std::pair<std::size_t, double>>& tokens_and_times) {
+PhaseRate rate_of_lines(std::string_view phase,
+                        const std::vector<std::pair<std::size_t, double>>& tokens_and_times) {
   PhaseRate rate{.phase = std::string(phase), .tokens = 0};
   std::vector<double> rates;
   for (const auto& [tokens, time] : tokens_and_times) {
@@ -137,14 +145,16 @@ std::optional<double> TokenAnalysis::time_to_first_token() const {
 
 TokenAnalysis analyze_tokens(const Profile& profile, const std::vector<Group>& groups) {
   TokenAnalysis analysis;
-  if (std::ranges::none_of(groups, [](const Group& group) { return group.phase == kPrefill || group.phase == kDecode; }))
+  if (std::ranges::none_of(
+          groups, [](const Group& group) { return group.phase == kPrefill || group.phase == kDecode; }))
     return analysis;
   add_prompts(profile, analysis);
   analysis.positions = positions_of_steps(profile);
   for (const Group& group : groups) {
     if (!group.phase) continue;
     PhaseRate rate{group.method, *group.phase, &group, false};
-    rate.ticks = sum_of(group.runs, [&](const SelectedRun& run) { return profile.duration(run).value_or(0); });
+    rate.ticks =
+        sum_of(group.runs, [&](const SelectedRun& run) { return profile.duration(run).value_or(0); });
     if (group.phase == kPrefill) rate_prefill(profile, rate, analysis.why_uncounted);
     if (group.phase == kDecode) rate_decode(profile, rate);
     if (group.phase == kDecode && rate.takes_tokens && !analysis.growth)
@@ -165,7 +175,8 @@ TokenAnalysis analyze_runner_lines(const std::vector<Generation>& generations) {
     prefill.emplace_back(generation.prompt_tokens, generation.times->prefill_ms);
     decode.emplace_back(generation.decode_steps, generation.times->decode_ms);
   }
-  if (analysis.prompts > 0) analysis.phases = {rate_of_lines(kPrefill, prefill), rate_of_lines(kDecode, decode)};
+  if (analysis.prompts > 0)
+    analysis.phases = {rate_of_lines(kPrefill, prefill), rate_of_lines(kDecode, decode)};
   return analysis;
 }
 
@@ -177,8 +188,9 @@ bool pools_phases(const Profile& profile, const Group& group) {
   };
   if (first != nullptr && std::ranges::all_of(group.runs, has_same_shapes)) return false;
   const Block& block = *group.blocks.front();
-  return std::ranges::any_of(block.rows,
-                             [](const Row& row) { return row.kind == Kind::kKernel && writes_kv_cache(row.event->name); }) ||
+  return std::ranges::any_of(
+             block.rows,
+             [](const Row& row) { return row.kind == Kind::kKernel && writes_kv_cache(row.event->name); }) ||
          (block.planned != nullptr && has_kv_cache(*profile.program, *block.planned));
 }
 

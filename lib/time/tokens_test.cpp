@@ -49,7 +49,8 @@ TEST_CASE("a Llama's phases and rates are the recorder's", "[time]") {
       }
     }
     CHECK(only(rows, {{"phase", "prefill"}})["tokens_per_second"] == close_to(median(prompt_rates)));
-    CHECK(only(rows, {{"phase", "decode"}})["tokens_per_second"] == close_to(1e9 / number_in(facts["decode_p50_ns"])));
+    CHECK(only(rows, {{"phase", "decode"}})["tokens_per_second"] ==
+          close_to(1e9 / number_in(facts["decode_p50_ns"])));
   }
   const Json alone = report({"tokens", llama("run.etdp.gz")[0], "--unit", "ns"});
   CHECK(alone["time_to_first_token"] == llama_facts("run.etdp")["time_to_first_token_ns"]);
@@ -69,8 +70,10 @@ TEST_CASE("the first token waits for the encoder, and only the decoder has a rat
   CHECK(document["phase_source"] == "recorded");
   CHECK(document["prompts"] == waits.size());
   CHECK(document["time_to_first_token"] == close_to(median(waits)));
-  CHECK(only(document["rows"], {{"method", "text_decoder"}, {"phase", "prefill"}})["tokens"] == 25 * waits.size());
-  CHECK(only(document["rows"], {{"method", "token_embedding"}, {"phase", "decode"}})["tokens_per_second"].is_null());
+  CHECK(only(document["rows"], {{"method", "text_decoder"}, {"phase", "prefill"}})["tokens"] ==
+        25 * waits.size());
+  CHECK(only(document["rows"], {{"method", "token_embedding"}, {"phase", "decode"}})["tokens_per_second"]
+            .is_null());
 }
 
 TEST_CASE("a stall is no prompt, and growth names its operator", "[time]") {
@@ -97,6 +100,23 @@ TEST_CASE("a runner's line gives the tokens, and finds a prompt that was fed one
   }
   CHECK_THAT(refusal(Arguments{"tokens", "--runner-log", scratch("done\n")} + made(runs)),
              says("no PyTorchObserver"));
+}
+
+TEST_CASE("a runner's log alone gives its medians, also where a rate is infinite", "[tokens]") {
+  std::string log;
+  for (const int prefill_ms : {0, 50, 100, 4000})
+    log += fmt::format(
+        R"(PyTorchObserver {{"prefill_token_per_sec":{},"prompt_tokens":100,"generated_tokens":20,)"
+        R"("inference_start_ms":7,"prompt_eval_end_ms":{},"first_token_ms":{},"inference_end_ms":{}}})"
+        "\n",
+        prefill_ms == 0 ? "inf" : "1", 7 + prefill_ms, 8 + prefill_ms, 507 + prefill_ms);
+  const Json document = report({"tokens", scratch(log)});
+  CHECK(document["prompts"] == 4);
+  CHECK(document["time_to_first_token"] == 76);
+  CHECK(column(document["rows"], "tokens") == Json{400, 80});
+  CHECK(document["rows"][0]["tokens_per_second"] == close_to(1000));
+  CHECK(document["rows"][1]["tokens_per_second"] == close_to(40));
+  CHECK(report({"tokens", scratch(log), "--warmup", "1"})["time_to_first_token"] == 101);
 }
 
 TEST_CASE("a selection neither merges prompts nor credits them with others' tokens", "[time]") {

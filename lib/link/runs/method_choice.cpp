@@ -152,7 +152,8 @@ MethodChoice& MethodChooser::choose(const LabelledRun& run) {
     return run.method ? labelled_fit(run, methods) : best_fit(calls, methods);
   };
   // An ETRecord may hold only some of a program's methods.
-  const bool only_program_has_it = run.recorded != nullptr && !of_record_.has(*run.method) && of_program_.has(*run.method);
+  const bool only_program_has_it =
+      run.recorded != nullptr && !of_record_.has(*run.method) && of_program_.has(*run.method);
   if (needs_method(run, calls) && !only_program_has_it) choice = fit_among(of_record_);
   if (needs_method(run, calls) && choice.methods.empty()) {
     // The program may still know a method that the record does not. The record's complaint stands.
@@ -178,8 +179,8 @@ MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, MethodSieve& si
   if (labelled.methods.empty() || (has_all_graphs(methods) && best.doubts < labelled.doubts)) {
     const Dump& dump = profile_.timings->dumps[run.run->dump];
     if (run.recorded != nullptr)
-      fail("{}: says that inference {} of {} is the method '{}', but it ran '{}'", dump.recording->name, run.number,
-           dump.name, *run.method, best.methods.front().name());
+      fail("{}: says that inference {} of {} is the method '{}', but it ran '{}'", dump.recording->name,
+           run.number, dump.name, *run.method, best.methods.front().name());
     fail("--method: inference {} of {} ran '{}', not '{}'; give each method its slice, or leave --method out",
          run.number, dump.name, best.methods.front().name(), *run.method);
   }

@@ -11,7 +11,9 @@ MethodSieve::MethodSieve(std::vector<Candidate> methods) : methods_(std::move(me
   if (methods_.size() > 1) outlines_ = mapped(methods_, outline_of);
 }
 
-bool MethodSieve::has(const std::string& name) const { return std::ranges::count(methods_, name, &Candidate::name) > 0; }
+bool MethodSieve::has(const std::string& name) const {
+  return std::ranges::count(methods_, name, &Candidate::name) > 0;
+}
 
 MethodSieve::Outline MethodSieve::outline_of(const Candidate& method) {
   Outline outline;

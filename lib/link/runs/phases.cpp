@@ -60,7 +60,8 @@ struct FoundRoles {
 
 FoundRoles find_roles(const MethodRuns& runs, const Dump& dump, const std::vector<Calls>& calls,
                       const PhaseOptions& options) {
-  if (std::vector<RunRole> roles = roles_from_recorded_tokens(runs); !roles.empty()) return {std::move(roles)};
+  if (std::vector<RunRole> roles = roles_from_recorded_tokens(runs); !roles.empty())
+    return {std::move(roles)};
   const std::vector<double> slowness = slowness_of(mapped(runs, &LabelledRun::run), calls);
   if (const std::size_t chunks = options.prompt_chunks.size(); chunks > 0) {
     // One number is one call, unless there is no program to say so and a second call plainly took as much.
@@ -87,8 +88,9 @@ bool is_named_prefill(const MethodRuns& runs) {
 /// embedding that runs before every step of its decoder is no such pair, since it runs as often.
 const MethodRuns* prompt_method_of(const MethodRuns& a, const MethodRuns& b) {
   if (is_named_prefill(a) != is_named_prefill(b)) return is_named_prefill(a) ? &a : &b;
-  const auto [first, second] = std::minmax(
-      {&a, &b}, [](const MethodRuns* x, const MethodRuns* y) { return x->front()->number < y->front()->number; });
+  const auto [first, second] = std::minmax({&a, &b}, [](const MethodRuns* x, const MethodRuns* y) {
+    return x->front()->number < y->front()->number;
+  });
   return first->size() * 2 <= second->size() ? first : nullptr;
 }
 
@@ -96,7 +98,8 @@ const MethodRuns* prompt_method_of(const MethodRuns& a, const MethodRuns& b) {
 bool has_token_counts(std::span<const LabelledRun> runs, const Dump& dump, const PhaseOptions& options) {
   return !options.prompt_chunks.empty() || !dump.generations.empty() ||
          (dump.recording && !dump.recording->prompt_chunks.empty()) ||
-         std::ranges::any_of(runs, [](const LabelledRun& run) { return run.recorded != nullptr && run.recorded->tokens; });
+         std::ranges::any_of(
+             runs, [](const LabelledRun& run) { return run.recorded != nullptr && run.recorded->tokens; });
 }
 
 }  // namespace
@@ -107,8 +110,8 @@ bool writes_kv_cache(std::string_view kernel_name) {
   return std::ranges::count(kKernels, kernel_op(kernel_name)) > 0;
 }
 
-std::optional<PhaseSource> find_phases(std::span<LabelledRun> runs, const Dump& dump, const std::vector<Calls>& calls,
-                                       const PhaseOptions& options) {
+std::optional<PhaseSource> find_phases(std::span<LabelledRun> runs, const Dump& dump,
+                                       const std::vector<Calls>& calls, const PhaseOptions& options) {
   using Mode = PhaseOptions::Mode;
   if (take_recorded_phases(runs)) return PhaseSource::kRecorded;
   const bool has_counts = has_token_counts(runs, dump, options);
@@ -144,7 +147,9 @@ std::optional<PhaseSource> find_phases(std::span<LabelledRun> runs, const Dump& 
   }
 
   if (!has_cache)
-    decoders = {&std::ranges::max_element(by_method, {}, [](const auto& entry) { return entry.second.size(); })->second};
+    decoders = {&std::ranges::max_element(by_method, {}, [](const auto& entry) {
+                   return entry.second.size();
+                 })->second};
   std::optional<PhaseSource> source;
   for (const MethodRuns* decoder : decoders) {
     const FoundRoles found = find_roles(*decoder, dump, calls, options);

@@ -38,7 +38,7 @@ bool writes_kv_cache(std::string_view kernel_name);
 
 /// Gives the inferences of one dump their phases, from the best source there is, and says which that was.
 /// Returns null if they get none. Their methods are known by now, and `calls` has an entry for each layout.
-std::optional<PhaseSource> find_phases(std::span<LabelledRun> runs, const Dump& dump, const std::vector<Calls>& calls,
-                                       const PhaseOptions& options);
+std::optional<PhaseSource> find_phases(std::span<LabelledRun> runs, const Dump& dump,
+                                       const std::vector<Calls>& calls, const PhaseOptions& options);
 
 }  // namespace etinspect

@@ -32,7 +32,8 @@ bool agrees_with_times(const std::vector<RunRole>& roles, std::span<const double
 
 }  // namespace
 
-std::vector<RunRole> roles_from_counts(const std::vector<Generation>& generations, std::span<const double> slowness) {
+std::vector<RunRole> roles_from_counts(const std::vector<Generation>& generations,
+                                       std::span<const double> slowness) {
   const std::size_t runs = slowness.size();
   if (generations.size() > runs ||
       std::ranges::any_of(generations, [&](const Generation& each) { return each.decode_steps >= runs; }))
@@ -68,7 +69,8 @@ std::vector<RunRole> roles_of_equal_generations(std::size_t chunks, std::span<co
   constexpr double kSlowerThanStep = 1.5;
   const auto recurs_every = [&](std::size_t length) {
     std::size_t slow = 0;
-    for (std::size_t start = length; start < runs; start += length) slow += slowness[start] > kSlowerThanStep ? 1 : 0;
+    for (std::size_t start = length; start < runs; start += length)
+      slow += slowness[start] > kSlowerThanStep ? 1 : 0;
     return 3 * slow > 2 * (runs / length - 1);
   };
   chunks = std::min(chunks, runs);
@@ -90,7 +92,8 @@ std::vector<RunRole> roles_from_times(std::size_t chunks, std::span<const double
     if (in_prompt > 0 && (chunks > 0 ? in_prompt < chunks : run > kSlownessToContinuePrompt)) {
       roles.push_back(RunRole::kContinuesPrompt);
       ++in_prompt;
-    } else if (roles.empty() || (run > kSlownessToStartPrompt * step && (in_prompt == 0 || run > slowness[0] / 2))) {
+    } else if (roles.empty() ||
+               (run > kSlownessToStartPrompt * step && (in_prompt == 0 || run > slowness[0] / 2))) {
       // Right after a prompt, only a run nearly as slow as the first prompt starts another: a first step is
       // often slow, since backends plan their memory again for the new shapes.
       roles.push_back(RunRole::kStartsPrompt);

@@ -16,7 +16,8 @@ enum class RunRole { kStartsPrompt, kContinuesPrompt, kStep };
 
 /// From a runner's counts of tokens, which also find a prompt that was fed one token at a time. Empty if no
 /// size of chunk makes the counts add up to the runs, or if the times contradict them.
-std::vector<RunRole> roles_from_counts(const std::vector<Generation>& generations, std::span<const double> slowness);
+std::vector<RunRole> roles_from_counts(const std::vector<Generation>& generations,
+                                       std::span<const double> slowness);
 
 /// For equal generations, each a prompt of `chunks` calls and the same unknown number of steps.
 std::vector<RunRole> roles_of_equal_generations(std::size_t chunks, std::span<const double> slowness);

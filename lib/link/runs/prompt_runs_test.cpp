@@ -8,7 +8,8 @@ namespace {
 /// "Pp..P.": a prompt's first call, its other calls, and steps.
 std::string spelled_roles(const std::vector<RunRole>& roles) {
   std::string text;
-  for (const RunRole role : roles) text += role == RunRole::kStartsPrompt ? 'P' : role == RunRole::kStep ? '.' : 'p';
+  for (const RunRole role : roles)
+    text += role == RunRole::kStartsPrompt ? 'P' : role == RunRole::kStep ? '.' : 'p';
   return text;
 }
 

@@ -18,7 +18,9 @@ class CallCursor {
   [[nodiscard]] const RecordedCall& call() const { return requests_[request_][call_]; }
   [[nodiscard]] bool starts_request() const { return done_in_request_ == 0; }
   [[nodiscard]] std::size_t done_in_request() const { return done_in_request_; }
-  [[nodiscard]] std::size_t request_length() const { return sum_of(requests_[request_], &RecordedCall::count); }
+  [[nodiscard]] std::size_t request_length() const {
+    return sum_of(requests_[request_], &RecordedCall::count);
+  }
 
   void advance() {
     ++done_in_request_;
@@ -60,7 +62,8 @@ void deal_whole_requests(std::span<LabelledRun> runs, const Dump& dump) {
   // A warm-up need not be a whole request, and a runner stops at a call that fails.
   if (end.starts_request() || dump.is_cold || runs.back().kind == BlockKind::kFailedInference) return;
   if (dump.lost_runs > 0 && deal_calls(runs, dump, false).starts_request()) return;
-  const auto inferences = static_cast<std::size_t>(std::ranges::count_if(runs, is_inference, &LabelledRun::kind));
+  const auto inferences =
+      static_cast<std::size_t>(std::ranges::count_if(runs, is_inference, &LabelledRun::kind));
   fail("{}: does not fit {}, whose {} end after {} of a request's {}", dump.recording->name, dump.name,
        counted(inferences, "inference"), end.done_in_request(), counted(end.request_length(), "call"));
 }
@@ -75,22 +78,25 @@ void require_one_method_per_name(std::span<const LabelledRun> runs, const Dump& 
     const LabelledRun* first = first_runs.try_emplace(run.recorded->method, &run).first->second;
     if (first->run->layout == run.run->layout || !compared.emplace(first, run.run->layout).second) continue;
     if (!may_share_method(calls[first->run->layout], calls[run.run->layout]))
-      fail("{}: says that inferences {} and {} of {} are both the method '{}', but they ran different instructions",
-           dump.recording->name, first->number, run.number, dump.name, run.recorded->method);
+      fail(
+          "{}: says that inferences {} and {} of {} are both the method '{}', but they ran different "
+          "instructions",
+          dump.recording->name, first->number, run.number, dump.name, run.recorded->method);
   }
 }
 
 }  // namespace
 
-void label_with_recorded_calls(std::span<LabelledRun> runs, const Dump& dump, const std::vector<Calls>& calls) {
+void label_with_recorded_calls(std::span<LabelledRun> runs, const Dump& dump,
+                               const std::vector<Calls>& calls) {
   if (!dump.recording || dump.recording->requests.empty() || runs.empty()) return;
   deal_whole_requests(runs, dump);
   require_one_method_per_name(runs, dump, calls);
   for (LabelledRun& run : runs) {
     if (run.recorded == nullptr) continue;
     if (run.method && run.is_selected && run.method != run.recorded->method)
-      fail("--method: {} says that inference {} of {} ran '{}', not '{}'; leave --method out", dump.recording->name,
-           run.number, dump.name, run.recorded->method, *run.method);
+      fail("--method: {} says that inference {} of {} ran '{}', not '{}'; leave --method out",
+           dump.recording->name, run.number, dump.name, run.recorded->method, *run.method);
     run.method = run.recorded->method;
   }
 }

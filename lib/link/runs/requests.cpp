@@ -28,7 +28,8 @@ void number_prompts(std::span<LabelledRun> runs) {
     if (!is_inference(run.kind)) continue;
     waiting.push_back(&run);
     if (run.phase != kPrefill && run.phase != kDecode) continue;
-    if (!request || run.starts_prompt || (run.phase == kPrefill && has_steps)) request = request ? *request + 1 : 0;
+    if (!request || run.starts_prompt || (run.phase == kPrefill && has_steps))
+      request = request ? *request + 1 : 0;
     has_steps = run.phase == kDecode;
     for (LabelledRun* member : waiting) member->request = request;
     waiting.clear();
@@ -38,7 +39,8 @@ void number_prompts(std::span<LabelledRun> runs) {
 /// Without a recording, an embedding that runs just before the first step has no phase, but belongs to it.
 std::size_t first_step_of(const std::vector<RequestCall>& calls) {
   auto step = std::ranges::find_if(calls, [](const RequestCall& call) { return call.phase == kDecode; });
-  const bool has_prefill = std::any_of(calls.begin(), step, [](const RequestCall& call) { return call.phase == kPrefill; });
+  const bool has_prefill =
+      std::any_of(calls.begin(), step, [](const RequestCall& call) { return call.phase == kPrefill; });
   while (has_prefill && step != calls.end() && step->recorded == nullptr && !std::prev(step)->phase) --step;
   return static_cast<std::size_t>(step - calls.begin());
 }
@@ -51,7 +53,8 @@ std::vector<RequestCall*> calls_with_tokens(ServedRequest& request, std::string_
     if (call.phase == phase) calls.push_back(&call);
   }
   if (calls.empty()) return calls;
-  const auto stated = std::find_if(calls.rbegin(), calls.rend(), [](const RequestCall* call) { return call->tokens; });
+  const auto stated =
+      std::find_if(calls.rbegin(), calls.rend(), [](const RequestCall* call) { return call->tokens; });
   const std::optional<std::string> method = (stated != calls.rend() ? *stated : calls.back())->method;
   std::erase_if(calls, [&](const RequestCall* call) { return call->method != method; });
   return calls;
@@ -89,16 +92,19 @@ void count_prompt(ServedRequest& request, const Dump& dump, const TokenCounts& c
   } else if (chunks.size() == 1) {
     request.prompt_tokens = chunks.front();
   } else if (!chunks.empty()) {
-    request.why_uncounted = fmt::format("a prompt took {} runs, and --tokens gives {} chunks", prompt.size(), chunks.size());
+    request.why_uncounted =
+        fmt::format("a prompt took {} runs, and --tokens gives {} chunks", prompt.size(), chunks.size());
   } else if (counts.printed != nullptr) {
     request.prompt_tokens = counts.printed->prompt_tokens;
     if (prompt.size() == 1) prompt.front()->tokens = request.prompt_tokens;
   }
 }
 
-void count_tokens(std::vector<ServedRequest>& requests, const Dump& dump, std::span<const std::size_t> given_chunks) {
+void count_tokens(std::vector<ServedRequest>& requests, const Dump& dump,
+                  std::span<const std::size_t> given_chunks) {
   TokenCounts counts{given_chunks, !given_chunks.empty()};
-  if (given_chunks.empty() && dump.generations.empty() && dump.recording) counts.chunks = dump.recording->prompt_chunks;
+  if (given_chunks.empty() && dump.generations.empty() && dump.recording)
+    counts.chunks = dump.recording->prompt_chunks;
   const std::vector<Generation>& printed = dump.generations;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     ServedRequest& request = requests[i];
@@ -111,9 +117,10 @@ void count_tokens(std::vector<ServedRequest>& requests, const Dump& dump, std::s
     request.has_stated_steps |= counts.printed != nullptr && counts.printed->decode_steps == steps.size();
     if (request.prompt_tokens || !request.why_uncounted.empty()) continue;
     request.why_uncounted =
-        printed.empty() ? "a dump holds no token counts; add --tokens N or --runner-log FILE"
-                        : fmt::format("the runner's log has counts for {}, and the dump has {}; add --tokens N",
-                                      counted(printed.size(), "prompt"), requests.size());
+        printed.empty()
+            ? "a dump holds no token counts; add --tokens N or --runner-log FILE"
+            : fmt::format("the runner's log has counts for {}, and the dump has {}; add --tokens N",
+                          counted(printed.size(), "prompt"), requests.size());
   }
 }
 
@@ -122,10 +129,10 @@ void count_tokens(std::vector<ServedRequest>& requests, const Dump& dump, std::s
 std::vector<ServedRequest> cut_into_requests(std::span<LabelledRun> runs, const Dump& dump,
                                              std::optional<PhaseSource> source,
                                              std::span<const std::size_t> given_chunks) {
-  const bool follows_recording = !source || source == PhaseSource::kRecorded ||
-                                 std::ranges::none_of(runs, [](const LabelledRun& run) {
-                                   return run.phase == kPrefill || run.phase == kDecode;
-                                 });
+  const bool follows_recording =
+      !source || source == PhaseSource::kRecorded || std::ranges::none_of(runs, [](const LabelledRun& run) {
+        return run.phase == kPrefill || run.phase == kDecode;
+      });
   follows_recording ? number_recorded_requests(runs) : number_prompts(runs);
   std::vector<ServedRequest> requests;
   for (const LabelledRun& run : runs) {
@@ -149,7 +156,8 @@ void mark_selected_calls(Profile& profile) {
       while (position < profile.runs.size() && profile.runs[position].run < call.run) ++position;
       if (position == profile.runs.size()) return;
       const SelectedRun& run = profile.runs[position];
-      if (run.run == call.run && profile.blocks[run.block].kind == BlockKind::kInference) call.selected = position;
+      if (run.run == call.run && profile.blocks[run.block].kind == BlockKind::kInference)
+        call.selected = position;
     }
   }
 }

@@ -24,7 +24,8 @@ template <typename Item, typename DumpOf>
 std::vector<std::span<Item>> stretches_by_dump(std::span<Item> items, DumpOf dump_of) {
   std::vector<std::span<Item>> stretches;
   while (!items.empty()) {
-    const auto end = std::ranges::find_if(items, [&](const Item& item) { return dump_of(item) != dump_of(items.front()); });
+    const auto end = std::ranges::find_if(
+        items, [&](const Item& item) { return dump_of(item) != dump_of(items.front()); });
     items = items.subspan(stretches.emplace_back(items.begin(), end).size());
   }
   return stretches;
@@ -64,8 +65,8 @@ void label_dump(std::span<const Run> runs, const std::vector<Calls>& calls, cons
 }
 
 /// Gives each method in each phase a number, since their inferences must not be pooled. Inferences are also
-/// told apart by their instructions, unless the user named their method or a file confirmed it: the folders of
-/// two models can both call theirs "forward".
+/// told apart by their instructions, unless the user named their method or a file confirmed it: the folders
+/// of two models can both call theirs "forward".
 class Workloads {
  public:
   explicit Workloads(const std::vector<Calls>& calls) : calls_(calls) {}
@@ -94,16 +95,16 @@ class Workloads {
       numbers_;
 };
 
-/// A failed run is never a warm-up, which would hide it. Where a dump has several methods or phases, each keeps
-/// its last run, since an encoder may have run only once. The calls of one prompt go or stay together.
+/// A failed run is never a warm-up, which would hide it. Where a dump has several methods or phases, each
+/// keeps its last run, since an encoder may have run only once. The calls of one prompt go or stay together.
 void skip_warmup(std::span<LabelledRun> dump, std::size_t warmup, Workloads& workloads) {
   using Repetition = std::vector<LabelledRun*>;
   std::map<std::size_t, std::vector<Repetition>> by_workload;
   for (LabelledRun& run : dump) {
     if (run.kind != BlockKind::kInference) continue;
     std::vector<Repetition>& repetitions = by_workload[workloads.number_of(run)];
-    const bool continues_prompt =
-        run.phase == kPrefill && run.request && !repetitions.empty() && repetitions.back().back()->request == run.request;
+    const bool continues_prompt = run.phase == kPrefill && run.request && !repetitions.empty() &&
+                                  repetitions.back().back()->request == run.request;
     (continues_prompt ? repetitions.back() : repetitions.emplace_back()).push_back(&run);
   }
   for (const auto& [number, repetitions] : by_workload) {
@@ -191,7 +192,8 @@ std::vector<LabelledRun> select_runs(std::vector<LabelledRun> runs, const Timing
                                      Health& health) {
   Workloads workloads(calls);
   if (selection.warmup > 0) {
-    for (const std::span<LabelledRun> dump : split_by_dump(runs)) skip_warmup(dump, selection.warmup, workloads);
+    for (const std::span<LabelledRun> dump : split_by_dump(runs))
+      skip_warmup(dump, selection.warmup, workloads);
   }
   if (!selection.only.empty()) keep_only(runs, selection.only);
   note_workloads(runs, timings.dumps.size(), workloads, health);

@@ -22,8 +22,8 @@ struct RunSelection {
   Slice runs;
   std::vector<LabelledSlice> methods;
   std::vector<LabelledSlice> phases;
-  /// How many of the first inferences of each method and phase are left out of each dump. The calls of one prompt
-  /// count as one.
+  /// How many of the first inferences of each method and phase are left out of each dump. The calls of one
+  /// prompt count as one.
   std::size_t warmup = 0;
   /// If not empty, only these methods or phases count.
   std::vector<std::string> only;

@@ -27,8 +27,8 @@ double ratio_without_stall(std::vector<KernelRatio> ratios) {
   constexpr double kLeastShareOfOthers = 0.1;
   const double of_all = weighted_median(ratios);
   const double weight = sum_of(ratios, &KernelRatio::second);
-  const auto worst =
-      std::ranges::max_element(ratios, {}, [](const KernelRatio& each) { return (each.first - 1) * each.second; });
+  const auto worst = std::ranges::max_element(
+      ratios, {}, [](const KernelRatio& each) { return (each.first - 1) * each.second; });
   if (ratios.size() < 3 || weight - worst->second < kLeastShareOfOthers * weight) return of_all;
   ratios.erase(worst);
   return std::min(of_all, weighted_median(std::move(ratios)));
@@ -39,7 +39,8 @@ double ticks_in_runtime(const Run& run, const Calls& ran) {
   const auto ticks = [&](std::optional<std::size_t> column) {
     return column ? static_cast<double>(ran.layout.columns[*column].ticks[run.row]) : 0;
   };
-  return ticks(ran.execute) - sum_of(ran.by_instruction, [&](const auto& entry) { return ticks(entry.second.event); });
+  return ticks(ran.execute) -
+         sum_of(ran.by_instruction, [&](const auto& entry) { return ticks(entry.second.event); });
 }
 
 /// A decode step's ticks in a sample of the kernels, and in the runtime between all of them.
@@ -52,7 +53,8 @@ UsualStep usual_step(const std::vector<const Run*>& runs, const std::vector<Call
   // A backend can log other kernels for a prompt, so the commonest layout sets what is usual.
   std::map<std::uint32_t, std::vector<const Run*>> by_layout;
   for (const Run* run : runs) by_layout[run->layout].push_back(run);
-  const auto commonest = std::ranges::max_element(by_layout, {}, [](const auto& entry) { return entry.second.size(); });
+  const auto commonest =
+      std::ranges::max_element(by_layout, {}, [](const auto& entry) { return entry.second.size(); });
   const std::vector<const Run*>& members = commonest->second;
   const Calls& common = calls[commonest->first];
   // A few dozen kernels say as much as thousands. An odd stride avoids falling in step with the layers.
@@ -63,8 +65,8 @@ UsualStep usual_step(const std::vector<const Run*>& runs, const std::vector<Call
   for (const auto& [id, call] : common.by_instruction) {
     if (!call.event || seen++ % stride != 0) continue;
     const Column& column = common.layout.columns[*call.event];
-    const double usual =
-        lower_quartile(mapped(members, [&](const Run* run) { return static_cast<double>(column.ticks[run->row]); }));
+    const double usual = lower_quartile(
+        mapped(members, [&](const Run* run) { return static_cast<double>(column.ticks[run->row]); }));
     if (usual > 0) step.kernels[column.event] = usual;
   }
   constexpr std::size_t kSampledRuns = 16;
@@ -75,7 +77,8 @@ UsualStep usual_step(const std::vector<const Run*>& runs, const std::vector<Call
   return step;
 }
 
-double slowness_of_run(const Run& run, const Calls& ran, const std::vector<const Column*>& sampled, const UsualStep& step) {
+double slowness_of_run(const Run& run, const Calls& ran, const std::vector<const Column*>& sampled,
+                       const UsualStep& step) {
   if (sampled.empty()) return 1;
   const std::vector<KernelRatio> ratios = mapped(sampled, [&](const Column* column) {
     const double usual = step.kernels.at(column->event);
@@ -84,8 +87,8 @@ double slowness_of_run(const Run& run, const Calls& ran, const std::vector<const
   const double slowness = ratio_without_stall(ratios);
   if (slowness < 2 || step.runtime <= 0) return slowness;
   constexpr double kNearlyAsSlow = 0.75;
-  const double of_machine =
-      std::min(ticks_in_runtime(run, ran) / step.runtime, lower_quartile(mapped(ratios, &KernelRatio::first)));
+  const double of_machine = std::min(ticks_in_runtime(run, ran) / step.runtime,
+                                     lower_quartile(mapped(ratios, &KernelRatio::first)));
   return of_machine > kNearlyAsSlow * slowness ? 1 : slowness;
 }
 
@@ -98,8 +101,8 @@ std::vector<double> slowness_of(const std::vector<const Run*>& runs, const std::
     const Calls& ran = calls[run->layout];
     const auto [columns, is_new] = sampled.try_emplace(run->layout);
     if (is_new)
-      columns->second =
-          pointers_to(ran.layout.columns, [&](const Column& column) { return step.kernels.contains(column.event); });
+      columns->second = pointers_to(
+          ran.layout.columns, [&](const Column& column) { return step.kernels.contains(column.event); });
     return slowness_of_run(*run, ran, columns->second, step);
   });
 }

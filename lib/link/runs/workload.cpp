@@ -27,7 +27,8 @@ std::optional<Value> agreed_condition(const Timings& timings, std::optional<Valu
 }  // namespace
 
 std::optional<Conditions> conditions_of(const Timings& timings) {
-  if (std::ranges::none_of(timings.dumps, [](const Dump& dump) { return dump.recording != nullptr; })) return std::nullopt;
+  if (std::ranges::none_of(timings.dumps, [](const Dump& dump) { return dump.recording != nullptr; }))
+    return std::nullopt;
   Conditions conditions;
   conditions.executorch = agreed_condition(timings, &Conditions::executorch);
   conditions.machine = agreed_condition(timings, &Conditions::machine);

@@ -9,7 +9,8 @@
 
 namespace etinspect {
 
-/// Null if no dump has a recording.json. Where folders were pooled, a condition is set only if none contradicts it.
+/// Null if no dump has a recording.json. Where folders were pooled, a condition is set only if none
+/// contradicts it.
 std::optional<Conditions> conditions_of(const Timings& timings);
 
 /// The inputs' shapes in `runs`, each once and in order. Empty unless a recording states them for every run.

@@ -60,7 +60,7 @@ constexpr auto kNodeTypes = std::to_array<NodeType>({
     {"FullyConnected", {at(0, 1, 2), at(3)}},                   // 2
     {"Softmax", kUnary},                                        // 3
     {"Sigmoid", kUnary},                                        // 4
-    {"StaticTranspose", kRearranging},                           // 5
+    {"StaticTranspose", kRearranging},                          // 5
     {"Clamp", kUnary},                                          // 6
     {"Conv2d", kConvolving},                                    // 7
     {"Div", kBinary},                                           // 8
@@ -75,7 +75,7 @@ constexpr auto kNodeTypes = std::to_array<NodeType>({
     {"Floor", kUnary},                                          // 17
     {"Convert", kUnary},                                        // 18
     {"GlobalAvgPooling2d", kUnary},                             // 19
-    {"StaticReshape", kRearranging},                             // 20
+    {"StaticReshape", kRearranging},                            // 20
     {"ArgMaxPooling2d", {at(6), at(7, 8)}},                     // 21
     {"SquareRoot", kUnary},                                     // 22
     {"Ceiling", kUnary},                                        // 23
@@ -87,13 +87,13 @@ constexpr auto kNodeTypes = std::to_array<NodeType>({
     {"ELU", kAfterOne},                                         // 29
     {"Abs", kUnary},                                            // 30
     {"PReLU", kBinary},                                         // 31
-    {"Concatenate2", {at(1, 2), at(5), 1}},                        // 32
-    {"Concatenate3", {at(1, 2, 3), at(5), 1}},                     // 33
-    {"Concatenate4", {at(1, 2, 3, 4), at(5), 1}},                  // 34
+    {"Concatenate2", {at(1, 2), at(5), 1}},                     // 32
+    {"Concatenate3", {at(1, 2, 3), at(5), 1}},                  // 33
+    {"Concatenate4", {at(1, 2, 3, 4), at(5), 1}},               // 34
     {"StaticSlice", kAfterThree},                               // 35
     {"ScaledDotProductAttention", {at(0, 1, 2, 3, 4), at(5)}},  // 36
     {"BatchMatrixMultiply", kBinary},                           // 37
-    {"Concatenate5", {at(1, 2, 3, 4, 7), at(5), 1}},               // 38
+    {"Concatenate5", {at(1, 2, 3, 4, 7), at(5), 1}},            // 38
     {"ConvTranspose2d", kConvolving},                           // 39
     {"ReciprocalSquareRoot", kUnary},                           // 40
     {"Log", kUnary},                                            // 41

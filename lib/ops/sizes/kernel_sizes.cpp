@@ -15,7 +15,8 @@ namespace {
 /// A kernel's arguments, by their positions in its signature. Each reader gives null for what is not known.
 class KernelArguments {
  public:
-  KernelArguments(const Plan& plan, const Instruction& kernel, const Sizes& result_bounds, const KnownDistances& distances)
+  KernelArguments(const Plan& plan, const Instruction& kernel, const Sizes& result_bounds,
+                  const KnownDistances& distances)
       : bounds(result_bounds), plan_(plan), kernel_(kernel), distances_(distances) {}
 
   [[nodiscard]] std::optional<std::int64_t> distance(std::size_t from, std::size_t to) const {
@@ -24,9 +25,13 @@ class KernelArguments {
     return found == distances_.end() ? std::nullopt : std::optional(found->second);
   }
 
-  [[nodiscard]] KnownSizes tensor(std::size_t position) const { return sizes_in(std::get_if<TensorSlot>(slot(position))); }
+  [[nodiscard]] KnownSizes tensor(std::size_t position) const {
+    return sizes_in(std::get_if<TensorSlot>(slot(position)));
+  }
 
-  [[nodiscard]] std::optional<std::int64_t> integer(std::size_t position) const { return integer_in(slot(position)); }
+  [[nodiscard]] std::optional<std::int64_t> integer(std::size_t position) const {
+    return integer_in(slot(position));
+  }
 
   /// For an optional argument, which is `otherwise` if it is None.
   [[nodiscard]] std::optional<std::int64_t> integer_or(std::size_t position, std::int64_t otherwise) const {
@@ -45,7 +50,8 @@ class KernelArguments {
   }
 
   [[nodiscard]] std::optional<std::vector<Sizes>> tensors(std::size_t position) const {
-    return each_in_list<Sizes>(position, [](const Slot* item) { return sizes_in(std::get_if<TensorSlot>(item)); });
+    return each_in_list<Sizes>(position,
+                               [](const Slot* item) { return sizes_in(std::get_if<TensorSlot>(item)); });
   }
 
   /// All the tensors that it reads, broadcast together.
@@ -76,7 +82,8 @@ class KernelArguments {
   /// A slice's end is often the largest integer, which any large one stands for.
   static std::optional<std::int64_t> integer_in(const Slot* value) {
     const auto* integer = std::get_if<std::int64_t>(value);
-    return integer != nullptr ? std::optional(std::clamp(*integer, -kLargestSize, kLargestSize)) : std::nullopt;
+    return integer != nullptr ? std::optional(std::clamp(*integer, -kLargestSize, kLargestSize))
+                              : std::nullopt;
   }
 
   template <typename Item, typename Read>
@@ -117,7 +124,9 @@ KnownSizes first_or_its_summary(const Sizes& first, const KernelArguments& call)
   return reduced_sizes(first, call.bounds);
 }
 
-KnownSizes linear_result(const Sizes& first, const KernelArguments& call) { return with_last_size_of(first, call.bounds); }
+KnownSizes linear_result(const Sizes& first, const KernelArguments& call) {
+  return with_last_size_of(first, call.bounds);
+}
 
 /// (self, axes)
 KnownSizes reduction_result(const Sizes& first, const KernelArguments& call) {
@@ -193,7 +202,9 @@ KnownSizes slice_result(const Sizes& operand, const KernelArguments& call) {
   const auto length = call.distance(2, 3);
   if (!axis || !step || *step < 1 || !((start && end) || length)) return std::nullopt;
   std::int64_t& size = shape[*axis];
-  const auto place = [&](std::int64_t index) { return std::clamp<std::int64_t>(index < 0 ? index + size : index, 0, size); };
+  const auto place = [&](std::int64_t index) {
+    return std::clamp<std::int64_t>(index < 0 ? index + size : index, 0, size);
+  };
   const std::int64_t span = start && end ? place(*end) - place(*start) : *length;
   size = (std::max<std::int64_t>(span, 0) + *step - 1) / *step;
   return shape;
@@ -239,8 +250,8 @@ KnownSizes convolution_result(const Sizes& operand, const KernelArguments& call)
   const KnownSizes paddings = call.integers(4);
   const KnownSizes dilations = call.integers(5);
   const KnownSizes extra = call.integers(7);
-  if (!weight || !strides || !paddings || !dilations || !extra || shape.size() < 3 || weight->size() != shape.size() ||
-      call.bounds.size() != shape.size())
+  if (!weight || !strides || !paddings || !dilations || !extra || shape.size() < 3 ||
+      weight->size() != shape.size() || call.bounds.size() != shape.size())
     return std::nullopt;
   shape[1] = call.bounds[1];
   for (std::size_t axis = 0; axis + 2 < shape.size(); ++axis) {
@@ -264,7 +275,8 @@ KnownSizes pooling_result(const Sizes& operand, const KernelArguments& call) {
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const std::int64_t width = setting_for(*sizes, axis, 1);
     const std::int64_t padding = setting_for(*paddings, axis, 0);
-    const Window window{width, setting_for(*strides, axis, width), setting_for(*dilations, axis, 1), 2 * padding};
+    const Window window{width, setting_for(*strides, axis, width), setting_for(*dilations, axis, 1),
+                        2 * padding};
     std::int64_t& size = shape[shape.size() - 2 + axis];
     const bool rounds_up = call.flag(is_average ? 4 : 5);
     std::int64_t places = window.places_in(size + (rounds_up ? window.stride - 1 : 0));
@@ -287,8 +299,10 @@ KnownSizes resize_result(const Sizes& operand, const KernelArguments& call) {
 const std::map<std::string_view, SizeRule>& rules_by_name() {
   static const std::map<std::string_view, SizeRule> rules = [] {
     const std::vector<std::pair<std::string_view, SizeRule>> listed = {
-        {"alias clone detach lift_fresh to to_dim_order clone_dim_order copy prelu cumsum flip roll tril triu full_like "
-         "zeros_like ones_like empty_like fill index_put scatter scatter_add slice_scatter select_scatter softmax "
+        {"alias clone detach lift_fresh to to_dim_order clone_dim_order copy prelu cumsum flip roll tril "
+         "triu full_like "
+         "zeros_like ones_like empty_like fill index_put scatter scatter_add slice_scatter select_scatter "
+         "softmax "
          "log_softmax rms_norm custom_sdpa custom_quantized_sdpa sdpa_with_kv_cache",
          same_as_first},
         {"linear mixed_linear", linear_result},
@@ -325,10 +339,13 @@ std::string_view plain_kernel_name(std::string_view op) {
 
 bool works_by_element(std::string_view op, std::string_view name) {
   return family_of(op) == Family::kElementwise ||
-         lists("acos asin atan bitwise_and bitwise_not bitwise_or bitwise_xor cosh erf expm1 floor_divide fmod isinf isnan "
-               "log10 log1p log2 logical_and logical_or logical_xor logit reciprocal remainder round rsub sign silu sinh "
-               "tan trunc",
-               name);
+         lists(
+             "acos asin atan bitwise_and bitwise_not bitwise_or bitwise_xor cosh erf expm1 floor_divide fmod "
+             "isinf isnan "
+             "log10 log1p log2 logical_and logical_or logical_xor logit reciprocal remainder round rsub sign "
+             "silu sinh "
+             "tan trunc",
+             name);
 }
 
 /// (start, end, step) or (end)
@@ -396,11 +413,13 @@ void note_distance(const Plan& plan, const Instruction& kernel, KnownDistances& 
   if (!kernel.op.starts_with("executorch_prim.add") || kernel.arguments.size() < 3) return;
   for (std::size_t known = 0; known < 2; ++known) {
     if (const auto* added = std::get_if<std::int64_t>(&plan.values[kernel.arguments[known]]))
-      distances[{kernel.arguments[1 - known], kernel.arguments.back()}] = std::clamp(*added, -kLargestSize, kLargestSize);
+      distances[{kernel.arguments[1 - known], kernel.arguments.back()}] =
+          std::clamp(*added, -kLargestSize, kLargestSize);
   }
 }
 
-std::vector<KnownSizes> kernel_result_sizes(const Plan& plan, const Instruction& kernel, const KnownDistances& distances) {
+std::vector<KnownSizes> kernel_result_sizes(const Plan& plan, const Instruction& kernel,
+                                            const KnownDistances& distances) {
   return mapped(plan.tensors_of_kernel(kernel).written, [&](SlotId id) -> KnownSizes {
     const Sizes bounds = plan.tensor(id)->type.fixed_sizes();
     if (!plan.tensor(id)->is_dynamic) return bounds;
@@ -430,7 +449,8 @@ std::optional<std::int64_t> kernel_result_integer(const Plan& plan, const Instru
   if (name == "sym_max") return std::max(*a, *b);
   if (name == "sym_min") return std::min(*a, *b);
   if (*b == 0) return std::nullopt;
-  if (name == "floordiv") return static_cast<std::int64_t>(std::floor(static_cast<double>(*a) / static_cast<double>(*b)));
+  if (name == "floordiv")
+    return static_cast<std::int64_t>(std::floor(static_cast<double>(*a) / static_cast<double>(*b)));
   return name == "mod" ? std::optional(*a % *b) : std::nullopt;
 }
 

@@ -9,8 +9,9 @@ namespace etinspect {
 namespace {
 
 double product_of_sizes(const Sizes& sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), 1.0,
-                         [](double product, std::int64_t size) { return product * static_cast<double>(size); });
+  return std::accumulate(sizes.begin(), sizes.end(), 1.0, [](double product, std::int64_t size) {
+    return product * static_cast<double>(size);
+  });
 }
 
 bool has_usable_settings(const Window& window) {

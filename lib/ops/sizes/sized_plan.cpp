@@ -11,7 +11,8 @@
 namespace etinspect {
 namespace {
 
-/// A program stores a placeholder for an integer that is only known at run time. NaN is no integer and no None.
+/// A program stores a placeholder for an integer that is only known at run time. NaN is no integer and no
+/// None.
 void forget_integer(Slot& slot) {
   if (std::holds_alternative<std::int64_t>(slot)) slot = std::numeric_limits<double>::quiet_NaN();
 }
@@ -26,11 +27,13 @@ SizedPlan::SizedPlan(const ProgramMethod& method, const InputShapes& shapes) : p
   });
   for (const auto& [id, instruction] : plan_.instructions) {
     if (instruction.arguments.empty()) continue;
-    if (instruction.kind == InstructionKind::kMove || (has_loop && instruction.kind == InstructionKind::kKernel))
+    if (instruction.kind == InstructionKind::kMove ||
+        (has_loop && instruction.kind == InstructionKind::kKernel))
       forget_integer(plan_.values[instruction.arguments.back()]);
   }
   for (auto& [id, instruction] : plan_.instructions) {
-    if (instruction.kind == InstructionKind::kKernel && !instruction.arguments.empty()) run_kernel(instruction);
+    if (instruction.kind == InstructionKind::kKernel && !instruction.arguments.empty())
+      run_kernel(instruction);
     const bool is_sized = !instruction.is_delegate() || !has_dynamic_size(method.plan, instruction) ||
                           run_delegate(instruction, method.plan);
     if (is_sized && !has_dynamic_size(plan_, instruction)) sized_.insert(id);
@@ -40,12 +43,14 @@ SizedPlan::SizedPlan(const ProgramMethod& method, const InputShapes& shapes) : p
 void SizedPlan::set_inputs(const ProgramMethod& method, const InputShapes& shapes) {
   for (const SlotId id : method.inputs) forget_integer(plan_.values[id]);
   // A runner may list its scalar and None inputs, or leave them out, so only tensors with axes are paired.
-  const std::vector<SlotId> inputs = filtered(
-      method.inputs, [&](SlotId id) { return plan_.tensor(id) != nullptr && !plan_.tensor(id)->type.shape.empty(); });
+  const std::vector<SlotId> inputs = filtered(method.inputs, [&](SlotId id) {
+    return plan_.tensor(id) != nullptr && !plan_.tensor(id)->type.shape.empty();
+  });
   const InputShapes given = filtered(shapes, [](const auto& shape) { return shape && !shape->empty(); });
   const auto fits = [&](SlotId id, const KnownSizes& sizes) {
     const TensorSlot& input = *plan_.tensor(id);
-    return input.is_dynamic ? is_within_bounds(*sizes, input.type.fixed_sizes()) : *sizes == input.type.fixed_sizes();
+    return input.is_dynamic ? is_within_bounds(*sizes, input.type.fixed_sizes())
+                            : *sizes == input.type.fixed_sizes();
   };
   if (!std::ranges::equal(inputs, given, fits)) return;
   for (std::size_t i = 0; i < inputs.size(); ++i) set_sizes(inputs[i], *given[i]);
@@ -85,7 +90,8 @@ bool SizedPlan::run_delegate(Instruction& call, const Plan& original) {
   std::optional<XnnGraph> graph = resized_graph(*call.delegate->xnnpack, arguments);
   if (!graph) return false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i].sizes && plan_.tensor(call.arguments[i]) != nullptr) set_sizes(call.arguments[i], *arguments[i].sizes);
+    if (arguments[i].sizes && plan_.tensor(call.arguments[i]) != nullptr)
+      set_sizes(call.arguments[i], *arguments[i].sizes);
   }
   auto resized = std::make_shared<Delegate>();
   resized->backend = call.delegate->backend;

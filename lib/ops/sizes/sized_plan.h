@@ -18,7 +18,9 @@ class SizedPlan {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   /// Null unless the size of everything that the instruction reads and writes is known. That fails after a
   /// kernel without a rule, a size that depends on data, or a delegate other than XNNPACK.
-  [[nodiscard]] const Instruction* find(InstructionId id) const { return sized_.contains(id) ? plan_.find(id) : nullptr; }
+  [[nodiscard]] const Instruction* find(InstructionId id) const {
+    return sized_.contains(id) ? plan_.find(id) : nullptr;
+  }
 
  private:
   void set_inputs(const ProgramMethod& method, const InputShapes& shapes);

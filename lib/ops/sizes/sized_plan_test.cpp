@@ -12,7 +12,8 @@ Cost sized_cost(const ProgramMethod& method, const InputShapes& shapes) {
   Cost total = kNoCost;
   for (const auto& [id, instruction] : method.plan.instructions) {
     if (contains(instruction.op, "sdpa")) continue;
-    total += sized.find(id) != nullptr ? cost_of(sized.plan(), *sized.find(id)) : cost_of(method.plan, instruction);
+    total += sized.find(id) != nullptr ? cost_of(sized.plan(), *sized.find(id))
+                                       : cost_of(method.plan, instruction);
   }
   return total;
 }
@@ -66,7 +67,8 @@ TEST_CASE("a size's formula is evaluated as SymPy prints it", "[sizes]") {
   CHECK(size("2*s0**2 - s0") == 435);
   CHECK(size("-s0 + 20") == 5);
   CHECK(size("Max(1, Mod(s0, 4)) + CeilToInt(IntTrueDiv(s0, 2))") == 11);
-  for (const char* unknown : {"s1", "s0/2", "s0 - 16", "Sqrt(s0)", "(s0", "s0 s0", ""}) CHECK(size(unknown) == -1);
+  for (const char* unknown : {"s1", "s0/2", "s0 - 16", "Sqrt(s0)", "(s0", "s0 s0", ""})
+    CHECK(size(unknown) == -1);
   CHECK(size(std::string(100'000, '(')) == -1);
 }
 

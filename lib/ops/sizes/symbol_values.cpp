@@ -76,13 +76,15 @@ class FormulaReader {
       const double value = sum();
       return take(")") ? value : kNan;
     }
-    const auto end = std::ranges::find_if(
-        rest_, [](char c) { return std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '_' && c != '.'; });
+    const auto end = std::ranges::find_if(rest_, [](char c) {
+      return std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '_' && c != '.';
+    });
     const std::string_view word = rest_.substr(0, static_cast<std::size_t>(end - rest_.begin()));
     rest_.remove_prefix(word.size());
     if (word.empty() || is_digit(word.front())) return parse_number<double>(word).value_or(kNan);
     if (take("(")) return call(word);
-    if (const auto known = values_.find(word); known != values_.end()) return static_cast<double>(known->second);
+    if (const auto known = values_.find(word); known != values_.end())
+      return static_cast<double>(known->second);
     unknown_symbol_ = word;
     return kNan;
   }
@@ -90,7 +92,8 @@ class FormulaReader {
   double call(std::string_view function) {
     std::vector<double> arguments = {sum()};
     while (take(",")) arguments.push_back(sum());
-    if (!take(")") || std::ranges::any_of(arguments, [](double each) { return std::isnan(each); })) return kNan;
+    if (!take(")") || std::ranges::any_of(arguments, [](double each) { return std::isnan(each); }))
+      return kNan;
     const double a = arguments.front();
     const double b = arguments.back();
     if (lists("Max max", function)) return std::ranges::max(arguments);
@@ -115,20 +118,23 @@ class FormulaReader {
 
 SymbolValues::SymbolValues(const Graph& graph, const InputShapes& shapes) {
   // A runner may list its scalar and None inputs, or leave them out, so only tensors with axes are paired.
-  const std::vector<ValueId> inputs = filtered(
-      graph.user_inputs, [&](ValueId id) { return graph.values[id].type && !graph.values[id].type->shape.empty(); });
+  const std::vector<ValueId> inputs = filtered(graph.user_inputs, [&](ValueId id) {
+    return graph.values[id].type && !graph.values[id].type->shape.empty();
+  });
   const InputShapes given = filtered(shapes, [](const auto& shape) { return shape && !shape->empty(); });
   if (inputs.size() != given.size()) return;
   std::vector<std::pair<const Dimension*, std::int64_t>> equations;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const std::vector<Dimension>& declared = graph.values[inputs[i]].type->shape;
     if (declared.size() != given[i]->size()) return;
-    for (std::size_t axis = 0; axis < declared.size(); ++axis) equations.emplace_back(&declared[axis], (*given[i])[axis]);
+    for (std::size_t axis = 0; axis < declared.size(); ++axis)
+      equations.emplace_back(&declared[axis], (*given[i])[axis]);
   }
   for (const auto& [dimension, size] : equations) {
     if (const auto* formula = std::get_if<std::string>(dimension)) solve(*formula, size);
   }
-  if (std::ranges::any_of(equations, [&](const auto& equation) { return size_of(*equation.first) != equation.second; }))
+  if (std::ranges::any_of(equations,
+                          [&](const auto& equation) { return size_of(*equation.first) != equation.second; }))
     values_.clear();
 }
 
@@ -144,13 +150,16 @@ void SymbolValues::solve(const std::string& formula, std::int64_t size) {
   };
   const double offset = value_at(0);
   const double solution = (static_cast<double>(size) - offset) / (value_at(1) - offset);
-  set(symbol, solution >= 0 && solution <= static_cast<double>(kLargestSize) ? static_cast<std::int64_t>(solution) : 0);
+  set(symbol, solution >= 0 && solution <= static_cast<double>(kLargestSize)
+                  ? static_cast<std::int64_t>(solution)
+                  : 0);
 }
 
 std::optional<std::int64_t> SymbolValues::size_of(const Dimension& dimension) const {
   if (const auto* fixed = std::get_if<std::int64_t>(&dimension)) return *fixed;
   const double value = FormulaReader(std::get<std::string>(dimension), values_).whole();
-  if (!(value >= 0 && value <= static_cast<double>(kLargestSize)) || value != std::floor(value)) return std::nullopt;
+  if (!(value >= 0 && value <= static_cast<double>(kLargestSize)) || value != std::floor(value))
+    return std::nullopt;
   return static_cast<std::int64_t>(value);
 }
 

@@ -19,7 +19,9 @@ class SymbolValues {
   /// Solves for the symbols of the graph's inputs. None is known if the shapes do not fit those inputs.
   SymbolValues(const Graph& graph, const InputShapes& shapes);
 
-  void set(std::string_view symbol, std::int64_t value) { values_.insert_or_assign(std::string(symbol), value); }
+  void set(std::string_view symbol, std::int64_t value) {
+    values_.insert_or_assign(std::string(symbol), value);
+  }
 
   /// Null if it has a symbol or a function that is not known, or is no size.
   [[nodiscard]] std::optional<std::int64_t> size_of(const Dimension& dimension) const;

@@ -18,14 +18,15 @@ KnownSizes windowed_sizes(const XnnNode& node, const Sizes& image, const Sizes& 
   // for each of the window, the stride and the dilation, and at 13 a transposed convolution's extra padding.
   const Sizes& settings = node.settings;
   const bool is_transposed = node.type == "ConvTranspose2d";
-  if (image.size() != 4 || bounds.size() != 4 || settings.size() < (is_transposed ? 15U : 10U)) return std::nullopt;
+  if (image.size() != 4 || bounds.size() != 4 || settings.size() < (is_transposed ? 15U : 10U))
+    return std::nullopt;
   Sizes result = {image[0], 0, 0, node.type.ends_with("Pooling2d") ? image[3] : bounds[3]};
   for (std::size_t axis = 0; axis < 2; ++axis) {
     // Average pooling has no dilation, and stores 0.
     const Window window{settings[4 + axis], settings[6 + axis], std::max<std::int64_t>(settings[8 + axis], 1),
                         settings[axis] + settings[2 + axis]};
-    result[1 + axis] =
-        is_transposed ? window.spread_over(image[1 + axis]) + settings[13 + axis] : window.places_in(image[1 + axis]);
+    result[1 + axis] = is_transposed ? window.spread_over(image[1 + axis]) + settings[13 + axis]
+                                     : window.places_in(image[1 + axis]);
   }
   return result;
 }
@@ -42,18 +43,22 @@ KnownSizes node_result_sizes(const XnnGraph& graph, const XnnNode& node, const s
   const Sizes& bounds = graph.values[node.outputs.front()].shape;
   const Sizes& input_bounds = graph.values[node.inputs.front()].shape;
   const Sizes& first = inputs.front();
-  const auto is_at_bounds = [&](std::uint32_t id, const Sizes& sizes) { return graph.values[id].shape == sizes; };
+  const auto is_at_bounds = [&](std::uint32_t id, const Sizes& sizes) {
+    return graph.values[id].shape == sizes;
+  };
   if (std::ranges::equal(node.inputs, inputs, is_at_bounds)) return bounds;
   if (lists("Conv2d DepthwiseConv2d ConvTranspose2d AvgPooling2d MaxPooling2d", type))
     return windowed_sizes(node, first, bounds);
-  if (type == "FullyConnected" || type == "ScaledDotProductAttention") return with_last_size_of(first, bounds);
+  if (type == "FullyConnected" || type == "ScaledDotProductAttention")
+    return with_last_size_of(first, bounds);
   if (type == "StaticTranspose") return permuted_sizes(first, node.settings);
   if (type == "StaticReshape") return reshaped_sizes(first, node.settings, 0);
   if (type == "StaticConstantPad") return padded_sizes(first, input_bounds, bounds);
   if (type == "GlobalAvgPooling2d") return reduced_sizes(first, bounds);
   if (type == "StaticResizeBilinear2D" && first.size() == 4 && bounds.size() == 4)
     return Sizes{first[0], bounds[1], bounds[2], first[3]};
-  if (type.starts_with("Concatenate") && !node.settings.empty()) return concatenated_sizes(inputs, node.settings.front());
+  if (type.starts_with("Concatenate") && !node.settings.empty())
+    return concatenated_sizes(inputs, node.settings.front());
   if (type == "BatchMatrixMultiply" && inputs.size() == 2) return matrix_product_sizes(first, inputs[1]);
   if (type.starts_with("Static") || type == "ArgMaxPooling2d") return std::nullopt;
   // The rest work element by element.
@@ -99,7 +104,8 @@ std::optional<XnnGraph> resized_graph(const XnnGraph& graph, std::vector<SizedAr
     if (value.is_output && value.argument) {
       SizedArgument& output = arguments[*value.argument];
       if (!output.sizes)
-        output.sizes = is_channels_last(value, output) ? permuted_sizes(*sizes[i], kToChannelsFirst) : sizes[i];
+        output.sizes =
+            is_channels_last(value, output) ? permuted_sizes(*sizes[i], kToChannelsFirst) : sizes[i];
     }
     if (*sizes[i] == value.shape) continue;
     // A value that varies is no packed weight, so its elements are whole bytes.

@@ -15,8 +15,8 @@ struct SizedArgument {
   KnownSizes sizes;
 };
 
-/// The graph with the shapes and bytes of one run, as XNNPACK works them out when its inputs are resized. Sets
-/// the sizes of the outputs among `arguments`. Null if some value's size cannot be worked out.
+/// The graph with the shapes and bytes of one run, as XNNPACK works them out when its inputs are resized.
+/// Sets the sizes of the outputs among `arguments`. Null if some value's size cannot be worked out.
 std::optional<XnnGraph> resized_graph(const XnnGraph& graph, std::vector<SizedArgument>& arguments);
 
 }  // namespace etinspect

@@ -48,8 +48,8 @@ std::vector<LoadItem> load_items(const Overview& overview, const std::vector<Loa
   std::vector<LoadItem> items;
   for (const Load& load : loads) {
     for (const LoadEvent& event : load.events)
-      items.push_back(
-          {&overview.profile.with_loads(), load.run, &event, scale_of(event.row->reading.own_unit, overview.scale)});
+      items.push_back({&overview.profile.with_loads(), load.run, &event,
+                       scale_of(event.row->reading.own_unit, overview.scale)});
   }
   return items;
 }
@@ -110,7 +110,8 @@ std::vector<Line> load_lead(const Overview& overview) {
 std::vector<Section> load_sections(const Overview& overview, const std::vector<Load>& loads, bool flat) {
   constexpr std::size_t kShown = 60;
   TableOf table(load_items(overview, loads), kShown);
-  if (overview.profile.with_loads().timings->dumps.size() > 1) table.show("file", {"dump", 3, Fit::kCutStart});
+  if (overview.profile.with_loads().timings->dumps.size() > 1)
+    table.show("file", {"dump", 3, Fit::kCutStart});
   if (loads.size() > 1) table.show("load");
   for (const char* field : {"time", "self", "share"}) table.show(field);
   table.bar(2, [](auto& item) { return item.share().value; });

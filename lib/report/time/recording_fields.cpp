@@ -17,7 +17,8 @@ void ConditionsItem::declare(Fields<ConditionsItem>& fields) {
 }
 
 std::optional<ConditionsItem> conditions_item(const Profile* profile) {
-  const std::optional<Conditions> conditions = profile != nullptr ? conditions_of(*profile->timings) : std::nullopt;
+  const std::optional<Conditions> conditions =
+      profile != nullptr ? conditions_of(*profile->timings) : std::nullopt;
   return conditions ? std::optional(ConditionsItem{*conditions}) : std::nullopt;
 }
 
@@ -41,7 +42,8 @@ std::optional<Line> inputs_line(const Profile& profile, const std::vector<Select
   const std::vector<InputShapes> distinct = distinct_shapes(runs);
   std::vector<Line> facts;
   if (!distinct.empty()) {
-    std::vector<std::string> texts = mapped(std::span(distinct).first(std::min(kListed, distinct.size())), shapes_text);
+    std::vector<std::string> texts =
+        mapped(std::span(distinct).first(std::min(kListed, distinct.size())), shapes_text);
     if (distinct.size() > kListed) texts.push_back(counted(distinct.size() - kListed, "other size"));
     facts.push_back({{join(texts, " or ")}});
   }

@@ -10,9 +10,11 @@
 
 namespace etinspect {
 
-inline constexpr std::string_view kRecordingDoc = "The conditions that a recording.json states; null without one";
+inline constexpr std::string_view kRecordingDoc =
+    "The conditions that a recording.json states; null without one";
 inline constexpr std::string_view kPhaseSourceDoc = "recorded, given or guessed; null without phases";
-inline constexpr std::string_view kShapesDoc = "Of each input, where a recording.json states the same for every run";
+inline constexpr std::string_view kShapesDoc =
+    "Of each input, where a recording.json states the same for every run";
 
 struct ConditionsItem {
   Conditions conditions;
@@ -42,7 +44,8 @@ inline std::optional<InputShapesValue> shapes_value(const std::optional<InputSha
 template <typename Head, typename ProfileOf>
 void recording_fields(Fields<Head>& fields, ProfileOf /*profile_of*/) {
   fields.add("recording", kRecordingDoc, [](const Head& head) { return conditions_item(ProfileOf()(head)); })
-      .add("phase_source", kPhaseSourceDoc, [](const Head& head) { return phase_source_of(ProfileOf()(head)); });
+      .add("phase_source", kPhaseSourceDoc,
+           [](const Head& head) { return phase_source_of(ProfileOf()(head)); });
 }
 
 /// "run on  1×3×224×224 · 4 threads", as far as the recording says.

@@ -34,7 +34,9 @@ struct RunItem {
         .add<&RunItem::is_outlier>("outlier", "Beyond 3 interquartile ranges from the quartiles")
         .add("complete", [](auto& item) { return item.ticks.has_value(); })
         .add("tokens", "As a recording.json states them",
-             [](auto& item) { return item.run.recorded != nullptr ? item.run.recorded->tokens : std::nullopt; })
+             [](auto& item) {
+               return item.run.recorded != nullptr ? item.run.recorded->tokens : std::nullopt;
+             })
         .add("shapes", "Of each input, as a recording.json states them", [](auto& item) {
           return shapes_value(item.run.recorded != nullptr ? item.run.recorded->shapes : std::nullopt);
         });

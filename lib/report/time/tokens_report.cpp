@@ -38,17 +38,22 @@ struct TokensHead {
   static void declare(Fields<TokensHead>& fields) {
     fields.add("unit", [](auto& head) { return head.scale.unit; })
         .add("prompts", [](auto& head) { return head.analysis->prompts; })
-        .add("time_to_first_token", "The median over the prompts of everything before their first decode step",
+        .add("time_to_first_token",
+             "The median over the prompts of everything before their first decode step",
              [](auto& head) { return amount(head.analysis->time_to_first_token(), head.scale); })
         .add("growth", "Null unless it stands out from the noise, in sequences of ten or more steps",
              [](auto& head) {
-               return head.analysis->growth ? std::optional(GrowthItem{&*head.analysis->growth}) : std::nullopt;
+               return head.analysis->growth ? std::optional(GrowthItem{&*head.analysis->growth})
+                                            : std::nullopt;
              })
         .add("recording", kRecordingDoc,
-             [](auto& head) { return conditions_item(head.overview != nullptr ? &head.overview->profile : nullptr); })
+             [](auto& head) {
+               return conditions_item(head.overview != nullptr ? &head.overview->profile : nullptr);
+             })
         .add("phase_source", kPhaseSourceDoc, [](auto& head) {
-          return name_of(head.overview != nullptr ? head.overview->profile.phase_source.value_or(PhaseSource::kGiven)
-                                                  : PhaseSource::kGiven);
+          return name_of(head.overview != nullptr
+                             ? head.overview->profile.phase_source.value_or(PhaseSource::kGiven)
+                             : PhaseSource::kGiven);
         });
   }
 };
@@ -60,7 +65,8 @@ struct PhaseRateItem {
   [[nodiscard]] std::optional<double> per_second() const { return rate->tokens_per_second(head.timebase); }
 
   [[nodiscard]] auto run_time(double fraction) const {
-    return amount(rate->group != nullptr ? std::optional(percentile(rate->group->latency.ticks, fraction)) : std::nullopt,
+    return amount(rate->group != nullptr ? std::optional(percentile(rate->group->latency.ticks, fraction))
+                                         : std::nullopt,
                   head.scale);
   }
 
@@ -69,18 +75,22 @@ struct PhaseRateItem {
         .add("phase", [](auto& item) { return item.rate->phase; })
         .add("runs", "Null from a runner's log alone",
              [](auto& item) {
-               return item.rate->group != nullptr ? std::optional(item.rate->group->runs.size()) : std::nullopt;
+               return item.rate->group != nullptr ? std::optional(item.rate->group->runs.size())
+                                                  : std::nullopt;
              })
         .add("tokens", "Null for a method that takes none, and for prompts whose sizes are not known",
              [](auto& item) { return item.rate->tokens; })
         .add("unit", [](auto& item) { return item.head.scale.unit; })
-        .add("time", "The sum over the runs", [](auto& item) { return amount(item.rate->ticks, item.head.scale); })
+        .add("time", "The sum over the runs",
+             [](auto& item) { return amount(item.rate->ticks, item.head.scale); })
         .add("p50", "Of a run", [](auto& item) { return item.run_time(0.5); })
         .add("p90", [](auto& item) { return item.run_time(0.9); })
-        .add<&PhaseRateItem::per_second>("tokens_per_second",
-                                         "One over the median step, or the median over the prompts of tokens per time")
+        .add<&PhaseRateItem::per_second>(
+            "tokens_per_second",
+            "One over the median step, or the median over the prompts of tokens per time")
         .add("shapes", kShapesDoc, [](auto& item) {
-          return shapes_value(item.rate->group != nullptr ? common_shapes(item.rate->group->runs) : std::nullopt);
+          return shapes_value(item.rate->group != nullptr ? common_shapes(item.rate->group->runs)
+                                                          : std::nullopt);
         });
   }
 };
@@ -91,8 +101,9 @@ std::vector<PhaseRateItem> rate_items(const TokensHead& head) {
 
 Line first_token_line(const TokensHead& head, double ticks) {
   const std::size_t prompts = head.analysis->first_token_waits.size();
-  return fact_line("first token", {{{head.time(ticks), Style::kBold}},
-                                   {{prompts > 1 ? "the median of " + counted(prompts, "prompt") : "1 prompt"}}});
+  return fact_line("first token",
+                   {{{head.time(ticks), Style::kBold}},
+                    {{prompts > 1 ? "the median of " + counted(prompts, "prompt") : "1 prompt"}}});
 }
 
 Line growth_line(const TokensHead& head, const Growth& growth) {
@@ -107,14 +118,16 @@ Line growth_line(const TokensHead& head, const Growth& growth) {
 std::string what_was_timed(const TokensHead& head) {
   if (head.overview == nullptr)
     return "The runner's own times, with sampling and tokenizing. Add a dump to see each phase's layers.";
-  return fmt::format("The model alone: sampling and tokenizing are not in a dump. `inspect{}` shows each phase's layers.",
-                     head.overview->profile.phase_source == PhaseSource::kRecorded ? "" : " --phase auto");
+  return fmt::format(
+      "The model alone: sampling and tokenizing are not in a dump. `inspect{}` shows each phase's layers.",
+      head.overview->profile.phase_source == PhaseSource::kRecorded ? "" : " --phase auto");
 }
 
 std::vector<Section> token_sections(const TokensHead& head) {
   const TokenAnalysis& analysis = *head.analysis;
   Section section;
-  if (const auto ticks = analysis.time_to_first_token()) section.lead.push_back(first_token_line(head, *ticks));
+  if (const auto ticks = analysis.time_to_first_token())
+    section.lead.push_back(first_token_line(head, *ticks));
   if (analysis.growth) section.lead.push_back(growth_line(head, *analysis.growth));
   TableOf table(rate_items(head));
   table.show("phase");
@@ -131,7 +144,8 @@ std::vector<Section> token_sections(const TokensHead& head) {
   table.footnote([](auto&) { return true; }, what_was_timed(head));
   section.table = table;
   if (head.overview != nullptr && head.overview->profile.phase_source == PhaseSource::kGuessed)
-    section.notes.push_back(caution("The phases are a guess from the times; --tokens or a recording.json states them."));
+    section.notes.push_back(
+        caution("The phases are a guess from the times; --tokens or a recording.json states them."));
   for (const PhaseRate& rate : analysis.phases) {
     if (rate.group == nullptr || rate.phase != kDecode) continue;
     if (const auto line = disturbance_line(*head.overview, *rate.group)) section.notes.push_back(*line);
@@ -149,7 +163,8 @@ Report report_with(const TokensHead& head) {
 }  // namespace
 
 Report tokens_report(const Overview& overview, const TokenAnalysis& analysis) {
-  Report report = report_with({&analysis, overview.profile.timebase, overview.scale, overview.figures, &overview});
+  Report report =
+      report_with({&analysis, overview.profile.timebase, overview.scale, overview.figures, &overview});
   report.warnings = overview.profile.warnings;
   report.notes = [&overview] { return notes_on(overview); };
   return report;
@@ -157,7 +172,8 @@ Report tokens_report(const Overview& overview, const TokenAnalysis& analysis) {
 
 Report runner_tokens_report(const TokenAnalysis& analysis, const ReportOptions& options) {
   const Timebase timebase{Unit::kMs};
-  return report_with({&analysis, timebase, scale_of(timebase, timebase.output_unit(options.unit)), {options.unit}});
+  return report_with(
+      {&analysis, timebase, scale_of(timebase, timebase.output_unit(options.unit)), {options.unit}});
 }
 
 ReportSchema tokens_schema() { return report_schema<TokensHead, PhaseRateItem>("tokens", "tokens"); }
