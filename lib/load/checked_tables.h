@@ -13,8 +13,9 @@
 
 namespace etinspect {
 
-/// The default of a million tables refuses real files. Alignment is not checked: it is relative to a size
-/// prefix that may be gone, and nothing here relies on it.
+/// A verifier whose limit on tables grows with the file, since the library's default of a million refuses
+/// real dumps. Alignment is not checked: it is relative to a size prefix that may be gone, and nothing here
+/// relies on it.
 inline flatbuffers::Verifier verifier_of(std::string_view bytes) {
   constexpr flatbuffers::uoffset_t kDepth = 16;
   const auto tables = static_cast<flatbuffers::uoffset_t>(bytes.size() / limits::kBytesPerTable + 1);
@@ -24,7 +25,7 @@ inline flatbuffers::Verifier verifier_of(std::string_view bytes) {
 /// Verifies a whole flatbuffer, whatever its identifier. `what` names it in the error.
 template <typename Root>
 const Root& verified_root(std::string_view bytes, std::string_view what) {
-  // Weights may follow the tables, which cannot reach further than this.
+  // Weights may make the file larger than the verifier accepts, but the tables lie within the first 2 GiB.
   bytes = bytes.substr(0, limits::kDumpBytes);
   flatbuffers::Verifier verifier = verifier_of(bytes);
   if (bytes.size() < 12 || !verifier.VerifyBuffer<Root>(nullptr)) {
@@ -36,7 +37,7 @@ const Root& verified_root(std::string_view bytes, std::string_view what) {
   return *flatbuffers::GetRoot<Root>(bytes.data());
 }
 
-/// A writer may leave out an empty list.
+/// The list, or an empty one if the writer left it out.
 template <typename Item>
 const flatbuffers::Vector<Item>& items_of(const flatbuffers::Vector<Item>* list) {
   alignas(std::uint64_t) static constexpr std::array<char, sizeof(std::uint64_t)> kEmpty{};
@@ -55,7 +56,7 @@ auto item_at(const flatbuffers::Vector<Item>* list, std::integral auto index, st
   return items_of(list).Get(checked_index(index, items_of(list).size(), what));
 }
 
-/// A table that the format requires, though the verifier does not.
+/// Fails if a table is missing that the format requires. The verifier treats every field as optional.
 template <typename Table>
 const Table& required(const Table* table, std::string_view what) {
   if (table == nullptr) fail("damaged: {} is missing", what);
@@ -74,7 +75,8 @@ inline std::uint64_t tensor_bytes(const Sizes& shape, std::uint64_t bits) {
   return bytes;
 }
 
-/// Bounds what is copied out of a flatbuffer, whose tables may all point at one long list or string.
+/// Limits how much is copied out of a flatbuffer. Many tables can point at one long list or string, so a
+/// small file could otherwise take any amount of memory.
 class CopyAllowance {
  public:
   explicit CopyAllowance(std::size_t table_bytes) : left_(table_bytes * limits::kUnsharedRatio) {}

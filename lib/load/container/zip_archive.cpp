@@ -19,7 +19,8 @@ struct Extent {
   std::uint64_t header_offset = 0;
 };
 
-/// Read here because minizip 1.1, which Debian ships, overlooks the Zip64 field on 64-bit systems.
+/// An entry's offset and sizes. They are read by hand because minizip 1.1, which Debian ships, overlooks the
+/// Zip64 field on 64-bit systems.
 Extent extent_of(const Bytes& directory_record, const unz_file_info64& entry) {
   constexpr std::size_t kSizesAt = 20;
   constexpr std::size_t kSizesToOffset = 14;
@@ -54,7 +55,7 @@ Bytes stored_bytes(const Bytes& archive, const Extent& extent) {
   return reader.take_bytes(extent.stored_size);
 }
 
-/// Empty for a folder, and for what macOS's Finder adds.
+/// The entry's name, normalised. Empty for a folder, and for the extra entries that macOS's Finder adds.
 std::string file_name_of(std::string entry) {
   std::ranges::replace(entry, '\\', '/');
   std::string_view name = entry;
@@ -94,7 +95,7 @@ ZipArchive::ZipArchive(Bytes bytes, std::string_view landmark)
 
   unz_global_info64 global{};
   if (unzGetGlobalInfo64(handle_.get(), &global) != UNZ_OK || global.number_entry == 0) return;
-  // Left uninitialized, so that only the pages that names reach are touched.
+  // Left uninitialized, since zeroing 64 KiB would touch pages that short names never use.
   std::array<char, UINT16_MAX> name;
   for (int status = unzGoToFirstFile(handle_.get()); status != UNZ_END_OF_LIST_OF_FILE;
        status = unzGoToNextFile(handle_.get())) {

@@ -15,7 +15,8 @@ inline constexpr std::string_view kRecordMark = "ETRECORD_V0";
 /// Reads single entries of a zip, Zip64 too. Entries that are not asked for are never touched.
 class ZipArchive {
  public:
-  /// If an entry is called `landmark`, names are relative to its folder, and what lies outside is left out.
+  /// If an entry is called `landmark`, its folder is taken as the archive's root, and entries outside that
+  /// folder are left out.
   explicit ZipArchive(Bytes bytes, std::string_view landmark = {});
 
   /// The files in the archive's order, spelled with `/` and without `./`.

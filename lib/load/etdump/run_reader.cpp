@@ -22,7 +22,8 @@ const std::uint8_t* start_of(const Dump& dump) {
   return reinterpret_cast<const std::uint8_t*>(dump.bytes.view().data());
 }
 
-/// The generated tables inherit privately from this one, which can be checked without its children.
+/// Views a generated table as its private base class, whose fields can be verified without verifying its
+/// children.
 const flatbuffers::Table& as_table(const void* generated) {
   return *static_cast<const flatbuffers::Table*>(generated);
 }
@@ -99,7 +100,8 @@ bool has_unclosed_tensor(const Dump& dump, const WireRuns& runs) {
   return event->Verify(verifier) && (event->timed() != nullptr || event->value() != nullptr);
 }
 
-/// A table of zeros is valid and has no fields, and a string of zeros is valid too.
+/// A zeroed sector passes the verifier, since zeros make a valid table and a valid string. A name that is
+/// empty or ends in a NUL gives it away.
 bool is_blank(std::string_view name) { return name.empty() || name.back() == '\0'; }
 
 }  // namespace
@@ -128,7 +130,7 @@ class RunReader::Walk {
   const RunLog& read(const Dump& dump, std::size_t index) {
     if (&dump != dump_) open(dump);
     const wire::Run* run = runs_->Get(static_cast<flatbuffers::uoffset_t>(index));
-    release_behind(*run);
+    release_runs_before(*run);
     if (!verify_run(*run, *verifier_)) fail_damaged(dump, fmt::format("run {}", index));
     log_.name = view_of(run->name());
     spend(log_.name.size());
@@ -156,8 +158,9 @@ class RunReader::Walk {
   }
 
  private:
-  /// An event as logged, so that recognising it again needs no formatting and no hashing.
-  struct Known {
+  /// An event's identity in the form that the dump has it, so that it can be recognised again without
+  /// formatting or hashing.
+  struct LoggedEvent {
     std::string_view text;
     std::int32_t number = -1;
     InstructionId instruction = -1;
@@ -176,8 +179,9 @@ class RunReader::Walk {
     previous_run_ = released_to_ = kUnread;
   }
 
-  /// Runs lie one after the other, so the pages between two that were read are done with.
-  void release_behind(const wire::Run& run) {
+  /// Gives back the pages of the runs that have been read. Runs lie in order in the file, so those pages are
+  /// not needed again.
+  void release_runs_before(const wire::Run& run) {
     constexpr std::size_t kStep = 4 << 20;
     if (released_to_ == kUnread) released_to_ = previous_run_;
     const auto [low, high] = std::minmax(released_to_, previous_run_);
@@ -193,9 +197,10 @@ class RunReader::Walk {
     allowance_ -= bytes;
   }
 
-  /// A run nearly always repeats the one before it, so the same position is tried first.
-  const Known& identify(const wire::TimedEvent& timed) {
-    Known seen{.instruction = timed.chain() < 0 ? -1 : std::max(timed.instruction(), -1)};
+  /// A run nearly always has the same events as the run before, so the event at the same position in that run
+  /// is tried first.
+  const LoggedEvent& identify(const wire::TimedEvent& timed) {
+    LoggedEvent seen{.instruction = timed.chain() < 0 ? -1 : std::max(timed.instruction(), -1)};
     if (const flatbuffers::String* name = timed.name()) {
       seen.text = view_of(name);
     } else if (const flatbuffers::String* text = timed.delegate_text()) {
@@ -208,7 +213,7 @@ class RunReader::Walk {
     spend(seen.text.size());
     const std::size_t position = log_.occurrences.size();
     if (position < previous_.size()) {
-      const Known& guess = previous_[position];
+      const LoggedEvent& guess = previous_[position];
       if (guess.instruction == seen.instruction && guess.naming == seen.naming &&
           guess.number == seen.number && guess.text == seen.text) {
         return guess;
@@ -217,7 +222,7 @@ class RunReader::Walk {
     return learn(seen, position);
   }
 
-  [[gnu::noinline]] const Known& learn(Known seen, std::size_t position) {
+  [[gnu::noinline]] const LoggedEvent& learn(LoggedEvent seen, std::size_t position) {
     if (position == previous_.size()) previous_.emplace_back();
     const std::string number = seen.naming == Naming::kDelegateNumber ? std::to_string(seen.number) : "";
     seen.id = events_.intern(number.empty() ? seen.text : number, seen.naming,
@@ -226,16 +231,17 @@ class RunReader::Walk {
     seen.is_blank = seen.naming == Naming::kDelegateNumber
                         ? seen.number == -1
                         : seen.naming == Naming::kName && is_blank(seen.text);
-    // A copy that stays in the cache, and outlives the release of the dump's pages.
+    // The name is copied, because the dump's pages will be released and the copy stays in the CPU's cache.
     seen.text = *names_.emplace(seen.text).first;
     return previous_[position] = seen;
   }
 
   [[gnu::flatten]] void add_occurrence(const wire::TimedEvent& timed) {
-    const Known& known = identify(timed);
+    const LoggedEvent& known = identify(timed);
     const Ticks start = timed.start();
     const Ticks end = timed.end();
-    // The tracer accepts an event without a name, but such a one has its times.
+    // A backend may log an event with an empty name, but that event still has an end time. One without was
+    // zeroed.
     log_.is_damaged |= known.is_blank && (known.naming == Naming::kName || end == 0);
     const std::optional<Ticks> measured = ticks_between(start, end);
     log_.clock_stepped_back |= !measured;
@@ -245,7 +251,8 @@ class RunReader::Walk {
     } else if (known.framework == Framework::kStep) {
       log_.has_steps = true;
     } else if (known.framework == Framework::kExecute && std::max(start, end) < kCounterPeriod) {
-      // An inference can outlast a 32-bit counter. Its calls say how many whole periods the stamps lost.
+      // An inference can last longer than a 32-bit counter's period, and its timestamps then lose whole
+      // periods. The sum of its calls shows how many.
       if (ticks_in_calls_ > ticks)
         ticks += (ticks_in_calls_ - ticks + kCounterPeriod / 2) / kCounterPeriod * kCounterPeriod;
     }
@@ -283,7 +290,7 @@ class RunReader::Walk {
     }
   }
 
-  /// The last run's values are written over, which spares allocating their sizes again.
+  /// Reuses an entry from the previous run, to avoid allocating its shape again.
   LoggedValue& next_value(const wire::ValueEvent& event) {
     if (value_count_ == log_.values.size()) log_.values.emplace_back();
     LoggedValue& logged = log_.values[value_count_++];
@@ -326,11 +333,11 @@ class RunReader::Walk {
   std::unique_ptr<flatbuffers::Verifier> verifier_;
   const WireRuns* runs_ = nullptr;
   std::size_t allowance_ = 0;
-  /// Positions in the dump.
+  /// `previous_run_` and `released_to_` are offsets into the dump, or this before the first run.
   static constexpr std::size_t kUnread = SIZE_MAX;
   std::size_t previous_run_ = kUnread;
   std::size_t released_to_ = kUnread;
-  std::vector<Known> previous_;
+  std::vector<LoggedEvent> previous_;
   std::unordered_set<std::string> names_;
   Ticks ticks_in_calls_ = 0;
   std::size_t value_count_ = 0;

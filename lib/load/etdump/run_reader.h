@@ -10,7 +10,8 @@ namespace etinspect {
 /// How many runs `dump` holds. Fails if its root is damaged.
 std::size_t count_runs(const Dump& dump);
 
-/// The one walk over a dump. Each run is verified just before it is read, while it is in the cache.
+/// Everything that reads a dump's events uses this class. It verifies each run just before reading it, so the
+/// run is still in the CPU's cache.
 class RunReader {
  public:
   /// New events are added to `events`.

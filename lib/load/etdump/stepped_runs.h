@@ -4,7 +4,8 @@
 
 namespace etinspect {
 
-/// `Method::step` opens no run, so its events trail whichever load or inference came before.
+/// `Method::step` does not start a new run in the dump, so its events are appended to the load or inference
+/// before it. This is such a run, split in two.
 struct SteppedRun {
   RunLog before;
   RunLog steps;

@@ -13,7 +13,7 @@
 namespace etinspect {
 namespace {
 
-/// Finds the layout of a name and a set of events, making it on first sight.
+/// Finds the layout that has a given name and set of events, and creates it if there is none.
 class LayoutIndex {
  public:
   std::uint32_t find(Timings& timings, std::string_view name, const std::vector<Column>& columns) {
@@ -33,7 +33,7 @@ class LayoutIndex {
     return entry->second;
   }
 
-  /// In the layout that was found last.
+  /// The event's column in the layout that `find` returned last.
   [[nodiscard]] std::uint32_t column_of(EventId event) const { return column_of_[event]; }
 
  private:
@@ -43,7 +43,7 @@ class LayoutIndex {
 
 class TimingsBuilder {
  public:
-  /// It will be given at most `most_runs`, its own and those appended.
+  /// `most_runs` bounds how many runs it will hold, those from `append` included.
   explicit TimingsBuilder(std::size_t most_runs) : most_runs_(most_runs) {}
 
   Timings& timings() { return timings_; }
@@ -57,8 +57,8 @@ class TimingsBuilder {
     Layout& layout = timings_.layouts[layout_];
     run.layout = layout_;
     run.row = layout.rows++;
-    // Growing thousands of columns step by step is slow. A layout that starts out as most of the runs will
-    // likely stay so, and only one can.
+    // Growing thousands of columns step by step is slow, so room is reserved for a layout that has most of
+    // the first few runs. Only one layout can qualify, which bounds the waste.
     constexpr std::size_t kRunsToJudgeBy = 8;
     if (timings_.runs.size() == kRunsToJudgeBy && layout.rows > kRunsToJudgeBy / 2) {
       for (Column& column : layout.columns) column.ticks.reserve(most_runs_);

@@ -23,7 +23,8 @@ std::string op_of(const SavedNode& node) {
   return op_of_target(is_wrapper ? node.inputs.front().text : node.target);
 }
 
-/// Before 1.0 nodes have no saved name. An only output has it, and so does an unused one.
+/// Before ExecuTorch 1.0 a node's name is not saved. It is recovered from its outputs: a single output has
+/// the node's name, and an unused one is called `<name>_unused_<n>`.
 std::string name_of(const SavedNode& node, const std::vector<std::string>& outputs, std::string_view op) {
   if (!node.name.empty()) return node.name;
   for (const std::string& output : outputs) {
@@ -80,12 +81,12 @@ class GraphBuilder {
   }
 
  private:
-  /// Names repeat between graphs, so each has its own.
+  /// The names within one graph. Subgraphs and lowered modules reuse names, so each gets its own scope.
   struct NameScope {
     SubgraphId subgraph = 0;
     std::size_t depth = 0;
     bool saved_late = false;
-    /// The control-flow node around it, whose module stands in for a missing one.
+    /// The control-flow node that contains this graph. A node without a module takes that node's.
     std::optional<NodeId> owner;
     std::unordered_map<std::string_view, const TensorType*> types;
     std::unordered_map<std::string, ValueId> values;
@@ -112,7 +113,8 @@ class GraphBuilder {
     return found != scope.values.end() ? found->second : new_value(scope, name);
   }
 
-  /// Returns the inputs that are not weights. A lowered module's are bound to its call's `arguments`.
+  /// Returns the graph's inputs that are not weights. For a lowered module, those become the `arguments` of
+  /// its call.
   std::vector<ValueId> declare_inputs(const SavedProgram& program, NameScope& scope,
                                       const std::vector<ValueId>& arguments) {
     std::vector<ValueId> user_inputs;
@@ -163,7 +165,7 @@ class GraphBuilder {
     node.name = name_of(saved, outputs, node.op);
     node.handle = handle_of(saved, scope);
     for (const std::string& name : value_names(saved.inputs)) {
-      // The `out` arguments of a late graph are allocations, not data.
+      // In a graph that was saved after emission, the `out` arguments are allocations and carry no data.
       if (scope.saved_late && !scope.values.contains(name)) continue;
       node.inputs.push_back(find_value(scope, name));
       graph_.values[node.inputs.back()].users.push_back(id);
@@ -242,7 +244,8 @@ class GraphBuilder {
     }
   }
 
-  /// A quantize or dequantize node belongs with the producer of its value; a weight's, with its user.
+  /// Quantize and dequantize nodes carry the metadata of wherever a pass inserted them. They get that of the
+  /// node that produces their value instead, or for a weight, that of the node that uses it.
   void repair_quantization_nodes() {
     const auto adopt = [](Node& node, const Node& from) {
       node.module = from.module;

@@ -9,8 +9,8 @@ namespace etinspect {
 /// with instruction ids.
 bool was_saved_late(const SavedGraph& graph);
 
-/// Resolves names, splices in lowered modules and repairs misleading metadata. `instructions` give back
-/// the handles of a graph that was saved late.
+/// Resolves names, splices in lowered modules and repairs misleading metadata. If the graph was saved late,
+/// its debug handles are restored from `instructions`.
 Graph build_graph(const SavedProgram& program, const std::map<InstructionId, Instruction>& instructions);
 
 }  // namespace etinspect

@@ -15,7 +15,8 @@
 namespace etinspect {
 namespace {
 
-/// Where in the document the parser is. A plural is the array of the singular.
+/// Where in the document the parser is. A plural name stands for the array, and the singular for one of its
+/// elements.
 enum class Scope {
   kIgnored,
   kDocument,
@@ -43,7 +44,8 @@ enum class Scope {
   kSize,
 };
 
-/// A scope, and the objects that its fields go to. Nothing grows beside an open object, so they stay valid.
+/// A scope, and the objects that receive its fields. The pointers stay valid, because a vector does not grow
+/// while one of its elements is being parsed.
 struct Place {
   Scope scope = Scope::kIgnored;
   SavedGraph* graph = nullptr;
@@ -53,14 +55,15 @@ struct Place {
   std::vector<std::string>* kinds = nullptr;
 };
 
-/// Most of a graph's bytes are in long strings: stack traces that repeat, provenance of which one name
-/// is needed, and the weights of lowered modules. They are set aside before parsing, which is slow for
-/// each byte, and only those that are asked for are decoded.
+/// Most of a graph's bytes are in long strings: stack traces, `from_node` chains and the weights of lowered
+/// modules. The JSON parser is slow per byte, so each long string is replaced by a short placeholder before
+/// parsing, and decoded only if it is needed.
 class LongStrings {
  public:
   explicit LongStrings(std::vector<std::string_view> quoted) : quoted_(std::move(quoted)) {}
 
-  /// The string that `text` stands for, still quoted and escaped; empty if `text` is no mark.
+  /// The string that the placeholder `text` stands for, still quoted and escaped; empty if `text` is no
+  /// placeholder.
   [[nodiscard]] std::string_view quoted(std::string_view text) const {
     const auto number = text.starts_with('\0') ? parse_number<std::size_t>(text.substr(1)) : std::nullopt;
     return number && *number < quoted_.size() ? quoted_[*number] : std::string_view();
@@ -161,7 +164,7 @@ class ProgramHandler {
   }
 
   static bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const std::exception& problem) {
-    // The position is in the text without its long strings, and would mislead.
+    // The parser's position counts in the text with placeholders, so it is left out of the message.
     fail("bad JSON: {}", after_last(json_problem(problem), ": "));
   }
 
@@ -185,7 +188,8 @@ class ProgramHandler {
     return true;
   }
 
-  /// The scope of the object or array that opens in `place`, which is pointed at what it will fill.
+  /// Returns the scope of the object or array that starts here, and points `place` at the object that will
+  /// receive its fields.
   Scope open(Place& place) {
     switch (place.scope) {
       case Scope::kDocument: return Scope::kProgram;

@@ -19,7 +19,8 @@ struct SavedArgument {
   std::vector<std::string> values;
   std::vector<double> numbers;
   std::string text;
-  /// At most one.
+  /// The subgraph that it passes, as to `cond`, if any. It is a vector because the type is still incomplete
+  /// here.
   std::vector<SavedGraph> graphs;
 };
 
@@ -53,7 +54,7 @@ struct SavedProgram {
   std::optional<std::int64_t> schema_major;
 };
 
-/// Parses a program, or a lowered module, of which it returns the original program.
+/// Parses an exported program. Given a lowered module, it returns the program from before lowering.
 SavedProgram parse_program(std::string_view json);
 
 }  // namespace etinspect

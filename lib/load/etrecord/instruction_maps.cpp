@@ -48,7 +48,8 @@ std::vector<Method> read_instruction_maps(const ZipArchive& archive) {
         if (!method.value().is_object()) fail("method '{}' has no map of instructions", method.key());
         auto& instructions =
             methods.try_emplace(method.key(), Method{method.key()}).first->second.plan.instructions;
-        // In the order of their numbers and not of their text, which lays them out as they will be walked.
+        // JSON keys sort as text. Instructions are created in numeric order instead, so that they lie in
+        // memory in the order in which they are read.
         std::map<InstructionId, const SortedJson*> by_id;
         for (const auto& item : method.value().items()) {
           const auto id = parse_number<InstructionId>(item.key());

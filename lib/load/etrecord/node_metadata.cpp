@@ -9,7 +9,8 @@
 namespace etinspect {
 namespace {
 
-/// Torch's own files and generated code. A folder of the user's that is called torch is neither.
+/// True for PyTorch's own files and for generated code, but not for a user's folder that happens to be called
+/// torch.
 bool is_library_file(std::string file) {
   constexpr std::array<std::string_view, 14> kParts = {
       "-packages/torch/",  "/functorch/",          "/torch/nn/",           "/torch/_",
@@ -33,9 +34,9 @@ std::optional<Frame> parse_frame(std::string_view line) {
   return Frame{std::string(line.substr(0, end)), *number, std::string(after_last(rest, ", in ")), ""};
 }
 
-/// `return self._forward_impl(x)`. Traces keep only frames named `forward`, so every layer of such a model
-/// gets it.
-bool only_hands_over(const Frame& frame) { return frame.text.starts_with("return self._forward"); }
+/// True for a line such as `return self._forward_impl(x)`. Stack traces keep only the frames named `forward`,
+/// so in such a model every layer has this same line, which tells nothing.
+bool only_forwards_the_call(const Frame& frame) { return frame.text.starts_with("return self._forward"); }
 
 /// Early exporters spell a path as Python source: `getattr(L['self'].blocks, '0').conv`.
 std::string dotted_path(std::string_view path) {
@@ -72,10 +73,10 @@ StackTrace parse_stack_trace(std::string_view text) {
                                    [](const Frame& frame) { return !frame.is_library; });
   if (source == trace.frames.rend()) return trace;
   trace.source = *source;
-  if (only_hands_over(*source)) {
-    // The caller's line, or else the layer's own inside torch.
+  if (only_forwards_the_call(*source)) {
+    // A more telling line is the caller's, or else the layer's own line inside PyTorch.
     const auto caller = std::find_if(source, trace.frames.rend(), [](const Frame& frame) {
-      return !frame.is_library && !only_hands_over(frame);
+      return !frame.is_library && !only_forwards_the_call(frame);
     });
     if (caller != trace.frames.rend() || source != trace.frames.rbegin())
       trace.better_source = caller != trace.frames.rend() ? *caller : trace.frames.back();
@@ -84,8 +85,8 @@ StackTrace parse_stack_trace(std::string_view text) {
 }
 
 std::vector<ModuleFrame> parse_module_stack(std::string_view text) {
-  // Frames are `key,path,class` with `;` between them and no escaping. The key repeats the path, so a
-  // name with a `;` leaves pieces of fewer than two commas, and one with a `,` doubles it.
+  // Frames are `key,path,class`, separated by `;` and not escaped, and the key repeats the path. So a `;` in
+  // a module's name leaves a piece with fewer than two commas, and a `,` in the name shows up twice.
   std::vector<ModuleFrame> frames;
   std::size_t start = 0;
   std::vector<std::size_t> commas;
@@ -99,15 +100,16 @@ std::vector<ModuleFrame> parse_module_stack(std::string_view text) {
     start = at + 1;
     commas.clear();
   }
-  // What the exporter puts on a node that one of its passes made.
+  // The exporter gives this placeholder to a node that one of its passes created.
   std::erase_if(frames,
                 [](const ModuleFrame& frame) { return frame.path.starts_with("_empty_nn_module_stack"); });
   return frames;
 }
 
 std::string field_of_origin(std::string_view from_node, std::string_view field) {
-  // The chain follows the last item at each level, and an item's fields come before its own list. So the
-  // last one in the text is the one at the end of the chain, and nothing needs parsing.
+  // `from_node` is a nested list, and the original node is the last item at the deepest level. An item's
+  // fields come before its own list, so that node's field is the last one in the text, and a search finds it
+  // without parsing.
   const std::string key = "\"" + std::string(field);
   constexpr std::string_view kPunctuation = "\\\": ";
   for (auto at = from_node.rbegin();

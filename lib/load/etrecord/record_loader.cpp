@@ -21,8 +21,9 @@ namespace {
 constexpr std::string_view kEdgeGraph = "edge_dialect_exported_program";
 constexpr std::string_view kTransformedGraph = "edge_after_transform";
 
-/// A method may itself be called `get_constants`, so a suffix counts only beside the graph it belongs to.
-bool is_side_entry(const ZipArchive& archive, const std::string& entry) {
+/// Whether the entry holds a graph's weights or constants. A method may itself be called `get_constants`, so
+/// the suffix counts only if the entry without it exists too.
+bool is_data_of_graph(const ZipArchive& archive, const std::string& entry) {
   constexpr std::array<std::string_view, 3> kSuffixes = {"_state_dict", "_constants", "_example_inputs"};
   return std::ranges::any_of(kSuffixes, [&](std::string_view suffix) {
     return entry.ends_with(suffix) && archive.has(entry.substr(0, entry.size() - suffix.size()));
@@ -32,7 +33,7 @@ bool is_side_entry(const ZipArchive& archive, const std::string& entry) {
 std::vector<std::string> graph_entries(const ZipArchive& archive) {
   return filtered(archive.names(), [&](const std::string& entry) {
     const bool named_like_graph = contains(entry, "/") || entry == kEdgeGraph || entry == "exported_program";
-    return named_like_graph && !is_side_entry(archive, entry);
+    return named_like_graph && !is_data_of_graph(archive, entry);
   });
 }
 
@@ -46,7 +47,8 @@ std::size_t handles_without_node(const Method& method, const Graph& graph) {
   return missing.size();
 }
 
-/// Whether a node of the author's has none of the handles that it had before the passes.
+/// Whether the transform passes gave some node of the original model a debug handle that it did not have
+/// before.
 bool was_renumbered(const Graph& edge, const Graph& transformed) {
   std::map<std::string_view, std::set<std::optional<DebugHandle>>> earlier;
   for (const Node& node : edge.nodes) earlier[node.origin].insert(node.handle);
@@ -76,7 +78,7 @@ class RecordLoader {
       Method& method = has_one_method ? record_.methods.front() : method_named(saved_as);
       method.graph = read_graph(entry, method);
       const std::string transformed = fmt::format("{}/{}", kTransformedGraph, saved_as);
-      if (graph_name.empty() && archive_.has(transformed)) prefer_if_truer(transformed, method);
+      if (graph_name.empty() && archive_.has(transformed)) use_graph_if_it_fits_better(transformed, method);
     }
   }
 
@@ -101,7 +103,8 @@ class RecordLoader {
     const Bytes text = archive_.read(entry);
     return within(entry, [&] {
       const SavedProgram program = parse_program(text.view());
-      // The exporter itself saves the transformed graph late, so no advice would help there.
+      // The exporter always saves the transformed graph late. The user cannot change that, so there is no
+      // warning for it.
       if (was_saved_late(program.graph) && !entry.starts_with(kTransformedGraph)) {
         record_.warnings.add(
             warning::kLateGraph,
@@ -130,8 +133,9 @@ class RecordLoader {
     }
   }
 
-  /// The maps are made after the transform passes, which can add nodes, and as QNN's do, renumber them all.
-  void prefer_if_truer(const std::string& entry, Method& method) {
+  /// Uses the transformed graph in place of the edge graph if it fits the maps better. The maps are made
+  /// after the transform passes, which can add nodes or, as QNN's do, renumber them all.
+  void use_graph_if_it_fits_better(const std::string& entry, Method& method) {
     Graph transformed = read_graph(entry, method);
     const std::size_t before = handles_without_node(method, method.graph);
     const std::size_t after = handles_without_node(method, transformed);

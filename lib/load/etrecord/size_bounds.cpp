@@ -10,8 +10,8 @@ namespace {
 /// Exporters write the largest integer, or nearly, for a size that has no bound.
 constexpr double kNoBound = 1e15;
 
-/// Reads a sum of products, such as "4*s0*s1 + s2 - 1". Without a symbol taken away, it is largest where they
-/// are.
+/// The largest value of a sum of products, such as "4*s0*s1 + s2 - 1". If no symbol is subtracted, that is
+/// its value with every symbol at its upper bound.
 std::optional<double> largest_value(std::string_view expression, const SymbolBounds& symbols) {
   double sum = 0;
   bool subtracts = false;

@@ -1,4 +1,4 @@
-// The blob is a row of blocks, from `vela_bin_stream` to `vela_end_stream`. Each is padded to 16 bytes:
+// The blob is a sequence of blocks, from `vela_bin_stream` to `vela_end_stream`. Each is padded to 16 bytes:
 //
 //   name: 16 bytes, padded with zeros | length: uint32 | is external: 1 byte | 11 spare bytes | data
 //

@@ -21,14 +21,15 @@ class ProgramData {
   ProgramData(Program& program, const wire::pte::Program& root, std::string_view segment_area,
               CopyAllowance& allowance);
 
-  /// The weight that gives `tensor` its value or its initial value, if any. `slot` is the rest of it.
+  /// The weight that holds `tensor`'s value or initial value, if any. `slot` has the tensor's fields that
+  /// were already read.
   std::optional<WeightId> weight_of(const wire::pte::Tensor& tensor, const TensorSlot& slot,
                                     const Sizes& shape);
   std::shared_ptr<const Delegate> delegate_of(const wire::pte::Delegate& saved);
 
  private:
   [[nodiscard]] std::string_view segment(std::uint32_t index) const;
-  /// From the datum's start to that of the next.
+  /// The bytes from entry `index` of the table up to the next entry.
   [[nodiscard]] std::string_view datum(const wire::pte::Offsets& table, std::uint32_t index) const;
 
   Program& program_;

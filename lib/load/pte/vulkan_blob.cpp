@@ -96,7 +96,8 @@ class VulkanGraphReader {
     const std::vector<std::int32_t> results = tensors_in(arguments[arguments.size() - 1]);
     if (results.empty()) return op;
     op.result = type_of(results.front());
-    // It only uploads a weight, which belongs to the operator that then reads it.
+    // A prepack node only uploads a weight, so the weight is given to the operator that reads the node's
+    // result.
     if (op.name == "et_vk.prepack.default" && !op.weights.empty())
       weight_of_[static_cast<std::size_t>(results.front())] = std::exchange(op.weights, {}).front();
     return op;
@@ -106,7 +107,7 @@ class VulkanGraphReader {
   std::string_view constants_;
   WeightTable& weights_;
   CopyAllowance allowance_;
-  /// Per value.
+  /// The weight of each of the graph's values, by its id.
   std::vector<std::optional<WeightId>> weight_of_;
 };
 

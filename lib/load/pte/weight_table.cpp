@@ -36,7 +36,7 @@ std::string_view WeightTable::named_data(std::string_view key) const {
 }
 
 FileRange WeightTable::range_of(std::string_view data) const {
-  // An empty list that the writer left out is nowhere in the file.
+  // Empty data has no position: the writer may have left the list out of the file.
   if (data.empty()) return {};
   return {static_cast<std::uint64_t>(data.data() - program_.file.view().data()), data.size()};
 }

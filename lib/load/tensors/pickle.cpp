@@ -1,5 +1,5 @@
-// A pickle is a program for a stack machine. This runs only the part of it that builds data, and knows by
-// heart the few calls with which PyTorch saves a tensor.
+// A pickle is a program for a stack machine. This reader runs only the opcodes that build data, and
+// recognises by name the few calls with which PyTorch saves a tensor.
 #include "load/tensors/pickle.h"
 
 #include <algorithm>
@@ -20,7 +20,7 @@ constexpr std::string_view kParameter = "torch._utils._rebuild_parameter";
 constexpr std::string_view kLegacyStorage = "torch.storage._load_from_bytes";
 constexpr std::string_view kUntypedStorage = "torch.storage.UntypedStorage";
 
-/// Of a global such as torch.FloatStorage or torch.float16.
+/// The dtype that a global such as torch.FloatStorage or torch.float16 stands for.
 DType dtype_of(std::string_view global) {
   if (global == kUntypedStorage) return DType::kUint8;
   if (!consume(global, "torch.")) return DType::kUnknown;
@@ -248,7 +248,7 @@ class Machine {
   std::vector<std::size_t> stack_;
   std::vector<std::size_t> marks_;
   std::unordered_map<std::uint32_t, std::size_t> memo_;
-  /// By where their bytes start, so that each is read once.
+  /// Keyed by the address of their bytes, so that a storage that is used twice is read once.
   std::unordered_map<const char*, Pickled> legacy_storages_;
 };
 

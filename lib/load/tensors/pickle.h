@@ -21,7 +21,7 @@ struct Pickled {
   std::string name;
   /// A dict's keys and values alternate.
   std::vector<std::size_t> items;
-  /// Of a storage.
+  /// A storage's element type.
   DType dtype = DType::kUnknown;
   std::optional<Tensor> tensor;
 };

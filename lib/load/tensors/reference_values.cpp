@@ -86,7 +86,7 @@ ReferenceOutputs parse_reference_outputs(const Bytes& saved) {
         outputs[std::string(pickle.objects[root.items[i]].bytes.view().substr(0, 1000))];
     const Pickled& listed = pickle.objects[root.items[i + 1]];
     const auto is_container = [&](std::size_t item) { return !pickle.objects[item].items.empty(); };
-    // A list that was passed by hand may be one case's results, without the level of cases.
+    // The exporter saves a list of test cases. A user may instead have passed the results of a single case.
     if (listed.type != Pickled::Type::kSequence || !std::ranges::all_of(listed.items, is_container)) {
       cases.push_back(flattener.leaves_of(root.items[i + 1]));
       continue;
@@ -114,7 +114,8 @@ TensorList read_representative_inputs(const EtRecord& record) {
     const Pickle pickle = load_saved(ZipArchive(record.archive, kRecordMark).read("representative_inputs"));
     return Flattener(pickle).leaves_of(pickle.root);
   } catch (const Error&) {
-    // They only serve a warning.
+    // The inputs are only used to warn that two runs had different ones, so an ETRecord without them is still
+    // usable.
     return {};
   }
 }
