@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "load/container/c_array.h"
 #include "load/container/dump_file.h"
 #include "load/container/encodings.h"
 #include "load/container/file_kind.h"
@@ -72,13 +73,13 @@ void add_unless_copy(std::vector<std::string>& paths, const std::string& path, c
 }  // namespace
 
 bool has_same_content(const Bytes& first, const Bytes& second) {
-  return first.view() == second.view() || gunzip_if_gzipped(first).view() == gunzip_if_gzipped(second).view();
+  return first.view() == second.view() || unwrap_binary(first).view() == unwrap_binary(second).view();
 }
 
 FolderContents contents_of_folder(const std::string& folder, const ReadFile& read) {
   FolderContents found;
   DumpNames names;
-  std::vector<std::string> bundles;
+  std::vector<std::string> wrapped_programs;
   std::vector<std::string> others;
   std::vector<std::string> unreadable = dangling_links_in(folder);
   for (const std::string& path : files_in(folder)) {
@@ -92,10 +93,12 @@ FolderContents contents_of_folder(const std::string& folder, const ReadFile& rea
     const FileRole role = role_of(file);
     if (role == FileRole::kRecord) {
       add_unless_copy(found.records, path, read);
-    } else if (role == FileRole::kProgram) {
+    } else if (role == FileRole::kWeights) {
+      // The program that needs it finds it.
+    } else if (role == FileRole::kProgram && !is_text(decode_text(file.slice(0, 64)).view())) {
       add_unless_copy(found.programs, path, read);
-    } else if (role == FileRole::kBundledProgram) {
-      add_unless_copy(bundles, path, read);
+    } else if (role == FileRole::kProgram || role == FileRole::kBundledProgram) {
+      add_unless_copy(wrapped_programs, path, read);
     } else if (role == FileRole::kDump || holds_dump(file) || holds_counters(file)) {
       found.dumps.push_back(path);
       names.add(path, role == FileRole::kDump);
@@ -104,8 +107,8 @@ FolderContents contents_of_folder(const std::string& folder, const ReadFile& rea
     }
     file.release_pages();
   }
-  // A bundle beside a program is that program again.
-  if (found.programs.empty()) found.programs = bundles;
+  // A bundle or a C array beside a .pte is that program again.
+  if (found.programs.empty()) found.programs = wrapped_programs;
   const bool has_nothing = found.dumps.empty() && found.records.size() != 1 && found.programs.size() != 1;
   for (const std::string& path : others) {
     if (names.should_be_dump(path, read(path).size() == 0)) found.dumps.push_back(path);

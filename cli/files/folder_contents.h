@@ -19,7 +19,7 @@ struct FolderContents {
 /// Fails if the folder holds no dump, nor exactly one program or ETRecord.
 FolderContents contents_of_folder(const std::string& folder, const ReadFile& read);
 
-/// Whether two files are equal once any gzip is undone.
+/// Whether two files are equal once any gzip or C array is undone.
 bool has_same_content(const Bytes& first, const Bytes& second);
 
 }  // namespace etinspect

@@ -124,6 +124,7 @@ Target chosen_target() {
        }},
       {"graph", fuzz_graph},
       {"program", fuzz_program},
+      {"c_array", fuzz_program},
       {"pickle", fuzz_pickle},
       {"npz", fuzz_npz},
       {"compile",

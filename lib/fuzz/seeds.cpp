@@ -25,6 +25,12 @@ class SeedWriter {
          {"branch_state/model.pte", "external/model.pte", "cnn_int8/model.pte", "dropout_relu/model.pte",
           "../vendors/vulkan_cnn/model.pte", "../vendors/arm_script/model.pte", "cnn_portable/model.bpte"})
       add("program", file(std::string("programs/") + name).view());
+    std::string array_source = "/* {} */ alignas(16) char net[3520] = { // data\n";
+    const Bytes program = file("programs/external/model.pte");
+    for (const char byte : program.view())
+      array_source += fmt::format("0x{:02x},", static_cast<unsigned char>(byte));
+    add("c_array", array_source + "};\n");
+    add("c_array", "char net[] = {8, 0, 0, 0, 69, 84, 49, 50, (char)-1, 017u};");
     add("console",
         "I method_allocator_used: 60 / 65536\nI method_allocator_planned:  2048 bytes\nI temp_allocator: "
         "4096\n");

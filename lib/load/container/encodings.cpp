@@ -66,7 +66,7 @@ enum class Inflate { kAll, kStart, kUpToDamage };
 std::string inflate_stream(std::string_view bytes, bool gzip, std::size_t expected_size, Inflate how_much) {
   const bool only_start = how_much == Inflate::kStart;
   constexpr uInt kMostOffered = 1 << 16;
-  const uInt step = only_start ? 512 : kMostOffered;
+  const uInt step = only_start ? static_cast<uInt>(expected_size) : kMostOffered;
   z_stream stream{};
   if (inflateInit2(&stream, gzip ? MAX_WBITS + 16 : -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
@@ -112,8 +112,8 @@ void check_inflation(std::uint64_t compressed, std::uint64_t inflated) {
 
 std::string gunzip(std::string_view bytes) { return inflate_stream(bytes, true, 0, Inflate::kAll); }
 
-std::string gunzipped_start(std::string_view bytes) {
-  return inflate_stream(bytes, true, 0, Inflate::kStart);
+std::string gunzipped_start(std::string_view bytes, std::size_t size) {
+  return inflate_stream(bytes, true, size, Inflate::kStart);
 }
 
 std::string gunzipped_up_to_damage(std::string_view bytes) {

@@ -15,8 +15,8 @@ inline Bytes gunzip_if_gzipped(const Bytes& file) {
   return is_gzip(file.view()) ? Bytes(gunzip(file.view())) : file;
 }
 
-/// The first few hundred bytes, which tell the kind of file. Damage is left for `gunzip` to report.
-std::string gunzipped_start(std::string_view bytes);
+/// The first `size` bytes at most, to tell the kind of file. Damage is left for `gunzip` to report.
+std::string gunzipped_start(std::string_view bytes, std::size_t size = 512);
 /// All that comes before any damage, and before the limit on decompressed size.
 std::string gunzipped_up_to_damage(std::string_view bytes);
 /// A zip's deflated entry, whose header says that it inflates to `size`.

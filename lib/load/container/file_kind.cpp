@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "load/container/encodings.h"
 #include "load/container/zip_archive.h"
 
 namespace etinspect {
@@ -17,7 +18,7 @@ FileKind kind_of_zip(std::string_view bytes) {
     const auto is_array = [](const std::string& name) { return name.ends_with(".npy"); };
     return std::ranges::any_of(archive.names(), is_array) ? FileKind::kNpz : FileKind::kOtherZip;
   } catch (const Error&) {
-    // Its first entry still tells which reader should say what is wrong with it.
+    // The zip is damaged. Its first entry tells which reader should report that.
     const std::string_view start = bytes.substr(0, 512);
     return contains(start, kRecordMark) ? FileKind::kRecord
            : contains(start, ".npy")    ? FileKind::kNpz
@@ -37,6 +38,7 @@ FileKind kind_of(std::string_view bytes) {
   if (start.size() >= 8 && all_digits(start.substr(6, 2))) {
     if (start.substr(4, 2) == "ET") return FileKind::kProgram;
     if (start.substr(4, 2) == "BP") return FileKind::kBundledProgram;
+    if (start.substr(4, 2) == "FT" && !is_text(start.substr(0, 4))) return FileKind::kWeights;
   }
   if (start.starts_with("version https://git-lfs")) return FileKind::kLfsPointer;
   if (contains(start, "] {\"") && start.starts_with('V')) return FileKind::kCompileTrace;
@@ -56,6 +58,9 @@ void refuse_kind(std::string_view bytes, std::string_view wanted) {
     case FileKind::kTar: fail("is a tar archive, not {}; if it holds one, unpack it", wanted);
     case FileKind::kProgram: fail("is an ExecuTorch program (.pte), not {}", wanted);
     case FileKind::kBundledProgram: fail("is a bundled ExecuTorch program (.bpte), not {}", wanted);
+    case FileKind::kWeights:
+      fail("holds a program's external weights (.ptd), and is not {}; add the .pte that goes with it",
+           wanted);
     case FileKind::kLfsPointer: fail("is a Git LFS pointer, not the file itself; run `git lfs pull`");
     case FileKind::kCompileTrace:
       fail("is a PyTorch compile trace, not {}; read it with `inspect compile`", wanted);

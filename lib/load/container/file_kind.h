@@ -17,6 +17,8 @@ enum class FileKind {
   kTar,
   kProgram,
   kBundledProgram,
+  /// A .ptd.
+  kWeights,
   kLfsPointer,
   kCompileTrace,
   kJson,

@@ -4,13 +4,12 @@
 
 namespace etinspect {
 
-/// Which of a profile's three files something is, gzipped or not.
-enum class FileRole { kDump, kRecord, kProgram, kBundledProgram, kUnknown };
+/// Which of a recording's files something is. It may be gzipped, and a program or a .ptd may be a C array.
+enum class FileRole { kDump, kRecord, kProgram, kBundledProgram, kWeights, kUnknown };
 
-/// Goes by the file's ends alone, so a dump inside text is unknown.
+/// Does not read logs, so a dump inside text is `kUnknown`; see `holds_dump`.
 FileRole role_of(const Bytes& file);
 
-/// Whether a file of unknown role holds a dump or shows that it was meant to.
 bool hides_dump(const Bytes& file);
 
 }  // namespace etinspect

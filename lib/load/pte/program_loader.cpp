@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "bundle_generated.h"
-#include "load/container/encodings.h"
+#include "load/container/c_array.h"
 #include "load/container/file_kind.h"
 #include "load/pte/method_reader.h"
 
@@ -61,8 +61,6 @@ ProgramParts split_program(std::string_view pte) {
 void read_program(Program& program) {
   const std::string_view file = program.file.view();
   const FileKind kind = kind_of(file);
-  if (file.size() >= 8 && file.substr(4, 4) == "FT01")
-    fail("holds external weights (.ptd); give the .pte that goes with it, which knows their sizes");
   if (kind != FileKind::kProgram && kind != FileKind::kBundledProgram) refuse_kind(file, kAProgram);
   const std::string_view pte = kind == FileKind::kProgram ? file : program_in_bundle(file);
   const ProgramParts parts = split_program(pte);
@@ -84,7 +82,9 @@ void read_program(Program& program) {
 
 Program load_program(const std::string& name, const Bytes& file) {
   return within(name, [&] {
-    Program program{.name = name, .file = gunzip_if_gzipped(file)};
+    Program program;
+    program.name = name;
+    program.file = unwrap_binary(file);
     read_program(program);
     return program;
   });

@@ -104,7 +104,7 @@ TEST_CASE("a change to any one byte is read or refused", "[load]") {
 
 TEST_CASE("other files are named for what they are", "[load]") {
   CHECK_THROWS_WITH(program_in(content_of(program_file("external", "run.etdp"))), says("is an ETDump"));
-  CHECK_THROWS_WITH(program_in(std::string(4, ' ') + "FT01FH01"), says("external weights (.ptd)"));
+  CHECK_THROWS_WITH(program_in(std::string(4, '\0') + "FT01FH01"), says("external weights (.ptd)"));
   CHECK_THROWS_WITH(program_in(replaced(content_of(program_file("external")), "ET12", "ET13")),
                     says("format ET13"));
 }
