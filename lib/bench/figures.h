@@ -15,11 +15,12 @@ std::string cost_text(const Cost& cost);
 /// Prints at once, since the next row may take a while.
 void print_line(std::string_view line);
 
-/// A row of the work, its cost, the other command's, and their ratio.
+/// Times both commands, and prints a row of a table: the task, each command's cost, and the ratio of the
+/// times.
 void print_ratio(std::string_view work, const CommandLine& ours, std::string_view other_name,
                  const CommandLine& other, int rounds);
 
-/// How many times longer `large` takes.
+/// How many times as long `large` takes as `small`.
 std::string growth(const CommandLine& small, const CommandLine& large);
 
 }  // namespace etinspect::bench

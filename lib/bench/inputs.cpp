@@ -21,7 +21,8 @@ std::ofstream create(const fs::path& path) {
   return out;
 }
 
-/// Whole copies of a real dump, end to end, behind a new root that lists the runs of them all.
+/// Makes a large dump from a real one: `times` copies of it, after a new root table that lists all their
+/// runs.
 void write_repeated(std::string dump, std::uint32_t times, const fs::path& path) {
   dump.resize((dump.size() + 7) / 8 * 8);
   std::vector<std::uint32_t> runs;
@@ -58,7 +59,8 @@ void write_pool(const fs::path& from, int count, const fs::path& folder) {
   }
 }
 
-/// Stored, as ExecuTorch writes it, with `extra_mebibytes` more of weights.
+/// Copies an ETRecord without compression, as ExecuTorch writes it, and adds `extra_mebibytes` to its
+/// weights.
 void write_record(const fs::path& from, int extra_mebibytes, const fs::path& path) {
   std::ofstream out = create(path);
   ZipWriter zip(out);
@@ -103,7 +105,7 @@ void write_named_runs(int runs, const fs::path& path) {
   create(path) << make_dump(made);
 }
 
-/// A backend that numbers its events, so that no two runs have the same.
+/// A dump from a backend that numbers its events, so that no two runs have the same events.
 void write_unlike_runs(int runs, const fs::path& path) {
   std::vector<MadeRun> made;
   made.reserve(runs);

@@ -47,7 +47,8 @@ Request read_request(const CommandLine& words) {
 void run(const std::string& self, const Request& request) {
   const Setting& setting = request.setting;
   const auto wants = [&](const char* section) { return request.sections.contains(section); };
-  // In a process of their own, since a child's peak memory starts at its parent's.
+  // Inputs are generated in another process. A child inherits its parent's peak memory, which would
+  // spoil every measurement.
   const auto make = [&](const char* what) {
     side_by_side({{self, what, setting.testdata.string(), setting.inputs.string()}}, 1);
     ::sync();

@@ -9,8 +9,8 @@
 namespace etinspect::bench {
 namespace {
 
-/// Weights start alike and differ only at their ends, except for each eighth, which repeats the one before
-/// it. That is the most that finding duplicates can be made to read.
+/// The worst case for finding duplicate weights: all weights are equal but for their last bytes, and every
+/// eighth is a true duplicate of the one before it.
 void write_program(const std::filesystem::path& path, const testing::ProgramRecipe& recipe) {
   std::ofstream file(path, std::ios::binary);
   file << testing::make_program(recipe).tables;

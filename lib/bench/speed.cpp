@@ -60,8 +60,8 @@ void measure_speed(const Setting& setting) {
 }
 
 void measure_against_baseline(const Setting& setting) {
-  // A file that the linker wrote sits in the page cache in smaller pieces than a copy, and starts more
-  // slowly.
+  // Both programs are copied first. A file straight from the linker sits in the page cache in smaller pieces
+  // than a copy does, and so starts more slowly.
   const CommandLine ours = {setting.input("ours")};
   const CommandLine theirs = {setting.input("baseline")};
   std::filesystem::copy_file(setting.inspect, ours.front());

@@ -18,10 +18,10 @@ bool reads_values(const CommandLine& command);
 CommandLine applied(const Setting& setting, const CommandLine& command, const CommandLine& dumps,
                     const std::string& record);
 
-/// The same on the inputs `stem`.etdp and `stem`.etrecord.
+/// `command` on the generated inputs `stem`.etdp and `stem`.etrecord.
 CommandLine on_input(const Setting& setting, const CommandLine& command, const std::string& stem);
 
-/// The same on `count` dumps of a transformer.
+/// `command` on `count` dumps of a transformer.
 CommandLine on_pool(const Setting& setting, const CommandLine& command, int count);
 
 /// The dumps of one build under `Setting::noisy`, in the order recorded.

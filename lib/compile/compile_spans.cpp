@@ -11,14 +11,15 @@
 namespace etinspect {
 namespace {
 
-struct Track {
+/// One thread of one rank in one file.
+struct ThreadState {
   std::size_t id = 0;
   double last_time = std::numeric_limits<double>::lowest();
-  /// Innermost last.
+  /// The spans that have begun and not yet ended, by name, innermost last.
   std::map<std::string, std::vector<std::size_t>> open;
 };
 
-/// What all the traces hold beside their spans.
+/// What is collected from all the traces, other than their spans.
 struct Gathered {
   std::size_t tracks = 0;
   std::vector<CompileInstant> instants;
@@ -28,18 +29,18 @@ struct Gathered {
 void take_metadata(CompileSpan& span, const CompileEvent& event) {
   for (const auto& item : event.args.items()) span.args[item.key()] = item.value();
   const std::string id = text_in(member(event.args, "compile_id"), event.envelope_id.value_or("None"));
-  // The compile is often over by the time its outermost span ends.
+  // The end of an outermost span often has the id "None", which must not erase the id of its begin.
   if (id != "None") span.compile_id = id;
 }
 
-/// In file order, an end closes the innermost open span of its name.
+/// Pairs begin and end events into spans. An end closes the innermost open span that has its name.
 void pair_events(const CompileTrace& trace, Gathered& gathered, CompileProfile& profile) {
-  std::map<std::pair<std::int64_t, std::int64_t>, Track> tracks;
+  std::map<std::pair<std::int64_t, std::int64_t>, ThreadState> tracks;
   std::size_t stray_ends = 0;
   for (const CompileEvent& event : trace.events) {
-    const auto [entry, is_new] = tracks.try_emplace({event.rank, event.thread}, Track{gathered.tracks});
+    const auto [entry, is_new] = tracks.try_emplace({event.rank, event.thread}, ThreadState{gathered.tracks});
     gathered.tracks += is_new ? 1 : 0;
-    Track& track = entry->second;
+    ThreadState& track = entry->second;
     track.last_time = std::max(track.last_time, event.time);
     std::vector<std::size_t>& open = track.open[event.name];
     if (event.phase == CompileEvent::Phase::kInstant) {
@@ -95,7 +96,7 @@ void nest_spans(std::vector<CompileSpan>& spans) {
     CompileSpan& span = spans[i];
     std::vector<std::size_t>& open = open_by_track[span.track];
     std::erase_if(open, [&](std::size_t outer) {
-      // A span that never ended also holds what begins at the very last moment.
+      // A span that never ended runs to the last event, so it also contains a span that begins there.
       const bool holds_its_end = !spans[outer].finished && span.time == 0;
       return holds_its_end ? end_of(spans[outer]) < span.start : end_of(spans[outer]) <= span.start;
     });
@@ -103,7 +104,7 @@ void nest_spans(std::vector<CompileSpan>& spans) {
       fail("more spans are open at once than the limit of {}", limits::kNesting * 10);
     const auto parent = std::find_if(open.rbegin(), open.rend(), [&](std::size_t outer) {
       CompileSpan& candidate = spans[outer];
-      // One that never ended inside a span that did was left by an exception, no later than that end.
+      // An exception leaves a span without an end. It stopped no later than its parent, so it is cut to fit.
       if (!span.finished) return true;
       // Files that compile in parallel overlap, but none is part of another.
       return end_of(span) <= end_of(candidate) &&
@@ -117,7 +118,7 @@ void nest_spans(std::vector<CompileSpan>& spans) {
       span.depth = outer.depth + 1;
       if (span.depth > limits::kNesting)
         fail("spans nested deeper than the limit of {} levels", limits::kNesting);
-      // Children may overlap, so it is their union that is not the parent's own.
+      // Children may overlap, so the parent's self time loses only what no earlier child covered.
       outer.self = std::max(
           outer.self - std::max(end_of(span) - std::max(span.start, covered_until[*parent]), 0.0), 0.0);
       covered_until[*parent] = std::max(covered_until[*parent], end_of(span));

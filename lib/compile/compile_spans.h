@@ -18,23 +18,24 @@ struct CompileSpan {
   std::size_t track = 0;
   std::optional<std::size_t> parent;
   std::size_t depth = 0;
-  /// From the first event of all the traces.
+  /// Counted from the start of the first span of all the traces.
   double start = 0;
   /// A span that never ended runs to the last event of its track, so its time is only a lower bound.
   double time = 0;
   double self = 0;
   bool finished = false;
-  /// The begin's and the end's, and the end wins.
+  /// The arguments of its begin and end events. Where both have a key, the end's value is kept.
   Json args;
   /// Set on a span that compiles a frame again, if the trace says why.
   std::string recompile_reason;
 };
 
+/// All the spans of one name.
 struct CompilePhase {
   std::string name;
   std::size_t calls = 0;
   double self = 0;
-  /// A span inside another of its name does not count again.
+  /// With children. A span inside another of the same name is not counted twice.
   double total = 0;
 };
 
@@ -53,14 +54,15 @@ struct CompileProfile {
   double total = 0;
   /// How long any span was open, which is less where threads or ranks work in parallel.
   double elapsed = 0;
-  /// The spans that are each a whole compile, and those of them that compile a frame again, costliest first.
+  /// The positions of the spans that each enclose a whole compile.
   std::vector<std::size_t> compiles;
+  /// Those of them that compile a frame again, longest first.
   std::vector<std::size_t> recompiles;
-  /// How often each instant came.
+  /// The number of instant events of each name.
   std::map<std::string, std::size_t> instants;
-  /// Each cache's answers, by its name, such as fx_graph.
+  /// The hits and misses of each cache, by its name, such as fx_graph.
   std::map<std::string, CacheCounts> caches;
-  /// One answer for each graph: that of the last cache to be asked.
+  /// Each graph counted once, by its result in the last cache that it was looked up in.
   CacheCounts cache;
   Warnings warnings;
 };

@@ -17,10 +17,10 @@ struct CompileEvent {
   std::string name;
   /// Wall-clock microseconds.
   double time = 0;
-  /// A log has the rank beside the event, and tlparse's all-ranks file has it as the process id.
+  /// A log has the rank in the record's header line. tlparse's all-ranks file has it as the process id.
   std::int64_t rank = 0;
   std::int64_t thread = 0;
-  /// Older logs have it only beside the event.
+  /// The compile id in the record's header line, which is the only place where older logs have it.
   std::optional<std::string> envelope_id;
   Json args = Json::object();
 };

@@ -17,7 +17,7 @@ std::int64_t integer_in(const Json& value) {
   return value.is_number_integer() ? value.get<std::int64_t>() : 0;
 }
 
-/// "F/C", with "!A/" in front under compiled autograd.
+/// "2/1" for the second compile of frame 2. Under compiled autograd its id comes first, as in "!0/2/1".
 std::optional<std::string> compile_id_in(const Json& envelope) {
   std::vector<std::string> parts;
   if (const Json& id = member(envelope, "compiled_autograd_id"); id.is_number())
@@ -28,9 +28,9 @@ std::optional<std::string> compile_id_in(const Json& envelope) {
   return parts.empty() ? std::nullopt : std::optional(join(parts, "/"));
 }
 
-/// Returns false if `payload` is no event. Kinds that PyTorch does not write are passed over.
+/// Returns false if `payload` is not a valid event. Events other than begin, end and instant are skipped.
 bool add_event(const Json& payload, const Json& envelope, CompileTrace& trace) {
-  // Far beyond any date, and small enough to count in nanoseconds.
+  // In microseconds. It is beyond any real date, and still fits 64 bits in nanoseconds.
   constexpr double kLatest = 4e15;
   const std::string phase = text_in(member(payload, "ph"));
   if (!phase.empty() && phase != "B" && phase != "E" && phase != "i") return true;
@@ -83,7 +83,7 @@ std::size_t read_log(std::string_view text, CompileTrace& trace) {
   return damaged;
 }
 
-/// Takes the array's items one at a time, so that a cut-off file gives all but its last.
+/// Parses the array's items one at a time, so that a file that was cut off loses only its last item.
 std::size_t read_array(std::string_view text, CompileTrace& trace) {
   std::size_t damaged = 0;
   std::size_t depth = 0;
@@ -132,7 +132,8 @@ CompileTrace read_compile_trace(const std::string& name, const Bytes& file, bool
 
 std::vector<std::string> traces_in_folder(const std::string& folder) {
   const std::vector<std::string> paths = files_in(folder);
-  // tlparse's folder also has a copy of the log, so the first kind that is there is the only one read.
+  // tlparse's folder has the events twice, as JSON and in a copy of the log, so only one kind of file is
+  // read.
   for (const char* kind : {"dedicated_log_torch_", "chromium_events.json", ".log"}) {
     std::vector<std::string> found = filtered(
         paths, [&](const std::filesystem::path& path) { return contains(path.filename().string(), kind); });

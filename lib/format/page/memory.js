@@ -1,4 +1,4 @@
-// The page of a program's planned memory. Its data comes from lib/report/memory_plan_report.cpp.
+// The page of a program's planned memory. Its data comes from lib/report/program/memory_plan_report.cpp.
 
 const PLAN_FRAME = { left: 70, right: 1200 };
 

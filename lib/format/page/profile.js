@@ -1,4 +1,4 @@
-// The page of one recording. Its data comes from lib/report/page_data.cpp.
+// The page of one recording. Its data comes from lib/report/pictures/page_data.cpp.
 
 /** @param {object} row @param {object[][]} stacks @returns {HTMLElement[]} */
 function rowDetails(row, stacks) {

@@ -1,4 +1,4 @@
-// The page of a program's size. Its data comes from lib/report/size_report.cpp.
+// The page of a program's size. Its data comes from lib/report/program/size_report.cpp.
 
 /** @param {{key: string, bytes: number, share: number}[]} rows @returns {HTMLElement[]} */
 function bytesChart(rows) {

@@ -129,7 +129,7 @@ std::vector<Item> compile_items(const CompileHead& head, const std::vector<Value
   return mapped(values, [&](const Value& value) { return Item{head, &value}; });
 }
 
-/// Start order interleaves ranks and threads, which a tree must keep apart.
+/// Depth first, one thread after another. In start order, the spans of different threads would interleave.
 std::vector<SpanItem> in_tree_order(const CompileHead& head) {
   const std::vector<CompileSpan>& spans = head.profile->spans;
   std::vector<std::vector<std::size_t>> children(spans.size());
