@@ -8,6 +8,7 @@
 
 #include "base/outcome.h"
 #include "cli/files/outputs.h"
+#include "cli/option_needs.h"
 
 namespace etinspect {
 
@@ -24,7 +25,7 @@ struct Usage {
 };
 
 /// A command owns its options: `options` ties them to its members, and the parser fills those in.
-class Command {
+class Command : public ParsedOptions {
  public:
   Command() = default;
   Command(const Command&) = delete;
@@ -33,12 +34,9 @@ class Command {
 
   [[nodiscard]] virtual Usage usage() const = 0;
   virtual std::vector<OptionGroup> options() = 0;
-  /// Of each form of its JSON.
+  /// One JSON Schema for each form of the command's report.
   [[nodiscard]] virtual std::vector<ReportSchema> schemas() const = 0;
   virtual Outcome run(Inputs& inputs, Outputs& outputs) = 0;
-
-  InputOptions input;
-  OutputOptions output;
 };
 
 using CommandMaker = std::unique_ptr<Command>();
@@ -53,7 +51,7 @@ inline constexpr std::array kCommands = {events_command,  advise_command,  runs_
                                          graph_command,   diff_command,    check_command, tensors_command,
                                          compare_command, compile_command};
 
-/// For `--compare_results`, which asks `events` for that command's work.
+/// Does the work of `inspect compare` for `inspect events --compare_results`.
 Outcome compare_with_reference(const Profile& profile, const std::string& debug_buffer, Inputs& inputs,
                                Outputs& outputs);
 

@@ -3,14 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "base/text.h"
 
 namespace etinspect {
 namespace {
 
-constexpr std::size_t kIndent = 28;
+constexpr std::size_t kIndent = 26;
 
+std::size_t help_width(std::optional<std::size_t> terminal_width) {
+  return std::clamp<std::size_t>(terminal_width.value_or(80), 60, 80);
+}
+
+/// `start`, then `text` in a column that begins at `indent`.
 std::string wrapped(std::string start, std::string_view text, std::size_t indent, std::size_t width) {
   std::string result;
   if (start.size() + 2 > indent && !start.empty()) result = std::exchange(start, "") + "\n";
@@ -21,6 +28,43 @@ std::string wrapped(std::string start, std::string_view text, std::size_t indent
     line += fmt::format("{}{}", line.size() > indent ? " " : "", word);
   }
   return result + line + "\n";
+}
+
+/// A shell command, continued with backslashes where it is too long. An option stays beside its value.
+std::string command_lines(std::string_view command, std::size_t width) {
+  std::vector<std::string> pieces;
+  for (const std::string_view word : split(command, ' ')) {
+    const bool is_value = !pieces.empty() && pieces.back().starts_with('-') &&
+                          !contains(pieces.back(), " ") && !word.starts_with('-');
+    if (is_value) {
+      pieces.back().append(" ").append(word);
+    } else {
+      pieces.emplace_back(word);
+    }
+  }
+  constexpr std::string_view kContinued = " \\\n";
+  std::string result;
+  std::string line = " ";
+  for (const std::string& piece : pieces) {
+    const std::size_t reserved = &piece == &pieces.back() ? 0 : kContinued.size() - 1;
+    if (line.size() + 1 + piece.size() + reserved > width)
+      result.append(std::exchange(line, "     ")).append(kContinued);
+    line.append(" ").append(piece);
+  }
+  return result + line + "\n";
+}
+
+std::string example_text(const Example& example, std::size_t width) {
+  constexpr std::size_t kCommentIndent = 4;
+  const std::string purpose = wrapped("", example.purpose, kCommentIndent, width);
+  std::string text;
+  for (const std::string_view line : split(trim(purpose), '\n')) text += fmt::format("  # {}\n", trim(line));
+  for (const std::string_view command : split(example.line, '\n')) text += command_lines(command, width);
+  return text;
+}
+
+std::string option_text(const Option& option, std::size_t width) {
+  return wrapped("  " + usage_of(option), description_of(option), kIndent, width);
 }
 
 }  // namespace
@@ -41,37 +85,53 @@ std::string description_of(const Option& option) {
   return text;
 }
 
-std::string help_text(Command& command, bool is_top_level, std::optional<std::size_t> width) {
-  const std::size_t room = std::clamp<std::size_t>(width.value_or(100), 60, 110);
-  const Usage usage = command.usage();
-  std::string text;
-  if (is_top_level) {
-    text =
-        fmt::format("inspect {}.\n\nUsage: inspect [COMMAND] FILE... [OPTION]...\n\nCommands:\n", kTagline);
-    for (CommandMaker* make : kCommands) {
-      const Usage each = make()->usage();
-      text += wrapped(fmt::format("  {} {}", each.name, each.operands), each.summary, kIndent, room);
-    }
-    text +=
-        "\n" +
-        wrapped(
-            "",
-            "`inspect COMMAND --help` tells more. A dump may be gzipped, in base64 or inside a console log; "
-            "`-` is standard input. The rest of this page is about `events`, the default.",
-            0, room);
-  } else {
-    text =
-        fmt::format("Usage: inspect {} {} [OPTION]...\n\n{}.\n", usage.name, usage.operands, usage.summary);
+std::string overview_help(std::optional<std::size_t> terminal_width) {
+  constexpr auto kCommonUses = std::to_array<Example>(
+      {{"etinspect-record model.pte -o profile\ninspect profile\ninspect advise profile",
+        "Record a model on this machine, find its slow layers, and see what to try"},
+       {"etinspect-record old.pte new.pte -o runs\ninspect diff runs --fail-above 5%",
+        "Fail a CI job if a change made the model slower"},
+       {"etinspect-record float.pte --values -o float\netinspect-record int8.pte --values -o int8\n"
+        "inspect compare int8 --against float",
+        "Find the layer where quantization loses accuracy"}});
+  constexpr std::string_view kCommonOptions =
+      "--etrecord --pte --by --warmup --top --sort --filter --format --json --output";
+  const std::size_t width = help_width(terminal_width);
+  std::string text = fmt::format("inspect {}.\n", kTagline);
+  for (const Example& use : kCommonUses) text += "\n" + example_text(use, width);
+  text += "\nUsage: inspect [COMMAND] FILE... [OPTION]...\n\n" + wrapped("", kFilesHelp, 0, width);
+  text += "\nCommands:\n";
+  constexpr std::size_t kSummaryIndent = 12;
+  for (CommandMaker* make : kCommands) {
+    const Usage usage = make()->usage();
+    const std::string_view mark = make == kCommands.front() ? " (the default)" : "";
+    text += wrapped(fmt::format("  {}", usage.name), fmt::format("{}{}", usage.summary, mark), kSummaryIndent,
+                    width);
   }
-  text += "\nExamples:\n";
-  for (const Example& example : usage.examples)
-    text += fmt::format("  # {}\n  {}\n", example.purpose, example.line);
+  text += "\nCommon options:\n";
+  const std::unique_ptr<Command> events = kCommands.front()();
+  for (const OptionGroup& group : events->options()) {
+    for (const Option& option : group.options) {
+      if (lists(kCommonOptions, before(option.names, ","))) text += option_text(option, width);
+    }
+  }
+  text += option_text({"--completions", "SHELL", "Print the completion script for bash, zsh or fish"}, width);
+  text += option_text({"--version", "", "Print the version"}, width);
+  text += "\nExit status:\n" + wrapped("", kStatuses, 2, width);
+  return text + "\n" + wrapped("", "For examples and every option, see `inspect COMMAND --help`.", 0, width);
+}
+
+std::string command_help(Command& command, std::optional<std::size_t> terminal_width) {
+  const std::size_t width = help_width(terminal_width);
+  const Usage usage = command.usage();
+  std::string text = fmt::format("Usage: inspect {} {} [OPTION]...\n\n", usage.name, usage.operands) +
+                     wrapped("", fmt::format("{}.", usage.summary), 0, width) + "\nExamples:\n";
+  for (const Example& example : usage.examples) text += example_text(example, width);
   for (const OptionGroup& group : command.options()) {
     text += fmt::format("\n{}:\n", group.title);
-    for (const Option& option : group.options)
-      text += wrapped("  " + usage_of(option), description_of(option), kIndent, room);
+    for (const Option& option : group.options) text += option_text(option, width);
   }
-  return text + "\nExit status:\n" + wrapped("", kStatuses, 2, room);
+  return text + "\nExit status:\n" + wrapped("", kStatuses, 2, width);
 }
 
 }  // namespace etinspect

@@ -16,9 +16,15 @@ std::string_view environment(const char* name) {
 
 bool takes_escapes(os::Stream stream) { return os::is_terminal(stream) && environment("TERM") != "dumb"; }
 
+/// The default for --color. CI systems show colour in their logs, though the output is a pipe.
+bool wants_color() {
+  const auto is_set = [](const char* name) { return !environment(name).empty() && environment(name) != "0"; };
+  return environment("NO_COLOR").empty() &&
+         (takes_escapes(os::Stream::kOutput) || is_set("FORCE_COLOR") || is_set("CLICOLOR_FORCE"));
+}
+
 Terminal standard_output() {
-  Terminal terminal{.color = takes_escapes(os::Stream::kOutput) && environment("NO_COLOR").empty(),
-                    .is_screen = os::is_terminal(os::Stream::kOutput)};
+  Terminal terminal{.color = wants_color(), .is_screen = os::is_terminal(os::Stream::kOutput)};
   if (const auto columns = parse_number<std::uint16_t>(environment("COLUMNS")); columns > 0) {
     terminal.width = *columns;
   } else if (os::is_terminal(os::Stream::kOutput)) {

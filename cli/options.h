@@ -15,7 +15,27 @@
 
 namespace etinspect {
 
-/// One table drives the parser, the help, the man page and the shell completions.
+struct CommandFacts;
+struct GivenOption;
+
+/// What must be true of a run for an option to take effect. option_needs.h has the common ones.
+struct Need {
+  std::function<bool(const CommandFacts& facts, const GivenOption& option)> is_met;
+  /// Why the option has no effect otherwise.
+  std::string_view reason;
+  /// Whether that is an error. If not, it draws a note.
+  bool refuses = false;
+};
+
+/// An option as it stood on the command line.
+struct GivenOption {
+  std::string name;
+  std::string value;
+  bool names_file = false;
+  std::vector<const Need*> needs;
+};
+
+/// The parser, the help, the man page and the shell completions are all made from these.
 struct Option {
   /// Spellings with commas between them, the main one first: "--output,-o".
   std::string_view names;
@@ -26,6 +46,7 @@ struct Option {
   std::function<void(const std::string&)> apply;
   std::vector<std::string> choices;
   bool repeats = false;
+  std::vector<const Need*> needs;
 };
 
 struct OptionGroup {
@@ -59,9 +80,20 @@ inline Option repeatable(Option option) {
   return option;
 }
 
+/// `need` must outlast the command's run.
+inline Option needing(const Need& need, Option option) {
+  option.needs.push_back(&need);
+  return option;
+}
+
+inline OptionGroup needing(const Need& need, OptionGroup group) {
+  for (Option& option : group.options) option.needs.push_back(&need);
+  return group;
+}
+
 std::size_t parse_count(const std::string& text);
 
-// What several commands share. An empty path was not given.
+// The options that several commands share. An empty path means that the option was not given.
 
 /// The files of one profile, and which of its inferences count.
 struct Source {
@@ -73,22 +105,25 @@ struct Source {
 };
 
 struct InputOptions {
-  /// Its dumps are the operands, until `Inputs::resolve` has sorted them.
+  /// `source.dumps` holds all the operands, of any kind. `Inputs::resolve` sorts them by their content.
   Source source;
   std::string graph;
   std::string runner_log;
   LinkOptions link;
 };
 
+enum class ColorChoice { kAuto, kAlways, kNever };
+
 struct OutputOptions {
   Format format = Format::kTable;
+  ColorChoice color = ColorChoice::kAuto;
   std::string path;
   std::string junit;
   /// What CSV and TSV write for a null.
   std::string null_text;
   std::optional<Unit> unit;
   Selection selection;
-  /// Such as "--samples".
+  /// The given options that add fields, such as "--samples".
   std::vector<std::string> extra_fields;
   bool strict = false;
   std::vector<std::string> ignored_warnings;
@@ -99,8 +134,19 @@ struct OutputOptions {
   }
 };
 
-/// What a report has beyond tables and rows.
-struct Honours {
+/// What the parser fills in, beside a command's own members.
+struct ParsedOptions {
+  InputOptions input;
+  OutputOptions output;
+  std::vector<GivenOption> given;
+
+  [[nodiscard]] bool has(std::string_view name) const {
+    return std::ranges::count(given, name, &GivenOption::name) > 0;
+  }
+};
+
+/// The formats and options that a command offers beyond the table, Markdown, JSON, NDJSON, CSV and TSV.
+struct ExtraOutputs {
   std::vector<Format> pictures;
   bool samples = false;
   bool stacks = false;
@@ -123,7 +169,7 @@ inline void find_phases_by_default(PhaseOptions& phases, PhaseOptions::Mode mode
 OptionGroup record_options(InputOptions& input);
 OptionGroup run_options(InputOptions& input);
 OptionGroup clock_options(LinkOptions& link, OutputOptions& output);
-OptionGroup output_options(OutputOptions& output, const Honours& honours = {});
+OptionGroup output_options(OutputOptions& output, const ExtraOutputs& extras = {});
 Option unit_option(OutputOptions& output);
 Option junit_option(OutputOptions& output);
 Option debug_buffer_option(std::string& path);

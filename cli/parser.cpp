@@ -32,16 +32,28 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   return takes_several ? declared->expected(1, -1)->allow_extra_args() : declared->expected(1);
 }
 
-void refuse_conflicts(const CLI::App& app, const LinkOptions& link) {
-  const auto given = [&](const char* name) {
-    const CLI::Option* option = app.get_option_no_throw(name);
-    return option != nullptr && option->count() > 0;
-  };
-  if (given("--runs") && given("--warmup")) fail("--runs and --warmup both choose inferences; give one");
-  if (given("--json") && given("--format")) fail("--json and --format both choose a format; give one");
+void refuse_conflicts(const ParsedOptions& options) {
+  const LinkOptions& link = options.input.link;
+  if (options.has("--runs") && options.has("--warmup"))
+    fail("--runs and --warmup both choose inferences; give one");
+  if (options.has("--json") && options.has("--format"))
+    fail("--json and --format both choose a format; give one");
   if (link.hertz && link.tick_unit.value_or(Unit::kCycles) != Unit::kCycles) {
     fail("--frequency says that ticks are cycles, but --tick-unit says {}", name_of(*link.tick_unit));
   }
+}
+
+/// Without --format, `-o out.html` writes HTML. `offered` are the command's formats.
+void choose_format_by_name(Command& command, const std::vector<std::string>& offered) {
+  std::optional<Format> format = format_of_file_name(command.output.path);
+  if (!format || command.has("--format") || command.has("--json")) return;
+  const auto is_offered = [&](Format each) { return std::ranges::count(offered, name_of(each)) > 0; };
+  if (format == Format::kTrace && !is_offered(*format) && lower(command.output.path).ends_with(".json"))
+    format = Format::kJson;
+  if (!is_offered(*format))
+    fail("{}: its name asks for --format {}, which `inspect {}` does not have; it has {}",
+         command.output.path, name_of(*format), command.usage().name, join(offered, ", "));
+  command.output.format = *format;
 }
 
 }  // namespace
@@ -52,10 +64,12 @@ void parse_options(Command& command, std::vector<std::string> arguments) {
   app.allow_extras();
   std::vector<std::pair<const Option*, const CLI::Option*>> declared;
   std::vector<std::string> names;
+  std::vector<std::string> formats;
   const std::vector<OptionGroup> groups = command.options();
   for (const OptionGroup& group : groups) {
     for (const Option& option : group.options) {
-      // Declaring an option compares it with all the others, which is slow, so only those used are declared.
+      // CLI11 compares each new option with all the others, which slows start-up. So it is told only of those
+      // on the command line.
       const auto is_used = [&](std::string_view name) {
         return std::ranges::any_of(arguments,
                                    [&](const std::string& argument) { return argument.starts_with(name); });
@@ -63,9 +77,10 @@ void parse_options(Command& command, std::vector<std::string> arguments) {
       if (std::ranges::any_of(split(option.names, ','), is_used))
         declared.emplace_back(&option, declare(app, option));
       names.emplace_back(main_name(option));
+      if (main_name(option) == "--format") formats = option.choices;
     }
   }
-  // CLI11 would take the next word for the value, and `--output="$UNSET" *.etdp` must not name a dump.
+  // After an empty `--output=`, CLI11 would take the next word as the value, and that is often a dump.
   for (const std::string& word :
        std::span(arguments).first(std::ranges::find(arguments, "--") - arguments.begin())) {
     if (word.starts_with('-') && word.find('=') == word.size() - 1)
@@ -93,9 +108,14 @@ void parse_options(Command& command, std::vector<std::string> arguments) {
   for (const auto& [option, parsed] : declared) {
     if (parsed->count() > 1 && !option->repeats && !option->value.empty())
       fail("{} is given more than once", main_name(*option));
-    for (const std::string& text : parsed->results()) apply(*option, text);
+    for (const std::string& text : parsed->results()) {
+      apply(*option, text);
+      command.given.push_back({std::string(main_name(*option)), option->value.empty() ? "" : text,
+                               option->value == "FILE", option->needs});
+    }
   }
-  refuse_conflicts(app, command.input.link);
+  refuse_conflicts(command);
+  choose_format_by_name(command, formats);
 }
 
 }  // namespace etinspect

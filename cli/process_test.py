@@ -37,6 +37,27 @@ class ProcessTest(unittest.TestCase):
         self.assertNotIn("\x1b", on_terminal([DUMP], NO_COLOR="1"))
         self.assertNotIn(b"\x1b", subprocess.check_output([INSPECT, DUMP]))
 
+    def test_the_environment_can_force_colour(self):
+        def is_coloured(*arguments, **variables):
+            return b"\x1b" in subprocess.check_output([INSPECT, DUMP, *arguments], env=variables)
+
+        self.assertTrue(is_coloured(FORCE_COLOR="1"))
+        self.assertTrue(is_coloured(CLICOLOR_FORCE="1"))
+        self.assertTrue(is_coloured("--color", "always", NO_COLOR="1"))
+        self.assertFalse(is_coloured(FORCE_COLOR="0"))
+        self.assertFalse(is_coloured(FORCE_COLOR="1", NO_COLOR="1"))
+        self.assertFalse(is_coloured("--json", FORCE_COLOR="1"))
+
+    def test_bash_completes_commands_options_and_values(self):
+        def completed(*words):
+            script = """etinspect() { "$INSPECT" "$@"; }; . cli/package/completions/inspect.bash
+                COMP_WORDS=(inspect "$@"); COMP_CWORD=$#; _etinspect; echo "${COMPREPLY[*]}" """
+            return subprocess.check_output(["bash", "-c", script, "bash", *words], text=True).strip()
+
+        self.assertEqual(completed("adv"), "advise")
+        self.assertEqual(completed("diff", "--fail-a"), "--fail-above")
+        self.assertEqual(completed("--format", "mark"), "markdown")
+
     def test_slow_work_shows_progress_and_erases_it(self):
         def feed_once_progress_shows(process, terminal):
             shown = os.read(terminal, 4096)

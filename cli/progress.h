@@ -8,7 +8,8 @@
 
 namespace etinspect {
 
-/// One line on a terminal that says what is going on. It appears only once the work has taken a second.
+/// A line on the terminal that names the current stage, such as reading. It appears only once the work has
+/// taken a second.
 class Progress {
  public:
   /// Shows nothing if `terminal` is null.
@@ -17,7 +18,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { stop(); }
 
-  /// `stage` is a literal.
+  /// `stage` must be a string literal, since another thread reads it later.
   void begin(const char* stage);
   void advance_to(double fraction) { fraction_.store(fraction, std::memory_order_relaxed); }
   /// Erases the line. Call it before anything else is written to the terminal.

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/completions.h"
 #include "cli/help.h"
 #include "cli/parser.h"
 
@@ -24,7 +25,7 @@ std::unique_ptr<Command> take_command(std::vector<std::string>& arguments) {
       return command;
     }
     names.emplace_back(command->usage().name);
-    // Nothing else can be a command's name, and the default is the one to start fast.
+    // A path or an option is no command's name, so the other commands need not be built to find that out.
     if (arguments.front().find_first_of("./-") != std::string::npos) return kCommands.front()();
   }
   std::error_code ignored;
@@ -35,11 +36,28 @@ std::unique_ptr<Command> take_command(std::vector<std::string>& arguments) {
   return kCommands.front()();
 }
 
+ReportFields all_report_fields() {
+  ReportFields reports;
+  for (CommandMaker* make : kCommands) {
+    for (const ReportSchema& schema : make()->schemas()) {
+      std::vector<std::string>& names = reports.emplace_back();
+      const Json& fields = schema.content.at("properties").at("rows").at("items").at("properties");
+      for (const auto& field : fields.items()) names.push_back(field.key());
+    }
+  }
+  return reports;
+}
+
 Outcome dispatch(std::vector<std::string> arguments, const Streams& streams) {
-  if (arguments.empty()) fail("which dump? Try `inspect etdump.bin --etrecord rec.bin`, or `inspect --help`");
+  if (arguments.empty())
+    fail("name a recording's folder, an ETDump or a .pte; `inspect --help` shows how to record one");
   if (arguments.front() == "help") {
     arguments.erase(arguments.begin());
     arguments.emplace_back("--help");
+  }
+  if (before(arguments.front(), "=") == "--completions") {
+    streams.out << completion_script(after_last(arguments.back(), "="));
+    return Outcome::kPassed;
   }
   const std::size_t given = arguments.size();
   const std::unique_ptr<Command> command = take_command(arguments);
@@ -48,21 +66,22 @@ Outcome dispatch(std::vector<std::string> arguments, const Streams& streams) {
            std::ranges::find(arguments, "--");
   };
   if (has("--help") || has("-h")) {
-    streams.out << help_text(*command, arguments.size() == given, streams.terminal.width);
+    streams.out << (arguments.size() == given ? overview_help(streams.terminal.width)
+                                              : command_help(*command, streams.terminal.width));
   } else if (has("--version")) {
     streams.out << "inspect " << kVersion << '\n';
   } else {
     parse_options(*command, arguments);
     Progress progress(streams.shows_progress ? &streams.err : nullptr);
     Inputs inputs(command->input, streams.in, progress);
-    // A program alone is `inspect program`.
+    // `inspect model.pte` means `inspect program model.pte`.
     std::unique_ptr<Command> stand_in;
     if (arguments.size() == given && inputs.resolved().dumps.empty() && !inputs.resolved().program.empty()) {
       stand_in = program_command();
       parse_options(*stand_in, std::move(arguments));
     }
     Command& chosen = stand_in ? *stand_in : *command;
-    Outputs outputs(chosen.output, streams, inputs, progress);
+    Outputs outputs(chosen, streams, inputs, progress, all_report_fields);
     return chosen.run(inputs, outputs);
   }
   return Outcome::kPassed;

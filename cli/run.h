@@ -14,8 +14,8 @@ struct Streams {
   std::ostream& err;
   Terminal terminal;
   bool shows_progress = false;
-  /// If set, it ends the process once the report is out. Freeing a large graph piece by piece takes a tenth
-  /// of the time.
+  /// If set, it is called to end the process as soon as the report is written. That skips freeing a large
+  /// graph, which would take a tenth of the run time.
   void (*exit)(int status) = nullptr;
 };
 

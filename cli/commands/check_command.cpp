@@ -58,7 +58,8 @@ class CheckCommand final : public Command {
     if (!new_budget_path_.empty()) {
       const std::string text =
           budget_text(propose_budget(profile.get(), program.get(), headroom_.value_or(kDefaultHeadroom)));
-      outputs.write_file(new_budget_path_, [&](std::ostream& out) { out << text; });
+      outputs.write_file(new_budget_path_, budget_output(),
+                         [&](std::ostream& out) { out << signed_budget(text); });
       budget = read_budget(new_budget_path_, Bytes(text));
     }
     const BudgetCheck result = check_budget(profile.get(), program.get(), budget, output.unit);

@@ -25,11 +25,11 @@ class CompileCommand final : public Command {
 
   std::vector<OptionGroup> options() override {
     return {{"Phases",
-             {{"--by",
-               "KEY",
-               "Add the time up by this",
-               [this](const std::string&) { by_name_ = true; },
-               {"name"}},
+             {needing(need::kRows, Option{"--by",
+                                          "KEY",
+                                          "Sum the time by this key",
+                                          [this](const std::string&) { by_name_ = true; },
+                                          {"name"}}),
               unit_option(output)}},
             output_options(output, {{Format::kTrace, Format::kFolded}})};
   }

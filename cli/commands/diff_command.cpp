@@ -14,6 +14,13 @@
 namespace etinspect {
 namespace {
 
+const Need kNotOverridden = {[](const CommandFacts& facts, const GivenOption& option) {
+                               const bool chooses_runs = option.name == "--runs" || option.name == "--warmup";
+                               return !chooses_runs || !facts.options.has("--base-runs") ||
+                                      !facts.options.has("--new-runs");
+                             },
+                             "--base-runs and --new-runs override it"};
+
 class DiffCommand final : public Command {
  public:
   [[nodiscard]] Usage usage() const override {
@@ -22,7 +29,7 @@ class DiffCommand final : public Command {
             "Whether a change made the model slower, and in which layer",
             {{"inspect diff runs --fail-above 5%", "The same as `inspect diff runs/base runs/new`"},
              {"inspect diff --base main/*.etdp --new pr/*.etdp --etrecord rec.bin --fail-above 5%",
-              "A CI gate; take seven dumps a side"},
+              "A CI gate; take seven dumps of each build"},
              {"inspect diff a.etdp b.etdp --base-etrecord a.rec --new-etrecord b.rec --by module",
               "Two lowerings, layer by layer"},
              {"inspect diff old.pte new.pte --fail-above 2%",
@@ -30,17 +37,18 @@ class DiffCommand final : public Command {
   }
 
   std::vector<OptionGroup> options() override {
-    OptionGroup sides = {"Sides"};
+    OptionGroup sides = {"The two builds"};
     const auto add_side = [&](Source& side, std::string_view dumps, std::string_view record,
                               std::string_view program, std::string_view runs) {
       sides.options.push_back(
-          repeatable({dumps, "FILE...", "That side's dumps, each from a process of its own",
+          repeatable({dumps, "FILE...", "That build's dumps, each from a separate process",
                       [&side](const std::string& path) { side.dumps.push_back(path); }}));
       sides.options.push_back(
           text_option(record, "FILE", "Its ETRecord, in place of --etrecord", side.record));
       sides.options.push_back(text_option(program, "FILE", "Its program, in place of --pte", side.program));
-      sides.options.push_back(
-          parsed_option(runs, "SLICE", "Its inferences, in place of --runs", side.runs, parse_slice));
+      sides.options.push_back(needing(
+          need::kDumps,
+          parsed_option(runs, "SLICE", "Its inferences, in place of --runs", side.runs, parse_slice)));
     };
     add_side(base_, "--base", "--base-etrecord", "--base-pte", "--base-runs");
     add_side(new_, "--new", "--new-etrecord", "--new-pte", "--new-runs");
@@ -51,22 +59,30 @@ class DiffCommand final : public Command {
             asked_.threshold = parse_percentage(text);
             asked_.is_gate = true;
           }},
-         parsed_option("--allow", "TIME",
-                       "A change must also be more than this, such as 0.2ms. Alone, it makes a gate at 5%",
-                       asked_.allowance, parse_quantity),
-         choice_option<Metric>("--metric", "NAME",
-                               "Compare this statistic of each dump, to gate the slow runs. Default: median",
-                               asked_.metric, kMetricNames),
-         flag_option("--exact", "The runs are deterministic: skip the significance test", asked_.exact),
-         {"--counter", "NAME",
-          "Compare a console log's counter, such as ethosu_pmu_cycle_cntr, in place of the latency",
-          [this](const std::string& name) { asked_.counter = name; }},
+         needing(need::kDumpsOrRefusal,
+                 parsed_option(
+                     "--allow", "TIME",
+                     "A change must also be more than this, such as 0.2ms. Alone, it makes a gate at 5%",
+                     asked_.allowance, parse_quantity)),
+         needing(need::kDumpsOrRefusal,
+                 choice_option<Metric>(
+                     "--metric", "NAME",
+                     "Compare this statistic of each dump, to gate the slow runs. Default: median",
+                     asked_.metric, kMetricNames)),
+         needing(
+             need::kDumps,
+             flag_option("--exact", "The runs are deterministic: skip the significance test", asked_.exact)),
+         needing(
+             need::kDumpsOrRefusal,
+             Option{"--counter", "NAME",
+                    "Compare a console log's counter, such as ethosu_pmu_cycle_cntr, in place of the latency",
+                    [this](const std::string& name) { asked_.counter = name; }}),
          junit_option(output)}};
     return {sides,
             gate,
             record_options(input),
             rollups_.group(output),
-            run_options(input),
+            needing(kNotOverridden, run_options(input)),
             clock_options(input.link, output),
             output_options(output, {{Format::kHtml}, true})};
   }
@@ -97,12 +113,17 @@ class DiffCommand final : public Command {
         return std::filesystem::is_directory(path, missing);
       });
       const std::string folder_name = folder == side->dumps.end() ? "" : *folder;
+      const auto apply_shared_options = [&] {
+        if (side->record.empty()) side->record = input.source.record;
+        if (side->program.empty()) side->program = input.source.program;
+      };
+      // --etrecord and --pte override a folder's files, but not a file that is named among one build's dumps.
+      if (!folder_name.empty()) apply_shared_options();
       *side = inputs.resolve(*side);
       // Otherwise a recording that failed would pass as a comparison of its programs.
       if (side->dumps.empty() && !folder_name.empty() && (asked_.is_gate || asked_.allowance))
         fail("{}: holds no dump to gate; to compare programs, name the .pte files", folder_name);
-      if (side->record.empty()) side->record = input.source.record;
-      if (side->program.empty()) side->program = input.source.program;
+      apply_shared_options();
     }
     asked_.is_gate |= asked_.allowance.has_value();
     if (base_.dumps.empty() && new_.dumps.empty() && !base_.program.empty() && !new_.program.empty())
@@ -128,11 +149,6 @@ class DiffCommand final : public Command {
 
  private:
   Outcome compare_programs(Inputs& inputs, Outputs& outputs) const {
-    if (asked_.allowance || asked_.counter || asked_.metric != Metric::kMedian || rollups_.rollup())
-      fail("--allow, --counter, --metric and --by are about times, and two programs have none");
-    const RunSelection& chosen = input.link.selection;
-    if (!chosen.only.empty() || !chosen.methods.empty() || !chosen.phases.empty())
-      fail("--only, --method and --phase choose runs, and two programs are compared whole");
     if (output.format == Format::kHtml) fail("--format html draws times, and two programs have none");
     std::error_code missing;
     if (asked_.is_gate && std::filesystem::equivalent(base_.program, new_.program, missing))

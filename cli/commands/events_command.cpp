@@ -18,6 +18,21 @@
 namespace etinspect {
 namespace {
 
+const Need kComparesResults = {
+    [](const CommandFacts& facts, const GivenOption&) { return facts.options.has("--compare_results"); },
+    "only --compare_results reads it"};
+
+const Need kShowsTimes = {[](const CommandFacts& facts, const GivenOption&) {
+                            return !facts.options.has("--compare_results") || facts.options.has("--tsv_path");
+                          },
+                          "--compare_results shows values, not times"};
+
+const Need kShowsRollUp = {[](const CommandFacts& facts, const GivenOption& option) {
+                             const bool is_by_module = option.name != "--by" || option.value == "module";
+                             return is_by_module || need::kRows.is_met(facts, option);
+                           },
+                           "this format always groups by module"};
+
 class EventsCommand final : public Command {
  public:
   [[nodiscard]] Usage usage() const override {
@@ -38,13 +53,13 @@ class EventsCommand final : public Command {
         "For users of ExecuTorch's inspector_cli",
         {{"--etdump_path", "FILE", "A dump",
           [this](const std::string& path) { input.source.dumps.push_back(path); }},
-         debug_buffer_option(debug_buffer_),
+         needing(kComparesResults, debug_buffer_option(debug_buffer_)),
          text_option("--tsv_path", "FILE", "Also write that tool's TSV columns", tsv_path_),
          flag_option("--compare_results", "The same as `inspect compare`", compare_results_)}};
     return {record_options(input),
-            rollups_.group(output),
+            needing(kShowsRollUp, rollups_.group(output)),
             run_options(input),
-            clock_options(input.link, output),
+            needing(kShowsTimes, clock_options(input.link, output)),
             output_options(output,
                            {{Format::kTrace, Format::kFolded, Format::kPprof, Format::kHtml}, true, true}),
             python_flags};
@@ -58,11 +73,13 @@ class EventsCommand final : public Command {
     const std::optional<RollUp> rollup = rollups_.rollup();
     if (output.own_clock && !rollup)
       fail("--own-clock goes with --by; without it, the rows have every clock");
+    if (compare_results_ && rollup)
+      fail("--by, --depth and --fold sum times, and --compare_results shows values");
     inputs.mention(debug_buffer_);
     const Profile profile = inputs.read_profile();
     const Overview overview(profile, output.report());
     if (!tsv_path_.empty())
-      outputs.write_file(tsv_path_,
+      outputs.write_file(tsv_path_, inspector_tsv_output(),
                          [&](std::ostream& out) { write_delimited(out, inspector_rows(overview), '\t'); });
     if (compare_results_) return compare_with_reference(profile, debug_buffer_, inputs, outputs);
     Report report = !rollup                   ? events_report(overview)
@@ -72,7 +89,11 @@ class EventsCommand final : public Command {
     const RollUp modules = rollup.value_or(RollUp{});
     add_pictures(report, overview, modules);
     report.samples = [&] { return samples_of(overview, modules); };
-    if (!rollup) add_leading_finding(report, overview);
+    if (!rollup) {
+      add_leading_finding(report, overview);
+      // The table lists kernels and layers, and the JSON lists the events that they were measured by.
+      report.table_link = {{"method", "phase", "kind", "name", "instruction"}, {{"typical", "self_p50"}}};
+    }
     return outputs.emit(std::move(report));
   }
 

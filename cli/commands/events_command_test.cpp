@@ -89,15 +89,16 @@ TEST_CASE("bad usage is refused with a hint", "[cli]") {
   CHECK_THAT(refusal(linked("mlp") + Arguments{"--top"}), says("--top: needs a value"));
   CHECK_THAT(refusal({data("mlp/run.etdp"), "--etrecord", ""}), says("--etrecord"));
   CHECK_THAT(refusal(Arguments{"runs"} + linked("mlp") + Arguments{"--format", "html"}), says("not one of"));
-  CHECK_THAT(inspect({"--help"}).out, says("Examples:") && says("compile TRACE"));
+  CHECK_THAT(inspect({"compile", "--help"}).out, says("Examples:") && says("compile TRACE"));
 }
 
 TEST_CASE("an output file is written whole or not at all, and never over an input", "[cli]") {
   const std::string kept = scratch("earlier");
   refusal(linked("mlp") + Arguments{"--sort", "nothing", "-o", kept});
   CHECK(content_of(kept) == "earlier");
-  CHECK(inspect(linked("mlp") + Arguments{"--json", "-o", kept}).out.empty());
-  CHECK(Json::parse(content_of(kept))["schema"] == 1);
+  const std::string blank = scratch("");
+  CHECK(inspect(linked("mlp") + Arguments{"--json", "-o", blank}).out.empty());
+  CHECK(Json::parse(content_of(blank))["schema"] == 1);
   const std::string dump = scratch(content_of(data("mlp/run.etdp")));
   CHECK_THAT(refusal({dump, "-o", dump}), says("is an input"));
 #ifdef __linux__

@@ -1,11 +1,11 @@
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "cli/command.h"
 #include "load/container/file_role.h"
+#include "load/etdump/timings_loader.h"
 #include "report/program/memory_report.h"
 
 namespace etinspect {
@@ -27,9 +27,11 @@ class MemoryCommand final : public Command {
   std::vector<OptionGroup> options() override {
     const OptionGroup rows = {
         "Rows",
-        {choice_option<MemoryBy>("--by", "KEY", "Default: allocator with a dump, else tensor", by_,
-                                 kMemoryByNames)}};
-    return {rows, record_options(input), run_options(input), output_options(output, {{Format::kHtml}})};
+        {needing(need::kRows,
+                 choice_option<MemoryBy>("--by", "KEY", "Default: allocator with a dump, else tensor", by_,
+                                         kMemoryByNames))}};
+    return {rows, record_options(input), needing(changes_allocations_, run_options(input)),
+            output_options(output, {{Format::kHtml}})};
   }
 
   [[nodiscard]] std::vector<ReportSchema> schemas() const override { return memory_schemas(); }
@@ -49,8 +51,12 @@ class MemoryCommand final : public Command {
       const Profile profile = inputs.read_profile(source);
       use.allocators = analyze_memory(profile);
       use.warnings = profile.warnings;
+      timings_ = profile.timings;
     }
-    if (use.program.program) use.plans = plans_of(*use.program.program, source.dumps.empty());
+    // With a dump, --method and --only are about its runs. Without one, they choose among the methods.
+    if (const auto& program = use.program.program)
+      use.plans =
+          plans_of(source.dumps.empty() ? inputs.choose_methods(*program) : pointers_to(program->methods));
     return outputs.emit(memory_report(use, by_, output.report()));
   }
 
@@ -61,24 +67,31 @@ class MemoryCommand final : public Command {
     return within(input_name(path), [&] { return !read_byte_counts(file, counters) || hides_dump(file); });
   }
 
-  /// With a dump, --method says which one ran. Without, it chooses among them.
-  [[nodiscard]] std::vector<MemoryPlan> plans_of(const Program& program, bool may_choose) const {
-    std::set<std::string> chosen;
-    for (const LabelledSlice& method :
-         may_choose ? input.link.selection.methods : std::vector<LabelledSlice>()) {
-      if (program.find(method.label) == nullptr)
-        fail("--method: {} has no method '{}'", program.name, method.label);
-      chosen.insert(method.label);
-    }
+  static std::vector<MemoryPlan> plans_of(const std::vector<const ProgramMethod*>& methods) {
     std::vector<MemoryPlan> plans;
-    for (const ProgramMethod& method : program.methods) {
-      if (!method.plan.instructions.empty() && (chosen.empty() || chosen.contains(method.name)))
-        plans.push_back(memory_plan_of(method));
+    for (const ProgramMethod* method : methods) {
+      if (!method->plan.instructions.empty()) plans.push_back(memory_plan_of(*method));
     }
     return plans;
   }
 
+  /// Runs are chosen only to count their allocations, and most applications allocate only while loading.
+  [[nodiscard]] bool has_effect_on_runs(const GivenOption& option) const {
+    if (!timings_) return true;
+    const bool only_labels = option.name != "--runs" && option.name != "--warmup" && option.name != "--only";
+    if (only_labels && !has("--only") && !has("--warmup")) return false;
+    bool allocates = false;
+    const auto executes = [&](const Run& each) { return timings_->is_execute_call(each); };
+    revisit_runs(*timings_, pointers_to(timings_->runs, executes),
+                 [&](std::size_t /*index*/, const RunLog& log) { allocates |= !log.allocations.empty(); });
+    return allocates;
+  }
+
   std::optional<MemoryBy> by_;
+  std::shared_ptr<const Timings> timings_;
+  Need changes_allocations_ = {
+      [this](const CommandFacts&, const GivenOption& option) { return has_effect_on_runs(option); },
+      "it leaves out no inference that tracked an allocation"};
 };
 
 }  // namespace

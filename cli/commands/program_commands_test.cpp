@@ -107,7 +107,7 @@ TEST_CASE("a diff of programs says that it does not count a loop's iterations", 
 
 TEST_CASE("a diff of programs refuses options that it cannot honour", "[cli]") {
   const Arguments diff = {"diff", program_file("cnn_portable"), program_file("cnn_wide")};
-  CHECK_THAT(refusal(diff + Arguments{"--only", "decode"}), says("compared whole"));
+  CHECK_THAT(refusal(diff + Arguments{"--only", "decode"}), says("--only cannot be used"));
   CHECK_THAT(refusal(diff + Arguments{"--format", "html"}), says("two programs"));
 }
 

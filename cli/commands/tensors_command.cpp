@@ -42,7 +42,8 @@ class TensorsCommand final : public Command {
     const TensorSurvey survey = survey_tensors(runs);
     const std::string unmeasured = fail_on_nan_ ? why_unmeasured(profile, runs) : "";
     if (!save_path_.empty())
-      outputs.write_file(save_path_, [&](std::ostream& out) { write_npz(out, named_tensors(runs.back())); });
+      outputs.write_file(save_path_, npz_output(),
+                         [&](std::ostream& out) { write_npz(out, named_tensors(runs.back())); });
     Outcome outcome = unmeasured.empty() ? Outcome::kPassed : Outcome::kUndecided;
     if (fail_on_nan_ && (has_certain_nan(survey, runs) || !profile.health.failed_runs.empty()))
       outcome = Outcome::kFailed;

@@ -65,9 +65,11 @@ class TokensCommand final : public Command {
   Outcome report_on_logs(const std::vector<std::string>& logs, Inputs& inputs, Outputs& outputs) const {
     const RunSelection& selection = input.link.selection;
     if (!selection.only.empty() || !selection.methods.empty() || !selection.phases.empty() ||
-        !input.link.phases.prompt_chunks.empty() || input.link.tick_unit || input.link.hertz)
+        !input.link.phases.prompt_chunks.empty() || input.link.tick_unit || input.link.hertz ||
+        !input.link.backend_units.empty())
       fail("{}: holds no dump, so only --runs and --warmup can choose among its prompts",
            input_name(logs.front()));
+    inputs.note_runs_from_log();
     std::vector<Generation> chosen;
     for (const std::string& path : logs) {
       const std::vector<Generation> printed = read_generations(inputs.read(path));

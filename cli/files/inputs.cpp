@@ -61,10 +61,20 @@ LinkOptions options_for_cold(LinkOptions options) {
   return options;
 }
 
+void add_use(const Profile& profile, InputUse& use) {
+  use.has_dumps = true;
+  for (const Block& block : profile.blocks) {
+    if (block.method) use.labels.insert(*block.method);
+    if (block.phase) use.labels.insert(*block.phase);
+    use.has_token_phases |= block.phase == kPrefill || block.phase == kDecode;
+  }
+}
+
 }  // namespace
 
 Bytes Inputs::read(const std::string& path) {
   mention(path);
+  use_.paths.insert(path);
   return open(path);
 }
 
@@ -80,7 +90,7 @@ Bytes Inputs::open(const std::string& path) {
 
 Source Inputs::resolve(const Source& source) {
   if (source.is_resolved) return source;
-  // A folder's other files are no inputs, so that a report can be written into it again.
+  // `open` does not mark a file as an input, so a report that was written into the folder can be replaced.
   Source sorted = sort_operands(source, [this](const std::string& path) { return open(path); });
   sorted.is_resolved = true;
   for (const std::string& path : sorted.dumps) mention(path);
@@ -105,6 +115,7 @@ std::shared_ptr<const Program> Inputs::read_program(const std::string& path) {
 }
 
 std::shared_ptr<const EtRecord> Inputs::read_record(const std::string& path) {
+  use_.has_etrecord = true;
   std::shared_ptr<const EtRecord>& record = records_[path];
   if (!record)
     record = std::make_shared<const EtRecord>(load_record(input_name(path), read(path), options_.graph));
@@ -131,7 +142,7 @@ DescribedProgram Inputs::read_described_program() {
 
 DescribedProgram Inputs::read_program_alone(std::string_view command) {
   const Source& source = resolved();
-  // The reader says what such a file is, or what is wrong with it.
+  // An operand of another kind goes to the program's reader, whose error says what the file is.
   for (const std::string& path : options_.source.dumps) {
     const bool is_stray = std::ranges::count(source.dumps, path) > 0 &&
                           (source.program.empty() || role_of(read(path)) != FileRole::kDump);
@@ -196,7 +207,8 @@ Profile Inputs::read_profile(const Source& given) {
   std::shared_ptr<const EtRecord> record;
   std::shared_ptr<const Program> program;
   constexpr std::size_t kBytesWorthAThread = 500'000;
-  // A record takes as long as tens of megabytes of dumps, and more threads for those would only slow it.
+  // Reading an ETRecord takes as long as tens of megabytes of dumps, so until then the dumps need no more
+  // threads.
   const std::size_t dump_workers = worker_count(bytes, source.record.empty() ? 8 << 20 : 32 << 20);
 
   parallel_for(2,
@@ -222,7 +234,23 @@ Profile Inputs::read_profile(const Source& given) {
   }
   Profile profile = link(std::move(timings), std::move(record), link_options, std::move(program));
   profile.cold = read_cold(source, profile, link_options);
+  add_use(profile, use_);
   return profile;
+}
+
+std::vector<const ProgramMethod*> Inputs::choose_methods(const Program& program) {
+  const RunSelection& selection = options_.link.selection;
+  std::vector<std::string> names = selection.only;
+  for (const LabelledSlice& method : selection.methods) names.push_back(method.label);
+  for (const std::string& name : names) {
+    if (program.find(name) == nullptr)
+      fail("{}: has no method '{}'; it has {}", program.name, name,
+           join(mapped(program.methods, &ProgramMethod::name), ", "));
+  }
+  use_.chose_methods = true;
+  return pointers_to(program.methods, [&](const ProgramMethod& method) {
+    return names.empty() || std::ranges::count(names, method.name) > 0;
+  });
 }
 
 std::vector<RunValues> Inputs::read_values(const Profile& profile, const std::string& debug_buffer) {

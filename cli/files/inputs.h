@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/files/input_use.h"
 #include "cli/files/operands.h"
 #include "cli/progress.h"
 
@@ -15,7 +16,7 @@
 
 namespace etinspect {
 
-/// A command's way in.
+/// Reads everything that a command takes in, and remembers what was read.
 class Inputs {
  public:
   Inputs(const InputOptions& options, std::istream& in, Progress& progress)
@@ -23,26 +24,32 @@ class Inputs {
 
   /// `-` is standard input. Errors name the file. Each is opened once, so a pipe can be asked for twice.
   Bytes read(const std::string& path);
-  /// Sorts a side's operands by content and opens its folders, so that `dumps` holds only dumps. Resolving
-  /// twice changes nothing.
+  /// Tells the operands apart by their content and lists the folders among them, so that `dumps` holds only
+  /// dumps. Resolving twice changes nothing.
   Source resolve(const Source& source);
   const Source& resolved();
-  /// Each record and program is read once, however many sides use it.
+  /// Each ETRecord and program is parsed once, even if both builds of a diff use it.
   std::shared_ptr<const EtRecord> read_record(const std::string& path);
   std::shared_ptr<const Program> read_program(const std::string& path);
   /// What the recording.json beside the file at `path` says; null without one.
   std::shared_ptr<const Recording> read_recording_beside(const std::string& path);
-  /// The command's program with its record, if it was given one.
+  /// The command's program, with its ETRecord if one was given.
   DescribedProgram read_described_program();
-  /// The same for a command that reads no dump, though a folder that it is given may hold some.
+  /// Like `read_described_program`, for a command that reads no dump. Dumps in a folder are passed over.
   DescribedProgram read_program_alone(std::string_view command);
-  /// Resolves `given`. The dumps and the other files are read side by side.
+  /// Resolves `given`, reads the dumps in parallel with the ETRecord and the program, and links them.
   Profile read_profile(const Source& given);
   Profile read_profile() { return read_profile(resolved()); }
   /// `debug_buffer` may be empty.
   std::vector<RunValues> read_values(const Profile& profile, const std::string& debug_buffer);
 
-  /// Counts a file that was named but not needed among the inputs.
+  /// The methods that --method and --only name, or all of them, for a command that was given no dump.
+  std::vector<const ProgramMethod*> choose_methods(const Program& program);
+
+  /// For a command that takes its runs from a runner's log, so that --runs and --warmup act without a dump.
+  void note_runs_from_log() { use_.has_dumps = use_.has_token_phases = true; }
+  [[nodiscard]] const InputUse& use() const { return use_; }
+  /// Marks a file as an input that no output may overwrite, even if it is never read.
   void mention(const std::string& path) { paths_.push_back(path == "-" ? "/dev/stdin" : path); }
   [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
 
@@ -57,6 +64,7 @@ class Inputs {
   std::istream& in_;
   Progress& progress_;
   std::vector<std::string> paths_;
+  InputUse use_;
   std::optional<Source> resolved_;
   std::map<std::string, Bytes> files_;
   std::map<std::string, std::shared_ptr<const EtRecord>> records_;

@@ -66,9 +66,9 @@ TEST_CASE("a folder's strays are left out, but not a dump that went wrong", "[cl
 }
 
 TEST_CASE("a report can be written into its folder again, but not over an input", "[cli]") {
-  const std::string folder =
-      folder_of({{"run", cnn_file("run.etdp")}, {"model", cnn_file("model.pte")}, {"report", "old"}});
-  CHECK(inspect({folder, "-o", folder + "/report"}).status == 0);
+  const std::string folder = folder_of({{"run", cnn_file("run.etdp")}, {"model", cnn_file("model.pte")}});
+  for (const char* top : {"1", "2"})
+    CHECK(inspect({folder, "--top", top, "-o", folder + "/report"}).status == 0);
   CHECK_THAT(refusal({"size", folder, "-o", folder + "/run"}), says("is an input"));
 }
 

@@ -16,6 +16,20 @@ namespace fs = std::filesystem;
   fail("{}: cannot be written: {}", path, lower(std::generic_category().message(cause == 0 ? EIO : cause)));
 }
 
+/// Renaming onto a symbolic link would replace the link, even one whose file does not exist yet.
+fs::path behind_links(const std::string& path) {
+  constexpr int kMostLinks = 40;
+  std::error_code problem;
+  fs::path target = fs::absolute(path);
+  for (int links = 0; fs::is_symlink(target, problem); ++links) {
+    if (links == kMostLinks) fail_to_write(path, ELOOP);
+    target = target.parent_path() / fs::read_symlink(target);
+  }
+  target = fs::weakly_canonical(target, problem);
+  if (problem) fail_to_write(path, problem.default_error_condition().value());
+  return target;
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_) {
@@ -23,11 +37,9 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_
   const fs::file_status status = fs::status(target_, missing);
   const bool names_stream = os::names_stream(path_);
   if (!names_stream && (!fs::exists(status) || fs::is_regular_file(status))) {
-    if (fs::exists(status)) {
-      if (!std::ofstream(target_, std::ios::app)) fail_to_write(path_, errno);
-      // Renaming onto a symbolic link would replace the link.
-      target_ = fs::canonical(target_);
-    }
+    // Renaming would replace a read-only file too.
+    if (fs::exists(status) && !std::ofstream(target_, std::ios::app)) fail_to_write(path_, errno);
+    target_ = behind_links(path_);
     temporary_ = fmt::format("{}.{}.part", target_.string(), std::random_device()());
   }
   stream_.open(temporary_.empty() ? path_ : temporary_,
@@ -46,14 +58,6 @@ OutputFile::~OutputFile() {
 void OutputFile::close() {
   if (stream_.is_open()) stream_.close();
   if (!stream_) fail_to_write(path_, errno);
-}
-
-std::optional<std::string> OutputFile::start() const {
-  if (temporary_.empty()) return std::nullopt;
-  std::string bytes(16, '\0');
-  std::ifstream written(temporary_, std::ios::binary);
-  written.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-  return bytes.substr(0, written.gcount());
 }
 
 void OutputFile::commit() {

@@ -2,12 +2,14 @@
 
 #include <filesystem>
 #include <fstream>
-#include <optional>
 #include <string>
+
+#include "base/bytes.h"
 
 namespace etinspect {
 
-/// Written beside its target and renamed over it on `commit`, so that a failure leaves the target as it was.
+/// Writes to a temporary file beside the target, and renames it over the target on `commit`. So a failure
+/// leaves the target as it was.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -18,14 +20,18 @@ class OutputFile {
   std::ostream& stream() { return stream_; }
   /// Fails if any write did.
   void close();
-  /// After `close`, the first bytes that were written; nothing for a device or a pipe.
-  [[nodiscard]] std::optional<std::string> start() const;
   void commit();
+
+  /// True for a device or a pipe, which is written in place.
+  [[nodiscard]] bool is_stream() const { return temporary_.empty(); }
+  /// The absolute path of the file, with symbolic links followed.
+  [[nodiscard]] const std::filesystem::path& target() const { return target_; }
+  /// What was written. Call it between `close` and `commit`, and not for a stream.
+  [[nodiscard]] Bytes content() const { return Bytes::of_file(temporary_); }
 
  private:
   std::string path_;
   std::filesystem::path target_;
-  /// Empty for a device or a pipe, which is written in place.
   std::string temporary_;
   std::ofstream stream_;
 };

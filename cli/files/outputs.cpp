@@ -4,35 +4,29 @@
 #include <filesystem>
 #include <sstream>
 
-#include "base/os.h"
-#include "cli/files/overwrite_guard.h"
+#include "base/bytes.h"
+#include "cli/option_needs.h"
 #include "format/junit.h"
+#include "format/signature.h"
 
 namespace etinspect {
 namespace {
-
-/// The format that a file's name suggests.
-std::optional<Format> format_of_name(const std::string& path) {
-  const std::string name = lower(path);
-  constexpr auto kOtherEndings =
-      std::to_array<std::pair<std::string_view, Format>>({{".htm", Format::kHtml},
-                                                          {".pb.gz", Format::kPprof},
-                                                          {".md", Format::kMarkdown},
-                                                          {".jsonl", Format::kNdjson},
-                                                          {"trace.json", Format::kTrace}});
-  for (const auto& [ending, format] : kOtherEndings) {
-    if (name.ends_with(ending)) return format;
-  }
-  const auto* found = std::ranges::find(kFormatNames, after_last(name, "."));
-  if (!contains(name, ".") || found == kFormatNames.end() || *found == name_of(Format::kTable))
-    return std::nullopt;
-  return static_cast<Format>(found - kFormatNames.begin());
-}
 
 bool shows_only_rows(const OutputOptions& options) {
   const Format format = options.format;
   return format == Format::kCsv || format == Format::kTsv || format == Format::kNdjson ||
          ((format == Format::kTable || format == Format::kMarkdown) && !options.selection.columns.empty());
+}
+
+/// JSON, the page and the tables hold a report's notes. A trace needs none, since it shows each run as it
+/// was.
+bool needs_notes_on_stderr(const OutputOptions& options) {
+  return shows_only_rows(options) || options.format == Format::kFolded || options.format == Format::kPprof;
+}
+
+void print_diagnostics(std::ostream& err, std::string_view severity, const Warnings& diagnostics) {
+  for (const Warning& each : diagnostics.all())
+    err << "inspect: " << severity << ": " << printable(each.message) << " [" << each.code << "]\n";
 }
 
 }  // namespace
@@ -46,25 +40,28 @@ void Outputs::check_not_an_input(const std::string& path) const {
     fail("{}: is an input, and will not be overwritten", path);
 }
 
-void Outputs::write_file(const std::string& path, const std::function<void(std::ostream&)>& write) {
+void Outputs::write_file(const std::string& path, const OutputKind& kind,
+                         const std::function<void(std::ostream&)>& write) {
+  if (path == "-") fail("{} needs the name of a file, since the report goes to standard output", kind.name);
   check_not_an_input(path);
-  const std::string normal = std::filesystem::absolute(path).lexically_normal().string();
-  if (std::ranges::count(outputs_, normal) > 0 && !normal.starts_with("/dev/") && !os::names_stream(path))
-    fail("{}: is named for two outputs", path);
-  outputs_.push_back(normal);
   OutputFile& file = files_.emplace_back(path);
+  const auto has_same_target = [&](const OutputFile& other) { return other.target() == file.target(); };
+  if (!file.is_stream() && std::ranges::count_if(files_, has_same_target) > 1)
+    fail("{}: is named for two outputs", path);
+  written_.insert(path);
   try {
     write(file.stream());
   } catch (const Error&) {
-    // A failed write is the likelier cause, and this names the file.
+    // If the cause is a failed write, `close` throws a better message, with the file's name.
     file.close();
     throw;
   }
   file.close();
-  if (const std::optional<std::string> start = file.start()) refuse_to_replace_recording(path, *start);
+  if (std::error_code missing; !file.is_stream() && std::filesystem::exists(file.target(), missing))
+    within(path, [&] { check_may_replace(Bytes::of_file(path).view(), file.content().view(), kind); });
 }
 
-void Outputs::settle_warnings(Report& report) const {
+void Outputs::apply_strict_and_ignore(Report& report) const {
   Warnings kept;
   for (const Warning& warning : report.warnings.all()) {
     if (std::ranges::count(options_.ignored_warnings, warning.code) > 0) continue;
@@ -74,37 +71,69 @@ void Outputs::settle_warnings(Report& report) const {
   report.warnings = std::move(kept);
 }
 
+Warnings Outputs::notes_on_options(const Report& report) const {
+  std::set<std::string> written = written_;
+  written.insert({options_.path, options_.junit});
+  Warnings notes;
+  // One message for all, since only the first few messages of a code are kept.
+  if (const auto unused = check_option_needs({parsed_, inputs_.use(), written, report}); !unused.empty())
+    notes.add("unused-option", join(unused, ". "));
+  return notes;
+}
+
+void Outputs::write_report_file(const Report& report, const View& view) {
+  const Terminal plain = {.color = options_.color == ColorChoice::kAlways};
+  write_file(options_.path, report_output(options_.format, report_fields_), [&](std::ostream& out) {
+    if (options_.format != Format::kTable || files_.back().is_stream())
+      return write_report(out, report, options_.format, options_.selection, view, plain);
+    // Nothing else tells a text table from somebody's notes.
+    std::ostringstream table;
+    write_report(table, report, options_.format, options_.selection, view, plain);
+    out << kTableSignature.signed_text(std::move(table).str());
+  });
+}
+
 Outcome Outputs::emit(Report report, Outcome outcome) {
-  settle_warnings(report);
+  apply_strict_and_ignore(report);
   progress_.begin("writing");
-  const bool to_file = !options_.path.empty() && options_.path != "-";
+  // Checking --samples and --stacks looks at the rows, which should not be built twice.
+  if (!options_.extra_fields.empty()) report.rows = [rows = report.rows()] { return rows; };
+  Warnings printed_notes = notes_on_options(report);
+  report.notes = [own = std::move(report.notes), on_options = printed_notes] {
+    Warnings all = own ? own() : Warnings();
+    all.add_all(on_options);
+    return all;
+  };
+  if (needs_notes_on_stderr(options_)) printed_notes = report.notes();
+
   View view{{options_.unit}, options_.extra_fields, options_.null_text};
   view.options.insert(view.options.end(), report.options.begin(), report.options.end());
-  const auto write = [&](std::ostream& out) {
-    write_report(out, report, options_.format, options_.selection, view,
-                 to_file ? Terminal{} : streams_.terminal);
+  Terminal terminal = streams_.terminal;
+  if (options_.color != ColorChoice::kAuto) terminal.color = options_.color == ColorChoice::kAlways;
+  const auto print_report = [&](std::ostream& out) {
+    write_report(out, report, options_.format, options_.selection, view, terminal);
   };
+  const bool to_file = !options_.path.empty() && options_.path != "-";
   if (!options_.junit.empty())
-    write_file(options_.junit, [&](std::ostream& out) { write_junit(out, report); });
-  if (to_file) write_file(options_.path, write);
-  // All but a trace is made whole first, so that a failure prints its one line and nothing else.
-  const bool streams = !to_file && options_.format == Format::kTrace && report.timeline;
+    write_file(options_.junit, junit_output(), [&](std::ostream& out) { write_junit(out, report); });
+  if (to_file) write_report_file(report, view);
+  // A report is built in memory first, so that a failure prints nothing but its message. A trace is too
+  // large.
+  const bool is_streamed = !to_file && options_.format == Format::kTrace && report.timeline;
   std::ostringstream whole;
-  if (!to_file && !streams) write(whole);
-  if (!streams || streams_.terminal.width || !report.warnings.all().empty()) progress_.stop();
-  // Files and warnings go first, since a reader such as `head` can end the program early.
+  if (!to_file && !is_streamed) print_report(whole);
+  if (!is_streamed || terminal.width || !report.warnings.all().empty() || !printed_notes.all().empty())
+    progress_.stop();
+
+  // Files and warnings go before the report, since a reader such as `head` can end the program early.
   for (OutputFile& file : files_) file.commit();
   files_.clear();
-  if (const std::optional<Format> meant = format_of_name(options_.path);
-      meant && options_.format == Format::kTable)
-    streams_.err << "inspect: " << printable(options_.path) << " holds the text table; did you mean --format "
-                 << name_of(*meant) << "?\n";
   if (shows_only_rows(options_) && !options_.own_clock && report.omits_own_clock && report.omits_own_clock())
     streams_.err << "inspect: these rows are on the runtime's clock; --own-clock gives the GPU's or the "
                     "NPU's layers\n";
-  for (const Warning& warning : report.warnings.all())
-    streams_.err << "inspect: warning: " << printable(warning.message) << " [" << warning.code << "]\n";
-  if (streams) write(streams_.out);
+  print_diagnostics(streams_.err, "warning", report.warnings);
+  print_diagnostics(streams_.err, "note", printed_notes);
+  if (is_streamed) print_report(streams_.out);
   streams_.out << std::move(whole).str();
   progress_.stop();
   if (streams_.exit != nullptr && streams_.out.flush()) streams_.exit(static_cast<int>(outcome));

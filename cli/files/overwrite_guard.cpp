@@ -1,74 +1,52 @@
 #include "cli/files/overwrite_guard.h"
 
-#include <algorithm>
-#include <filesystem>
+#include <utility>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "load/container/encodings.h"
-#include "load/container/file_kind.h"
-#include "load/container/file_role.h"
+#include "format/signature.h"
 
 namespace etinspect {
-namespace {
 
-bool is_plain_text(const Bytes& file) {
-  constexpr std::size_t kLookedAt = 4096;
-  const Bytes start = decode_text(file.slice(0, kLookedAt));
-  // The last character may be cut in two.
-  const std::string_view text = start.view();
-  return is_text(text) &&
-         valid_utf8(text).starts_with(text.substr(
-             0, file.size() > kLookedAt ? text.size() - std::min<std::size_t>(text.size(), 3) : text.size()));
+OutputKind report_output(Format format, std::function<ReportFields()> fields) {
+  return {fmt::format("a report in the format '{}'", name_of(format)),
+          [format, all = std::move(fields)](std::string_view file, std::string_view fresh) {
+            return is_our_report(file, format, fresh, all);
+          }};
 }
 
-/// A debug buffer in base64 has no header. No report starts with so long a word.
-bool starts_with_base64(const Bytes& file) {
-  constexpr std::size_t kLeastDigits = 60;
-  const Bytes start = decode_text(file.slice(0, 512));
-  for (const std::string_view line : split_lines(start.view())) {
-    if (!line.starts_with("-----"))
-      return line.size() >= kLeastDigits &&
-             std::ranges::all_of(line.substr(0, kLeastDigits), is_base64_digit);
-  }
-  return false;
+OutputKind junit_output() {
+  return {"a JUnit report", [](std::string_view file, std::string_view) { return is_our_junit(file); }};
 }
 
-/// Empty for a file that may be replaced.
-std::string_view precious_kind(const Bytes& file, std::string_view start) {
-  switch (kind_of(file.view())) {
-    case FileKind::kEmpty:
-    case FileKind::kJson: return {};
-    case FileKind::kRecord: return "an ETRecord";
-    case FileKind::kProgram:
-    case FileKind::kBundledProgram: return "an ExecuTorch program";
-    case FileKind::kCompileTrace: return "a compile trace";
-    case FileKind::kDump: return "an ETDump";
-    case FileKind::kNpz: return is_zip(start) ? "" : "NumPy arrays";
-    default: break;
-  }
-  if (hides_dump(file)) return "an ETDump";
-  if (starts_with_base64(file)) return "base64, as a debug buffer may";
-  // A profile names the types of its samples, as no debug buffer or record does.
-  if (is_gzip(file.view()) && is_gzip(start))
-    return contains(gunzip(file.view()), "calls") && kind_of(gunzip(file.view())) == FileKind::kOther
-               ? ""
-               : "compressed data";
-  return is_plain_text(file) ? "" : "binary data, as a debug buffer does";
+OutputKind npz_output() {
+  return {"an .npz", [](std::string_view file, std::string_view) { return is_our_npz(file); }};
 }
 
-}  // namespace
+OutputKind inspector_tsv_output() {
+  return {"a --tsv_path table", [](std::string_view file, std::string_view) {
+            return file.starts_with("\tevent_block_name\tevent_name\tp10 (");
+          }};
+}
 
-void refuse_to_replace_recording(const std::string& path, std::string_view start) {
-  std::error_code missing;
-  if (!std::filesystem::is_regular_file(path, missing)) return;
-  within(path, [&] {
-    if (const std::string_view kind = precious_kind(Bytes::of_file(path), start); !kind.empty())
-      fail(
-          "holds {}, and will not be overwritten; is the name of the output missing? Remove the file to "
-          "replace it",
-          kind);
-  });
+OutputKind budget_output() {
+  return {"a budget",
+          [](std::string_view file, std::string_view) { return kJsonSignature.is_valid_in(file); }};
+}
+
+std::string signed_budget(std::string_view text) {
+  return kJsonSignature.signed_text(std::string(text.substr(0, text.rfind('}'))));
+}
+
+void check_may_replace(std::string_view file, std::string_view fresh, const OutputKind& kind) {
+  const std::size_t last = file.find_last_not_of(" \t\r\n");
+  if (last == std::string_view::npos || fresh.starts_with(file.substr(0, last + 1)) ||
+      kind.is_ours(file, fresh))
+    return;
+  fail(
+      "will not be overwritten, since it is not {} as inspect wrote it. Is the name of the output missing? "
+      "To "
+      "replace the file, remove it first",
+      kind.name);
 }
 
 }  // namespace etinspect

@@ -11,12 +11,22 @@ add_custom_command(
   DEPENDS inspect)
 add_custom_target(stripped_program ALL DEPENDS ${stripped})
 
+# install_completions(SHARE_FOLDER [INSTALL ARGUMENT...])
+function(install_completions share)
+  foreach(name IN LISTS names)
+    install(FILES completions/inspect.bash DESTINATION ${share}/bash-completion/completions RENAME ${name} ${ARGN})
+    install(FILES completions/inspect.fish DESTINATION ${share}/fish/vendor_completions.d RENAME ${name}.fish ${ARGN})
+  endforeach()
+  install(FILES completions/inspect.zsh DESTINATION ${share}/zsh/site-functions RENAME _etinspect ${ARGN})
+endfunction()
+
 # pip copies a wheel's scripts to the PATH as they are, so no Python starts in front of the program.
 if(SKBUILD)
   foreach(name IN LISTS names)
     install(PROGRAMS ${stripped} DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME ${name}${CMAKE_EXECUTABLE_SUFFIX}
             COMPONENT wheel EXCLUDE_FROM_ALL)
   endforeach()
+  install_completions(${SKBUILD_DATA_DIR}/share COMPONENT wheel EXCLUDE_FROM_ALL)
 endif()
 
 include(GNUInstallDirs)
@@ -25,12 +35,10 @@ set(data ${CMAKE_INSTALL_DATADIR})
 foreach(name IN LISTS names)
   install(PROGRAMS ${stripped} DESTINATION ${CMAKE_INSTALL_BINDIR} RENAME ${name}${CMAKE_EXECUTABLE_SUFFIX})
   install(FILES ${manual}/inspect.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME ${name}.1)
-  install(FILES ${manual}/inspect.bash DESTINATION ${data}/bash-completion/completions RENAME ${name})
-  install(FILES ${manual}/inspect.fish DESTINATION ${data}/fish/vendor_completions.d RENAME ${name}.fish)
 endforeach()
-# Debian's zsh looks in the second folder for packages' completions, and every zsh in the first otherwise.
-install(FILES ${manual}/inspect.zsh DESTINATION ${data}/zsh/site-functions RENAME _etinspect)
-install(FILES ${manual}/inspect.zsh DESTINATION ${data}/zsh/vendor-completions RENAME _etinspect)
+install_completions(${data})
+# Debian's zsh looks here for the completions of packages.
+install(FILES completions/inspect.zsh DESTINATION ${data}/zsh/vendor-completions RENAME _etinspect)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/schemas DESTINATION ${data}/etinspect FILES_MATCHING PATTERN *.json PATTERN *.fbs)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN *_test.py EXCLUDE)

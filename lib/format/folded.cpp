@@ -14,7 +14,7 @@ void write_folded(std::ostream& out, const std::vector<Stack>& stacks) {
   std::map<std::string, double> weights;
   for (const Stack& stack : stacks) {
     std::vector<std::string> frames;
-    // The format has no escape for its separator.
+    // A semicolon separates frames, and the format has no way to escape one.
     for (const std::string& frame : stack.frames)
       std::ranges::replace(frames.emplace_back(printable(frame)), ';', ':');
     weights[join(frames, ";")] += stack.weight;

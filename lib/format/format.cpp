@@ -1,6 +1,10 @@
 #include "format/format.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "base/error.h"
+#include "base/text.h"
 #include "format/folded.h"
 #include "format/html.h"
 #include "format/machine.h"
@@ -10,10 +14,27 @@
 
 namespace etinspect {
 
+std::optional<Format> format_of_file_name(std::string_view path) {
+  const std::string name = lower(path);
+  constexpr auto kOtherEndings =
+      std::to_array<std::pair<std::string_view, Format>>({{".htm", Format::kHtml},
+                                                          {".pb.gz", Format::kPprof},
+                                                          {".md", Format::kMarkdown},
+                                                          {".jsonl", Format::kNdjson},
+                                                          {"trace.json", Format::kTrace}});
+  for (const auto& [ending, format] : kOtherEndings) {
+    if (name.ends_with(ending)) return format;
+  }
+  const auto* found = std::ranges::find(kFormatNames, after_last(name, "."));
+  if (!contains(name, ".") || found == kFormatNames.end()) return std::nullopt;
+  return static_cast<Format>(found - kFormatNames.begin());
+}
+
 void write_report(std::ostream& out, const Report& report, Format format, const Selection& selection,
                   const View& view, const Terminal& terminal) {
-  const auto sections = [&] { return select_sections(report.sections, report.rows, selection, view); };
-  const auto rows = [&] { return select_rows(report.rows(), selection, view); };
+  const Tables tables = {report.sections, report.table_link};
+  const auto sections = [&] { return select_sections(tables, report.rows, selection, view); };
+  const auto rows = [&] { return select_rows(report.rows(), selection, view, tables); };
   const auto require_picture = [&](bool is_available) {
     if (!is_available) fail("--format {} is not available for `inspect {}`", name_of(format), report.command);
     if (selection.chooses_anything())
@@ -23,7 +44,7 @@ void write_report(std::ostream& out, const Report& report, Format format, const 
   switch (format) {
     case Format::kTable: return write_for_terminal(out, sections(), view, terminal);
     case Format::kMarkdown: return write_markdown(out, sections(), view, report.warnings);
-    case Format::kJson: return write_json(out, report, selection, view);
+    case Format::kJson: return write_json(out, report, rows(), selection.columns);
     case Format::kNdjson: return write_ndjson(out, rows());
     case Format::kCsv: return write_delimited(out, rows(), ',');
     case Format::kTsv: return write_delimited(out, rows(), '\t');

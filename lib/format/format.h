@@ -2,6 +2,7 @@
 
 #include <array>
 #include <iosfwd>
+#include <optional>
 #include <string_view>
 
 #include "format/terminal.h"
@@ -16,7 +17,10 @@ inline constexpr std::array<std::string_view, 10> kFormatNames = {
 
 inline std::string_view name_of(Format format) { return kFormatNames.at(static_cast<std::size_t>(format)); }
 
-/// Fails before it writes anything if the report has no such picture or no such field.
+/// The format that a name such as "out.html" stands for, if any.
+std::optional<Format> format_of_file_name(std::string_view path);
+
+/// Fails, before it writes anything, if the report lacks that format or a field that `selection` names.
 void write_report(std::ostream& out, const Report& report, Format format, const Selection& selection,
                   const View& view, const Terminal& terminal);
 

@@ -13,7 +13,7 @@ void write_html(std::ostream& out, const Report& report,
   Json data = head_json(report, {.options = {"--samples"}});
   report.page(data);
   data["tags"] = field_type::json_of(tags, {});
-  // The data sits in a script element, which any `<` could end. The page shows it only as text nodes.
+  // The JSON sits in a script element, and `</script>` in a name would end that, so every `<` is escaped.
   constexpr std::string_view kPlace = "{{data}}";
   const std::string text = json_text(data);
   out << before(kPageTemplate, kPlace);

@@ -6,7 +6,7 @@
 
 namespace etinspect {
 
-/// What could not be decided is an error, not a skip, since CI systems count a skip as green.
+/// An undecided gate is written as an error, because CI systems count a skipped test as green.
 void write_junit(std::ostream& out, const Report& report);
 
 }  // namespace etinspect

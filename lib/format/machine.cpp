@@ -9,7 +9,7 @@
 namespace etinspect {
 namespace {
 
-/// Turning rows into text is most of the work of a large report, so batches share the cores.
+/// Turning rows into text is most of the work of a large report, so each batch is spread over the cores.
 void write_rows(std::ostream& out, const Selected& selected, std::string_view separator) {
   const std::size_t rows = selected.sheet.rows.size();
   constexpr std::size_t kBatch = 4096;
@@ -28,7 +28,8 @@ std::string delimited_cell(const Json& value, char delimiter) {
   std::string text = value.is_structured() ? json_text(value) : printable(plain_text(value));
   const std::string_view start = trim(text).substr(0, 1);
   if (!start.empty() && contains("=+-@", start) && text != "-inf") text.insert(0, "'");
-  // Some spreadsheets split at semicolons. In TSV only an opening quote is special, which suits awk and cut.
+  // CSV quotes semicolons too, since some spreadsheets split there. TSV quotes only a cell that starts with a
+  // quote, so that awk and cut get the others as they are.
   const bool needs_quotes =
       delimiter == '\t' ? text.starts_with('"') : text.find_first_of(",;\"") != std::string::npos;
   if (!needs_quotes) return text;
@@ -39,10 +40,10 @@ std::string delimited_cell(const Json& value, char delimiter) {
 
 }  // namespace
 
-void write_json(std::ostream& out, const Report& report, const Selection& selection, const View& view) {
-  const Selected selected = select_rows(report.rows(), selection, view);
-  Json head = head_json(report, view);
-  if (!selection.columns.empty()) head["columns"] = selection.columns;
+void write_json(std::ostream& out, const Report& report, const Selected& selected,
+                const std::vector<std::string>& chosen_columns) {
+  Json head = head_json(report, selected.view);
+  if (!chosen_columns.empty()) head["columns"] = chosen_columns;
   out << '{';
   for (const auto& item : head.items())
     out << json_text(item.key()) << ':' << json_text(item.value()) << (item.key() == "schema" ? "," : ",\n");

@@ -2,14 +2,17 @@
 
 #include <cctype>
 #include <ostream>
+#include <sstream>
+#include <utility>
 
 #include "base/text.h"
 #include "format/cells.h"
+#include "format/signature.h"
 
 namespace etinspect {
 namespace {
 
-/// `text` is printable already.
+/// `text` has been through `printable`.
 std::string markdown_escaped(std::string_view text) {
   const auto is_word = [&](std::size_t at) {
     return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
@@ -21,7 +24,7 @@ std::string markdown_escaped(std::string_view text) {
       result += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
       continue;
     }
-    // An underscore inside a word means nothing, and names are full of them.
+    // Markdown ignores an underscore inside a word, so names such as add_out stay readable.
     const bool is_markup =
         contains("\\`*[]|~#$@", {&c, 1}) || (c == '_' && !(is_word(i - 1) && is_word(i + 1)));
     if (is_markup) result += '\\';
@@ -55,7 +58,7 @@ std::string cell_text(const Text& cell) {
   constexpr std::size_t kBar = 8;
   if (cell.bar) return draw_bar(*cell.bar, kBar);
   std::string text = markdown_escaped(cell.text);
-  // A tree's indentation must survive.
+  // Markdown collapses spaces, which would flatten a tree.
   for (std::size_t at = 0; (at = text.find("  ", at)) != std::string::npos;) text.replace(at, 2, "&emsp;");
   return cell.style == Style::kBad && !text.empty() ? "**" + text + "**" : text;
 }
@@ -81,13 +84,15 @@ void write_table(std::ostream& out, Grid grid) {
 
 void write_markdown(std::ostream& out, const std::vector<Section>& sections, const View& view,
                     const Warnings& warnings) {
+  std::ostringstream text;
   for (const Section& section : sections) {
-    write_lines(out, section.lead);
-    write_table(out, Grid(section.table, view));
-    write_lines(out, section.notes);
+    write_lines(text, section.lead);
+    write_table(text, Grid(section.table, view));
+    write_lines(text, section.notes);
   }
   for (const Warning& warning : warnings.all())
-    out << "> Warning: " << markdown_escaped(printable(warning.message)) << "\n\n";
+    text << "> Warning: " << markdown_escaped(printable(warning.message)) << "\n\n";
+  out << kMarkdownSignature.signed_text(std::move(text).str());
 }
 
 }  // namespace etinspect

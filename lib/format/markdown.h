@@ -8,7 +8,8 @@
 
 namespace etinspect {
 
-/// The warnings are part of it, since a pull-request comment has no standard error.
+/// The text includes the warnings, since a pull-request comment has no standard error. It ends in a
+/// signature, as an HTML comment.
 void write_markdown(std::ostream& out, const std::vector<Section>& sections, const View& view,
                     const Warnings& warnings);
 

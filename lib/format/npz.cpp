@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "format/signature.h"
 #include "format/zip_writer.h"
 
 namespace etinspect {
@@ -47,7 +48,7 @@ void write_npz(std::ostream& out, const std::map<std::string, Tensor>& tensors) 
     zip.begin_entry(name + ".npy", {.zip64 = tensor.count() >= kElementsForZip64});
     write_array(zip, tensor);
   }
-  zip.finish();
+  zip.finish(std::string(kContainerComment));
 }
 
 }  // namespace etinspect

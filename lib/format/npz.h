@@ -8,8 +8,8 @@
 
 namespace etinspect {
 
-/// What `numpy.load` reads, in row-major order. Floats that NumPy lacks are widened, which is exact. `out`
-/// must be able to seek.
+/// Writes an archive for `numpy.load`, with the arrays in row-major order. Types that NumPy lacks, such as
+/// bfloat16, become float32, which loses nothing. `out` must be able to seek.
 void write_npz(std::ostream& out, const std::map<std::string, Tensor>& tensors);
 
 }  // namespace etinspect

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "format/signature.h"
 
 namespace etinspect {
 namespace pprof {
@@ -72,7 +73,8 @@ class Encoder {
  private:
   static constexpr std::uint64_t kOnlyMapping = 1;
 
-  // A message cannot be written while another is open, so each looks up its ids first.
+  // protozero writes one nested message at a time, and looking up a new id writes one. So each function
+  // below looks up its ids before it opens its own message.
 
   void add(const SampleSet::Sample& sample) {
     std::vector<std::uint64_t> innermost_first;
@@ -97,7 +99,7 @@ class Encoder {
 
   std::int64_t text_id(const std::string& text) {
     const auto [entry, is_new] = texts_.try_emplace(text, texts_.size());
-    // pprof prints names as they are, to a terminal.
+    // pprof prints names to a terminal without escaping them.
     if (is_new) profile_.add_string(Profile::kString, printable(text));
     return entry->second;
   }
@@ -141,12 +143,16 @@ std::string gzip(std::string bytes) {
   if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + kGzipWrapper, MAX_MEM_LEVEL,
                    Z_DEFAULT_STRATEGY) != Z_OK)
     throw std::bad_alloc();
+  std::string comment(kContainerComment);
+  gz_header header{};
+  header.comment = reinterpret_cast<Bytef*>(comment.data());
+  deflateSetHeader(&stream, &header);
   std::string packed(deflateBound(&stream, static_cast<uLong>(bytes.size())), '\0');
   stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
   stream.avail_in = static_cast<uInt>(bytes.size());
   stream.next_out = reinterpret_cast<Bytef*>(packed.data());
   stream.avail_out = static_cast<uInt>(packed.size());
-  // With room for the bound, one call does it all.
+  // `packed` has room for the worst case, so one call compresses everything.
   deflate(&stream, Z_FINISH);
   packed.resize(stream.total_out);
   deflateEnd(&stream);

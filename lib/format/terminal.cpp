@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t kGap = 2;
 constexpr std::size_t kUnlimited = 100'000;
 
-/// Column widths that fit a terminal: bars shorten, then long text, then expendable columns go.
+/// Finds column widths that fit a terminal. It shortens bars first, then cuts long text, and then drops
+/// expendable columns.
 class Fitter {
  public:
   Fitter(const Grid& grid, std::size_t room) : grid_(grid), room_(room) {
@@ -41,13 +42,13 @@ class Fitter {
     for (;;) {
       widths_ = natural_;
       if (squeeze(100)) break;
-      std::size_t victim = 0;
+      std::size_t dropped = 0;
       const auto rank = [&](std::size_t i) { return natural_[i] > 0 ? grid_.columns[i].expendable : 0; };
-      for (std::size_t i = 0; i < natural_.size(); ++i) victim = rank(i) > rank(victim) ? i : victim;
-      // The least expendable columns are worth cutting the others' text for.
-      if (rank(victim) <= 1 && squeeze(rank(victim) == 0 ? 20 : 70)) break;
-      if (rank(victim) == 0) break;
-      natural_[victim] = 0;
+      for (std::size_t i = 0; i < natural_.size(); ++i) dropped = rank(i) > rank(dropped) ? i : dropped;
+      // Before it drops a column of rank 1, or gives up, it cuts text below its readable width.
+      if (rank(dropped) <= 1 && squeeze(rank(dropped) == 0 ? 20 : 70)) break;
+      if (rank(dropped) == 0) break;
+      natural_[dropped] = 0;
     }
     return widths_;
   }
@@ -83,7 +84,7 @@ class Fitter {
   const Grid& grid_;
   std::size_t room_;
   std::vector<std::size_t> natural_;
-  /// What each can shrink to at no loss.
+  /// The least width at which each column's text is still whole.
   std::vector<std::size_t> compact_;
   std::vector<std::size_t> widths_;
 };
@@ -189,7 +190,7 @@ class Writer {
   std::size_t room_;
   bool started_ = false;
   std::string line_;
-  /// Held back, so that no line ends in spaces.
+  /// Spaces that are written only if text follows, so that no line ends in spaces.
   std::size_t pending_spaces_ = 0;
 };
 

@@ -41,7 +41,7 @@ class TraceWriter : public TimelineSink {
     };
     if (!std::ranges::is_sorted(spans, {}, outer_first)) std::ranges::stable_sort(spans, {}, outer_first);
     for (const TimelineSpan& span : spans) {
-      auto lane = std::ranges::find_if(lanes, [&](Lane& each) { return each.takes(span); });
+      auto lane = std::ranges::find_if(lanes, [&](Lane& each) { return each.try_add(span); });
       if (lane == lanes.end()) {
         constexpr std::size_t kMostLanes = 256;
         if (lanes.size() < kMostLanes) {
@@ -49,7 +49,7 @@ class TraceWriter : public TimelineSink {
                lanes.empty() ? track : fmt::format("{}, overlapping {}", track, lanes.size()));
           lanes.push_back({fmt::format(R"({{"ph":"X","pid":{},"tid":{},"ts":)", pid, threads_)});
         }
-        (lane = lanes.end() - 1)->takes(span);
+        (lane = lanes.end() - 1)->try_add(span);
       }
       write_span(*lane, span);
     }
@@ -73,7 +73,8 @@ class TraceWriter : public TimelineSink {
     std::vector<std::int64_t> open_ends;
     std::size_t last_depth = 0;
 
-    bool takes(const TimelineSpan& span) {
+    /// Adds the span, unless it would overlap one of the lane's spans without nesting in it.
+    bool try_add(const TimelineSpan& span) {
       if (span.start_ns < last_start) return false;
       while (!open_ends.empty() && open_ends.back() <= span.start_ns) open_ends.pop_back();
       // A span of no length would be drawn inside a sibling that starts with it.
@@ -129,7 +130,7 @@ class TraceWriter : public TimelineSink {
   std::vector<Kind> kinds_;
   std::map<std::string, std::size_t> processes_;
   std::map<std::pair<std::size_t, std::string>, std::vector<Lane>> tracks_;
-  /// Thread ids start past any process id, since a viewer takes an equal pair for a main thread.
+  /// Thread ids start above every process id, since viewers label a thread with tid == pid as the main one.
   std::size_t threads_ = 1'000'000;
 };
 

@@ -54,6 +54,8 @@ void ZipWriter::write(std::string_view bytes) {
     check_zip(zipWriteInFileInZip(handle_.get(), bytes.data(), static_cast<unsigned>(bytes.size())));
 }
 
-void ZipWriter::finish() { check_zip(zipClose(handle_.release(), nullptr)); }
+void ZipWriter::finish(const std::string& comment) {
+  check_zip(zipClose(handle_.release(), comment.c_str()));
+}
 
 }  // namespace etinspect

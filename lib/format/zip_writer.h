@@ -20,7 +20,7 @@ class ZipWriter {
 
   void begin_entry(const std::string& name, Entry entry);
   void write(std::string_view bytes);
-  void finish();
+  void finish(const std::string& comment = "");
 
  private:
   std::unique_ptr<void, int (*)(void*)> handle_;

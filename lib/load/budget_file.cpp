@@ -144,7 +144,7 @@ class BudgetReader {
       } else if (key == "schema") {
         if (item.value() != 1 && item.value() != "1")
           fail("{}: schema {} is unknown; this version reads 1", place, json_text(item.value()));
-      } else if (key != "$schema" || !item.value().is_string()) {
+      } else if ((key != "$schema" && key != "checksum") || !item.value().is_string()) {
         fail("{}: unknown key '{}'{}", place, item.key(), suggestion(key, {"rules", "schema"}));
       }
     }

@@ -98,6 +98,7 @@ struct Report {
   std::vector<TestCase> tests;
   /// Whether `rows` leaves out layers that a backend timed on its own clock, which `head` lists.
   std::function<bool()> omits_own_clock;
+  TableLink table_link;
 
   /// Makes `message` the report's one note, and the last line of its table.
   void add_closing_note(std::string_view code, const std::string& message);

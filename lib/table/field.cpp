@@ -3,7 +3,7 @@
 namespace etinspect {
 
 Json object_of(std::span<const Field> fields, const void* row, const View& view) {
-  // Appending skips the search for a duplicate key that `[]` makes.
+  // `[]` would search for the key first, and field names are unique.
   Json::object_t object;
   object.reserve(fields.size());
   for (const Field& field : fields) {

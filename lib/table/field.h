@@ -19,31 +19,38 @@
 
 namespace etinspect {
 
-/// What decides how rows look, beyond the rows themselves.
+/// The user's choices that change how rows are written.
 struct View {
   Figures figures;
-  /// The options that were given, of those that fields depend on.
+  /// The given options that switch fields on, such as "--samples"; see `Fields::with`.
   std::vector<std::string> options;
-  /// What a spreadsheet gets for a null.
+  /// What CSV and TSV write for a null.
   std::string null_text;
 };
 
-/// A field of any type of row. `Fields::add` makes it, and sees to it that `row` has the right type.
+/// One field of a row, with the row's type erased. `Fields::add` makes it. Its functions take a pointer to a
+/// row of the type that declared it.
 struct Field {
   std::string_view name;
   std::string_view doc;
   Json (*schema)() = nullptr;
   Json (*json)(const void* row, const View&) = nullptr;
-  /// What a spreadsheet gets and sorting goes by. It is the JSON, unless the type has a one-line form.
+  /// The value for CSV, TSV and sorting. It is the JSON, unless the type has a one-line `flat()`.
   Json (*flat)(const void* row, const View&) = nullptr;
   Text (*cell)(const void* row, const View&) = nullptr;
-  /// The cell for several rows added up; null unless the type is a figure with a `value`.
+  /// The cell for the sum of several rows. Null unless the type is a figure, such as `Amount`.
   Text (*total)(std::span<const void* const> rows, const View&) = nullptr;
   bool is_figure = false;
   /// Whether --filter looks at it.
   bool is_searched = false;
-  /// The option without which rows lack the field, if any.
+  /// If not empty, rows have the field only when this option is given.
   std::string_view option;
+  /// Whether the option switches on a field of an object that is nested in this field.
+  bool (*nests_field_with)(std::string_view option) = nullptr;
+
+  [[nodiscard]] bool depends_on(std::string_view given) const {
+    return option == given || nests_field_with(given);
+  }
 
   [[nodiscard]] bool is_in(const View& view) const {
     return option.empty() || std::ranges::count(view.options, option) > 0;
@@ -56,21 +63,21 @@ Json or_null_schema(Json schema);
 /// Any JSON value on one line; empty for null.
 std::string plain_text(const Json& value);
 
-/// A JSON object whose keys are data, in a chosen order.
+/// A JSON object whose keys come from the data, such as the names of backends. It keeps their order.
 template <typename Value>
 using Keyed = std::vector<std::pair<std::string, Value>>;
 
-// The types that a field can have: numbers, text, enumerations with a `name_of`, `Json`, and these.
 template <typename Row>
 class Fields;
 
-/// A type of row has a static `declare`, which adds its fields.
+/// `Row` has a static `declare(Fields<Row>&)`, which adds its fields.
 template <typename Row>
 std::span<const Field> fields_of() {
   static const Fields<Row> kFields;
   return kFields.all();
 }
 
+// A field can be a number, text, an enumeration with a `name_of`, `Json`, or one of the kinds of type below.
 namespace field_type {
 
 template <typename V>
@@ -79,7 +86,7 @@ template <typename V>
 concept List = std::same_as<V, std::vector<typename V::value_type>>;
 template <typename V>
 concept Map = std::same_as<V, Keyed<typename V::value_type::second_type>>;
-/// Such as `Amount`.
+/// A number that knows how it is shown, such as `Amount`.
 template <typename V>
 concept Figure = std::same_as<decltype(V::value), double>;
 /// A struct with fields of its own.
@@ -111,7 +118,7 @@ Json json_of(const V& value, const View& view) {
   } else if constexpr (Custom<V>) {
     return value.json();
   } else if constexpr (Figure<V>) {
-    // A count is an integer to the programs that read it.
+    // Counts and bytes are written as 3, not 3.0, so that other programs read them as integers.
     if constexpr (std::same_as<V, Amount>) {
       if ((value.unit == Unit::kBytes || value.unit == Unit::kCount) &&
           value.value == std::floor(value.value) && std::abs(value.value) < 9e18)
@@ -151,6 +158,22 @@ Json schema_of() {
 }
 
 template <typename V>
+bool nests_field_with([[maybe_unused]] std::string_view option) {
+  if constexpr (Map<V>) {
+    return nests_field_with<typename V::value_type::second_type>(option);
+  } else if constexpr (Optional<V> || List<V>) {
+    return nests_field_with<typename V::value_type>(option);
+  } else if constexpr (Object<V>) {
+    for (const Field& field : fields_of<V>()) {  // NOLINT(readability-use-anyofallof): quicker to compile
+      if (field.depends_on(option)) return true;
+    }
+    return false;
+  } else {
+    return false;
+  }
+}
+
+template <typename V>
 Text cell_of(const V& value, const View& view) {
   if constexpr (Optional<V>) {
     return value ? cell_of(*value, view) : Text{};
@@ -181,6 +204,7 @@ class Fields {
     using Present = typename decltype(std::optional(std::declval<Result>()))::value_type;
     Field& field = start(name, doc);
     field.schema = field_type::schema_of<Result>;
+    field.nests_field_with = field_type::nests_field_with<Result>;
     field.flat = field.json = [](const void* row, const View& view) {
       return field_type::json_of(read<Get>(row), view);
     };
@@ -214,20 +238,18 @@ class Fields {
     return add(name, doc, [](const Row& row) -> decltype(auto) { return std::invoke(kMember, row); });
   }
 
-  // These two qualify the field that was added last.
+  /// Lets --filter look at the field that was added last.
   Fields& searched() {
     fields_.back().is_searched = true;
     return *this;
   }
+  /// Rows have the field that was added last only when `option` is given.
   Fields& with(std::string_view option) {
     fields_.back().option = option;
     return *this;
   }
 
-  /// Does nothing: tags come after all fields.
-  Fields& later() { return *this; }
-
-  /// Adds a run of fields that several reports share.
+  /// Adds fields that several reports share.
   Fields& include(void (*add_shared)(Fields&)) {
     add_shared(*this);
     return *this;
@@ -248,7 +270,8 @@ class Fields {
   std::vector<Field> fields_;
 };
 
-/// An item for each of `values`. It derives from their type, or its first member points at one.
+/// Wraps each of `values` in an `Item`, a row type that derives from `Value` or whose first member points at
+/// one.
 template <typename Item, typename Value>
 std::vector<Item> items_of(const std::vector<Value>& values) {
   return mapped(values, [](const Value& value) {
@@ -260,7 +283,7 @@ std::vector<Item> items_of(const std::vector<Value>& values) {
   });
 }
 
-/// Rows with their fields, whatever their type.
+/// A list of rows and their fields, with the rows' type erased. Copies share the rows.
 struct Sheet {
   Sheet() = default;
 
@@ -272,7 +295,7 @@ struct Sheet {
     owner = kept;
   }
 
-  /// Null if there is none, or not under `view`.
+  /// Null if there is no such field, or if it needs an option that `view` lacks.
   [[nodiscard]] const Field* find(std::string_view name, const View& view) const;
 
   std::span<const Field> fields;

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 #include "base/text.h"
 
@@ -57,6 +59,36 @@ std::string signed_percent(double fraction) { return fmt::format("{:+.1f}%", fra
 std::string plain_number(double value) {
   const bool needs_no_fraction = value == std::floor(value) || std::abs(value) >= 1e4;
   return needs_no_fraction && std::abs(value) < 1e15 ? with_thousands(value) : fmt::format("{:.4g}", value);
+}
+
+std::optional<double> read_figure(std::string_view cell) {
+  constexpr auto kFactors = std::to_array<std::pair<std::string_view, double>>({{"µs", 1e3},
+                                                                                {"ms", 1e6},
+                                                                                {"s", 1e9},
+                                                                                {"KiB", 0x1p10},
+                                                                                {"MiB", 0x1p20},
+                                                                                {"GiB", 0x1p30},
+                                                                                {"TiB", 0x1p40},
+                                                                                {"k", 1e3},
+                                                                                {"K", 1e3},
+                                                                                {"M", 1e6},
+                                                                                {"G", 1e9},
+                                                                                {"T", 1e12}});
+  const double infinity = std::numeric_limits<double>::infinity();
+  if (contains(cell, "inf") || contains(cell, "∞")) return cell.starts_with('-') ? -infinity : infinity;
+  const std::size_t start = cell.find_first_of("0123456789");
+  if (start == std::string_view::npos) return std::nullopt;
+  const std::size_t end = std::min(cell.find_first_not_of("0123456789.,e+-", start), cell.size());
+  std::string digits(cell.substr(start, end - start));
+  std::erase(digits, ',');
+  // A range such as "3-7" is read as its first number.
+  const std::optional<double> number =
+      parse_number<double>(before(digits, contains(digits, "e") ? " " : "-"));
+  if (!number) return std::nullopt;
+  const std::string_view unit = before(trim(cell.substr(end)), " ");
+  const auto* factor = std::ranges::find(kFactors, unit, &std::pair<std::string_view, double>::first);
+  return (cell.substr(0, start).ends_with('-') ? -*number : *number) *
+         (factor == kFactors.end() ? 1 : factor->second);
 }
 
 }  // namespace etinspect

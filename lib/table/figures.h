@@ -3,13 +3,15 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/units.h"
 
 namespace etinspect {
 
-/// Writes figures for people: three digits in a unit that suits each, unless the user chose one.
+/// Formats times and sizes for people, with three digits and in the unit that reads best.
 struct Figures {
+  /// From --unit: the unit for all times.
   std::optional<Unit> chosen;
 
   [[nodiscard]] std::string operator()(double value, Unit unit) const;
@@ -21,6 +23,8 @@ std::string percent(double fraction);
 std::string signed_percent(double fraction);
 /// A whole number in full, and any other to four significant digits.
 std::string plain_number(double value);
+/// The first number in a table's cell, with times in nanoseconds and sizes in bytes: 1500 for "1.50 µs".
+std::optional<double> read_figure(std::string_view cell);
 
 // Numbers that know how they are shown. In JSON each is its plain `value`.
 
@@ -31,7 +35,7 @@ struct Amount {
   [[nodiscard]] std::string text(const Figures& figures) const { return figures(value, unit); }
 };
 
-/// The same with a sign.
+/// An amount that is shown with its sign.
 struct Delta {
   double value = 0;
   Unit unit = Unit::kMs;
@@ -46,7 +50,7 @@ struct Share {
   [[nodiscard]] std::string text(const Figures& /*figures*/) const { return percent(value); }
 };
 
-/// The same with a sign.
+/// A fraction, shown as a percentage with its sign.
 struct Change {
   double value = 0;
 

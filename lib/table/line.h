@@ -23,7 +23,7 @@ using Line = std::vector<Text>;
 inline Line note(std::string text) { return {{std::move(text), Style::kDim}}; }
 inline Line caution(std::string text) { return {{std::move(text), Style::kCaution}}; }
 
-/// "forward   20 runs · p50 1 ms": a label and facts, in the two columns that a report's first lines share.
+/// A label and its facts, as in "forward   20 runs · p50 1 ms". Labels are padded so that the facts line up.
 inline Line fact_line(std::string label, const std::vector<Line>& facts) {
   constexpr std::size_t kLabelWidth = 9;
   label.resize(std::max(label.size(), kLabelWidth) + 1, ' ');
@@ -35,7 +35,7 @@ inline Line fact_line(std::string label, const std::vector<Line>& facts) {
   return line;
 }
 
-/// The lines as plain text, for a page.
+/// The lines as plain text, for the HTML page.
 inline std::vector<std::string> plain_lines(const std::vector<Line>& lines) {
   return mapped(lines, [](const Line& line) { return sum_of(line, &Text::text); });
 }

@@ -12,6 +12,7 @@
 namespace etinspect {
 
 struct SortOrder {
+  /// A field's name, or a table's heading.
   std::string field;
   /// Null sorts numbers largest first and text from A to Z.
   std::optional<bool> descending;
@@ -28,14 +29,14 @@ struct Selection {
   std::vector<std::string> columns;
   Keyed<std::string> tags;
 
-  /// Sorting and filtering make nonsense of a tree's indentation.
+  /// If so, a tree is shown as a flat list, since a row may no longer be under its parent.
   [[nodiscard]] bool reorders() const { return sort || filter; }
   [[nodiscard]] bool chooses_anything() const {
     return reorders() || top.value_or(0) > 0 || !columns.empty();
   }
 };
 
-/// What machine formats write.
+/// The rows and columns that JSON, NDJSON, CSV and TSV write.
 struct Selected {
   struct Column {
     std::string name;
@@ -52,12 +53,19 @@ struct Selected {
   std::vector<Column> columns;
 };
 
-/// Fails on a field that the rows do not have.
-Selected select_rows(Sheet sheet, const Selection& selection, const View& view);
+/// The tables of a report, which are built only if they are needed.
+struct Tables {
+  std::function<std::vector<Section>()> sections;
+  TableLink link;
+};
 
-/// For people. Where `sections` lack the chosen fields, the machine formats' `rows` are shown instead.
-std::vector<Section> select_sections(const std::function<std::vector<Section>()>& sections,
-                                     const std::function<Sheet()>& rows, const Selection& selection,
-                                     const View& view);
+/// Selects among a report's JSON rows. --top without --sort keeps the rows that `tables` would show, and
+/// --sort also takes their headings. Fails on a name that is neither a field nor a heading.
+Selected select_rows(Sheet sheet, const Selection& selection, const View& view, const Tables& tables = {});
+
+/// Selects in each of a report's tables. With --columns, or a --sort field that no table has, the result is
+/// one table of the JSON `rows` instead.
+std::vector<Section> select_sections(const Tables& tables, const std::function<Sheet()>& rows,
+                                     const Selection& selection, const View& view);
 
 }  // namespace etinspect

@@ -6,13 +6,15 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "table/field.h"
 
 namespace etinspect {
 
-/// How a column gives way in a narrow terminal. Figures are right-aligned and never cut.
+/// How a column's cells are shortened in a narrow terminal. `kFigure` is right-aligned and `kWhole` is
+/// left-aligned, and neither is ever cut.
 enum class Fit { kFigure, kWhole, kCutEnd, kCutStart };
 
 inline bool may_be_cut(Fit fit) { return fit == Fit::kCutEnd || fit == Fit::kCutStart; }
@@ -20,15 +22,16 @@ inline bool may_be_cut(Fit fit) { return fit == Fit::kCutEnd || fit == Fit::kCut
 struct ColumnLook {
   /// For a declared field, the default is its name.
   std::optional<std::string> heading;
-  /// The highest goes first when there is no room; 0 always stays.
+  /// When the terminal is too narrow, the column with the highest number is dropped first; 0 is never
+  /// dropped.
   int expendable = 0;
   /// For a declared field, the default follows from its type.
   std::optional<Fit> fit;
-  /// Of the cells that have none of their own.
+  /// For the cells that set no style themselves.
   Style style = Style::kPlain;
   /// Whether the last row adds up the rows that are not shown.
   bool summed = false;
-  /// Other columns go before this one is cut to less.
+  /// Expendable columns are dropped before this one is cut to less than this width.
   std::size_t readable_width = 22;
 };
 
@@ -60,20 +63,20 @@ template <typename Row>
 struct TableOf : Table {
   explicit TableOf(std::vector<Row> rows, std::size_t top = 0) : Table{std::move(rows), top} {}
 
-  /// A column that is put together from several fields. `cell` turns a row into `Text`.
+  /// Adds a column that is computed from the row. `cell` turns a row into `Text`.
   template <typename Cell>
   void compose(ColumnLook look, Cell cell) {
     columns.push_back({std::move(look)});
     restyle(cell);
   }
 
-  /// Gives the last column other cells.
+  /// Replaces the cells of the column that was added last.
   template <typename Cell>
   void restyle(Cell cell) {
     columns.back().cell = [cell](const void* row, const View&) -> Text { return cell(typed(row)); };
   }
 
-  /// The longest bar is the largest `size` of a row.
+  /// Adds a column of bars. The row with the largest `size` gets the full length.
   template <typename Size>
   void bar(int expendable, Size size) {
     double largest = 0;
@@ -98,6 +101,16 @@ struct TableOf : Table {
   static const Row& typed(const void* row) { return *static_cast<const Row*>(row); }
 };
 
+/// Needed only by a report whose tables have another type of row than its JSON has, as in `events`. It lets
+/// --top and --sort follow the tables in JSON and CSV.
+struct TableLink {
+  /// The fields that both types have, and that together identify a row.
+  std::vector<std::string_view> key;
+  /// Fields of the table, each with its name in the JSON rows.
+  std::vector<std::pair<std::string_view, std::string_view>> renamed;
+};
+
+/// A table, which may be empty, with the lines above and below it.
 struct Section {
   std::vector<Line> lead;
   Table table;
@@ -117,12 +130,12 @@ struct Grid {
 
   Grid(const Table& table, const View& view);
 
-  /// Whether the cell is text that may run on into an empty cell to its right, which always stays.
+  /// Whether the cell's text may overflow into the cell to its right, which is empty and is never dropped.
   [[nodiscard]] bool may_spill(std::size_t column, std::size_t row) const;
 
   std::vector<Column> columns;
   std::size_t rows = 0;
-  /// What the last row says, if it stands for the rows that are not shown.
+  /// Such as "12 more rows", if the last row stands for the rows that are not shown.
   std::string rest;
   bool rest_has_sums = false;
 };

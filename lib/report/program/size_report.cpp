@@ -135,7 +135,7 @@ TableOf<SizeItem> size_table(std::vector<SizeItem> items, SizeBy by, std::size_t
   return table;
 }
 
-std::vector<Section> size_sections(const SizeHead& head, std::optional<SizeBy> asked, bool is_flat) {
+std::vector<Section> size_sections(const SizeHead& head, std::optional<SizeBy> asked) {
   constexpr std::size_t kShown = 25;
   constexpr std::size_t kLargestShown = 8;
   const FileSizes& sizes = *head.sizes;
@@ -148,7 +148,7 @@ std::vector<Section> size_sections(const SizeHead& head, std::optional<SizeBy> a
   // The few weights that can be seen would then pass for the largest.
   const bool is_opaque = opaque_bytes > sizes.program.file.size() / 2;
   std::vector<Section> sections = {{{size_lead(head)}, size_table(size_items(sizes, by), by, kShown)}};
-  if (!asked && !is_flat) {
+  if (!asked) {
     std::vector<SizeItem> weights = size_items(sizes, SizeBy::kWeight);
     std::erase_if(weights, [](const SizeItem& item) { return item.part == nullptr; });
     if (!weights.empty() && !is_opaque)
@@ -185,8 +185,7 @@ void add_size_page(Json& page, const SizeHead& head, SizeBy by) {
 
 }  // namespace
 
-Report size_report(const FileSizes& sizes, const Warnings& warnings, std::optional<SizeBy> by,
-                   const ReportOptions& options) {
+Report size_report(const FileSizes& sizes, const Warnings& warnings, std::optional<SizeBy> by) {
   const SizeHead head{&sizes};
   const SizeBy key = by.value_or(SizeBy::kKind);
   return {.command = "size",
@@ -194,7 +193,7 @@ Report size_report(const FileSizes& sizes, const Warnings& warnings, std::option
           .head = std::vector{head},
           .rows = [&sizes, key] { return size_items(sizes, key); },
           .options = {key == SizeBy::kWeight ? std::string(kByWeight) : "--by"},
-          .sections = [head, by, options] { return size_sections(head, by, options.flat); },
+          .sections = [head, by] { return size_sections(head, by); },
           .stacks = [&sizes, key] { return size_stacks(sizes, key); },
           .page = [head, key](Json& page) { add_size_page(page, head, key); }};
 }

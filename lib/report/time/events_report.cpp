@@ -141,7 +141,6 @@ struct EventItem {
         .with("--samples")
         .add<&EventItem::metadata_samples>("metadata_samples")
         .with("--samples")
-        .later()
         .add("original_op", "As its author called it, before decomposition",
              [](auto& item) { return item.row->location.original_op; })
         .include(cost_fields)

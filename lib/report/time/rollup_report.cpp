@@ -74,7 +74,6 @@ struct BucketItem {
         .add<&BucketItem::is_estimated>("estimated")
         .add("samples", [](auto& item) { return item.scale.all(item.group->series(item.bucket).ticks); })
         .with("--samples")
-        .later()
         .add<&BucketItem::backend>("backend", "Whose clock it is, if not the runtime's")
         .add("self_p50", "The median over the runs",
              [](auto& item) { return amount(median(item.group->series(item.bucket).ticks), item.scale); })
