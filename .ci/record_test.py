@@ -264,7 +264,8 @@ class RecordTest(unittest.TestCase):
     def test_a_runtime_without_the_tracer_is_named(self):
         # Such a build accepts `enable_etdump`, and writes nothing.
         Path("no_tracer.py").write_text(
-            "from executorch.runtime import Program\nProgram.write_etdump_result_to_file = lambda *_: None\n"
+            "from executorch.extension.pybindings.portable_lib import ExecuTorchModule\n"
+            "ExecuTorchModule.write_etdump_result_to_file = lambda *_: None\n"
         )
         path = os.pathsep.join([".", os.environ.get("PYTHONPATH", ".")])
         program = PROGRAMS / "cnn_xnnpack/model.pte"

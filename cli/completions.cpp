@@ -8,6 +8,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/recorder.h"
 
 namespace etinspect {
 namespace {
@@ -18,9 +19,11 @@ struct CommandHelp : Usage {
 };
 
 std::vector<CommandHelp> all_commands() {
-  return mapped(kCommands, [](CommandMaker* make) {
+  std::vector<CommandHelp> commands = mapped(kCommands, [](CommandMaker* make) {
     return CommandHelp{make()->usage(), make()->options()};
   });
+  commands.push_back({recorder_usage(), {}});
+  return commands;
 }
 
 std::vector<Option> options_of(const CommandHelp& command) {

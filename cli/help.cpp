@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "cli/recorder.h"
 
 namespace etinspect {
 namespace {
@@ -87,11 +88,11 @@ std::string description_of(const Option& option) {
 
 std::string overview_help(std::optional<std::size_t> terminal_width) {
   constexpr auto kCommonUses = std::to_array<Example>(
-      {{"etinspect-record model.pte -o profile\ninspect profile\ninspect advise profile",
+      {{"inspect record model.pte -o profile\ninspect profile\ninspect advise profile",
         "Record a model on this machine, find its slow layers, and see what to try"},
-       {"etinspect-record old.pte new.pte -o runs\ninspect diff runs --fail-above 5%",
+       {"inspect record old.pte new.pte -o runs\ninspect diff runs --fail-above 5%",
         "Fail a CI job if a change made the model slower"},
-       {"etinspect-record float.pte --values -o float\netinspect-record int8.pte --values -o int8\n"
+       {"inspect record float.pte --values -o float\ninspect record int8.pte --values -o int8\n"
         "inspect compare int8 --against float",
         "Find the layer where quantization loses accuracy"}});
   constexpr std::string_view kCommonOptions =
@@ -102,6 +103,8 @@ std::string overview_help(std::optional<std::size_t> terminal_width) {
   text += "\nUsage: inspect [COMMAND] FILE... [OPTION]...\n\n" + wrapped("", kFilesHelp, 0, width);
   text += "\nCommands:\n";
   constexpr std::size_t kSummaryIndent = 12;
+  const Usage recorder = recorder_usage();
+  text += wrapped(fmt::format("  {}", recorder.name), recorder.summary, kSummaryIndent, width);
   for (CommandMaker* make : kCommands) {
     const Usage usage = make()->usage();
     const std::string_view mark = make == kCommands.front() ? " (the default)" : "";

@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -118,6 +119,32 @@ class ProcessTest(unittest.TestCase):
                 done = subprocess.run([INSPECT, folder], capture_output=True)
                 self.assertEqual(done.returncode, status)
         self.assertIn(b"2.etdp: no such file", done.stderr)
+
+    def test_record_hands_over_to_the_recorder(self):
+        def install_recorder(folder, status):
+            path = os.path.join(folder, "etinspect-record")
+            with open(path, "w") as script:
+                script.write(f"#!/bin/sh\nprintf '[%s]' \"$@\"\nexit {status}\n")
+            os.chmod(path, 0o755)
+
+        with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as on_path:
+            program = shutil.copy(INSPECT, home)
+
+            def inspect(*arguments):
+                done = subprocess.run(
+                    [program, *arguments], capture_output=True, text=True, env={"PATH": on_path}
+                )
+                return done.returncode, done.stdout + done.stderr
+
+            status, message = inspect("record", "model.pte")
+            self.assertEqual(status, 2)
+            self.assertIn("pip install etinspect", message)
+            install_recorder(on_path, 130)
+            self.assertEqual(
+                inspect("record", "a b.pte", "-o", "$x", "--help"), (130, "[a b.pte][-o][$x][--help]")
+            )
+            install_recorder(home, 0)
+            self.assertEqual(inspect("help", "record"), (0, "[--help]"))
 
     @unittest.skipUnless(os.path.exists("/dev/full"), "macOS has no /dev/full")
     def test_a_full_disk_is_status_2(self):

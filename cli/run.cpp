@@ -9,6 +9,7 @@
 #include "cli/completions.h"
 #include "cli/help.h"
 #include "cli/parser.h"
+#include "cli/recorder.h"
 
 namespace etinspect {
 namespace {
@@ -17,7 +18,7 @@ constexpr int kUnusable = 2;
 
 /// Takes the command's name off the front. Without one, the command is `events`.
 std::unique_ptr<Command> take_command(std::vector<std::string>& arguments) {
-  std::vector<std::string> names;
+  std::vector<std::string> names = {std::string(recorder_usage().name)};
   for (CommandMaker* make : kCommands) {
     std::unique_ptr<Command> command = make();
     if (arguments.front() == command->usage().name) {
@@ -49,12 +50,6 @@ ReportFields all_report_fields() {
 }
 
 Outcome dispatch(std::vector<std::string> arguments, const Streams& streams) {
-  if (arguments.empty())
-    fail("name a recording's folder, an ETDump or a .pte; `inspect --help` shows how to record one");
-  if (arguments.front() == "help") {
-    arguments.erase(arguments.begin());
-    arguments.emplace_back("--help");
-  }
   if (before(arguments.front(), "=") == "--completions") {
     streams.out << completion_script(after_last(arguments.back(), "="));
     return Outcome::kPassed;
@@ -91,6 +86,14 @@ Outcome dispatch(std::vector<std::string> arguments, const Streams& streams) {
 
 int run(std::vector<std::string> arguments, const Streams& streams) {
   try {
+    if (arguments.empty())
+      fail("name a recording's folder, an ETDump or a .pte; `inspect --help` shows how to record one");
+    if (arguments.front() == "help") {
+      arguments.erase(arguments.begin());
+      arguments.emplace_back("--help");
+    }
+    if (arguments.front() == recorder_usage().name)
+      return run_recorder({arguments.begin() + 1, arguments.end()});
     const Outcome outcome = dispatch(std::move(arguments), streams);
     if (!streams.out.flush()) fail("standard output: cannot be written; is the disk full?");
     return static_cast<int>(outcome);

@@ -36,11 +36,12 @@ target_link_libraries(etinspect_headers INTERFACE deps::fast_float deps::flatbuf
                       deps::pcre2 deps::protozero deps::utf8proc deps::utfcpp deps::zlib Threads::Threads)
 
 # Compiled apart, which keeps the system's macros out of the other files.
-add_library(etinspect_lib STATIC base/os_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
+set(system $<IF:$<BOOL:${WIN32}>,windows,posix>)
+add_library(etinspect_lib STATIC base/os_${system}.cpp base/os_launch_${system}.cpp)
 target_link_libraries(etinspect_lib PUBLIC etinspect_headers)
 foreach(stage IN LISTS ETINSPECT_STAGES)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${stage}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "(_test|/os_posix|/os_windows)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(_test|_posix|_windows)\\.cpp$")
   add_library(etinspect_${stage} OBJECT)
   add_dependencies(etinspect_${stage} generated_headers)
   add_unity_sources(etinspect_${stage} ${stage} ${sources})

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/help.h"
+#include "cli/recorder.h"
 
 namespace etinspect {
 namespace {
@@ -17,6 +18,14 @@ std::string roff(std::string_view text) {
   return result;
 }
 
+/// A command's heading, summary and examples.
+std::string section_start(const Usage& command) {
+  std::string text = fmt::format(".SS {} {}\n{}.\n", command.name, command.operands, roff(command.summary));
+  for (const Example& example : command.examples)
+    text += fmt::format(".TP\n{}\n.B {}\n", roff(example.purpose), roff(example.line));
+  return text;
+}
+
 std::string man_page() {
   std::string page = fmt::format(
       ".TH INSPECT 1 \"\" \"etinspect {}\"\n.SH NAME\ninspect, etinspect \\- {}\n.SH SYNOPSIS\n.B "
@@ -24,15 +33,13 @@ std::string man_page() {
       ".SH DESCRIPTION\n{}\nThe default command is events.\n.PP\n.B inspect \\-\\-completions SHELL\n"
       "prints the completion script for bash, zsh or fish.\n.SH COMMANDS\n",
       kVersion, kTagline, roff(kFilesHelp));
+  page += section_start(recorder_usage());
   // A group that several commands share is described once, under the first.
   std::vector<std::string> described;
   for (CommandMaker* make : kCommands) {
     const std::unique_ptr<Command> made = make();
-    const Usage command = made->usage();
-    page += fmt::format(".SS {} {}\n{}.\n", command.name, command.operands, roff(command.summary));
+    page += section_start(made->usage());
     std::vector<std::string> shared;
-    for (const Example& example : command.examples)
-      page += fmt::format(".TP\n{}\n.B {}\n", roff(example.purpose), roff(example.line));
     for (const OptionGroup& group : made->options()) {
       std::string text;
       for (const Option& option : group.options)
