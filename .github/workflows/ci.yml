@@ -62,3 +62,4 @@ jobs:
       - run: python .ci/same_answers.py check packages/answers.json inspect
       - run: pip install 'executorch~=1.6.0'
       - run: python .ci/record_test.py
+      - run: python .ci/values_test.py

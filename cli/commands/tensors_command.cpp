@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "cli/files/value_files.h"
 #include "format/npz.h"
 #include "gate/gate.h"
 #include "report/numerics/tensors_report.h"
@@ -15,9 +16,10 @@ class TensorsCommand final : public Command {
  public:
   [[nodiscard]] Usage usage() const override {
     return {"tensors",
-            "DUMP",
+            "FOLDER|DUMP",
             "The logged values, and where a NaN first appears",
-            {{"inspect tensors etdump.bin --etrecord rec.bin --debug-buffer debug.bin --fail-on-nan",
+            {{"inspect tensors model.profile", "Every layer of a recording that was made with --values"},
+             {"inspect tensors etdump.bin --etrecord rec.bin --debug-buffer debug.bin --fail-on-nan",
               "Find the layer that makes the first NaN"},
              {"inspect tensors etdump.bin --etrecord rec.bin --debug-buffer debug.bin --save values.npz",
               "Take the values to NumPy"}}};
@@ -27,7 +29,7 @@ class TensorsCommand final : public Command {
     const OptionGroup values = {
         "Values",
         {debug_buffer_option(debug_buffer_),
-         flag_option("--fail-on-nan", "End with status 1 if any value holds a NaN", fail_on_nan_),
+         flag_option("--fail-on-nan", "End with status 1 if a value that is used holds a NaN", fail_on_nan_),
          text_option("--save", "FILE", "Write the last selected run's values as a NumPy .npz", save_path_)}};
     return {values, record_options(input), run_options(input), output_options(output, {.stacks = true})};
   }
@@ -35,15 +37,18 @@ class TensorsCommand final : public Command {
   [[nodiscard]] std::vector<ReportSchema> schemas() const override { return {tensors_schema()}; }
 
   Outcome run(Inputs& inputs, Outputs& outputs) override {
-    const Profile profile = inputs.read_profile();
-    const std::vector<RunValues> runs = inputs.read_values(profile, debug_buffer_);
+    const LoggedBuild build = read_logged_build(inputs, input.source, debug_buffer_);
+    const Profile& profile = build.profile;
+    const std::vector<RunValues>& runs = build.runs;
     if (fail_on_nan_) require_measurable(profile, false);
     if (fail_on_nan_ || !save_path_.empty()) require_data(profile, runs);
     const TensorSurvey survey = survey_tensors(runs);
     const std::string unmeasured = fail_on_nan_ ? why_unmeasured(profile, runs) : "";
+    // Of a set of inputs, only the first has more than its results.
+    const RunValues& saved = runs.back().has_only_saved_results ? runs.front() : runs.back();
     if (!save_path_.empty())
       outputs.write_file(save_path_, npz_output(),
-                         [&](std::ostream& out) { write_npz(out, named_tensors(runs.back())); });
+                         [&](std::ostream& out) { write_npz(out, named_tensors(saved)); });
     Outcome outcome = unmeasured.empty() ? Outcome::kPassed : Outcome::kUndecided;
     if (fail_on_nan_ && (has_certain_nan(survey, runs) || !profile.health.failed_runs.empty()))
       outcome = Outcome::kFailed;

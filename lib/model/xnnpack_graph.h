@@ -19,6 +19,8 @@ struct XnnValue {
   std::optional<WeightId> weight;
   /// Those of a weight that is quantized by channel or by group.
   std::optional<WeightId> scales;
+  /// Of a value that is quantized with one scale.
+  std::optional<Quantization> quantization;
   bool is_input = false;
   bool is_output = false;
   /// Of an input or output: its position among the delegate call's arguments.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "base/numbers.h"
 #include "ops/operators.h"
 
 namespace etinspect {
@@ -60,16 +61,27 @@ class LogSoftmaxReader {
   std::vector<double> scores_;
 };
 
+bool may_hold_scores(const Operand& operand) {
+  const TensorLayout& layout = operand.tensor.layout();
+  return !layout.sizes.empty() && layout.sizes.back() >= 2 && operand.tensor.count() > 0 &&
+         (is_floating(layout.dtype) || operand.quantization) && !is_complex(layout.dtype);
+}
+
+Operand with_classes_last(const Operand& operand) {
+  TensorLayout layout = operand.tensor.layout();
+  if (layout.sizes.size() != 4) return operand;
+  std::swap(layout.sizes[1], layout.sizes[3]);
+  std::swap(layout.strides[1], layout.strides[3]);
+  Tensor turned(std::move(layout), operand.tensor.storage());
+  return {std::move(turned), operand.quantization};
+}
+
 }  // namespace
 
 bool holds_logits(const Pairing::Pair& pair) {
   constexpr std::int64_t kFewestUnnamedClasses = 10;
   const TensorLayout& layout = pair.actual.tensor.layout();
-  if (pair.value->role != ValueRole::kResult || layout.sizes.empty() || layout.sizes.back() < 2 ||
-      pair.actual.tensor.count() == 0 || !(is_floating(layout.dtype) || pair.actual.quantization) ||
-      is_complex(layout.dtype)) {
-    return false;
-  }
+  if (pair.value->role != ValueRole::kResult || !may_hold_scores(pair.actual)) return false;
   if (pair.value->value) return is_made_by_a_head(*pair.run->graph(), *pair.value->value);
   return layout.sizes.size() <= 3 && layout.sizes.back() >= kFewestUnnamedClasses;
 }
@@ -94,6 +106,14 @@ std::optional<LogitMetrics> measure_logits(const Operand& actual, const Operand&
     }
   }
   metrics.kl = std::max(metrics.kl / static_cast<double>(metrics.positions), 0.0);
+  return metrics;
+}
+
+std::optional<LogitMetrics> measure_top_classes(const Operand& actual, const Operand& expected) {
+  const Operand scores = with_classes_last(actual);
+  if (!may_hold_scores(scores)) return std::nullopt;
+  std::optional<LogitMetrics> metrics = measure_logits(scores, with_classes_last(expected));
+  if (metrics) metrics->kl = kNan;
   return metrics;
 }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "numerics/pairing.h"
+#include "numerics/pairing/pairing.h"
 
 namespace etinspect {
 
@@ -13,7 +13,8 @@ struct LogitMetrics {
   std::uint64_t positions = 0;
   /// Those at which both sides score the same entry highest.
   std::uint64_t agreeing = 0;
-  /// The mean over the positions of KL(expected || actual) after a softmax, in nats.
+  /// The mean over the positions of KL(expected || actual) after a softmax, in nats. NaN for scores
+  /// that are not known to be logits.
   double kl = 0;
 
   [[nodiscard]] double top1() const { return static_cast<double>(agreeing) / static_cast<double>(positions); }
@@ -25,5 +26,9 @@ bool holds_logits(const Pairing::Pair& pair);
 
 /// The shapes are equal. Null if a position has a NaN, or no finite score.
 std::optional<LogitMetrics> measure_logits(const Operand& actual, const Operand& expected);
+
+/// The same for scores of any kind, such as probabilities or a segmentation's channels. Classes are along
+/// axis 1 of an image, and else along the last. Null if the tensor cannot hold scores.
+std::optional<LogitMetrics> measure_top_classes(const Operand& actual, const Operand& expected);
 
 }  // namespace etinspect

@@ -4,27 +4,75 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "base/numbers.h"
+#include "base/statistics.h"
 #include "base/text.h"
 #include "model/type_text.h"
+#include "numerics/slices.h"
 
 namespace etinspect {
 namespace {
 
-Metrics unmeasurable(std::string problem) { return {kNan, kNan, kNan, kNan, kNan, std::move(problem)}; }
+Metrics unmeasurable(std::string problem) { return {kNan, kNan, kNan, kNan, kNan, kNan, std::move(problem)}; }
+
+/// Sums of squares.
+struct Power {
+  double signal = 0;
+  double noise = 0;
+
+  [[nodiscard]] double snr() const {
+    return noise == 0 ? kInfinity : std::isinf(noise) ? -kInfinity : 10 * std::log10(signal / noise);
+  }
+};
+
+/// The SNR of a few numbers says little.
+bool has_usable_channels(const Tensor& tensor, std::optional<std::size_t> axis) {
+  constexpr std::uint64_t kFewestElements = 8;
+  if (!axis || is_complex(tensor.layout().dtype)) return false;
+  const auto channels = static_cast<std::uint64_t>(tensor.layout().sizes[*axis]);
+  return channels > 1 && tensor.count() >= kFewestElements * channels;
+}
+
+/// Channels that should be all zeros have no SNR.
+double median_snr(const std::vector<Power>& channels) {
+  // Interpolating with an infinity would give NaN.
+  constexpr double kExact = 1e6;
+  std::vector<double> ratios;
+  for (const Power& channel : channels) {
+    if (channel.signal > 0) ratios.push_back(std::clamp(channel.snr(), -kExact, kExact));
+  }
+  return ratios.empty() ? kInfinity : median(std::move(ratios));
+}
 
 }  // namespace
 
 std::span<double> next_values(ElementReader& reader, const Operand& operand) {
   const std::span<double> values = reader.next();
   if (const auto& quantization = operand.quantization) {
-    for (double& value : values) value = (value - quantization->zero_point) * quantization->scale;
+    // The runtime and PyTorch dequantize to float32, and an exact match with them should read as one.
+    for (double& value : values)
+      value = static_cast<float>((value - quantization->zero_point) * quantization->scale);
   }
   return values;
 }
 
-Metrics measure(const Operand& actual, const Operand& expected, const Tolerances& tolerances) {
+Tensor dequantized(const Operand& operand) {
+  std::string bytes;
+  ElementReader reader(operand.tensor);
+  for (auto piece = next_values(reader, operand); !piece.empty(); piece = next_values(reader, operand)) {
+    const std::vector<float> floats(piece.begin(), piece.end());
+    bytes.append(reinterpret_cast<const char*>(floats.data()), floats.size() * sizeof(float));
+  }
+  const Sizes& sizes = operand.tensor.layout().sizes;
+  TensorLayout layout{DType::kFloat32, sizes};
+  layout.strides = contiguous_strides(sizes);
+  return {std::move(layout), Bytes(std::move(bytes))};
+}
+
+Metrics measure(const Operand& actual, const Operand& expected, const Tolerances& tolerances,
+                std::optional<std::size_t> channel_axis) {
   const Sizes& sizes = actual.tensor.layout().sizes;
   const Sizes& expected_sizes = expected.tensor.layout().sizes;
   if (sizes != expected_sizes) {
@@ -34,7 +82,9 @@ Metrics measure(const Operand& actual, const Operand& expected, const Tolerances
   const double absolute = tolerances.absolute.value_or(0);
   const double relative = tolerances.relative.value_or(0);
   Metrics metrics;
-  double squared_error = 0, signal = 0, own_power = 0, product = 0, count = 0;
+  SliceCursor cursor(sizes, has_usable_channels(actual.tensor, channel_axis) ? channel_axis : std::nullopt);
+  std::vector<Power> channels(cursor.slices());
+  double own_power = 0, product = 0, count = 0;
   std::uint64_t lone_nans = 0;
   bool all_close = true;
   ElementReader actual_reader(actual.tensor);
@@ -46,29 +96,33 @@ Metrics measure(const Operand& actual, const Operand& expected, const Tolerances
     if (values.empty()) break;
     count += static_cast<double>(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
+      Power& channel = channels[cursor.next()];
       const double error = std::abs(values[i] - wanted[i]);
       if (std::isnan(error)) {
         lone_nans += std::isnan(values[i]) != std::isnan(wanted[i]) ? 1 : 0;
         metrics.shared_nans += std::isnan(values[i]) && std::isnan(wanted[i]) ? 1 : 0;
         continue;
       }
-      squared_error += error * error;
+      channel.noise += error * error;
+      channel.signal += wanted[i] * wanted[i];
       metrics.l1 += error;
       metrics.max_abs = std::max(metrics.max_abs, error);
       all_close &= error <= absolute + relative * std::abs(wanted[i]) && error < kInfinity;
-      signal += wanted[i] * wanted[i];
       own_power += values[i] * values[i];
       product += values[i] * wanted[i];
     }
   }
   if (lone_nans > 0)
     return unmeasurable(fmt::format("NaN on one side only, in {}", counted(lone_nans, "element")));
-  metrics.mse = count == 0 ? 0 : squared_error / count;
-  metrics.snr = squared_error == 0          ? kInfinity
-                : std::isinf(squared_error) ? -kInfinity
-                                            : 10 * std::log10(signal / squared_error);
-  metrics.cosine =
-      squared_error == 0 ? 1 : std::clamp(product / (std::sqrt(signal) * std::sqrt(own_power)), -1.0, 1.0);
+  Power whole;
+  for (const Power& channel : channels) whole = {whole.signal + channel.signal, whole.noise + channel.noise};
+  metrics.mse = count == 0 ? 0 : whole.noise / count;
+  metrics.snr = whole.snr();
+  metrics.level =
+      channels.size() > 1 && whole.noise > 0 ? std::min(metrics.snr, median_snr(channels)) : metrics.snr;
+  metrics.cosine = whole.noise == 0
+                       ? 1
+                       : std::clamp(product / (std::sqrt(whole.signal) * std::sqrt(own_power)), -1.0, 1.0);
   metrics.within_tolerances = (all_close || (!tolerances.absolute && !tolerances.relative)) &&
                               metrics.snr >= tolerances.least_snr.value_or(-kInfinity);
   return metrics;

@@ -16,10 +16,10 @@ Tensor doubles(const std::vector<double>& values) {
 }  // namespace
 
 TEST_CASE("statistics are of the finite elements", "[numerics]") {
-  const TensorStats stats = stats_of(doubles({1, kNan, -kInfinity, 5, 3, kInfinity, kNan}));
+  const TensorStats stats = stats_of({doubles({1, kNan, -kInfinity, 5, 3, kInfinity, kNan})});
   CHECK(std::tuple(stats.min, stats.max, stats.mean, stats.nan_count, stats.inf_count) ==
         std::tuple(1, 5, 3, 2U, 2U));
-  CHECK(!stats_of(doubles({kNan})).mean);
+  CHECK(!stats_of({doubles({kNan})}).mean);
 }
 
 TEST_CASE("metrics follow their definitions", "[numerics]") {

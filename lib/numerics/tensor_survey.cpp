@@ -8,6 +8,8 @@
 #include <set>
 #include "base/numbers.h"
 #include "base/parallel.h"
+#include "base/text.h"
+#include "numerics/dataflow.h"
 
 namespace etinspect {
 namespace {
@@ -48,14 +50,28 @@ Tally tally_of(std::span<const double> values) {
   return all;
 }
 
+/// For each value of the graph, whether the entry's run logged it earlier.
+std::vector<bool> logged_before(const TensorSurvey::Entry& entry) {
+  std::vector<bool> logged(entry.run->graph()->values.size());
+  for (const LinkedValue* earlier = entry.run->values.data(); earlier != entry.value; ++earlier) {
+    if (earlier->value) logged[*earlier->value] = true;
+  }
+  return logged;
+}
+
+bool has_nan_that_matters(const TensorSurvey::Entry& entry) {
+  return entry.stats && entry.stats->nan_count > 0 && is_read(*entry.run, *entry.value);
+}
+
 }  // namespace
 
-TensorStats stats_of(const Tensor& tensor) {
-  const Tensor flat = tensor.in_memory_order();
+TensorStats stats_of(const Operand& operand) {
+  const Tensor flat = operand.tensor.in_memory_order();
   ElementReader reader(flat);
   TensorStats stats;
   Tally finite;
-  for (std::span<double> piece = reader.next(); !piece.empty(); piece = reader.next()) {
+  for (std::span<double> piece = next_values(reader, operand); !piece.empty();
+       piece = next_values(reader, operand)) {
     Tally tally = tally_of(piece);
     // A NaN or an infinity shows in the sum, so only such a piece is looked at again.
     if (!std::isfinite(tally.sum)) {
@@ -87,22 +103,64 @@ TensorSurvey survey_tensors(const std::vector<RunValues>& runs) {
   }
   constexpr std::size_t kElementsWorthAThread = 1'000'000;
   parallel_for(survey.entries.size(), worker_count(elements, kElementsWorthAThread), [&](std::size_t i) {
-    if (const auto& tensor = survey.entries[i].value->tensor) survey.entries[i].stats = stats_of(*tensor);
+    TensorSurvey::Entry& entry = survey.entries[i];
+    const std::optional<Tensor>& tensor = entry.value->tensor;
+    if (!tensor) return;
+    entry.stats = stats_of({*tensor, entry.value->quantization});
+    if (entry.run->has_only_saved_results) tensor->storage().release_pages();
   });
-  const auto first = std::ranges::find_if(survey.entries, [](const TensorSurvey::Entry& entry) {
-    return entry.stats && entry.stats->nan_count > 0;
-  });
+  const auto first = std::ranges::find_if(survey.entries, has_nan_that_matters);
   if (first != survey.entries.end()) survey.first_nan = first - survey.entries.begin();
   return survey;
+}
+
+std::vector<const Node*> nan_suspects(const TensorSurvey::Entry& first) {
+  const Graph* graph = first.run->graph();
+  if (graph == nullptr || !first.value->value) return first.value->location.nodes;
+  if (first.value->role == ValueRole::kOutput && !first.value->from_delegate && !first.value->delegate_id)
+    return first.value->location.nodes;
+  return nodes_since(*graph, *first.value->value, logged_before(first));
+}
+
+void note_nan_from_inputs(const TensorSurvey& survey, Warnings& notes) {
+  if (!survey.first_nan) return;
+  const TensorSurvey::Entry& first = survey.entries[*survey.first_nan];
+  const Graph* graph = first.run->graph();
+  if (graph == nullptr) {
+    if (&first == survey.entries.data() || (&first - 1)->run != first.run) {
+      notes.add(note_code::kUncheckedInputs,
+                "The first NaN is in the first value of its run, so it may have come in with an input");
+    }
+    return;
+  }
+  // A view logs nothing, so a kernel may read an input through one.
+  const std::vector<const Node*> readers =
+      first.value->value ? nodes_since(*graph, *first.value->value, logged_before(first))
+                         : first.value->location.nodes;
+  const TensorList inputs = known_inputs(*first.run);
+  for (const std::size_t position : inputs_read_by(*graph, readers)) {
+    const Value& input = graph->values[graph->user_inputs[position]];
+    const std::optional<Tensor> known = position < inputs.size() ? inputs[position] : std::nullopt;
+    if (known && stats_of({*known}).nan_count > 0) {
+      notes.add(
+          note_code::kUncheckedInputs,
+          fmt::format("The method's input {} already holds NaN, so no layer made the first", input.name));
+    } else if (!known && input.type && is_floating(input.type->dtype)) {
+      notes.add(note_code::kUncheckedInputs,
+                fmt::format("The first NaN is made from the method's input {}, which was not logged. Before "
+                            "you blame the layer, check that the input holds no NaN",
+                            input.name));
+    }
+  }
 }
 
 bool has_certain_nan(const TensorSurvey& survey, const std::vector<RunValues>& runs) {
   std::set<std::uint32_t> doubtful;
   for (const RunValues& run : runs) {
-    if (!run.doubt.empty()) doubtful.insert(run.run.run->dump);
+    if (!run.doubtful_buffer.empty()) doubtful.insert(run.run.run->dump);
   }
   return std::ranges::any_of(survey.entries, [&](const TensorSurvey::Entry& entry) {
-    return entry.stats && entry.stats->nan_count > 0 && !doubtful.contains(entry.run->run.run->dump);
+    return has_nan_that_matters(entry) && !doubtful.contains(entry.run->run.run->dump);
   });
 }
 
@@ -129,7 +187,10 @@ std::map<std::string, Tensor> named_tensors(const RunValues& run) {
   const std::vector<std::string> keys = archive_keys(run);
   std::map<std::string, Tensor> tensors;
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (!keys[i].empty() && run.values[i].tensor) tensors.emplace(keys[i], *run.values[i].tensor);
+    const LinkedValue& value = run.values[i];
+    if (keys[i].empty() || !value.tensor) continue;
+    tensors.emplace(keys[i],
+                    value.quantization ? dequantized({*value.tensor, value.quantization}) : *value.tensor);
   }
   return tensors;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "numerics/metrics.h"
 #include "numerics/values.h"
 
 namespace etinspect {
@@ -18,27 +19,34 @@ struct TensorStats {
   std::uint64_t inf_count = 0;
 };
 
-TensorStats stats_of(const Tensor& tensor);
+TensorStats stats_of(const Operand& operand);
 
 struct TensorSurvey {
   struct Entry {
     const RunValues* run = nullptr;
     const LinkedValue* value = nullptr;
-    /// Null without a debug buffer.
+    /// Null without a debug buffer. A tap's are of its dequantized values.
     std::optional<TensorStats> stats;
   };
   /// In the order logged.
   std::vector<Entry> entries;
-  /// The position of the first entry with a NaN.
+  /// The position of the first entry with a NaN, among those that something reads.
   std::optional<std::size_t> first_nan;
 };
 
 TensorSurvey survey_tensors(const std::vector<RunValues>& runs);
 
-/// Foreign bytes can read as a NaN, so one counts only if nothing casts doubt on its dump's buffer.
+/// The nodes between the first NaN and the values before it, which had none.
+std::vector<const Node*> nan_suspects(const TensorSurvey::Entry& first);
+
+/// Adds a note if the first NaN may have come in with the method's inputs.
+void note_nan_from_inputs(const TensorSurvey& survey, Warnings& notes);
+
+/// The bytes of a wrong buffer can read as a NaN, so one counts only if its dump's buffer is not doubtful.
 bool has_certain_nan(const TensorSurvey& survey, const std::vector<RunValues>& runs);
 
-/// A run's tensors by name. One that has no name of its own, or repeats one, is keyed by where it was logged.
+/// A run's tensors by name, with taps dequantized. One that has no name, or is inside control flow, is keyed
+/// by its instruction.
 std::map<std::string, Tensor> named_tensors(const RunValues& run);
 
 /// The key of each of the run's values in `named_tensors`; empty for a copy of an earlier value.

@@ -1,41 +1,76 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "base/outcome.h"
 #include "numerics/logits.h"
-#include "numerics/pairing.h"
+#include "numerics/pairing/pairing.h"
 
 namespace etinspect {
 
 /// Without a gate, a value has diverged below this signal-to-noise ratio, in dB.
 inline constexpr double kDivergedBelow = 60;
+/// The SNR that quantizing to eight bits leaves, in dB. A layer whose inputs are exact is held to this, so
+/// that the first quantization on each path does not count as a loss.
+inline constexpr double kEightBitSnr = 40;
+/// Doubles round at about 320 dB, so an SNR beyond this is as good as exact.
+inline constexpr double kSnrCap = 400;
+
+struct ValueGates {
+  /// For every value.
+  Tolerances tolerances;
+  /// For each result.
+  std::optional<double> least_cosine;
+  /// For all results together: the share of positions at which both sides choose the same class.
+  std::optional<double> least_top1;
+
+  [[nodiscard]] bool any() const { return tolerances.is_gate() || least_cosine || least_top1; }
+};
 
 struct ComparedValue {
   const Pairing::Pair* pair = nullptr;
   Metrics metrics;
   std::optional<LogitMetrics> logits;
-  /// Null without a gate.
+  /// False if nothing reads it, or if the sides had different inputs. Then it fails no gate and gets no
+  /// blame.
+  bool counts = true;
+  /// Null if no gate applies to it.
   std::optional<bool> passed;
-  /// The nodes since the last compared value, in graph order: where a new error must have come from.
+  /// The nodes since the last compared values, in graph order: where a new error must have come from.
   std::vector<const Node*> covers;
+  /// Of those values, the one with the lowest level.
+  const ComparedValue* worst_source = nullptr;
+  /// How many dB of level those nodes lose. Null where there are no inner values to tell that from.
+  std::optional<double> snr_drop;
+
+  /// Within the cap. A value with another shape, or a NaN on one side, has the lowest.
+  [[nodiscard]] double level() const;
 };
 
+/// It points into itself and into its pairing, so it is never copied.
 struct ValueComparison {
   const Pairing* pairing = nullptr;
-  bool is_gate = false;
+  ValueGates gates;
   std::vector<ComparedValue> values;
-  std::optional<std::size_t> first_divergence;
+  const ComparedValue* first_divergence = nullptr;
+  /// The value with the largest drop, if any has one above 0.
+  const ComparedValue* worst_layer = nullptr;
+  /// The result with the lowest SNR.
+  const ComparedValue* worst_result = nullptr;
+  /// Summed over the results that are scores. `kl` is the mean over their positions.
+  LogitMetrics logits;
+  /// Describes the first result that has a constant slice; empty if none has.
+  std::string constant_slice;
+  Warnings notes;
   /// Why a gate cannot pass even if no value fails; empty if it can.
-  std::string unmeasured;
+  std::string undecided;
 
+  [[nodiscard]] bool has_too_few_top1() const;
   [[nodiscard]] Outcome outcome() const;
 };
 
-ValueComparison compare_values(const Pairing& pairing, const Tolerances& tolerances);
-
-/// The nodes behind `value`, back to the values in `known`, in graph order. Weights' own nodes are left out.
-std::vector<const Node*> nodes_since(const Graph& graph, ValueId value, const std::vector<bool>& known);
+ValueComparison compare_values(const Pairing& pairing, const ValueGates& gates);
 
 }  // namespace etinspect

@@ -1,11 +1,46 @@
 #include "time/disturbance.h"
 
 #include <algorithm>
+#include <map>
+#include <vector>
 
 #include "base/statistics.h"
 #include "link/runs/phases.h"
 
 namespace etinspect {
+namespace {
+
+bool takes_dynamic_inputs(const Block& block) {
+  if (const ProgramMethod* method = block.planned) {
+    return std::ranges::any_of(method->plan.tensors_in(method->inputs),
+                               [&](SlotId input) { return method->plan.tensor(input)->is_dynamic; });
+  }
+  return block.symbols != nullptr &&
+         std::ranges::any_of(block.symbols->graph.user_inputs, [&](ValueId input) {
+           const std::optional<TensorType>& type = block.symbols->graph.values[input].type;
+           return type && type->fixed_sizes().size() < type->shape.size();
+         });
+}
+
+/// For each run, the median of the runs that are known to have had inputs of its shapes; else `usual`.
+std::vector<double> usual_by_shapes(const Group& group, const std::vector<double>& ticks, double usual) {
+  std::map<InputShapes, std::vector<std::size_t>> runs_by_shapes;
+  for (std::size_t run = 0; run < ticks.size(); ++run) {
+    const RecordedCall* call = group.runs[run].recorded;
+    if (call != nullptr && call->shapes) runs_by_shapes[*call->shapes].push_back(run);
+  }
+  std::vector<double> usuals(ticks.size(), usual);
+  if (runs_by_shapes.size() < 2) return usuals;
+  for (const auto& [shapes, runs] : runs_by_shapes) {
+    std::vector<double> own;
+    for (const std::size_t run : runs) own.push_back(ticks[run]);
+    const double typical = std::max(usual, median(std::move(own)));
+    for (const std::size_t run : runs) usuals[run] = typical;
+  }
+  return usuals;
+}
+
+}  // namespace
 
 std::optional<Disturbance> find_disturbance(const Group& group) {
   // Prompts differ in length.
@@ -22,19 +57,28 @@ std::optional<Disturbance> find_disturbance(const Group& group) {
     std::vector<double> occurrences = ticks;
     if (group.has_branches()) std::erase(occurrences, 0);
     const double usual = median(occurrences);
+    const std::vector<double> usuals = usual_by_shapes(group, ticks, usual);
     std::vector<std::size_t> slow;
     double excess = 0;
     for (std::size_t run = 0; run < ticks.size(); ++run) {
-      if (ticks[run] <= kSlow * usual + least_excess) continue;
+      if (ticks[run] <= kSlow * usuals[run] + least_excess) continue;
       slow.push_back(run);
-      excess += (ticks[run] - usual) / static_cast<double>(ticks.size());
+      excess += (ticks[run] - usuals[run]) / static_cast<double>(ticks.size());
     }
     if (slow.size() * 4 > occurrences.size() || excess <= std::max(least_excess, kLeastRise * usual))
       continue;
     found.runs.insert(slow.begin(), slow.end());
-    if (const double worst = std::ranges::max(ticks); worst - usual > found.ticks - found.usual)
-      found = {std::move(found.runs), &work, worst, usual};
+    for (const std::size_t run : slow) {
+      if (ticks[run] - usuals[run] > found.ticks - found.usual)
+        found = {std::move(found.runs), &work, ticks[run], usuals[run]};
+    }
   }
+  const auto states_shapes = [](const SelectedRun& run) {
+    return run.recorded != nullptr && run.recorded->shapes;
+  };
+  found.may_be_larger_inputs =
+      !std::ranges::all_of(group.runs, states_shapes) &&
+      std::ranges::any_of(group.blocks, [](const Block* block) { return takes_dynamic_inputs(*block); });
   return found.runs.empty() ? std::nullopt : std::optional(found);
 }
 

@@ -15,6 +15,8 @@ struct Disturbance {
   const Work* work = nullptr;
   double ticks = 0;
   double usual = 0;
+  /// True if the method takes inputs of several sizes and nothing says which ran. A larger one is slow too.
+  bool may_be_larger_inputs = false;
 };
 
 std::optional<Disturbance> find_disturbance(const Group& group);

@@ -1,4 +1,4 @@
-#include "testing/support.h"
+#include "testing/folders.h"
 
 namespace etinspect::testing {
 
@@ -20,6 +20,22 @@ TEST_CASE("one stall moves no rank and no share in a table", "[time]") {
   }
   runs.erase(runs.begin() + 7);
   CHECK(report(made(runs))["notes"].empty());
+}
+
+TEST_CASE("a larger input is no disturbance, and is named where it may be the cause", "[time]") {
+  std::vector<MadeRun> runs(20, kernel_run({{"mm", 7998}}));
+  runs[9] = runs[19] = kernel_run({{"mm", 4'000'000}});
+  const auto notes_with = [&](const std::string& last_shape) {
+    const std::string requests =
+        R"({"schema": 1, "requests": [[{"method": "forward", "shapes": [[1, 16]], "count": 9}],
+        [{"method": "forward", "shapes": [)" +
+        last_shape + "]}]]}";
+    return report({folder_with({{"1.etdp", make_dump(runs)}, {"recording.json", requests}})})["notes"];
+  };
+  CHECK(notes_with("[1, 256]").empty());
+  CHECK_THAT(text_in(notes_with("[1, 16]").at(0)["message"]), says("were disturbed:"));
+  const Json unstated = report({data("mixed_lengths"), "--warmup", "1"})["notes"];
+  CHECK_THAT(text_in(only(unstated, {{"code", "disturbed-runs"}})["message"]), says("or had larger inputs"));
 }
 
 TEST_CASE("a branch that is seldom taken keeps its weight", "[time]") {

@@ -30,7 +30,7 @@ class Case:
     rounds: int = 20
     # One round; by default, each method with the inputs of its export.
     calls: Sequence[Call] = ()
-    # Whether to write debug.etdp, debug.bin, and the inputs.pt that docs/eager_values.py takes.
+    # Whether to write debug.etdp, debug.bin, and inputs.pt for etinspect.save_eager_values.
     values: bool = False
     dynamic_shapes: tuple[dict[int, Dim], ...] | None = None
     constants: dict[str, int] = field(default_factory=dict)

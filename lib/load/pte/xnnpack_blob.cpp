@@ -176,6 +176,8 @@ class XnnGraphReader {
     if (value.is_input || value.is_output) value.argument = tensor.argument();
     if (tensor.constant() != 0) value.weight = constant(tensor.constant(), datatype.stored_as, value.shape);
     if (quantized != nullptr) value.scales = scales_of(*quantized);
+    if (const xnn::OneScale* one = quantized != nullptr ? quantized->scales_as_OneScale() : nullptr)
+      value.quantization = Quantization{one->scale(), static_cast<double>(one->zero_point())};
     positions_[tensor.id()] = static_cast<std::uint32_t>(graph_.values.size());
     graph_.values.push_back(std::move(value));
   }

@@ -5,7 +5,7 @@
 
 #include "base/lists.h"
 #include "base/text.h"
-#include "numerics/value_comparison.h"
+
 #include "report/numerics/value_fields.h"
 
 namespace etinspect {
@@ -28,26 +28,14 @@ struct TensorItem {
         .add<&TensorItem::statistic<&TensorStats::max>>("max")
         .add<&TensorItem::statistic<&TensorStats::mean>>("mean")
         .add<&TensorItem::statistic<&TensorStats::nan_count>>("nan_count")
-        .add<&TensorItem::statistic<&TensorStats::inf_count>>("inf_count");
+        .add<&TensorItem::statistic<&TensorStats::inf_count>>("inf_count")
+        .include(input_and_tap_fields);
   }
 };
 
-/// The nodes between the first NaN and the values before it, which were clean.
-std::vector<const Node*> nan_suspects(const TensorSurvey::Entry& first) {
-  const Graph* graph = first.run->graph();
-  if (graph == nullptr || !first.value->value) return first.value->location.nodes;
-  if (first.value->role == ValueRole::kOutput && !first.value->from_delegate && !first.value->delegate_id)
-    return first.value->location.nodes;
-  std::vector<bool> clean(graph->values.size());
-  for (const LinkedValue* earlier = first.run->values.data(); earlier != first.value; ++earlier) {
-    if (earlier->value) clean[*earlier->value] = true;
-  }
-  return nodes_since(*graph, *first.value->value, clean);
-}
-
-std::vector<Line> nan_lines(const TensorSurvey& survey, const std::string& unmeasured) {
-  if (!survey.first_nan && !unmeasured.empty())
-    return {fact_line("NaN", {{{"undecided", Style::kCaution}, {": " + unmeasured}}})};
+std::vector<Line> nan_lines(const TensorSurvey& survey, const std::string& undecided) {
+  if (!survey.first_nan && !undecided.empty())
+    return {fact_line("NaN", {{{"undecided", Style::kCaution}, {": " + undecided}}})};
   if (!survey.first_nan) return {fact_line("NaN", {{{"none", Style::kGood}}})};
   const TensorSurvey::Entry& first = survey.entries[*survey.first_nan];
   const LinkedValue& value = *first.value;
@@ -57,15 +45,16 @@ std::vector<Line> nan_lines(const TensorSurvey& survey, const std::string& unmea
   std::vector<Line> lines = {fact_line(
       "first NaN",
       {{{value.name.value_or("unnamed"), Style::kBad}},
-       {{fmt::format("{}, run {}", place, first.run->run.number)}},
+       {{first.run->input ? fmt::format("{}, input {}", place, first.run->input->name)
+                          : fmt::format("{}, run {}", place, first.run->run.number)}},
        {{fmt::format("{} of {}", first.stats->nan_count, counted(value.tensor->count(), "element"))}}})};
-  append(lines, blame_lines(nan_suspects(first)));
+  append(lines, blame_lines(value, nan_suspects(first)));
   return lines;
 }
 
 struct TensorsHead {
   const TensorSurvey::Entry* first_nan = nullptr;
-  std::string unmeasured;
+  std::string undecided;
 
   static void declare(Fields<TensorsHead>& fields) {
     fields
@@ -79,14 +68,14 @@ struct TensorsHead {
                                                            : std::vector<const Node*>());
              })
         .add("undecided", "Why --fail-on-nan cannot pass even without a NaN",
-             [](auto& head) { return unless_empty(head.unmeasured); });
+             [](auto& head) { return unless_empty(head.undecided); });
   }
 };
 
 Table tensor_table(const TensorSurvey& survey, bool several_runs) {
   constexpr std::size_t kShown = 60;
   TableOf table(items_of<TensorItem>(survey.entries), kShown);
-  if (several_runs) table.show("run");
+  if (several_runs) table.show(survey.entries.front().run->input ? "input" : "run");
   table.show("instruction", aside(4, {}, "instr"));
   add_value_columns(table);
   table.show("dtype", aside(3, Fit::kWhole));
@@ -107,7 +96,7 @@ Table tensor_table(const TensorSurvey& survey, bool several_runs) {
 }
 
 std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey& survey,
-                                     const std::string& unmeasured) {
+                                     const std::string& undecided) {
   const bool has_data = std::ranges::all_of(
       survey.entries, [](const TensorSurvey::Entry& entry) { return entry.stats.has_value(); });
   const auto runs = static_cast<std::size_t>(survey.entries.back().run - survey.entries.front().run + 1);
@@ -117,7 +106,7 @@ std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey&
                                 counted(runs, "run"))}}})},
       tensor_table(survey, runs > 1)};
   if (has_data) {
-    append(section.lead, nan_lines(survey, unmeasured));
+    append(section.lead, nan_lines(survey, undecided));
   } else {
     section.notes.push_back(note("Add --debug-buffer FILE to see statistics and find NaNs."));
   }
@@ -129,14 +118,17 @@ std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey&
 }  // namespace
 
 Report tensors_report(const Profile& profile, const std::vector<RunValues>& runs, const TensorSurvey& survey,
-                      const std::string& unmeasured) {
-  return {
+                      const std::string& undecided) {
+  Warnings notes = notes_of(runs);
+  note_nan_from_inputs(survey, notes);
+  Report report{
       .command = "tensors",
       .warnings = warnings_of(profile, runs),
       .head = std::vector{TensorsHead{survey.first_nan ? &survey.entries[*survey.first_nan] : nullptr,
-                                      unmeasured}},
+                                      undecided}},
       .rows = [&survey] { return items_of<TensorItem>(survey.entries); },
-      .sections = [&profile, &survey, unmeasured] { return tensor_sections(profile, survey, unmeasured); }};
+      .sections = [&profile, &survey, undecided] { return tensor_sections(profile, survey, undecided); }};
+  return with_notes(std::move(report), notes);
 }
 
 ReportSchema tensors_schema() { return report_schema<TensorsHead, TensorItem>("tensors", "tensors"); }

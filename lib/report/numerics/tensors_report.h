@@ -6,9 +6,9 @@
 namespace etinspect {
 
 /// One row per logged value.
-/// `unmeasured` says why a gate cannot pass even without a NaN, or is empty.
+/// `undecided` says why a gate cannot pass even without a NaN, or is empty.
 Report tensors_report(const Profile& profile, const std::vector<RunValues>& runs, const TensorSurvey& survey,
-                      const std::string& unmeasured);
+                      const std::string& undecided);
 ReportSchema tensors_schema();
 
 }  // namespace etinspect

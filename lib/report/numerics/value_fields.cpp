@@ -6,18 +6,27 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "link/place/join.h"
+#include "numerics/dataflow.h"
 #include "ops/operators.h"
 #include "time/work.h"
 
 namespace etinspect {
-namespace {
-
 std::string node_text(const Node& node) {
   return node.module.value_or("").empty() ? short_op(node.op)
                                           : fmt::format("{} in {}", short_op(node.op), *node.module);
 }
 
-}  // namespace
+std::vector<Line> source_lines(const Node& node) {
+  const Frame* source = node.source();
+  if (source == nullptr) return {};
+  return {fact_line(
+      "source", {{{fmt::format("{}:{}", source->file, source->line), Style::kBold}, {"  " + source->text}}})};
+}
+
+std::optional<std::string> input_name_of(const RunValues& run) {
+  if (run.input) return run.input->name;
+  return run.test_case ? std::optional(fmt::format("test case {}", *run.test_case)) : std::nullopt;
+}
 
 Text value_name_cell(const LinkedValue& value) {
   if (!value.name)
@@ -31,21 +40,30 @@ Text value_name_cell(const LinkedValue& value) {
   return {name, value.role == ValueRole::kResult ? Style::kBold : Style::kPlain};
 }
 
+Report with_notes(Report report, const Warnings& notes) {
+  report.notes = [notes] { return notes; };
+  report.sections = [others = std::move(report.sections), notes] {
+    std::vector<Section> sections = others();
+    for (const Warning& each : notes.all()) sections.back().notes.push_back(caution(each.message + "."));
+    return sections;
+  };
+  return report;
+}
+
 std::vector<std::string_view> node_names(const std::vector<const Node*>& nodes) {
   return mapped(nodes, [](const Node* node) { return std::string_view(node->name); });
 }
 
-std::vector<Line> blame_lines(const std::vector<const Node*>& suspects) {
+std::vector<Line> blame_lines(const LinkedValue& value, const std::vector<const Node*>& suspects) {
   if (suspects.empty()) return {};
   const std::vector<const Node*> named = nodes_with_a_say(suspects);
-  const Node& last = *named.back();
-  if (named.size() == 1 ||
-      (last.handle && std::ranges::count(named, last.handle, &Node::handle) == std::ssize(named))) {
-    std::vector<Line> lines = {fact_line("node", {{{node_text(last), Style::kBold}}})};
-    if (const Frame* source = last.source()) {
-      lines.push_back(fact_line("source", {{{fmt::format("{}:{}", source->file, source->line), Style::kBold},
-                                            {"  " + source->text}}}));
-    }
+  const Node* last = named.back();
+  const bool is_one_operator =
+      named.size() == 1 ||
+      (last->handle && std::ranges::count(named, last->handle, &Node::handle) == std::ssize(named));
+  if (const Node* layer = is_one_operator ? last : sole_layer(value, suspects)) {
+    std::vector<Line> lines = {fact_line("node", {{{node_text(*layer), Style::kBold}}})};
+    append(lines, source_lines(*layer));
     return lines;
   }
   constexpr std::size_t kListed = 12;

@@ -6,6 +6,7 @@
 
 #include "numerics/values.h"
 #include "report/fields.h"
+#include "report/report.h"
 
 namespace etinspect {
 
@@ -38,7 +39,25 @@ void value_fields(Fields<Item>& fields) {
       .with("--stacks");
 }
 
-/// Marks inputs, and stands in for a missing name.
+/// The file that the run's arguments came from, or its bundled test case.
+std::optional<std::string> input_name_of(const RunValues& run);
+
+/// These come last in a report, since the order of CSV columns is a promise.
+template <typename Item>
+void input_and_tap_fields(Fields<Item>& fields) {
+  fields
+      .add("input", "The name of its run's input: a file of --inputs, or a bundled test case",
+           [](const Item& item) { return input_name_of(*item.run); })
+      .add("inner", "Whether it is from inside a delegate call",
+           [](const Item& item) { return item.value->is_tap || item.value->delegate_id.has_value(); })
+      .add("scale", "Of an inner value that is stored as integers; its figures are dequantized",
+           [](const Item& item) {
+             return item.value->quantization ? std::optional(item.value->quantization->scale) : std::nullopt;
+           });
+}
+
+/// The value's name without the words that all names share. An input is marked, and a missing name is
+/// replaced.
 Text value_name_cell(const LinkedValue& value);
 
 template <typename Item>
@@ -49,10 +68,18 @@ void add_value_columns(TableOf<Item>& table) {
   });
 }
 
+/// Gives the report these notes, and ends its table with them.
+Report with_notes(Report report, const Warnings& notes);
+
 std::vector<std::string_view> node_names(const std::vector<const Node*>& nodes);
 
-/// Says where something went wrong: at one line, or only "somewhere in these N nodes" if `suspects` do not
-/// all come from one operator.
-std::vector<Line> blame_lines(const std::vector<const Node*>& suspects);
+/// "convolution in stem.conv"
+std::string node_text(const Node& node);
+/// The node's file, line and source text, if the ETRecord has them.
+std::vector<Line> source_lines(const Node& node);
+
+/// Says where `value` went wrong: at one line, or only "somewhere in these N nodes" if `suspects` are more
+/// than one operator or fused layer.
+std::vector<Line> blame_lines(const LinkedValue& value, const std::vector<const Node*>& suspects);
 
 }  // namespace etinspect

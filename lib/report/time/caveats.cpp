@@ -50,12 +50,13 @@ std::string describe(const Overview& overview, const Group& group, const Disturb
   });
   const Work& work = *disturbance.work;
   return fmt::format(
-      "{} {} of {} {} disturbed: {}{} took up to {} where it usually takes {}. That moves the means, not "
+      "{} {} of {} {} disturbed{}: {}{} took up to {} where it usually takes {}. That moves the means, not "
       "the medians",
       names.size() == 1 ? "Run" : "Runs", first_few(names, kListed), group.title(),
-      names.size() == 1 ? "was" : "were", work.name(),
-      work.module().value_or("").empty() ? "" : " in " + *work.module(), overview.time(disturbance.ticks),
-      overview.time(disturbance.usual));
+      names.size() == 1 ? "was" : "were",
+      disturbance.may_be_larger_inputs ? ", or had larger inputs, since its shapes are dynamic" : "",
+      work.name(), work.module().value_or("").empty() ? "" : " in " + *work.module(),
+      overview.time(disturbance.ticks), overview.time(disturbance.usual));
 }
 
 std::string describe_pooled_phases(const Group& group) {

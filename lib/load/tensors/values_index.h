@@ -1,0 +1,28 @@
+// What `etinspect-record --values` says about the values that it logged. docs/numerics.md lists its files.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace etinspect {
+
+/// One .npz of `--inputs`.
+struct NamedInput {
+  /// Its file's name, without the extension.
+  std::string name;
+  /// The kinds of its arrays, a colon, and a hash of their shapes and elements: "f,i:9c1e...".
+  std::string digest;
+};
+
+struct ValuesIndex {
+  /// In the order in which they ran; none for made-up inputs. The dump is of the first.
+  std::vector<NamedInput> inputs;
+  /// Each says which inner values were not logged, and why.
+  std::vector<std::string> omissions;
+};
+
+/// Reads the keys that the recorder adds to the recording.json beside the values.
+ValuesIndex parse_values_index(std::string_view text);
+
+}  // namespace etinspect

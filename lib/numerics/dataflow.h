@@ -1,0 +1,29 @@
+// What the graph says about a logged value: where it comes from, and whether it goes anywhere.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "numerics/values.h"
+
+namespace etinspect {
+
+/// The nodes behind `value`, back to the values in `known`, in graph order. Weights' own nodes are left out.
+std::vector<const Node*> nodes_since(const Graph& graph, ValueId value, const std::vector<bool>& known);
+
+/// The positions of the method's inputs that `nodes` read.
+std::vector<std::size_t> inputs_read_by(const Graph& graph, const std::vector<const Node*>& nodes);
+
+/// False for a value that no node reads and that is no result, such as the statistics that a layer norm also
+/// returns. Kernels may leave anything in those.
+bool is_read(const RunValues& run, const LinkedValue& value);
+
+/// Axis 1 of an image, or of a sequence that a convolution made; else the last. Null for a scalar.
+std::optional<std::size_t> channel_axis(const RunValues& run, const LinkedValue& value);
+
+/// The one node among `suspects` that computed `value`, if the others only quantize, move data, or were fused
+/// into it. Else null.
+const Node* sole_layer(const LinkedValue& value, const std::vector<const Node*>& suspects);
+
+}  // namespace etinspect

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "numerics/value_comparison.h"
+
+namespace etinspect {
+
+/// A smaller drop, in dB, is what any quantized layer may lose.
+inline constexpr double kNotableDrop = 6;
+
+/// Why a layer loses accuracy, and what to change in the export.
+struct LossCause {
+  /// Scripts match on it: "weight-scale", "loud-channel", "clipping", ...
+  std::string_view code;
+  std::string evidence;
+  std::string cure;
+};
+
+/// What the values and the weights behind `row` show, the most harmful first. `program` may be null.
+std::vector<LossCause> explain_loss(const ComparedValue& row, const Program* program);
+
+}  // namespace etinspect
