@@ -25,7 +25,7 @@ std::optional<Pairing> pair_in_order(std::size_t items, std::size_t candidates,
 /// The only user of `node`'s result, looking through quantize and dequantize nodes, if it is among `inside`.
 std::optional<NodeId> only_user(const Graph& graph, const std::unordered_set<NodeId>& inside, NodeId node);
 
-/// Extends `nodes` by the only user of its last, for as long as that `is_fused`.
+/// Appends to `nodes` the only user of its last node, and repeats that for as long as the user `is_fused`.
 void absorb_fused(const Graph& graph, const std::unordered_set<NodeId>& inside, std::vector<NodeId>& nodes,
                   const std::function<bool(NodeId)>& is_fused);
 

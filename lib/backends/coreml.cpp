@@ -29,7 +29,8 @@ std::optional<Device> device_of(std::string_view metadata) {
 }
 
 std::vector<Reading> read(BackendEvents events) {
-  // That is the clock of the runtime's ticks with another zero, so these durations are part of the call's.
+  // The Mach clock runs at the rate of the runtime's ticks, so these durations add up to a part of the
+  // call's.
   std::vector<Reading> readings;
   for (const BackendEvent& event : events)
     readings.push_back({.estimated = true, .device = device_of(event.metadata)});
@@ -60,7 +61,7 @@ Alignment align(BackendEvents events, const Partition& partition) {
       return !with_product.contains(graph.nodes[nodes.back()].handle) &&
              (family_of(op) == Family::kBatchNorm || lists("add sub mul div", base_op(op)));
     });
-    // Two products that feed one sum leave open whose it is.
+    // If two products feed one sum, there is no telling which of them it was folded into.
     const auto [entry, is_new] = by_last_handle.try_emplace(graph.nodes[nodes.back()].handle, nodes);
     if (!is_new) entry->second.clear();
   }

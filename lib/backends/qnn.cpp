@@ -1,6 +1,6 @@
-// Qualcomm's QNN logs values, not spans: the start is 0 and the end is a figure whose unit closes the id.
+// Qualcomm's QNN logs values, not spans: an event starts at 0 and ends at its value, whose unit ends its id.
 // Its totals overlap. Node events, `<node>:OpId_<n> (cycles)`, follow the cycle total that holds them. The
-// number counts across the exporting process, so only the name says which node it is.
+// number keeps counting across all that one process exports, so only the name says which node it is.
 #include <fmt/format.h>
 #include <algorithm>
 #include <map>
@@ -32,7 +32,7 @@ std::string_view unnumbered(std::string_view node) {
   return all_digits(after_last(node, "_")) ? node.substr(0, node.rfind('_')) : node;
 }
 
-/// A node is named after its operator. Empty where that does not show where the overload starts.
+/// The operator that a node is named after. Empty if the name does not show where the overload starts.
 std::string op_of(std::string_view node) {
   node = unnumbered(node);
   const std::string_view overload = after_last(node, "_");
@@ -94,8 +94,8 @@ struct Alike {
   std::vector<NodeId> nodes;
 };
 
-/// QNN's passes keep the nodes' names, and give new ones to what they put in. A pass that traces the
-/// partition again would number them all afresh; then only their order tells.
+/// QNN's passes keep the nodes' names, and give new names to the nodes that they add. A pass that traces the
+/// partition again renumbers every node, and then events can be paired with nodes only by order.
 Alignment align(BackendEvents events, const Partition& partition) {
   const Graph& graph = partition.graph;
   std::map<std::string_view, NodeId> by_name;

@@ -15,7 +15,7 @@ namespace etinspect {
 enum class Kind { kMethod, kOperator, kKernel, kDelegate, kBackend, kControl, kOther };
 std::string_view name_of(Kind kind);
 
-/// One event of a block.
+/// One event of a block of runs, with its place in the tree of events and in the model.
 struct Row {
   const Event* event = nullptr;
   const Column* column = nullptr;
@@ -23,7 +23,7 @@ struct Row {
   /// Positions among the block's rows.
   std::optional<std::size_t> parent;
   std::vector<std::size_t> children;
-  /// Null for a backend that this program does not know.
+  /// Null outside a delegate, and for a backend that lib/backends does not know.
   const Backend* rules = nullptr;
   Reading reading;
   Location location;
@@ -36,14 +36,15 @@ struct Row {
   /// activation that was fused into a node, and still ran on its own, has that node.
   std::vector<std::uint32_t> blob_nodes;
 
-  /// Whether its time is a part of its parent's that no sibling also counts.
+  /// True if its time is a part of its parent's that no sibling also counts. Only such rows add up to the
+  /// run's time.
   bool summed = true;
   /// Over the block's runs. Doubles hold tick counts exactly up to 104 days of nanoseconds.
   double total_ticks = 0;
   double self_ticks = 0;
   double total_calls = 0;
 
-  /// Replaces `location`, but for its backend, which the nesting found.
+  /// Replaces `location`, and keeps the backend that was found when the events were nested.
   void locate(Location found);
 
   [[nodiscard]] const std::string& label() const {
@@ -51,11 +52,11 @@ struct Row {
   }
   /// The nodes' operator, or else the one that the backend named.
   [[nodiscard]] std::optional<std::string> op() const;
-  /// Its work and its time are all in the next event.
+  /// True if the backend fused it into the next event, which logs the time of both.
   [[nodiscard]] bool is_fused_away() const {
     return reading.remark == Remark::kFusedIntoNext && total_ticks == 0;
   }
-  /// A layer that a backend timed on a clock of its own, and whose time no other event counts.
+  /// True for a layer timed in GPU time or NPU cycles, whose time no other event counts.
   [[nodiscard]] bool is_own_layer() const {
     return reading.own_unit && !reading.overlaps && children.empty() &&
            reading.remark != Remark::kProfilingOverhead;

@@ -42,7 +42,7 @@ enum class Framework : std::uint8_t {
   kOtherControl,
 };
 
-/// The event around one instruction.
+/// True for the events that the runtime logs around one instruction.
 inline bool is_call(Framework name) {
   return name == Framework::kOperatorCall || name == Framework::kDelegateCall || name == Framework::kJump ||
          name == Framework::kOtherControl;
@@ -73,7 +73,7 @@ struct Occurrence {
   EventId event = 0;
   Ticks start = 0;
   Ticks end = 0;
-  /// The duration, which stamps that wrapped do not give by subtraction.
+  /// The duration. It differs from `end - start` if a 32-bit counter wrapped.
   Ticks ticks = 0;
   /// Points into the dump.
   std::string_view metadata;

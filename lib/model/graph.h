@@ -31,7 +31,7 @@ struct TensorType {
 
   bool operator==(const TensorType&) const = default;
 
-  /// Without the symbolic ones, of which a program has none.
+  /// The sizes that are numbers. A type from a .pte has no others.
   [[nodiscard]] Sizes fixed_sizes() const;
   /// Whether a value of this type can have as many elements as `sizes`, in whatever layout.
   [[nodiscard]] bool admits_count_of(const Sizes& sizes) const;
@@ -100,7 +100,7 @@ struct Node {
   std::string origin;
   /// The operator as its author called it, such as "linear" for an `addmm`; empty if the record does not say.
   std::string original_op;
-  /// Those that the exporter wrote: defaults are left out.
+  /// The scalar arguments that the exporter wrote. It leaves out those that have their default.
   std::vector<ScalarArgument> scalars;
   /// Of a per-tensor quantize or dequantize node.
   std::optional<Quantization> quantization;
@@ -128,8 +128,8 @@ struct Graph {
 
 using NodesByHandle = std::unordered_map<DebugHandle, std::vector<NodeId>>;
 
-/// Those that a record's maps can name. Nothing inside control flow is in the maps, and its handles can
-/// repeat those outside.
+/// Indexes the nodes outside control flow. The ETRecord's maps name no node inside a branch or loop, and the
+/// handles there can repeat those outside.
 NodesByHandle nodes_by_handle(const Graph& graph);
 
 /// True if every input is a weight, so that a backend computes it ahead of time.

@@ -19,12 +19,12 @@ std::vector<SlotId> Plan::tensors_in(std::span<const SlotId> ids) const {
 KernelTensors Plan::tensors_of_kernel(const Instruction& kernel) const {
   const std::span<const SlotId> arguments = kernel.arguments;
   if (arguments.empty()) return {};
-  // With this one `map` and `scan` fill in their result. It takes that first, and returns nothing.
+  // `map` and `scan` fill in their result with this kernel. Its first argument is the tensor that it writes.
   if (kernel.op.starts_with("executorch_prim.et_copy_index"))
     return {tensors_in(arguments.subspan(1)), tensors_in(arguments.first(1))};
   KernelTensors tensors{tensors_in(arguments.first(arguments.size() - 1)), tensors_in(arguments.last(1))};
-  // The results stand just before that too, as `out` arguments, unless the kernel works in place on its
-  // first.
+  // The results are also listed just before the last argument, as `out` arguments, and are not read there. An
+  // in-place kernel has no `out` arguments.
   const bool is_in_place = arguments.size() > 2 && arguments.front() == arguments.back() &&
                            arguments[arguments.size() - 2] != arguments.back();
   if (!is_in_place && tensors.read.size() >= tensors.written.size()) {

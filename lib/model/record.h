@@ -16,7 +16,7 @@ struct Method {
   Graph graph;
 };
 
-/// The symbols in an ETRecord.
+/// An ETRecord: each method's graph, and its maps from instructions to debug handles.
 struct EtRecord {
   std::string name;
   std::vector<Method> methods;

@@ -26,7 +26,7 @@ Sizes contiguous_strides(const Sizes& sizes);
 /// True if the elements fill their storage exactly once, in some order of the dimensions.
 bool is_dense(const TensorLayout& layout);
 
-/// Elements that are known to lie within their bytes.
+/// A tensor's layout and its bytes. The layout has been checked to lie within the bytes.
 class Tensor {
  public:
   /// Fails if the layout reaches past `storage`.

@@ -12,7 +12,7 @@ using namespace std::string_view_literals;
 
 enum class Trait {
   kNone,
-  /// They are forms of the first.
+  /// The row's other names are forms of its first, as `addmm` is of `linear`.
   kSynonyms,
   kMayVanish,
   kMayBeInserted,
@@ -81,7 +81,7 @@ std::string_view stem(std::string_view op) {
   return op;
 }
 
-const Operators& row_of(std::string_view op) {
+const Operators& table_entry(std::string_view op) {
   static constexpr Operators kUnlisted{Family::kUnknown, ""};
   static const auto rows = [] {
     constexpr std::size_t kAboutAsMany = 512;
@@ -105,7 +105,8 @@ bool has_words(std::string_view name, std::string_view part) {
   return contains("_" + std::string(name) + "_", "_" + std::string(part) + "_");
 }
 
-/// Stands for the families whose operators kernel libraries rewrite into each other; unknown for the rest.
+/// Kernel libraries rewrite some operators into others, such as `mean` into `avg_pool2d`. Families that can
+/// be so rewritten have the same kin. Any other family's is `kUnknown`.
 Family kin_of(Family family) {
   switch (family) {
     case Family::kConvolution: return Family::kMatrix;
@@ -144,10 +145,10 @@ std::string_view kernel_op(std::string_view kernel_name) {
   return before(after_last(kernel_name, "::"), ".");
 }
 
-Family family_of(std::string_view op) { return row_of(op).family; }
+Family family_of(std::string_view op) { return table_entry(op).family; }
 
 std::string_view common_name(std::string_view op) {
-  const Operators& row = row_of(op);
+  const Operators& row = table_entry(op);
   return row.trait == Trait::kSynonyms ? before(row.names, " ") : base_op(op);
 }
 
@@ -158,7 +159,8 @@ bool runs_op(std::string_view kernel_name, std::string_view op) {
 bool may_replace_op(std::string_view kernel_name, std::string_view op) {
   const std::string_view kernel = stem(kernel_op(kernel_name));
   const std::string_view node = stem(op);
-  // `max` is no form of `max_pool2d`: where the table has both names, their words count only within a family.
+  // A shared word is evidence only within a family, or for a name that the table lacks: `max` is no form of
+  // `max_pool2d`.
   const bool words_count = family_of(kernel) == family_of(node) || family_of(kernel) == Family::kUnknown ||
                            family_of(node) == Family::kUnknown;
   if (words_count && (has_words(kernel, node) || has_words(node, kernel))) return true;
@@ -167,7 +169,7 @@ bool may_replace_op(std::string_view kernel_name, std::string_view op) {
 }
 
 bool is_plumbing(std::string_view op) {
-  const Trait trait = row_of(op).trait;
+  const Trait trait = table_entry(op).trait;
   return trait == Trait::kMayBeInserted || trait == Trait::kMayVanishOrBeInserted;
 }
 
@@ -191,7 +193,7 @@ bool is_quantization(const Node& node) {
 }
 
 bool may_vanish(const Node& node) {
-  const Trait trait = row_of(node.op).trait;
+  const Trait trait = table_entry(node.op).trait;
   return trait == Trait::kMayVanish || trait == Trait::kMayVanishOrBeInserted ||
          node.op.starts_with("_operator.");
 }

@@ -12,7 +12,8 @@ namespace etinspect {
 std::string node_op_of_vulkan(std::string_view name) {
   const bool has_namespace = std::ranges::count(name, '.') >= 2;
   std::string_view base = has_namespace ? base_op(name) : before(name, ".");
-  // Each release adds forms that spell their precisions around the word: `linear_dq8ca_q4gsw`.
+  // Each release adds variants with their precisions in the name, such as `linear_dq8ca_q4gsw`, so only one
+  // word is matched.
   const std::vector<std::string_view> words = split(base, '_');
   const auto has_any = [&](std::string_view wanted) {
     return std::ranges::any_of(words, [&](std::string_view word) { return lists(wanted, word); });

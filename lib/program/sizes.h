@@ -26,7 +26,7 @@ class FileSizes {
   struct Bucket {
     std::string key;
     std::uint64_t bytes = 0;
-    /// Set by weight, unless the bucket is for what is no weight.
+    /// With `SizeBy::kWeight`, the weight. Null for the bucket of bytes that are no weight.
     const FilePart* part = nullptr;
   };
 

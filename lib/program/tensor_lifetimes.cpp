@@ -17,12 +17,12 @@ struct TensorUse {
   std::optional<InstructionId> first;
   InstructionId last = 0;
 
-  /// The first instruction that names it reads it, for certain.
+  /// True if the first instruction that names it is known to read it.
   bool starts_with_read = false;
-  /// A view of it is a use of it.
+  /// The tensor that it is a view of.
   std::optional<SlotId> viewed;
   bool is_copied_into = false;
-  /// A part of it is replaced, or attention looks into it.
+  /// True if an indexed write replaces a part of it, or attention reads it.
   bool acts_as_cache = false;
   bool is_input = false;
   bool is_output = false;
@@ -107,8 +107,8 @@ class LifetimeFinder {
                           .role = TensorRole::kScratch});
   }
 
-  /// The exporter leaves out the instruction of a view whose shape is static. All that shows of it is a
-  /// tensor that nothing wrote, in the very place of one that something did.
+  /// The exporter leaves out the instruction of a view whose shape is static. Such a view is recognised as a
+  /// tensor that is read without having been written, at the offset of an earlier tensor of the same size.
   void note_read(SlotId value) {
     TensorUse& use = uses_[value];
     if (use.first || std::exchange(use.starts_with_read, true) || use.is_input) return;
@@ -143,8 +143,9 @@ class LifetimeFinder {
   [[nodiscard]] static TensorRole role_of(const TensorSlot& slot, const TensorUse& use) {
     if (use.is_input) return TensorRole::kInput;
     if (use.viewed) return TensorRole::kView;
-    // State with no initial value is marked in no way. It is read before it is written, as a kernel's scratch
-    // argument is too, but that has no other user. The exporter also ends a method by copying into it.
+    // The file does not mark state that has no first value. Two signs show it. It is read before it is
+    // written, and unlike a kernel's scratch argument it has another user. Or the exporter ends the method by
+    // copying into it.
     const bool is_carried_over =
         use.starts_with_read && use.first && (use.first != use.last || use.acts_as_cache);
     if (slot.weight || is_carried_over || use.is_copied_into) return TensorRole::kState;

@@ -66,7 +66,7 @@ class OperatorAligner {
   }
 
  private:
-  /// The operators and the nodes between two links that are still open.
+  /// The unpaired operators and nodes that lie between two pairs.
   struct Stretch {
     std::vector<std::size_t> operators;
     std::vector<NodeId> nodes;
@@ -181,7 +181,7 @@ class OperatorAligner {
   void absorb_activations() {
     std::set<std::string_view> open;
     for (std::size_t op = 0; op < operators_.size(); ++op) {
-      // Where an id gives no name, the next shader may be the activation's own.
+      // If the next shader's id names no operator, it may be the activation, which then was not fused.
       if (operators_[op].name.empty()) return;
       if (is_open(op)) open.insert(base_op(ops_[op]));
     }
@@ -194,7 +194,8 @@ class OperatorAligner {
     }
   }
 
-  /// It stands where the pattern's last node stood. Nodes of several modules are of several patterns.
+  /// A fused operator stands where its pattern's last node stood. Nodes in different modules belong to
+  /// different patterns.
   void link_pattern(Stretch stretch) {
     std::erase_if(stretch.operators, [&](std::size_t op) { return only_moves(ops_[op]); });
     std::erase_if(stretch.nodes,

@@ -4,7 +4,7 @@
 
 namespace etinspect::vulkan {
 
-/// Why an operator has no node: Vulkan's passes put it in.
+/// The remark for an operator that Vulkan's passes add, and that therefore has no node; else `Remark::kNone`.
 Remark remark_on(const VulkanOperator& op);
 
 /// One match per operator.

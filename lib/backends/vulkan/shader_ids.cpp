@@ -26,7 +26,7 @@ std::string_view field(std::string_view json, std::string_view key) {
   return trim(value.substr(0, value.find_first_of(",}")));
 }
 
-/// Each reaches to the start of the next. The last is the result.
+/// The text of each argument, up to the start of the next. The last is the result.
 std::vector<std::string_view> arguments_of(std::string_view id) {
   constexpr std::string_view kStart = "{\"type\":";
   std::vector<std::string_view> arguments;

@@ -14,12 +14,13 @@ bool is_phase(std::string_view id);
 bool is_json_id(std::string_view id);
 /// The shader's name, such as "conv2d_pw_tiled_float".
 std::string_view kernel_of(std::string_view id);
-/// A copy to or from the GPU. Its id has the operator that happened to be built last.
+/// True for a copy to or from the GPU. Its id names an unrelated operator: the one that was built last.
 bool is_transfer(std::string_view id);
 
 /// What the ids of one call say about the operators that ran.
 struct ShaderOperators {
-  /// An id that is no JSON tells at most that it is a convolution or a matrix product; else `name` is empty.
+  /// Before release 1.1 an id names only the shader. That shows a convolution or a matrix product; any other
+  /// operator has an empty `name`.
   VulkanGraph operators;
   /// Per operator, its position in the blob, if the id has it.
   std::vector<std::optional<std::size_t>> positions;

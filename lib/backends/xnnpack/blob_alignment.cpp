@@ -130,7 +130,8 @@ class BlobAligner {
     return true;
   }
 
-  /// Alignments that agree on a table's main node may still disagree on where it ends.
+  /// Keeps in `agreed` only the nodes that `other` has too. Two alignments may agree on a lookup table's main
+  /// node, and disagree on where the table ends.
   static void keep_common(std::optional<BlobKernel>& agreed, const BlobKernel& other) {
     if (!agreed) agreed = other;
     std::vector<std::uint32_t>& nodes = agreed->nodes;
@@ -140,7 +141,7 @@ class BlobAligner {
     std::erase_if(nodes, [&](std::uint32_t node) { return std::ranges::count(other.nodes, node) == 0; });
   }
 
-  /// With the first that is no conversion in front.
+  /// The positions from `begin` to `end`, with the conversions last, so that the first is the main node.
   [[nodiscard]] std::vector<std::uint32_t> nodes_between(std::size_t begin, std::size_t end) const {
     std::vector<std::uint32_t> nodes(end - begin);
     std::iota(nodes.begin(), nodes.end(), static_cast<std::uint32_t>(begin));
@@ -171,7 +172,8 @@ class BlobAligner {
     return moves;
   }
 
-  /// Packing for Arm's matrix kernels, and conversions where the CPU has no kernel for half precision.
+  /// True for a kernel that XNNPACK adds at load: packing for Arm's matrix kernels, or a conversion where the
+  /// CPU has no kernel for half precision.
   [[nodiscard]] bool is_runtimes_own(const Kernel& kernel) const {
     return kernel.name == "packlh" || (converts_halves_ && kernel.name == "convert");
   }

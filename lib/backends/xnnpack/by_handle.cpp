@@ -81,7 +81,7 @@ class HandleAligner {
       has_kernel_.insert(match.nodes.begin(), match.nodes.end());
     }
     for (std::size_t i = 0; i < kernels.size(); ++i) {
-      // A node without a kernel need not have been fused if some kernel found no node.
+      // If the next kernel found no node, it may be the activation's, which then was not fused.
       const bool next_is_open =
           i + 1 < kernels.size() && kernels[i + 1].nodes.empty() && kernels[i + 1].remark == Remark::kNone;
       if (matches[i].is_one_of) continue;
@@ -95,8 +95,9 @@ class HandleAligner {
   }
 
  private:
-  /// `members` of the blob have one type, and the handle of `pieces`. The pieces of one operator need not be
-  /// in the graph's order, so they are told apart by type and by shape, and only then by order.
+  /// Pairs `members`, which are blob nodes of one type and one handle, with `pieces`, the graph nodes of that
+  /// handle. The two need not be in the same order, so type and shape decide first, and order only breaks
+  /// ties.
   void resolve(const std::vector<std::size_t>& members, std::vector<NodeId> pieces) {
     constexpr std::size_t kMostPieces = 64;
     narrow(pieces,
@@ -142,15 +143,15 @@ class HandleAligner {
     for (std::size_t i = 0; i < linears.size(); ++i) nodes_of_[linears[i]] = {products[i]};
   }
 
-  /// Does nothing if it would keep none.
+  /// Removes the nodes that `keep` rejects, unless it rejects all of them.
   template <typename Keep>
   void narrow(std::vector<NodeId>& nodes, Keep keep) const {
     const auto drops = [&](NodeId id) { return !keep(graph_.nodes[id]); };
     if (!std::ranges::all_of(nodes, drops)) std::erase_if(nodes, drops);
   }
 
-  /// The blob keeps only the main node's handle. Its activation is its only user, but for a dropout between
-  /// them.
+  /// The graph node of an activation that was fused into `nodes`. The blob has no handle for it, but it is
+  /// the node's only user, perhaps after a dropout.
   [[nodiscard]] std::vector<NodeId> activation_after(const std::vector<NodeId>& nodes) const {
     std::optional<NodeId> next = nodes.size() == 1 ? only_user(graph_, inside_, nodes.front()) : std::nullopt;
     while (next && may_vanish(graph_.nodes[*next])) next = only_user(graph_, inside_, *next);
@@ -189,7 +190,8 @@ bool may_become(const Graph& graph, const Node& node, const XnnGraph& blob, cons
 }  // namespace
 
 Alignment align_by_handle(const Partition& partition, const Alignment& by_order) {
-  // The record was compared with the program, which says more than the kernels' names.
+  // The ETRecord was already compared with the .pte, which is a better test, so kernel names cannot rule it
+  // out.
   return {HandleAligner(partition, *partition.blob->xnnpack).align(partition.kernels, by_order.matches),
           by_order.fits == true ? by_order.fits : std::nullopt, by_order.foreign_kernels};
 }

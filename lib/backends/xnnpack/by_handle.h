@@ -4,8 +4,8 @@
 
 namespace etinspect::xnnpack {
 
-/// Takes each kernel from its node in the blob to the graph's nodes. `by_order` answers for those without a
-/// handle.
+/// Finds each kernel's graph nodes through the debug handle of its node in the blob. A blob node without a
+/// handle takes the answer in `by_order`.
 Alignment align_by_handle(const Partition& partition, const Alignment& by_order);
 
 /// One match per node of the blob, with no run.

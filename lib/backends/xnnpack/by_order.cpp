@@ -1,6 +1,6 @@
-// No map ties a kernel to a node, but kernels run in the partition's order. Convolutions and matrix
-// products are never fused away, so they pair one to one and cut both lists into stretches. Within a
-// stretch, the kernels of one type pair with its nodes when they are as many.
+// No map ties a kernel to a node, but kernels run in the partition's order. Convolutions and matrix products
+// are never fused away, so they pair one to one and cut both lists into stretches. Within a stretch, if a
+// type has as many kernels as nodes, they pair in order.
 #include "backends/xnnpack/by_order.h"
 
 #include <algorithm>
@@ -65,9 +65,9 @@ class OrderAligner {
   struct Candidate {
     NodeId node;
     const KernelType* type;
-    /// It may also have been fused or removed.
+    /// True if XNNPACK may have fused or removed it, so that it has no kernel.
     bool optional;
-    /// It may be a step of a lookup table.
+    /// True if it may be one of the 8-bit steps that XNNPACK runs as a single lookup table.
     bool is_tabular = false;
   };
 
@@ -154,7 +154,7 @@ class OrderAligner {
                                             [](const Dimension& size) { return size == Dimension(1); });
   }
 
-  /// Builds in another precision run the same kernels, but for their types.
+  /// An export in another precision runs the same kernels with other types, so the types are compared too.
   [[nodiscard]] bool has_precision_of(const Kernel& kernel, const Node& node) const {
     const bool is_stated = kernel.float_type != DType::kUnknown;
     // A CPU that has no half-precision kernels converts around those of the other type.
@@ -219,7 +219,7 @@ class OrderAligner {
     std::ranges::sort(tables.candidates);
     if (tables_are_single) pair_members(tables, pairs);
 
-    // Out of order, something was moved, and only a type's sole member is still certain.
+    // If the pairs cross, a pass moved some node. A pair is then certain only if its type has just one node.
     const bool in_order = std::ranges::is_sorted(pairs, {}, &Pairs::value_type::second);
     for (const auto& [kernel, candidate] : pairs) {
       const bool is_sole =

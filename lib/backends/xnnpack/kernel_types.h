@@ -22,7 +22,8 @@ enum class Role {
   kOther
 };
 
-/// One kind of work, as a dump, a blob and a graph name it. Each is a list of words.
+/// One kind of operation, under its names in an ETDump, in a blob and in a graph. Each field lists names,
+/// with spaces between them.
 struct KernelType {
   /// Without spaces and in lower case.
   std::string_view kernels;
@@ -36,7 +37,8 @@ struct KernelType {
   [[nodiscard]] bool is_elementwise() const { return is_unary() || role == Role::kBinary; }
 };
 
-/// Equal types are the same object. A batch norm that has a kernel is a convolution.
+/// Types can be compared by address. A batch norm that is not folded away runs as a convolution, and has that
+/// type.
 const KernelType& type_of(const Node& node);
 const KernelType& type_of(const XnnNode& node);
 

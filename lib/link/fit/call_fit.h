@@ -7,11 +7,12 @@
 
 namespace etinspect {
 
-/// The known backend whose events a call logged, if `instruction` names another known one.
+/// If `instruction` names one known backend and the call logged the events of another, returns that other.
+/// Else null.
 const Backend* other_backend(const Calls& calls, const Call& call, const Instruction& instruction);
 
-/// The checks that need only the maps: call kinds and backends agree, and a complete run passed every
-/// instruction. Returns why `method` cannot have run, or nothing.
+/// Why the run cannot be of `method`, going by the ETRecord's instruction maps alone; empty if it can. The
+/// kinds of call and the backends must agree, and a complete run must have passed every instruction.
 std::string misfit_of_calls(const Calls& calls, const Method& method);
 
 }  // namespace etinspect

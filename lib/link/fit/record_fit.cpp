@@ -11,7 +11,8 @@
 namespace etinspect {
 namespace {
 
-/// Passes that run after the graph is saved may change a layout or quantize, but not a count or a precision.
+/// Whether a node's result can have become the tensor. Passes that run after the graph is saved may change a
+/// layout or quantize, but never the number of elements or a floating-point precision.
 bool may_become(const std::optional<TensorType>& saved, const TensorSlot& slot) {
   if (!saved) return true;
   const bool are_floating = is_floating(saved->dtype) && is_floating(slot.type.dtype);
@@ -37,7 +38,7 @@ std::string misfit_of_inputs(const Graph& graph, const ProgramMethod& planned) {
   return {};
 }
 
-/// Whether a kernel's result is that of one of its operator's `nodes`, if it has any.
+/// False if `nodes` include some of the kernel's operator, and none of those can have the kernel's result.
 bool has_result_of(const Graph& graph, const std::vector<NodeId>& nodes, const Plan& plan,
                    const Instruction& kernel) {
   const TensorSlot* result = result_of(plan, kernel);
@@ -54,7 +55,7 @@ std::string misfit_of_instructions(const Method& method, const Plan& plan) {
   const Graph& graph = method.graph;
   NodesByHandle by_handle = nodes_by_handle(graph);
   std::size_t kernels = 0;
-  std::size_t strangers = 0;
+  std::size_t other_operators = 0;
   for (const auto& [id, mapped] : method.plan.instructions) {
     const Instruction* planned = plan.find(id);
     if (planned == nullptr || planned->backend != mapped.backend)
@@ -72,16 +73,16 @@ std::string misfit_of_instructions(const Method& method, const Plan& plan) {
     } else if (planned->op.starts_with("aten.") &&
                !may_be_inserted("native_call_" + std::string(base_op(planned->op)))) {
       ++kernels;
-      strangers +=
+      other_operators +=
           std::ranges::none_of(
               nodes, [&](NodeId node) { return may_replace_op(planned->kernel, graph.nodes[node].op); })
               ? 1
               : 0;
     }
   }
-  // Passes rewrite a few kernels after the graph is saved. Another export disagrees all over.
-  if (strangers * 4 > kernels)
-    return fmt::format("{} of {} kernels are of other operators", strangers, kernels);
+  // Passes rewrite a few kernels after the graph is saved, so a few may disagree. In another export many do.
+  if (other_operators * 4 > kernels)
+    return fmt::format("{} of {} kernels are of other operators", other_operators, kernels);
   for (const auto& [id, planned] : plan.instructions) {
     if (planned.is_delegate() && graph.subgraphs.size() == 1 && method.plan.find(id) == nullptr)
       return fmt::format("instruction {} is a delegate call only in the program", id);

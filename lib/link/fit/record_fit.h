@@ -7,8 +7,8 @@
 
 namespace etinspect {
 
-/// Why the record cannot be from the export that made the program: other methods, instructions, operators,
-/// sizes or precision. Empty if it can.
+/// Why the ETRecord and the .pte cannot be from one export: they differ in methods, instructions, operators,
+/// sizes or precision. Empty if they can be.
 std::string misfit_between(const EtRecord& record, const Program& program);
 
 }  // namespace etinspect

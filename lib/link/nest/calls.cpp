@@ -27,7 +27,8 @@ Calls::Calls(const EventTable& table, const Layout& of) : events(table), layout(
     }
   }
   for (auto& [instruction, call] : by_instruction) {
-    // The kernel's event holds any that the kernel logs itself, so it ends last.
+    // Events are logged as they end. The kernel's event encloses any that the kernel logs itself, so it is
+    // last.
     const bool is_operator =
         call.kind == Framework::kOperatorCall ||
         (!call.event && !call.inner.empty() && event(call.inner.back()).name.starts_with("native_call_"));

@@ -19,7 +19,7 @@ struct Call {
   std::optional<std::size_t> wrapper;
   std::optional<std::size_t> kernel;
   std::string_view kernel_name;
-  /// Everything else, in the order logged.
+  /// The instruction's other events, such as a backend's, in the order in which they were logged.
   std::vector<std::size_t> inner;
 
   [[nodiscard]] bool is_delegate() const {
@@ -27,7 +27,8 @@ struct Call {
   }
 };
 
-/// A layout's events sorted by instruction, which is all the structure that needs no record.
+/// A layout's events, grouped by instruction. This is all the structure that an ETDump gives without an
+/// ETRecord.
 struct Calls {
   Calls(const EventTable& table, const Layout& of);
 

@@ -1,5 +1,5 @@
-// Chain, instruction and kind give a parent. Timestamps are only asked about events that no rule covers,
-// and then first to learn whether they are on the runtime's clock at all.
+// An event's parent follows from its instruction and its kind. Timestamps are used only for events that no
+// such rule covers, and only after checking that they are on the runtime's clock.
 #include "link/nest/nest.h"
 
 #include <algorithm>
@@ -104,7 +104,7 @@ class Nester {
     }
   }
 
-  /// Backends' init events, and whatever the application logs.
+  /// Nests the events outside any instruction: backends' init events, and whatever the application logs.
   void nest_loose_events() {
     std::map<const Backend*, std::vector<std::size_t>> by_backend;
     std::vector<std::size_t> others;
@@ -122,7 +122,8 @@ class Nester {
     }
     adopt(others, by_time(others, root), root);
     for (const std::size_t other : others) {
-      // A span of the application's that reaches beyond the method is on the same clock, but no part of it.
+      // An application's span that reaches beyond the method is on the runtime's clock, but is not part of
+      // the method's time.
       if (std::exchange(rows_[other].reading.own_unit, std::nullopt)) rows_[other].parent.reset();
     }
   }
@@ -158,7 +159,7 @@ std::vector<Row> in_execution_order(std::vector<Row> rows) {
     if (row.parent) row.parent = position_of[*row.parent];
     for (std::size_t& child : row.children) child = position_of[child];
   }
-  // In place, since rows are large.
+  // The rows are reordered in place, since they are large.
   for (std::size_t i = 0; i < rows.size(); ++i) {
     for (std::size_t to = 0; (to = position_of[i]) != i; std::swap(position_of[i], position_of[to]))
       std::swap(rows[i], rows[to]);

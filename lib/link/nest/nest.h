@@ -15,7 +15,8 @@ using BackendUnits = std::map<std::string, Unit, std::less<>>;
 struct NestOptions {
   Unit tick_unit = Unit::kNs;
   BackendUnits backend_units;
-  /// The backend of a load's events, when the record has only one.
+  /// The model's backend, if it has only one. A load's events have no instruction to tell theirs, so they get
+  /// this one.
   std::optional<std::string> only_backend;
 };
 

@@ -31,8 +31,9 @@ void settle_times(Block& block, Warnings& warnings) {
         ticks -= block.rows[child].summed ? block.rows[child].total_ticks : 0;
       return ticks;
     };
-    // Children that outlast their parent leave the sums: first only the application's own spans, which
-    // usually wrap instructions that are counted already, and if that is not enough, all.
+    // If the children take longer than their parent, some must be left out of the sums. The application's own
+    // spans go first, since they usually wrap instructions that are already counted. If that is not enough,
+    // all go.
     for (const bool only_spans : {true, false}) {
       if (self_ticks() >= 0) break;
       for (const std::size_t child : row.children)

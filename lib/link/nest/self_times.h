@@ -4,7 +4,8 @@
 
 namespace etinspect {
 
-/// Totals each row over the block's runs. Children that outlast their parent leave the sum, with a warning.
+/// Totals each row over the block's runs. Children that take longer than their parent are left out of the
+/// sums, with a warning.
 void settle_times(Block& block, Warnings& warnings);
 
 }  // namespace etinspect

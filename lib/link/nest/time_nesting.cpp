@@ -19,7 +19,8 @@ struct EventSpan {
   }
 };
 
-/// The column's occurrences, counted from the host's first start so that a wrap does not reorder them.
+/// The column's occurrences, timed from the host's first start, so that a 32-bit counter that wraps does not
+/// reorder them.
 std::vector<EventSpan> spans_of(const Column& column, const Column* host, std::size_t event) {
   std::vector<EventSpan> spans;
   const auto add = [&](Ticks stamp, Ticks ticks) {

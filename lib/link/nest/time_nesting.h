@@ -7,8 +7,9 @@
 
 namespace etinspect {
 
-/// Nests events by containment in a layout's first run. An event that lies outside `host` is on a clock of
-/// unknown rate, and one whose occurrences lie in different events overlaps its siblings.
+/// Nests events by their timestamps in a layout's first run. An event that lies outside `host` is taken to be
+/// on another clock, of unknown rate. One whose occurrences lie in different parents is marked as overlapping
+/// its siblings.
 std::vector<Reading> read_by_time(const std::vector<const Column*>& events, const Column* host);
 
 }  // namespace etinspect

@@ -3,9 +3,9 @@
 //   cond   jump, true branch, moves, jump, false branch, moves
 //   loop   set-up, slices, body, copies, counter, jump back
 //
-// Walking the graph beside the jumps says which nodes lie between two of them. There, kernels pair with
-// the nodes of their operator, in order, when they are as many. A partitioner sorts a graph anew, so beside a
-// delegate that order counts only where each node needs the one before it.
+// Walking the graph and the jumps together shows which nodes lie between two jumps. There, if an operator has
+// as many kernels as nodes, they pair in order. A partitioner may reorder a graph, so where control flow
+// holds a delegate, the order is trusted only if each node depends on the one before it.
 #include "link/place/control_flow.h"
 
 #include <algorithm>
@@ -65,7 +65,8 @@ class ControlFlowWalk {
     }
   }
 
-  /// Matches the instructions up to the next jump. Returns whether the one right after that jump ran.
+  /// Pairs the pending nodes with the instructions up to the next jump. Returns whether the instruction right
+  /// after that jump ran.
   bool pass_jump() {
     std::map<std::string_view, std::vector<InstructionId>> kernels_by_op;
     std::vector<InstructionId> delegates;
@@ -93,7 +94,8 @@ class ControlFlowWalk {
     const std::string_view name = steps_.at(kernels.front()).kernel_name;
     const auto runs = [&](NodeId node) { return runs_op(name, graph_.nodes[node].op); };
     const std::vector<NodeId> nodes = filtered(pending_, runs);
-    // A loop slices its inputs before its body runs, so the first of these kernels are its own.
+    // A loop slices its inputs before its body runs, so the first such kernels belong to the loop and to no
+    // node.
     const bool has_extras = loops_opened_ && may_slice_for_loop(name) && kernels.size() > nodes.size();
     if (kernels.size() != nodes.size() && !has_extras) return;
     const auto is_independent = [&](NodeId earlier, NodeId later) { return !depends_on(later, earlier); };

@@ -11,8 +11,8 @@ namespace etinspect {
 
 using NodesByInstruction = std::map<InstructionId, std::vector<NodeId>>;
 
-/// The nodes of the instructions inside `cond`, `map` and `scan`, none of which is in the record's maps.
-/// Null if what ran does not have the graph's structure.
+/// Infers the nodes of the instructions inside `cond`, `map` and `scan`, which the ETRecord's maps leave out.
+/// Null if the run's jumps do not match the graph's branches and loops.
 std::optional<NodesByInstruction> infer_control_flow(const Method& method, const Calls& calls);
 /// The same from the .pte, which has every branch.
 std::optional<NodesByInstruction> infer_control_flow(const Method& method, const Plan& program);

@@ -30,45 +30,45 @@ struct Places {
   }
 };
 
-/// A complete run that `method` can have made, with what is linked in it.
-struct Witness {
+/// A complete run that fits the method, with its located rows.
+struct FittingRun {
   Calls calls;
   std::vector<Row> rows;
 };
 
-std::vector<Witness> witnesses_of(const Candidate& method, const Profile& profile) {
-  std::vector<Witness> witnesses;
+std::vector<FittingRun> fitting_runs(const Candidate& method, const Profile& profile) {
+  std::vector<FittingRun> runs;
   for (const Block& block : profile.blocks) {
     if (block.kind != BlockKind::kInference || (block.symbols != nullptr && block.symbols != method.symbols))
       continue;
     Calls calls(profile.timings->events, profile.timings->layouts[block.runs.front()->layout]);
     MethodLink link = link_method(calls, method, {});
     if (link.misfit.empty() && (block.symbols != nullptr || link.contradicted.empty()))
-      witnesses.push_back({std::move(calls), std::move(link.rows)});
+      runs.push_back({std::move(calls), std::move(link.rows)});
   }
-  return witnesses;
+  return runs;
 }
 
 Places places_of(const Method& method, const Profile* profile, const ProgramMethod* planned) {
   const Graph& graph = method.graph;
   const Candidate files{&method, planned};
-  const auto witnesses = profile != nullptr ? witnesses_of(files, *profile) : std::vector<Witness>();
+  const auto runs = profile != nullptr ? fitting_runs(files, *profile) : std::vector<FittingRun>();
   // Every complete run passes all the instructions that are in the maps, so one is enough for those.
-  const MethodSymbols symbols(files, witnesses.empty() ? nullptr : &witnesses.front().calls);
+  const MethodSymbols symbols(files, runs.empty() ? nullptr : &runs.front().calls);
   Places places{symbols.placement().instructions_of};
   places.add_delegate_calls(files.plan());
 
   for (const auto& [instruction, nodes] : symbols.inferred().value_or(NodesByInstruction())) {
     // Where an instruction ran, its events can refute what was inferred, so the run's rows answer for it.
     const InstructionId id = instruction;
-    const auto ran = [&](const Witness& witness) { return witness.calls.by_instruction.contains(id); };
-    if (std::ranges::any_of(witnesses, ran)) continue;
+    const auto ran = [&](const FittingRun& run) { return run.calls.by_instruction.contains(id); };
+    if (std::ranges::any_of(runs, ran)) continue;
     for (const NodeId node : nodes) places.add(node, id);
   }
-  for (const Witness& witness : witnesses) {
-    for (const auto& [id, call] : witness.calls.by_instruction) {
+  for (const FittingRun& run : runs) {
+    for (const auto& [id, call] : run.calls.by_instruction) {
       if (!call.event || method.plan.find(id) != nullptr) continue;
-      const Row& row = witness.rows[*call.event];
+      const Row& row = run.rows[*call.event];
       if (call.is_delegate())
         places.backends.emplace(id, row.location.backend.value_or("an unknown backend"));
       for (const Node* node : row.location.nodes)

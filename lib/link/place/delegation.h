@@ -15,7 +15,7 @@ struct Delegation {
     const Node* node = nullptr;
     std::vector<InstructionId> instructions;
     std::optional<std::string> backend;
-    /// It may be inside a delegate or outside.
+    /// True if the files leave open whether it runs inside a delegate.
     bool is_undecided = false;
   };
   struct Delegated {
@@ -39,15 +39,16 @@ struct Delegation {
   std::vector<Delegated> delegated;
   /// The commonest first.
   std::vector<Kernels> not_delegated;
-  /// The instructions that those nodes became, the commonest first. They are fewer where passes fused nodes
-  /// after the graph was saved, as Cortex-M's do, and a program has their new names.
+  /// The kernel calls that the nodes of `not_delegated` became, the commonest first. There are fewer calls
+  /// than nodes where passes fused nodes after the graph was saved, as Cortex-M's do. A .pte gives the fused
+  /// kernels' names.
   std::vector<KernelCalls> kernel_calls;
   std::size_t undecided = 0;
   std::size_t without_instruction = 0;
 };
 
-/// `profile` holds runs that may be of this method, and `planned` is the method in the program. Either
-/// settles what the record leaves open, and either may be null.
+/// `profile` holds runs that may be of this method, and `planned` is the method in the .pte. Both have kernel
+/// names, which place nodes that the ETRecord alone cannot. Either may be null.
 Delegation delegation_of(const Method& method, const Profile* profile = nullptr,
                          const ProgramMethod* planned = nullptr);
 

@@ -12,22 +12,25 @@ namespace etinspect {
 std::vector<NodeId> join_nodes(const Placement& placement, const std::vector<DebugHandle>& handles,
                                InstructionId instruction);
 
-/// Quantize and dequantize nodes copy a neighbour's metadata, so they have no say beside others.
+/// `nodes` without the quantize and dequantize nodes, unless there are no others. Those copy a neighbour's
+/// module and line, which would be misleading.
 std::vector<const Node*> nodes_with_a_say(const std::vector<const Node*>& nodes);
 
-/// The symbol of `nodes`, with what those agree on.
+/// The location of `nodes`, with the operator, line and type on which they all agree.
 Location location_of(const Graph& graph, std::span<const NodeId> nodes, Link link);
 
-/// The deepest module that holds all of those.
+/// The deepest module that holds all of `nodes`.
 std::optional<std::string> shared_module(const std::vector<const Node*>& nodes);
 
-/// The symbol of a kernel whose first node absorbed the others.
+/// The location of a kernel that ran the first of `nodes`, with the others fused into it.
 Location fused_location_of(const Graph& graph, std::span<const NodeId> nodes);
 
-/// The innermost of the user's frames that the traces of all the symbol's nodes pass through, or null.
+/// The innermost frame of the user's code that is in the stack trace of every one of the location's nodes, or
+/// null.
 const Frame* shared_caller(const Location& location);
 
-/// Keeps in `symbol` only what another candidate method also says.
+/// For a run that fits several methods: keeps in `location` only what `other`, from another method, also
+/// says.
 void keep_agreed(Location& location, const Location& other);
 
 }  // namespace etinspect

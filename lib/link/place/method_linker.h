@@ -8,7 +8,7 @@
 
 namespace etinspect {
 
-/// One layout, read as a run of one method.
+/// The result of reading a layout's events as a run of one method.
 struct MethodLink {
   /// Why the method cannot have run; empty if it fits.
   std::string misfit;
@@ -16,7 +16,7 @@ struct MethodLink {
   std::vector<Row> rows;
   /// Instructions whose kernels contradict the record though the rest fits. They stay unlinked.
   std::vector<InstructionId> contradicted;
-  /// Backend events of an operator that their partition lacks.
+  /// How many backend events are of an operator that their partition lacks.
   std::size_t foreign_kernels = 0;
   /// Delegate calls whose kernels differ from the program's blob, though its matrix kernels agree.
   std::vector<InstructionId> unaligned;

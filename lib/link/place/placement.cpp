@@ -60,7 +60,7 @@ class Placer {
         fail("the record's handles pair nodes and instructions beyond the limit of {}", limits::kHandlePairs);
       seed(nodes_with(handle), listings);
     }
-    // Each round carries a fact through the whole graph, so real ones settle in a few.
+    // Each round passes over the whole graph in both directions, so real graphs settle in a few rounds.
     constexpr int kMostRounds = 32;
     bool has_searched = false;
     for (int round = 0; round < kMostRounds && std::exchange(changed_, false); ++round) {
@@ -86,7 +86,7 @@ class Placer {
     return placement_.nodes_with_handle.at(handle);
   }
 
-  /// Outside a delegate a view needs no kernel, unless it is a result.
+  /// Outside a delegate, a view runs as a kernel only if it is one of the method's results.
   [[nodiscard]] bool may_be_kernel(NodeId id) const {
     const Node& node = graph_.nodes[id];
     return !is_view(node) || node.outputs.empty() || graph_.values[node.outputs.front()].is_graph_output;
@@ -110,7 +110,8 @@ class Placer {
     return TensorLayout{result->type.dtype, result->type.fixed_sizes()};
   }
 
-  /// Gives each of a handle's nodes its first options: the kernels that can be it, and the delegate calls.
+  /// Gives each of a handle's nodes its first options: the kernels whose name and result fit it, and every
+  /// delegate call that lists the handle.
   void seed(const std::vector<NodeId>& nodes, const Listings& listings) {
     std::vector<InstructionId> delegates;
     std::map<NodeId, std::size_t> rivals;
@@ -160,8 +161,8 @@ class Placer {
     changed_ |= std::erase_if(options(node), drop) > 0;
   }
 
-  /// An instruction that lists a handle n times ran n of its nodes. If only n are possible there, they are
-  /// settled; if n are settled there, no other is possible.
+  /// An instruction that lists a handle n times ran n of that handle's nodes. So if only n nodes are possible
+  /// there, they ran there and nowhere else. And if n are already known to have run there, no other did.
   void count_places(const std::vector<NodeId>& nodes, const Listings& listings) {
     for (const Listing& listing : listings) {
       const InstructionId id = listing.instruction;
@@ -212,7 +213,8 @@ class Placer {
     }
   }
 
-  /// The partitioner sorts a partition anew, and the list of handles is the only trace of that order.
+  /// The partitioner reorders a partition's nodes, and only the instruction's list of handles records the new
+  /// order.
   void order_as_listed(std::vector<NodeId>& nodes, InstructionId instruction) const {
     if (nodes.size() < 2) return;
     const std::vector<DebugHandle>& handles = method_.plan.instructions.at(instruction).handles;
@@ -235,8 +237,8 @@ class Placer {
   std::set<InstructionId> delegate_calls_;
   /// A weight's dequantize node is copied into every partition that uses it.
   std::vector<bool> may_be_copied_;
-  /// A view or a clone can leave no instruction, so it is certain only once counting has shown it to have
-  /// run.
+  /// Whether each node is known to have run. A view or a clone may leave no instruction, so it counts only
+  /// once `count_places` has shown that it ran.
   std::vector<bool> is_certain_;
   bool changed_ = true;
   Placement placement_;

@@ -8,10 +8,11 @@
 
 namespace etinspect {
 
-/// Which nodes ran at which instruction. The maps only give a debug handle, which the pieces of a
-/// decomposed operator share; kernel names, logged shapes and data flow narrow that down.
+/// Which nodes ran at which instruction. The ETRecord maps an instruction only to debug handles, and all the
+/// pieces of a decomposed operator share one. Kernel names, shapes and data flow narrow that down;
+/// docs/linking.md has an example.
 struct Placement {
-  /// What remains possible for each node, ascending.
+  /// For each node, the instructions at which it may have run, ascending.
   std::vector<std::vector<InstructionId>> instructions_of;
   /// The inverse. A delegate's nodes are in the order in which its backend got them.
   std::map<InstructionId, std::vector<NodeId>> nodes_of;

@@ -9,13 +9,14 @@
 
 namespace etinspect {
 
-/// What a program's method makes of a layout.
+/// The result of comparing a run with one method of the .pte.
 struct ProgramReading {
-  /// Why it cannot have run; empty if it fits.
+  /// Why the run cannot be of the method; empty if it can.
   std::string misfit;
   /// For the delegate calls whose blob can be read.
   std::map<InstructionId, std::vector<BlobKernel>> blob_kernels;
-  /// Those whose kernels differ from their blob in more than the known ways.
+  /// The delegate calls whose kernels differ from their blob in ways that no known rule of the backend
+  /// explains.
   std::vector<InstructionId> doubtful;
 };
 

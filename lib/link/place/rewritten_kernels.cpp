@@ -28,7 +28,8 @@ StrayKernels stray_kernels(const Method& method, const Calls* calls, const Plan*
   return kernels;
 }
 
-/// For each node that is in no map, the kernels of its operator, if they are as many and no other operator's.
+/// For each unplaced node, the stray kernels of its operator. A node gets none unless the operator has as
+/// many kernels as nodes, and those kernels fit no other operator.
 std::map<NodeId, std::vector<InstructionId>> first_options(const Graph& graph, const Placement& placement,
                                                            const StrayKernels& kernels) {
   std::map<std::string_view, std::vector<NodeId>> nodes_by_op;
@@ -80,8 +81,8 @@ void keep_data_flow(const Graph& graph, const Placement& placement,
   }
 }
 
-/// A program says which tensors a kernel reads: one of them must come from where each of its node's inputs
-/// was made.
+/// The .pte says which tensors each kernel reads. A node keeps only the kernels that read, for each of its
+/// inputs, a tensor written by the instruction that computed that input.
 void keep_readers(const Graph& graph, const Placement& placement, const Plan& program,
                   std::map<NodeId, std::vector<InstructionId>>& options) {
   // The first instruction to name a tensor writes it, and a view stands for its source.
@@ -120,7 +121,8 @@ NodesByInstruction infer_rewritten_kernels(const Method& method, const Placement
   for (const bool forward : {true, false}) keep_data_flow(graph, placement, options, forward);
   if (program != nullptr) keep_readers(graph, placement, *program, options);
 
-  // A node with nowhere to run shows that its operator's kernels are something else.
+  // If a node has no kernel left, or two nodes need the same one, these kernels are not that operator's after
+  // all.
   std::set<std::string_view> refuted;
   std::map<InstructionId, NodeId> settled;
   for (const auto& [node, kernels] : options) {

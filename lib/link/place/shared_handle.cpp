@@ -22,7 +22,7 @@ class Search {
     }
   }
 
-  /// The pairs of node and instruction in all the ways; empty if the search gave up.
+  /// Every pair of a node and an instruction that is in a valid assignment; empty if the search gave up.
   std::set<std::pair<NodeId, InstructionId>> run() {
     State start{.earliest = std::vector<std::int64_t>(nodes_.size(), kAnywhere)};
     for (const Listing& listing : listings_) start.room.push_back(listing.entries);
@@ -38,7 +38,7 @@ class Search {
   /// Nodes are placed in graph order. Interchangeable ones lead to the same state, which is searched once.
   struct State {
     std::size_t placed = 0;
-    /// Per listing.
+    /// Per listing, how many of its entries are still unfilled.
     std::vector<std::size_t> room;
     /// Per node still to place, the first instruction at which its inputs are ready.
     std::vector<std::int64_t> earliest;

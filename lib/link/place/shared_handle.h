@@ -19,9 +19,9 @@ struct Listing {
 /// How many entries `node` takes in a partition's list: one, and one for each `getitem` that reads it.
 std::size_t entries_of(const Graph& graph, NodeId node);
 
-/// Tries every way to fill `listings` with `nodes`, which share their handle, and keeps in `options` only the
-/// instructions that some way uses. Does nothing if there is no way, or too many. Returns whether it
-/// removed any.
+/// Tries every assignment of `nodes`, which share one handle, to the instructions in `listings`. Each node
+/// keeps in `options` only the instructions that it has in some valid assignment. Does nothing if no
+/// assignment is valid, or there are too many to try. Returns whether it removed any option.
 bool keep_feasible(const Graph& graph, std::span<const NodeId> nodes, std::span<const Listing> listings,
                    std::vector<std::vector<InstructionId>>& options);
 

@@ -8,7 +8,7 @@
 namespace etinspect {
 namespace {
 
-/// Its dtype and shape, and its elements too if they are few, as those of a list of token ids are.
+/// A tensor's dtype and shape, and its elements too if it is small, as a list of token ids is.
 Json constant_tensor_json(const Program& program, const TensorSlot& tensor) {
   constexpr std::uint64_t kMostBytes = 1024;
   const DType dtype = tensor.type.dtype;
