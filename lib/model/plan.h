@@ -25,17 +25,21 @@ struct BufferPlace {
   std::uint64_t offset = 0;
 };
 
-/// With neither a place nor a weight it has no memory of its own: it is a view, or the caller supplies it.
+/// A tensor among a method's values. With neither a `place` nor a `weight` it has no memory of its own: it is
+/// a view, or the caller supplies it.
 struct TensorSlot {
   TensorType type;
-  /// The sizes are then upper bounds.
+  /// If set, the sizes are upper bounds.
   bool is_dynamic = false;
   std::uint64_t bytes = 0;
   std::optional<BufferPlace> place;
-  /// Its value; with a place too, its initial value.
+  /// A constant's value. A tensor that has a `place` too is a mutable buffer, and this is its first value.
   std::optional<WeightId> weight;
   /// Only external weights and some state have one.
   std::string name;
+  /// Its axes as they lie in memory, outermost first: {0, 2, 3, 1} is channels-last. Empty if that is their own
+  /// order, as it is for nearly every tensor.
+  std::vector<std::uint8_t> dim_order;
 };
 
 /// Planned memory that a delegate uses during one call.
@@ -66,8 +70,8 @@ struct Instruction {
   std::string op;
   /// The same as the runtime's registry and a selective build spell it: "aten::addmm.out".
   std::string kernel;
-  /// A kernel's follow its signature and end with its result; a delegate's are its inputs, then its outputs.
-  /// A move's are its source and its target, and a jump's is its condition.
+  /// A kernel takes the arguments of its signature, then its result. A delegate call takes its inputs, then
+  /// its outputs. A move takes its source and its target, and a jump its condition.
   std::vector<SlotId> arguments;
   /// Shared by all the calls of one blob.
   std::shared_ptr<const Delegate> delegate;

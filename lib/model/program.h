@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,12 @@
 
 namespace etinspect {
 
+/// A blob that the runtime loads with a method. Any number of the method's instructions may call it.
+struct ListedDelegate {
+  std::shared_ptr<const Delegate> delegate;
+  std::optional<InstructionId> first_call;
+};
+
 struct ProgramMethod {
   std::string name;
   /// Complete: instructions count from 0, and every index in it is in range.
@@ -22,10 +29,11 @@ struct ProgramMethod {
   std::vector<SlotId> outputs;
   /// The size of each planned buffer, from buffer 1.
   std::vector<std::uint64_t> buffers;
+  std::vector<ListedDelegate> delegates;
 
   [[nodiscard]] std::uint64_t planned_bytes() const { return sum_of(buffers); }
 
-  /// Such as `get_max_seq_len`: it returns its outputs as they are stored, and runs nothing.
+  /// True for a method such as `get_max_seq_len`, which runs nothing and returns stored values.
   [[nodiscard]] bool is_constant() const { return inputs.empty() && plan.instructions.empty(); }
 };
 
@@ -33,7 +41,7 @@ struct ProgramMethod {
 struct Program {
   /// The file, for messages.
   std::string name;
-  /// All of it. Reading a program touches none of the weights' pages.
+  /// The whole file. Reading a program touches none of the weights' pages.
   Bytes file;
   /// In the file's order, constant methods included.
   std::vector<ProgramMethod> methods;
@@ -46,6 +54,8 @@ struct Program {
   FileRange tables;
   /// Data that backends look up by key.
   std::vector<FileRange> named_data;
+  /// The chips that the delegates were compiled for, such as "SM8650".
+  std::set<std::string> targets;
 
   /// Null if there is none of that name.
   [[nodiscard]] const ProgramMethod* find(std::string_view method) const {

@@ -20,7 +20,10 @@ struct FileRange {
 
 enum class WeightKind { kConstant, kState, kDelegate };
 
-/// One stored datum, however many values, blobs and methods use it.
+/// The `dtype` of a weight that is a whole file of Core ML's tensors.
+inline constexpr std::string_view kCoreMlWeightFile = "weight.bin";
+
+/// One stored tensor, however many values, blobs and methods use it.
 struct Weight {
   WeightKind kind = WeightKind::kConstant;
   std::uint64_t bytes = 0;

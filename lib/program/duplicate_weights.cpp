@@ -6,26 +6,28 @@
 #include <map>
 
 #include "base/lists.h"
+#include "load/pte/coreml_blob.h"
 
 namespace etinspect {
 namespace {
 
-using WeightGroup = std::vector<WeightId>;
+/// A weight, or one tensor of a weight that is a whole file of them.
+struct StoredTensor {
+  WeightId weight = 0;
+  FileRange range;
+};
+using TensorGroup = std::vector<const StoredTensor*>;
 
 /// Large weights are gone through in pieces whose pages are given back, so that memory stays flat.
 constexpr std::size_t kWeightPiece = 4 << 20;
 
-Bytes content_of(const Program& program, WeightId id) {
-  return program.file.slice(program.weights[id].offset.value_or(0), program.weights[id].bytes);
-}
-
-/// Splits each group by `key`, and drops the weights that are left alone.
+/// Splits each group by `key`, and drops the tensors that are left alone.
 template <typename Key>
-std::vector<WeightGroup> split_groups(const std::vector<WeightGroup>& groups, Key key) {
-  std::vector<WeightGroup> parts;
-  for (const WeightGroup& group : groups) {
-    std::map<std::uint64_t, WeightGroup> by_key;
-    for (const WeightId id : group) by_key[key(id, group)].push_back(id);
+std::vector<TensorGroup> split_groups(const std::vector<TensorGroup>& groups, Key key) {
+  std::vector<TensorGroup> parts;
+  for (const TensorGroup& group : groups) {
+    std::map<std::uint64_t, TensorGroup> by_key;
+    for (const StoredTensor* tensor : group) by_key[key(*tensor, *group.front())].push_back(tensor);
     for (auto& [value, part] : by_key) {
       if (part.size() > 1) parts.push_back(std::move(part));
     }
@@ -53,20 +55,26 @@ bool have_same_bytes(const Bytes& first, const Bytes& second) {
   return same;
 }
 
-/// In the order of the file. One that overlaps another is no second copy, and would be read twice.
-WeightGroup separately_stored(const Program& program) {
-  WeightGroup stored;
+/// In the order of the file. A weight that overlaps another is no second copy, and would be read twice.
+std::vector<StoredTensor> separately_stored(const Program& program) {
+  std::vector<WeightId> stored;
   for (WeightId id = 0; id < program.weights.size(); ++id) {
     if (program.weights[id].offset && program.weights[id].bytes > 0) stored.push_back(id);
   }
   std::ranges::stable_sort(stored, {}, [&](WeightId id) { return program.weights[id].offset; });
-  WeightGroup apart;
+  std::vector<StoredTensor> apart;
   std::uint64_t end = 0;
   for (const WeightId id : stored) {
     const Weight& weight = program.weights[id];
-    if (weight.offset < end) continue;
-    end = weight.offset.value_or(0) + weight.bytes;
-    apart.push_back(id);
+    const std::uint64_t start = weight.offset.value_or(0);
+    if (start < end) continue;
+    end = start + weight.bytes;
+    std::vector<FileRange> tensors;
+    if (weight.dtype == kCoreMlWeightFile) tensors = tensors_in_coreml_file(program.file.view().substr(start, weight.bytes));
+    if (tensors.empty()) apart.push_back({id, {start, weight.bytes}});
+    for (const FileRange tensor : tensors) {
+      if (tensor.bytes > 0) apart.push_back({id, {start + tensor.offset, tensor.bytes}});
+    }
   }
   return apart;
 }
@@ -74,25 +82,28 @@ WeightGroup separately_stored(const Program& program) {
 }  // namespace
 
 std::vector<DuplicateWeights> find_duplicate_weights(const Program& program) {
-  constexpr std::size_t kGlance = 256;
-  const auto content = [&](WeightId id) { return content_of(program, id); };
-  std::vector<WeightGroup> groups =
-      split_groups({separately_stored(program)},
-                   [&](WeightId id, const WeightGroup&) { return program.weights[id].bytes; });
-  groups = split_groups(
-      groups, [&](WeightId id, const WeightGroup&) { return hash_of(content(id).slice(0, kGlance)); });
+  constexpr std::size_t kFirstBytes = 256;
+  const auto content = [&](const StoredTensor& tensor) { return program.file.slice(tensor.range.offset, tensor.range.bytes); };
+  const std::vector<StoredTensor> tensors = separately_stored(program);
+  std::vector<TensorGroup> groups = split_groups(
+      {pointers_to(tensors)}, [](const StoredTensor& tensor, const StoredTensor&) { return tensor.range.bytes; });
+  groups = split_groups(groups, [&](const StoredTensor& tensor, const StoredTensor&) {
+    return hash_of(content(tensor).slice(0, kFirstBytes));
+  });
   // What is left is nearly always the same throughout, so it is compared with the first before it is hashed.
   constexpr std::uint64_t kLikeFirst = 0;
-  groups = split_groups(groups, [&](WeightId id, const WeightGroup& group) {
-    return id == group.front() || have_same_bytes(content(id), content(group.front()))
-               ? kLikeFirst
-               : hash_of(content(id)) | 1U;
+  groups = split_groups(groups, [&](const StoredTensor& tensor, const StoredTensor& first) {
+    return &tensor == &first || have_same_bytes(content(tensor), content(first)) ? kLikeFirst : hash_of(content(tensor)) | 1U;
   });
 
+  // The tensors that the same Core ML files repeat make one entry.
   std::vector<DuplicateWeights> duplicates;
-  for (WeightGroup& group : groups) {
-    const std::uint64_t wasted = (group.size() - 1) * program.weights[group.front()].bytes;
-    duplicates.push_back({std::move(group), wasted});
+  std::map<std::vector<WeightId>, std::size_t> positions;
+  for (const TensorGroup& group : groups) {
+    std::vector<WeightId> copies = mapped(group, &StoredTensor::weight);
+    const auto [entry, is_new] = positions.try_emplace(copies, duplicates.size());
+    if (is_new) duplicates.push_back({std::move(copies)});
+    duplicates[entry->second].wasted_bytes += (group.size() - 1) * group.front()->range.bytes;
   }
   std::ranges::stable_sort(duplicates, std::greater(), &DuplicateWeights::wasted_bytes);
   return duplicates;

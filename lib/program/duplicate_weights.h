@@ -8,7 +8,8 @@
 
 namespace etinspect {
 
-/// Weights that the file stores apart, though their bytes are the same.
+/// Weights that the file stores apart, though their bytes are the same. Where a weight is a whole file of Core ML's
+/// tensors, only some of its tensors need be.
 struct DuplicateWeights {
   /// At least two, in the order of the file.
   std::vector<WeightId> copies;
@@ -16,8 +17,8 @@ struct DuplicateWeights {
   std::uint64_t wasted_bytes = 0;
 };
 
-/// Most wasted first. Reads a few bytes of the weights that share a size, and all of those that also share
-/// these.
+/// Most wasted first. Only weights of equal size are read, and only their first bytes unless those are equal
+/// too.
 std::vector<DuplicateWeights> find_duplicate_weights(const Program& program);
 std::uint64_t wasted_bytes(std::span<const DuplicateWeights> duplicates);
 

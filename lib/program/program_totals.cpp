@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "ops/operators.h"
 #include "program/tensor_lifetimes.h"
 
 namespace etinspect {
@@ -46,6 +47,18 @@ std::set<InstructionId> in_loops(const Plan& plan) {
   return inside;
 }
 
+void add_dtypes(const Plan& plan, const Instruction& kernel, std::set<DType>& dtypes) {
+  const auto add = [&](SlotId id) {
+    if (const TensorSlot* tensor = plan.tensor(id)) dtypes.insert(tensor->type.dtype);
+  };
+  for (const SlotId argument : kernel.arguments) {
+    add(argument);
+    const auto* list = std::get_if<std::vector<SlotId>>(&plan.values[argument]);
+    // The list that `index` and `index_put` take holds positions, for whose type the kernel needs no variant.
+    if (list != nullptr && !base_op(kernel.op).starts_with("index")) std::ranges::for_each(*list, add);
+  }
+}
+
 /// Many calls can share a blob, whose nodes are gone through once.
 class InstructionCosts {
  public:
@@ -77,6 +90,7 @@ std::vector<OperatorTotals> operator_totals_of(const Program& program) {
       total.cost += cost;
       total.known_macs += cost.macs.value_or(0);
       total.repeats_macs |= cost.macs > 0U && repeated.contains(id);
+      if (!instruction.is_delegate()) add_dtypes(method.plan, instruction, total.dtypes);
     }
     for (auto& [key, total] : by_key) totals.push_back(std::move(total));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,7 @@ struct MethodTotals {
   Cost cost = kNoCost;
   /// Of the instructions whose MACs are known: all of them, if `cost` has MACs.
   std::uint64_t known_macs = 0;
-  /// Some are in a loop, so a run may do more.
+  /// True if some MACs are in a loop, so that a run may do more than `cost` says.
   bool repeats_macs = false;
 };
 
@@ -43,13 +44,15 @@ struct OperatorTotals {
   Cost cost = kNoCost;
   std::uint64_t known_macs = 0;
   bool repeats_macs = false;
+  /// Of a kernel's tensor arguments, which a selective build must keep it for.
+  std::set<DType> dtypes;
 };
 
 /// By method, and within each by key.
 std::vector<OperatorTotals> operator_totals_of(const Program& program);
 
-/// Whether the method's own state holds one, or the program tells its runner `use_kv_cache` and the method
-/// takes tokens: the cache is then inside a delegate.
+/// True if the method's planned state has a KV cache. Also true if the program's `use_kv_cache` says so and
+/// the method takes tokens, in which case the cache is inside a delegate.
 bool has_kv_cache(const Program& program, const ProgramMethod& method);
 
 /// The most tokens that one call of a method with a KV cache takes; null unless each starts with its tokens.

@@ -18,7 +18,7 @@ Offset<pte::Value> tensor_value(flatbuffers::FlatBufferBuilder& out, std::int8_t
                                 std::uint32_t data, Offset<pte::Place> place) {
   const std::vector<std::int32_t> sizes = {1, static_cast<std::int32_t>(bytes / 4)};
   return pte::CreateValue(out, pte::Content::Tensor,
-                          pte::CreateTensorDirect(out, dtype, &sizes, data, place).Union());
+                          pte::CreateTensorDirect(out, dtype, &sizes, nullptr, data, place).Union());
 }
 
 Offset<pte::Method> made_method(flatbuffers::FlatBufferBuilder& out, const ProgramRecipe& recipe,

@@ -15,6 +15,7 @@ struct BlobReader {
 
 constexpr auto kBlobReaders = std::to_array<BlobReader>({
     {"ArmBackend", read_ethos_u_blob},
+    {"CoreMLBackend", read_coreml_blob},
     {"EthosUBackend", read_ethos_u_blob},
     {"VulkanBackend", read_vulkan_blob},
     {"XnnpackBackend", read_xnnpack_blob},

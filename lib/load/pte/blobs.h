@@ -9,6 +9,7 @@ namespace etinspect {
 void read_blob(Delegate& delegate, WeightTable& weights);
 
 // The readers: one file each, and one line in blobs.cpp.
+void read_coreml_blob(Delegate& delegate, WeightTable& weights);
 void read_ethos_u_blob(Delegate& delegate, WeightTable& weights);
 void read_vulkan_blob(Delegate& delegate, WeightTable& weights);
 void read_xnnpack_blob(Delegate& delegate, WeightTable& weights);

@@ -1,5 +1,6 @@
 #include "load/pte/method_reader.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "base/lists.h"
@@ -31,7 +32,7 @@ class MethodReader {
       method_.inputs = slots(saved_.inputs());
       method_.outputs = slots(saved_.outputs());
       for (const pte::Delegate* delegate : items_of(saved_.delegates()))
-        delegates_.push_back(data_.delegate_of(*delegate));
+        method_.delegates.push_back({data_.delegate_of(*delegate)});
       read_chain();
     });
     return std::move(method_);
@@ -74,6 +75,8 @@ class MethodReader {
     const std::uint64_t bytes = tensor_bytes(shape, 8 * info(dtype).bytes);
     TensorSlot slot{
         .type = {dtype, {shape.begin(), shape.end()}}, .is_dynamic = saved.dynamism() != 0, .bytes = bytes};
+    if (const auto& order = allowance_.list(saved.dim_order()); !std::is_sorted(order.begin(), order.end()))
+      slot.dim_order.assign(order.begin(), order.end());
     if (saved.extra() != nullptr) slot.name = allowance_.text(saved.extra()->name());
     if (saved.place() != nullptr) slot.place = read_place(*saved.place(), slot.bytes);
     slot.weight = data_.weight_of(saved, slot, shape);
@@ -150,7 +153,10 @@ class MethodReader {
   }
 
   Instruction read_delegate_call(const pte::DelegateCall& call) {
-    const auto& delegate = delegates_[checked_index(call.delegate(), delegates_.size(), "delegate")];
+    ListedDelegate& listed = method_.delegates[checked_index(call.delegate(), method_.delegates.size(), "delegate")];
+    // The instructions are read in order, so this one is the next.
+    if (!listed.first_call) listed.first_call = static_cast<InstructionId>(method_.plan.instructions.size());
+    const auto& delegate = listed.delegate;
     allowance_.spend(delegate->backend.size());
     Instruction instruction{.kind = InstructionKind::kDelegate,
                             .backend = delegate->backend,
@@ -168,7 +174,6 @@ class MethodReader {
   CopyAllowance& allowance_;
   std::size_t value_count_;
   ProgramMethod method_;
-  std::vector<std::shared_ptr<const Delegate>> delegates_;
 };
 
 }  // namespace

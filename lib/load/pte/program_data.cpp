@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "load/pte/blobs.h"
+#include "load/pte/target_chip.h"
 
 namespace etinspect {
 
@@ -57,6 +58,10 @@ std::shared_ptr<const Delegate> ProgramData::delegate_of(const wire::pte::Delega
       reference.where() == 0
           ? bytes_of(items_of(item_at(root_.inline_blobs(), reference.index(), "inline blob")->bytes()))
           : segment(reference.index()));
+  for (const wire::pte::CompileSpec* spec : allowance_.list(saved.specs())) {
+    if (auto chip = target_chip(allowance_.text(spec->key()), bytes_of(allowance_.list(spec->value()))))
+      program_.targets.insert(std::move(*chip));
+  }
   const std::string_view backend = allowance_.text(saved.backend());
   std::shared_ptr<const Delegate>& known = delegates_[{backend, range.offset, range.bytes}];
   if (known) return known;

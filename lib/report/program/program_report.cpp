@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -35,8 +36,23 @@ struct PortItem {
     return std::holds_alternative<std::monostate>(slot) ? std::nullopt : std::optional("list");
   }
 
+  [[nodiscard]] std::optional<Sizes> dim_order() const {
+    if (tensor() == nullptr) return std::nullopt;
+    const std::vector<std::uint8_t>& stored = tensor()->dim_order;
+    if (!stored.empty()) return Sizes(stored.begin(), stored.end());
+    Sizes axes(tensor()->type.shape.size());
+    std::iota(axes.begin(), axes.end(), 0);
+    return axes;
+  }
+
+  /// A runner that fills a tensor in another order than this gets wrong results, so an unusual one is shown.
   [[nodiscard]] std::string flat() const {
-    return tensor() != nullptr ? tensor_text(*tensor()) : std::string(dtype().value_or("None"));
+    if (tensor() == nullptr) return std::string(dtype().value_or("None"));
+    const std::vector<std::uint8_t>& order = tensor()->dim_order;
+    if (order.empty()) return tensor_text(*tensor());
+    if (order == std::vector<std::uint8_t>{0, 2, 3, 1}) return tensor_text(*tensor()) + " channels-last";
+    return fmt::format("{} in dim order {}", tensor_text(*tensor()),
+                       join(mapped(order, [](int axis) { return std::to_string(axis); }), ","));
   }
 
   static void declare(Fields<PortItem>& fields) {
@@ -46,7 +62,9 @@ struct PortItem {
         .add("shape", "Null unless it is a tensor",
              [](auto& port) { return shape_of(port.tensor() != nullptr ? &port.tensor()->type : nullptr); })
         .add("dynamic", "The sizes are then upper bounds",
-             [](auto& port) { return port.tensor() != nullptr && port.tensor()->is_dynamic; });
+             [](auto& port) { return port.tensor() != nullptr && port.tensor()->is_dynamic; })
+        .add("dim_order", "Its axes as they lie in memory, outermost first; null unless it is a tensor",
+             [](auto& port) { return port.dim_order(); });
   }
 };
 
@@ -90,6 +108,10 @@ struct MethodItem : MethodTotals {
 };
 
 struct OperatorItem : OperatorTotals {
+  [[nodiscard]] std::vector<std::string> dtype_names() const {
+    return mapped(dtypes, [](DType dtype) { return std::string(info(dtype).name); });
+  }
+
   static void declare(Fields<OperatorItem>& fields) {
     fields.add("method", [](auto& item) { return item.method->name; })
         .searched()
@@ -98,7 +120,10 @@ struct OperatorItem : OperatorTotals {
         .add("kind", "kernel or delegate",
              [](auto& item) { return std::string_view(item.is_backend ? "delegate" : "kernel"); })
         .add<&OperatorItem::calls>("calls", "Instructions, however often a loop runs them")
-        .add("macs", "Null if unknown", [](auto& item) { return item.cost.macs; });
+        .add("macs", "Null if unknown", [](auto& item) { return item.cost.macs; })
+        .add("dtypes", "Of a kernel's tensor arguments; null for a backend", [](auto& item) {
+          return item.is_backend ? std::nullopt : std::optional(item.dtype_names());
+        });
   }
 };
 
@@ -114,6 +139,8 @@ std::vector<std::string> required_names(const Program& program, InstructionKind 
   return {names.begin(), names.end()};
 }
 
+std::vector<std::string> targets_of(const Program& program) { return {program.targets.begin(), program.targets.end()}; }
+
 struct ProgramHead {
   const Program* program = nullptr;
 
@@ -128,7 +155,8 @@ struct ProgramHead {
         .add("operators", "The kernels that a selective build must keep",
              [](auto& head) { return required_names(*head.program, InstructionKind::kKernel); })
         .add("metadata", "What each constant method returns",
-             [](auto& head) { return Metadata{head.program}; });
+             [](auto& head) { return Metadata{head.program}; })
+        .add("targets", "The chips that the delegates were compiled for", [](auto& head) { return targets_of(*head.program); });
   }
 };
 
@@ -156,6 +184,7 @@ std::vector<Line> program_lead(const Program& program) {
   if (program.pte.bytes < program.file.size()) facts.push_back({{"bundled with test cases"}});
   const std::vector<std::string> backends = required_names(program, InstructionKind::kDelegate);
   facts.push_back({{backends.empty() ? "no delegate" : join(backends, ", ")}});
+  if (!program.targets.empty()) facts.push_back({{"for " + join(targets_of(program), ", ")}});
   const std::size_t operators = required_names(program, InstructionKind::kKernel).size();
   facts.push_back(
       {{operators == 0 ? "no kernel outside a delegate" : "kernels for " + counted(operators, "operator")}});
@@ -236,7 +265,8 @@ std::vector<Section> operator_sections(const Program& program) {
   table.show("method");
   table.show("calls");
   explain_macs(table);
-  table.show("key", {"operator or backend"});
+  table.show("key", {.heading = "operator or backend", .readable_width = 70});
+  table.compose({"dtypes", 1, Fit::kCutEnd, Style::kDim}, [](auto& item) { return Text{join(item.dtype_names(), ", ")}; });
   const std::vector<std::string> kernels = required_names(program, InstructionKind::kKernel);
   const Line advice =
       note(kernels.empty() ? "No kernel runs outside a delegate, so a selective build needs none."
