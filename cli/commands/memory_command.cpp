@@ -16,9 +16,10 @@ class MemoryCommand final : public Command {
   [[nodiscard]] Usage usage() const override {
     return {"memory",
             "FILE...",
-            "How much memory a program plans, and why",
+            "How much memory a program needs, and why",
             {{"inspect memory model.pte --etrecord rec.bin",
-              "The planned buffers, and the tensors that make the peak"},
+              "The heap by part and by module, and the planned tensors"},
+             {"inspect memory model.profile", "The same, beside what the recorder measured"},
              {"inspect memory model.pte --format html -o memory.html", "Every tensor, over time and offset"},
              {"inspect memory uart.log", "The byte counts that a bare-metal runner printed"},
              {"inspect memory etdump.bin", "The allocations that the application tracked"}}};
@@ -29,7 +30,9 @@ class MemoryCommand final : public Command {
         "Rows",
         {needing(need::kRows,
                  choice_option<MemoryBy>("--by", "KEY", "Default: allocator with a dump, else tensor", by_,
-                                         kMemoryByNames))}};
+                                         kMemoryByNames)),
+         parsed_option("--depth", "N", "Cut modules below this depth", modules_.depth, parse_count),
+         flag_option("--fold", "Merge numbered modules into layers.*", modules_.fold)}};
     return {rows, record_options(input), needing(changes_allocations_, run_options(input)),
             output_options(output, {{Format::kHtml}})};
   }
@@ -41,6 +44,13 @@ class MemoryCommand final : public Command {
     if (source.program.empty() && (by_ == MemoryBy::kTensor || output.format == Format::kHtml))
       fail("{} shows a program's planned memory, and needs --pte",
            by_ == MemoryBy::kTensor ? "--by tensor" : "--format html");
+    if (modules_.depth || modules_.fold) {
+      if (by_.value_or(MemoryBy::kModule) != MemoryBy::kModule)
+        fail("--depth and --fold go with --by module");
+      by_ = MemoryBy::kModule;
+    }
+    if (by_ == MemoryBy::kModule && (source.program.empty() || source.record.empty()))
+      fail("--by module needs --pte and --etrecord");
     MemoryUse use;
     std::erase_if(source.dumps,
                   [&](const std::string& path) { return !read_log(path, inputs, use.counters); });
@@ -57,7 +67,13 @@ class MemoryCommand final : public Command {
     if (const auto& program = use.program.program)
       use.plans =
           plans_of(source.dumps.empty() ? inputs.choose_methods(*program) : pointers_to(program->methods));
-    return outputs.emit(memory_report(use, by_, output.report()));
+    MemoryRequest request{by_, modules_};
+    // The recorder measured the program in its folder, so a program from elsewhere gets no measurement.
+    if (use.program.program) {
+      if (const auto recording = inputs.read_recording_beside(source.program))
+        request.measured = recording->memory;
+    }
+    return outputs.emit(memory_report(use, request, output.report()));
   }
 
  private:
@@ -88,6 +104,7 @@ class MemoryCommand final : public Command {
   }
 
   std::optional<MemoryBy> by_;
+  ModuleDetail modules_;
   std::shared_ptr<const Timings> timings_;
   Need changes_allocations_ = {
       [this](const CommandFacts&, const GivenOption& option) { return has_effect_on_runs(option); },

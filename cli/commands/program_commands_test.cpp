@@ -8,7 +8,7 @@ TEST_CASE("a program alone is listed, with what its constant methods return", "[
   CHECK(document["report"] == "program");
   CHECK(column(document["rows"], "method") == Json{"decode", "prefill"});
   CHECK(document["rows"][1]["inputs"] ==
-        Json::parse(R"([{"dtype": "int64", "shape": [1, 32], "dynamic": false}])"));
+        Json::parse(R"([{"dtype": "int64", "shape": [1, 32], "dynamic": false, "dim_order": [0, 1]}])"));
   CHECK(document["rows"][1]["macs"] ==
         only(truth_of("two_methods")["methods"], {{"name", "prefill"}})["eager_macs"]);
   CHECK(document["metadata"] ==
@@ -95,8 +95,7 @@ TEST_CASE("a plan shows its cache, its bound and the modules at its peak", "[cli
   CHECK(only(document["rows"], {{"module", "layers.0.feed_forward.w1"}})["shape"] == Json{1, 127, 192});
   CHECK_THAT(text_in(where(document["rows"], {{"role", "KV cache"}})[0]["module"]),
              says("layers.0.attention"));
-  CHECK_THAT(inspect({"memory", program_file("llama_8da4w")}).out,
-             says("Not counted: what XnnpackBackend allocates"));
+  CHECK_THAT(inspect({"memory", program_file("llama_8da4w")}).out, says("no weight cache"));
   CHECK_THAT(inspect({"memory", program_file("cnn_portable")}).out, !says("Not counted"));
 }
 

@@ -53,9 +53,10 @@ std::string_view name_of(Device device);
 
 /// What a backend means by one event.
 struct Reading {
-  /// Set when the figure is not in the runtime's ticks.
+  /// The unit of a figure on the backend's clock, such as GPU time or NPU cycles; null for the runtime's
+  /// ticks.
   std::optional<Unit> own_unit;
-  /// Another of the call's events; null for a child of the call itself.
+  /// The position of its parent among the call's events; null for a child of the call itself.
   std::optional<std::size_t> parent;
   /// A readable name, where the id is not one.
   std::string label;
@@ -67,7 +68,7 @@ struct Reading {
   bool estimated = false;
   /// Its siblings count some of the same time, as with a figure for the whole call.
   bool overlaps = false;
-  /// It is a step of the call or a total, and says nothing about any layer.
+  /// True for a step of the call, such as copying its inputs, or for a total. Neither belongs to a layer.
   bool is_phase = false;
   /// What ran it, where the backend says.
   std::optional<Device> device;
@@ -75,9 +76,10 @@ struct Reading {
 
 /// What a program's blob says that one event ran.
 struct BlobKernel {
-  /// Positions among the blob's nodes: the main one, then any whose work it does too. Empty if that is open.
+  /// Positions among the blob's nodes: the main one, then any whose work it does too. Empty if they cannot be
+  /// told.
   std::vector<std::uint32_t> nodes;
-  /// It ran only the activation that was fused into that node, which had a kernel before it.
+  /// True if the node ran as two kernels, and this is the second, which applies its fused activation.
   bool is_activation = false;
   /// In the backend's terms, as is the layout of its result.
   std::string op;
@@ -117,27 +119,49 @@ struct Alignment {
   std::vector<Match> matches;
   /// Whether the events can have come from this partition; null if they do not tell.
   std::optional<bool> fits;
-  /// Events of an operator that the partition lacks. The backend may have made them from another, so they
-  /// only tell methods apart.
+  /// How many events are of an operator that the partition lacks. The backend may have derived them from
+  /// another operator, so they do not rule a method out; they only help to choose between methods.
   std::size_t foreign_kernels = 0;
+};
+
+/// The heap that one node of a blob keeps for as long as its method is loaded.
+struct NodeHeap {
+  /// The backend's own copy of the node's weights.
+  std::uint64_t weight_bytes = 0;
+  /// Its table of pointers into its input.
+  std::uint64_t indirection_bytes = 0;
+};
+
+/// The heap that a backend takes for one blob.
+struct DelegateHeap {
+  /// One per node of the blob.
+  std::vector<NodeHeap> nodes;
+  /// Needed only during a call, so all the backend's blobs share it.
+  std::uint64_t workspace_bytes = 0;
+  /// The backend's own structures.
+  std::uint64_t runtime_bytes = 0;
+  /// False if the blob has nodes or values of a newer kind, whose memory is not counted.
+  bool is_complete = true;
 };
 
 /// What is known about one backend. Functions that it has no use for stay null.
 struct Backend {
   /// Its name in an ETRecord.
   std::string_view id;
-  /// For dumps that come without a record.
+  /// Whether the events look like this backend's. Used where no file names the backend.
   bool (*recognizes)(BackendEvents) = nullptr;
   /// One reading per event.
   std::vector<Reading> (*read)(BackendEvents) = nullptr;
-  /// Links that the record does not hold but that order or names give away. They go before its map's.
+  /// Infers the events' nodes from their order and names. Its answers go before the ETRecord's delegate map.
   Alignment (*align)(BackendEvents, const Partition&) = nullptr;
-  /// For a backend whose blob can be read: the events' nodes in it, and whether a partition can have become
-  /// it.
+  /// For a backend whose blob can be read: each event's nodes in the blob, and whether a partition can have
+  /// been compiled into the blob.
   BlobAlignment (*align_blob)(BackendEvents, const Delegate&) = nullptr;
   bool (*may_compile_to)(const Partition&, const Delegate&) = nullptr;
   /// The graph nodes behind each node of the blob, with no run.
   Alignment (*align_compiled)(const Partition&, const Delegate&) = nullptr;
+  /// `weights` are the program's. Null if the blob does not tell.
+  std::optional<DelegateHeap> (*heap_of)(const Delegate&, std::span<const Weight> weights) = nullptr;
   std::optional<Json> (*decode_metadata)(std::string_view bytes) = nullptr;
   /// How to make it log events.
   std::string_view profiling_hint;
@@ -145,7 +169,7 @@ struct Backend {
   bool times_no_layers = false;
   /// Where its weights are while it runs, if that is known.
   std::string_view weights_note;
-  /// True if it logs in no useful order, so that start stamps give the order.
+  /// True if it logs its events out of order, so that they must be sorted by their start.
   bool logs_unordered = false;
   /// True if every event is a kernel. The others log phases, which look alike in every partition.
   bool logs_kernels = false;

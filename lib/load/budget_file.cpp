@@ -100,8 +100,8 @@ std::optional<double> percentile_of(std::string_view statistic) {
 std::vector<std::string> subjects_of(Measure measure) {
   switch (measure) {
     case Measure::kTokens: return {"prefill", "decode"};
-    case Measure::kSize: return {"file"};
-    case Measure::kMemory: return {"planned"};
+    case Measure::kSize: return {"file", "total"};
+    case Measure::kMemory: return {"planned", "heap"};
     case Measure::kCount: return {"partitions", "kernel_calls", "macs", "float_macs"};
     default: return {};
   }

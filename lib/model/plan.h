@@ -37,8 +37,8 @@ struct TensorSlot {
   std::optional<WeightId> weight;
   /// Only external weights and some state have one.
   std::string name;
-  /// Its axes as they lie in memory, outermost first: {0, 2, 3, 1} is channels-last. Empty if that is their own
-  /// order, as it is for nearly every tensor.
+  /// Its axes as they lie in memory, outermost first: {0, 2, 3, 1} is channels-last. Empty if that is their
+  /// own order, as it is for nearly every tensor.
   std::vector<std::uint8_t> dim_order;
 };
 

@@ -55,14 +55,17 @@ std::optional<std::uint64_t> known_count(double figure) {
 /// The elements that go with one index of an axis of that size.
 double elements_per(const Operand& tensor, double size) { return size == 0 ? 0 : tensor.elements() / size; }
 
-bool is_cadence_convolution(std::string_view op) { return op.starts_with("cadence.") && contains(base_op(op), "conv"); }
+bool is_cadence_convolution(std::string_view op) {
+  return op.starts_with("cadence.") && contains(base_op(op), "conv");
+}
 
-/// Cadence has many layouts of a weight, and a depthwise convolution has the name of a plain one. But in every
-/// layout the weight has an equal share for each output channel, and the bias has one element for each.
+/// Cadence has many layouts of a weight, and a depthwise convolution has the name of a plain one. But in
+/// every layout the weight has an equal share for each output channel, and the bias has one element for each.
 double cadence_convolution_macs(const Call& call) {
   const Operand image = call.input(0);
   const Operand weight = call.input(1);
-  if (!contains(call.op, "transposed")) return call.output().elements() * elements_per(weight, call.input(2).elements());
+  if (!contains(call.op, "transposed"))
+    return call.output().elements() * elements_per(weight, call.input(2).elements());
   // Its input channels are the weight's second axis, or if channels come last, its last.
   const bool has_channels_first = image.size(1) == weight.size(1);
   return image.elements() * elements_per(weight, has_channels_first ? image.size(1) : image.last_size());
@@ -100,7 +103,8 @@ double attention_macs(const Call& call) {
   return (call.input(0).elements() + call.output().elements()) * positions;
 }
 
-/// Cortex-M and Cadence have a convolution for each layout, and the table of operators does not list them all.
+/// Cortex-M and Cadence have a convolution for each layout, and the table of operators does not list them
+/// all.
 Family cost_family(std::string_view op) {
   return is_cadence_convolution(op) ? Family::kConvolution : family_of(before(base_op(op), "_nhwc"));
 }

@@ -70,7 +70,8 @@ std::vector<StoredTensor> separately_stored(const Program& program) {
     if (start < end) continue;
     end = start + weight.bytes;
     std::vector<FileRange> tensors;
-    if (weight.dtype == kCoreMlWeightFile) tensors = tensors_in_coreml_file(program.file.view().substr(start, weight.bytes));
+    if (weight.dtype == kCoreMlWeightFile)
+      tensors = tensors_in_coreml_file(program.file.view().substr(start, weight.bytes));
     if (tensors.empty()) apart.push_back({id, {start, weight.bytes}});
     for (const FileRange tensor : tensors) {
       if (tensor.bytes > 0) apart.push_back({id, {start + tensor.offset, tensor.bytes}});
@@ -83,17 +84,22 @@ std::vector<StoredTensor> separately_stored(const Program& program) {
 
 std::vector<DuplicateWeights> find_duplicate_weights(const Program& program) {
   constexpr std::size_t kFirstBytes = 256;
-  const auto content = [&](const StoredTensor& tensor) { return program.file.slice(tensor.range.offset, tensor.range.bytes); };
+  const auto content = [&](const StoredTensor& tensor) {
+    return program.file.slice(tensor.range.offset, tensor.range.bytes);
+  };
   const std::vector<StoredTensor> tensors = separately_stored(program);
-  std::vector<TensorGroup> groups = split_groups(
-      {pointers_to(tensors)}, [](const StoredTensor& tensor, const StoredTensor&) { return tensor.range.bytes; });
+  std::vector<TensorGroup> groups =
+      split_groups({pointers_to(tensors)},
+                   [](const StoredTensor& tensor, const StoredTensor&) { return tensor.range.bytes; });
   groups = split_groups(groups, [&](const StoredTensor& tensor, const StoredTensor&) {
     return hash_of(content(tensor).slice(0, kFirstBytes));
   });
   // What is left is nearly always the same throughout, so it is compared with the first before it is hashed.
   constexpr std::uint64_t kLikeFirst = 0;
   groups = split_groups(groups, [&](const StoredTensor& tensor, const StoredTensor& first) {
-    return &tensor == &first || have_same_bytes(content(tensor), content(first)) ? kLikeFirst : hash_of(content(tensor)) | 1U;
+    return &tensor == &first || have_same_bytes(content(tensor), content(first))
+               ? kLikeFirst
+               : hash_of(content(tensor)) | 1U;
   });
 
   // The tensors that the same Core ML files repeat make one entry.

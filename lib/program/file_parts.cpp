@@ -60,8 +60,8 @@ PartKind part_kind_of(const Weight& weight) {
 }
 
 std::vector<FilePart> parts_of(const Program& program, const WeightOwners& owners) {
-  // Ranges nest: a weight in a blob, a blob in the tables, the program in a bundle. The innermost claim
-  // first.
+  // Ranges nest: a weight in a blob, a blob in the tables, the program in a bundle. So the innermost are
+  // counted first, and each outer range gets what is left.
   UnclaimedBytes unclaimed(program.file.size());
   std::vector<FilePart> parts;
   const auto add = [&](PartKind kind, FileRange range, const Weight* weight = nullptr,
@@ -92,5 +92,7 @@ std::vector<FilePart> parts_of(const Program& program, const WeightOwners& owner
 std::uint64_t external_bytes(const Program& program) {
   return sum_of(program.weights, [](const Weight& weight) { return weight.offset ? 0 : weight.bytes; });
 }
+
+std::uint64_t total_bytes(const Program& program) { return program.pte.bytes + external_bytes(program); }
 
 }  // namespace etinspect

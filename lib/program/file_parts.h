@@ -12,14 +12,14 @@ enum class PartKind {
   kConstants,
   kState,
   kDelegateWeights,
-  /// An NPU's, and its workspace where that is stored in the file.
+  /// An NPU's command stream, and its workspace where that is stored in the file.
   kCommandStreams,
   kArenas,
-  /// A blob that could be read, less all those.
+  /// What is left of a blob that could be read, without its weights, commands and workspace.
   kDelegateGraphs,
-  /// One that could not: code and weights together.
+  /// A blob that could not be read: code and weights together.
   kDelegateBlobs,
-  /// What no blob that could be read names.
+  /// Named data that no readable blob refers to.
   kNamedData,
   kInstructions,
   kPadding,
@@ -33,7 +33,7 @@ PartKind part_kind_of(const Weight& weight);
 struct FilePart {
   PartKind kind = PartKind::kPadding;
   std::uint64_t bytes = 0;
-  /// Null unless it is one.
+  /// Null unless the part is a weight.
   const Weight* weight = nullptr;
   /// Null unless it is a weight or a blob.
   const WeightOwner* owner = nullptr;
@@ -44,5 +44,7 @@ std::vector<FilePart> parts_of(const Program& program, const WeightOwners& owner
 
 /// Of the weights that are in a .ptd.
 std::uint64_t external_bytes(const Program& program);
+/// Of the .pte and its .ptd files, without a bundle's test cases.
+std::uint64_t total_bytes(const Program& program);
 
 }  // namespace etinspect

@@ -66,4 +66,25 @@ MemoryPlan memory_plan_of(const ProgramMethod& method) {
   return plan;
 }
 
+std::optional<std::uint64_t> declared_workspace(const ProgramMethod& method) {
+  std::optional<std::uint64_t> most;
+  for (const auto& [id, instruction] : method.plan.instructions) {
+    if (instruction.delegate && instruction.scratch.empty())
+      most = std::max(most, instruction.delegate->workspace_bytes);
+  }
+  return most;
+}
+
+const Location& location_of_tensor(Symbols& symbols, const ProgramMethod& method,
+                                   const PlannedTensor& tensor) {
+  static const Location kUnused;
+  if (!tensor.owner) return kUnused;
+  const Location& owner = tensor.value ? symbols.of_value(method.name, *tensor.owner, *tensor.value)
+                                       : symbols.of_instruction(method.name, *tensor.owner);
+  if (!tensor.is_state() || (owner.link == Link::kExact && owner.module)) return owner;
+  // The kernel that updates a cache in place has no debug handle, but the attention that reads it has one.
+  const Location& reader = symbols.of_instruction(method.name, tensor.last_user);
+  return reader.module ? reader : owner;
+}
+
 }  // namespace etinspect

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "link/symbols.h"
 #include "program/tensor_lifetimes.h"
 
 namespace etinspect {
@@ -18,17 +20,26 @@ struct MemoryPlan {
   /// The sum of the buffers, which the application must provide.
   std::uint64_t planned_bytes = 0;
   std::uint64_t peak_bytes = 0;
-  /// The first at which the peak is reached.
+  /// The first instruction at which the peak is reached.
   InstructionId peak_instruction = 0;
   /// The KV cache included.
   std::uint64_t state_bytes = 0;
   std::uint64_t kv_cache_bytes = 0;
   /// The part of the peak that is sized for the upper bound of a dynamic shape.
   std::uint64_t dynamic_bytes = 0;
-  /// The peak of the other tensors alone, under which no lower bound can bring the plan.
+  /// The peak of the static tensors alone. Lowering the dynamic shapes' bounds cannot bring the plan below
+  /// it.
   std::uint64_t static_peak_bytes = 0;
 };
 
 MemoryPlan memory_plan_of(const ProgramMethod& method);
+
+/// The largest workspace that one of the method's blobs states, as an NPU's does, and that is not in the
+/// plan. Null if none states one.
+std::optional<std::uint64_t> declared_workspace(const ProgramMethod& method);
+
+/// Where a planned tensor belongs: with what computes it, or for state with what uses it.
+const Location& location_of_tensor(Symbols& symbols, const ProgramMethod& method,
+                                   const PlannedTensor& tensor);
 
 }  // namespace etinspect

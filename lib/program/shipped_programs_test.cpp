@@ -19,7 +19,8 @@ TEST_CASE("a compile spec names its chip, and one that is damaged names none", "
   CHECK(target_chip("qnn_compile_spec", qualcomm) == "SM8650");
   for (std::size_t size = 0; size < qualcomm.size(); ++size)
     CHECK(target_chip("qnn_compile_spec", qualcomm.substr(0, size)).value_or("SM8650") == "SM8650");
-  CHECK(target_chip("compile_flags", "--verbose --accelerator-config=ethos-u55-128 --config=x") == "ethos-u55-128");
+  CHECK(target_chip("compile_flags", "--verbose --accelerator-config=ethos-u55-128 --config=x") ==
+        "ethos-u55-128");
   CHECK_FALSE(target_chip("compile_flags", "--verbose"));
   CHECK_FALSE(target_chip("target", ""));
   CHECK(shipped("vendors/ethosu_split/model.pte").targets == std::set<std::string>{"ethos-u85-256"});
@@ -30,7 +31,8 @@ TEST_CASE("an input shows its dim order", "[program]") {
   const std::string file = data("footprint/channels_last.pte.gz");
   CHECK(report({"program", file})["rows"][0]["inputs"][0]["dim_order"] == Json{0, 2, 3, 1});
   CHECK_THAT(inspect({"program", file}).out, says("channels-last"));
-  CHECK(report({"program", program_file("cnn_xnnpack")})["rows"][0]["inputs"][0]["dim_order"] == Json{0, 1, 2, 3});
+  CHECK(report({"program", program_file("cnn_xnnpack")})["rows"][0]["inputs"][0]["dim_order"] ==
+        Json{0, 1, 2, 3});
 }
 
 TEST_CASE("a kernel has the dtypes of its tensor arguments", "[program]") {

@@ -6,6 +6,7 @@
 #include "backends/xnnpack/blob_alignment.h"
 #include "backends/xnnpack/by_handle.h"
 #include "backends/xnnpack/by_order.h"
+#include "backends/xnnpack/heap.h"
 #include "base/text.h"
 
 namespace etinspect {
@@ -38,6 +39,7 @@ extern const Backend kXnnpack{
     .align_blob = xnnpack::align_with_blob,
     .may_compile_to = xnnpack::may_compile_to,
     .align_compiled = xnnpack::align_compiled,
+    .heap_of = xnnpack::heap_of,
     .profiling_hint = "build the backend, too, with -DEXECUTORCH_ENABLE_EVENT_TRACER=ON",
     .logs_kernels = true,
 };

@@ -29,7 +29,7 @@ const PAGES = {
     about: data.file,
     groups: data.plans,
     title: (plan) => `Planned memory of ${plan.method}`,
-    cards: memoryCards,
+    cards: (plan) => memoryCards(plan, data.footprint),
     none: "No method has instructions",
   }),
 };

@@ -90,10 +90,12 @@ function tensorDetails(tensor) {
   return html("dl", { class: "details" }, entries.filter(([, value]) => value).flatMap(([term, value]) => [html("dt", {}, [term]), html("dd", {}, [value])]));
 }
 
-/** @param {object} plan @returns {HTMLElement[]} */
-function memoryCards(plan) {
+/** @param {object} plan @param {object} footprint @returns {HTMLElement[]} */
+function memoryCards(plan, footprint) {
   const size = (bytes) => bytes > 0 && figure(bytes, "bytes");
   const figures = facts([
+    [footprint.unknown.length ? "heap, at least" : "heap, estimated", size(footprint.heap_bytes)],
+    ["heap, measured", size(footprint.measured?.heap_bytes)],
     ["planned", figure(plan.planned_bytes, "bytes")],
     ["live peak", size(plan.peak_live_bytes)],
     ["KV cache", size(plan.kv_cache_bytes)],

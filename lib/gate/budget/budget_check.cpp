@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "gate/budget/budget_names.h"
 #include "gate/budget/share_check.h"
+#include "program/file_parts.h"
+#include "program/footprint.h"
 #include "program/layers.h"
 #include "program/program_totals.h"
 #include "time/tokens.h"
@@ -132,13 +134,29 @@ RuleResult check_macs(RuleResult result, const Program& program, const MethodTot
   return result;
 }
 
+/// Of the whole program, or of the one method that the rule names if only that is loaded.
+RuleResult check_heap(RuleResult result, const Program& program) {
+  result.method = result.rule->method;
+  const ProgramMethod* only = result.method ? program.find(*result.method) : nullptr;
+  if (result.method && only == nullptr) fail("{} has no method '{}'", program.name, *result.method);
+  const Footprint footprint = only != nullptr ? footprint_of(program, {&only, 1}) : footprint_of(program);
+  const auto heap = static_cast<double>(footprint.heap_bytes());
+  // A lower bound can show that the heap is too large, but not that it is small enough.
+  if (footprint.unknown.empty() || result.admits(heap) != result.rule->is_maximum) return result.judged(heap);
+  result.reason = fmt::format("what {} allocates for itself is unknown", join(footprint.unknown, " or "));
+  return result;
+}
+
 void check_program(const Rule& rule, const Program& program, std::vector<RuleResult>& results) {
   const ProgramTotals totals = totals_of(program);
   RuleResult result{.rule = &rule,
                     .unit = rule.measure == Measure::kCount ? Unit::kCount : Unit::kBytes,
                     .limit = rule.limit.value};
-  if (rule.measure == Measure::kSize)
-    return results.push_back(result.judged(static_cast<double>(totals.file_bytes)));
+  if (rule.measure == Measure::kSize) {
+    const std::uint64_t bytes = rule.subject == "total" ? total_bytes(program) : totals.file_bytes;
+    return results.push_back(result.judged(static_cast<double>(bytes)));
+  }
+  if (rule.subject == "heap") return results.push_back(check_heap(result, program));
   std::vector<std::string> names;
   const std::size_t earlier = results.size();
   for (const MethodTotals& method : totals.methods) {

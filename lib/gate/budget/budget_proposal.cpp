@@ -8,6 +8,8 @@
 #include "gate/doubts.h"
 #include "gate/gate.h"
 #include "gate/statistics/verdict.h"
+#include "program/file_parts.h"
+#include "program/footprint.h"
 #include "program/program_totals.h"
 #include "time/rollup.h"
 
@@ -37,8 +39,14 @@ Rule maximum(Measure measure, std::string subject, double value, Unit unit) {
 
 void add_program_rules(const Program& program, double headroom, Budget& budget) {
   const ProgramTotals totals = totals_of(program);
-  budget.push_back(
-      maximum(Measure::kSize, "file", static_cast<double>(totals.file_bytes) * (1 + headroom), Unit::kBytes));
+  const auto add_bytes_rule = [&](Measure measure, const char* subject, std::uint64_t bytes) {
+    budget.push_back(maximum(measure, subject, static_cast<double>(bytes) * (1 + headroom), Unit::kBytes));
+  };
+  add_bytes_rule(Measure::kSize, "file", totals.file_bytes);
+  add_bytes_rule(Measure::kSize, "total", total_bytes(program));
+  // A rule on a lower bound could never pass.
+  if (const Footprint footprint = footprint_of(program); footprint.unknown.empty())
+    add_bytes_rule(Measure::kMemory, "heap", footprint.heap_bytes());
   for (const MethodTotals& method : totals.methods) {
     std::vector<Rule> rules = {maximum(Measure::kMemory, "planned",
                                        static_cast<double>(method.planned_bytes) * (1 + headroom),

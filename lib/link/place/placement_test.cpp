@@ -236,7 +236,8 @@ TEST_CASE("the search leaves a handle of more than 32 nodes as it is", "[link]")
     std::vector<NodeId> chain = {scene.add_node("add", 1)};
     while (chain.size() < count) chain.push_back(scene.add_node("add", 1, {chain.back()}));
     Options options(count, {0, 1});
-    const bool narrowed = keep_feasible(scene.method.graph, chain, std::vector<Listing>{{0, 1}, {1, count - 1}}, options);
+    const bool narrowed =
+        keep_feasible(scene.method.graph, chain, std::vector<Listing>{{0, 1}, {1, count - 1}}, options);
     CHECK(narrowed == (count == 32));
     CHECK(options.front().size() == (count == 32 ? 1 : 2));
   }

@@ -54,9 +54,11 @@ void read_coreml_blob(Delegate& delegate, WeightTable& weights) {
   for (const Json& node : member(*index, "nodes")) {
     const Json& offset = member(member(node, "dataRegion"), "offset");
     const Json& size = member(member(node, "dataRegion"), "size");
-    if (text_in(member(node, "name")) != "weight.bin" || !offset.is_number_unsigned() || !size.is_number_unsigned())
+    if (text_in(member(node, "name")) != "weight.bin" || !offset.is_number_unsigned() ||
+        !size.is_number_unsigned())
       continue;
-    const std::string_view file = part_of(folder, offset.get<std::uint64_t>(), size.get<std::uint64_t>(), "weight.bin");
+    const std::string_view file =
+        part_of(folder, offset.get<std::uint64_t>(), size.get<std::uint64_t>(), "weight.bin");
     found.push_back(weights.stored({.kind = WeightKind::kDelegate,
                                     .bytes = file.size(),
                                     .dtype = kCoreMlWeightFile,
@@ -75,10 +77,12 @@ std::vector<FileRange> tensors_in_coreml_file(std::string_view file) {
   if (file.size() < kBlock) return {};
   const auto count = load_unaligned<std::uint32_t>(file.data());
   for (std::uint64_t at = kBlock; tensors.size() < count;) {
-    if (at + kBlock > file.size() || load_unaligned<std::uint32_t>(file.data() + at) != 0xDEAD'BEEF) return {};
+    if (at + kBlock > file.size() || load_unaligned<std::uint32_t>(file.data() + at) != 0xDEAD'BEEF)
+      return {};
     const FileRange data{load_unaligned<std::uint64_t>(file.data() + at + 16),
                          load_unaligned<std::uint64_t>(file.data() + at + 8)};
-    if (data.offset < at + kBlock || data.offset > file.size() || data.bytes > file.size() - data.offset) return {};
+    if (data.offset < at + kBlock || data.offset > file.size() || data.bytes > file.size() - data.offset)
+      return {};
     tensors.push_back(data);
     at = (data.offset + data.bytes + kBlock - 1) / kBlock * kBlock;
   }

@@ -153,7 +153,8 @@ class MethodReader {
   }
 
   Instruction read_delegate_call(const pte::DelegateCall& call) {
-    ListedDelegate& listed = method_.delegates[checked_index(call.delegate(), method_.delegates.size(), "delegate")];
+    ListedDelegate& listed =
+        method_.delegates[checked_index(call.delegate(), method_.delegates.size(), "delegate")];
     // The instructions are read in order, so this one is the next.
     if (!listed.first_call) listed.first_call = static_cast<InstructionId>(method_.plan.instructions.size());
     const auto& delegate = listed.delegate;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <span>
 
 #include "backends/backend.h"
 #include "base/lists.h"
@@ -32,30 +31,13 @@ std::vector<PlannedItem> tensors_of(const MemoryPlan& plan, Symbols& symbols) {
     const PlannedTensor& tensor = *item.tensor;
     if (!tensor.owner || tensor.role == TensorRole::kInput) continue;
     item.op = op_at(*plan.method, *tensor.owner);
-    const std::string& method = plan.method->name;
-    const Location& writer = tensor.value ? symbols.of_value(method, *tensor.owner, *tensor.value)
-                                          : symbols.of_instruction(method, *tensor.owner);
-    item.module = writer.module;
-    // The kernel that updates a cache in place has no debug handle, but the attention that reads it has one.
-    if (tensor.is_state() && (writer.link != Link::kExact || !writer.module)) {
-      if (const auto& reader = symbols.of_instruction(method, tensor.last_user).module) item.module = reader;
-    }
+    item.module = location_of_tensor(symbols, *plan.method, tensor).module;
   }
   return items;
 }
 
 void sort_by_size(std::vector<PlannedItem>& items) {
   std::ranges::stable_sort(items, std::greater(), [](const PlannedItem& item) { return item.tensor->bytes; });
-}
-
-/// The largest that a blob declares; null if none does.
-std::optional<std::uint64_t> declared_workspace(const ProgramMethod& method) {
-  std::optional<std::uint64_t> most;
-  for (const auto& [id, instruction] : method.plan.instructions) {
-    if (instruction.delegate && instruction.scratch.empty())
-      most = std::max(most, instruction.delegate->workspace_bytes);
-  }
-  return most;
 }
 
 /// What the blobs that a method calls hold, each weight and blob counted once.
@@ -101,8 +83,8 @@ std::vector<Line> delegate_lines(const PlanItem& item) {
   return lines;
 }
 
-/// Of the inputs and outputs that the exporter was told not to plan. A view of planned memory has no place
-/// either.
+/// The bytes of the inputs and outputs that the exporter was told not to plan. An output that is a view of
+/// planned memory has no place either, but does not count.
 std::uint64_t unplanned_bytes(const MemoryPlan& plan) {
   const ProgramMethod& method = *plan.method;
   std::set<SlotId> supplied;
@@ -158,28 +140,6 @@ std::vector<Line> plan_lead(const PlanItem& item) {
   return lines;
 }
 
-/// Empty if every delegate of the plans declares its workspace.
-std::vector<Line> workspace_notes(std::span<const MemoryPlan> plans) {
-  std::set<std::string> backends;
-  for (const MemoryPlan& plan : plans) {
-    for (const auto& [id, instruction] : plan.method->plan.instructions) {
-      if (instruction.delegate && !instruction.delegate->workspace_bytes)
-        backends.insert(instruction.delegate->backend);
-    }
-  }
-  if (backends.empty()) return {};
-  return {
-      caution(fmt::format("Not counted: what {} allocates for itself. A delegate's workspace and repacked "
-                          "weights are in no file; measure them on the device.",
-                          join({backends.begin(), backends.end()}, " or ")))};
-}
-
-Line all_methods_note(std::span<const MemoryPlan> plans) {
-  return note(
-      fmt::format("All {} methods loaded at once take {}, unless the application lets them share buffers.",
-                  plans.size(), size_text(sum_of(plans, &MemoryPlan::planned_bytes))));
-}
-
 Table tensor_table(std::vector<PlannedItem> items, bool lists_all) {
   constexpr std::size_t kAtPeakShown = 10;
   constexpr std::size_t kShown = 25;
@@ -199,6 +159,9 @@ Table tensor_table(std::vector<PlannedItem> items, bool lists_all) {
     const TensorSlot* slot = item.slot();
     return Text{slot == nullptr ? "" : tensor_text(*slot)};
   });
+  const bool has_more_buffers =
+      table.has([](const PlannedItem& item) { return item.tensor->place.buffer > 1; });
+  if (lists_all || has_more_buffers) table.show("buffer", aside(has_more_buffers ? 0 : 5));
   if (lists_all) table.show("offset", aside(5));
   return table;
 }
@@ -288,19 +251,17 @@ std::vector<Section> plan_sections(const MemoryUse& use, bool lists_all) {
     sections.push_back({plan_lead(item), tensor_table(std::move(tensors), lists_all)});
     append(sections.back().lead, delegate_lines(item));
   }
-  if (sections.size() > 1) sections.back().notes = {all_methods_note(use.plans)};
-  if (!sections.empty()) append(sections.back().notes, workspace_notes(use.plans));
   return sections;
 }
 
-void add_memory_page(Json& page, const MemoryUse& use) {
+void add_memory_page(Json& page, const MemoryUse& use, const std::vector<std::string>& notes) {
   Symbols symbols(use.program.record.get(), use.program.program.get());
   page["file"] = use.program.program->name;
   for (std::size_t i = 0; i < use.plans.size(); ++i) {
     const MemoryPlan& plan = use.plans[i];
     Json& drawn = page["plans"][i];
     drawn["live_bytes"] = plan.live_bytes;
-    drawn["notes"] = plain_lines(workspace_notes({&plan, 1}));
+    drawn["notes"] = notes;
     std::vector<PlannedItem> tensors = tensors_of(plan, symbols);
     std::erase_if(tensors, [](const PlannedItem& item) { return item.tensor->role == TensorRole::kView; });
     drawn["tensors"] = field_type::json_of(tensors, {});

@@ -45,7 +45,7 @@ std::vector<PlanItem> plan_items(const MemoryUse& use);
 /// For each method its figures, and its tensors: all of them, or those that make the peak.
 std::vector<Section> plan_sections(const MemoryUse& use, bool lists_all);
 
-/// Adds each plan's tensors and live bytes to the page's `plans`.
-void add_memory_page(Json& page, const MemoryUse& use);
+/// Adds each plan's tensors and live bytes, and `notes`, to the page's `plans`.
+void add_memory_page(Json& page, const MemoryUse& use, const std::vector<std::string>& notes);
 
 }  // namespace etinspect

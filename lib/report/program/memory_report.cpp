@@ -1,5 +1,10 @@
 #include "report/program/memory_report.h"
 
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "report/program/footprint_report.h"
 #include "report/program/memory_plan_report.h"
 
 namespace etinspect {
@@ -48,9 +53,73 @@ Section counter_section(const ByteCounts& counters) {
   return {{}, table};
 }
 
-std::vector<Section> memory_sections(const MemoryUse& use, std::optional<MemoryBy> by, bool is_flat) {
+/// Of the methods that have plans, which --method may have chosen. Null without a program.
+std::optional<FootprintItem> footprint_item(const MemoryUse& use, const MeasuredMemory& measured) {
+  const Program* program = use.program.program.get();
+  if (program == nullptr) return std::nullopt;
+  const auto runs = [](const ProgramMethod& method) { return !method.plan.instructions.empty(); };
+  if (std::cmp_less(use.plans.size(), std::ranges::count_if(program->methods, runs))) {
+    // The recorder measured all the methods, so its figures do not belong beside these.
+    return FootprintItem{program, std::make_shared<const Footprint>(
+                                      footprint_of(*program, mapped(use.plans, &MemoryPlan::method)))};
+  }
+  FootprintItem item{program, std::make_shared<const Footprint>(footprint_of(*program))};
+  if (measured.heap_bytes || measured.peak_rss_bytes) item.measured = measured;
+  return item;
+}
+
+struct MemoryHead {
+  const MemoryUse* use = nullptr;
+  MemoryRequest request;
+  std::optional<FootprintItem> heap;
+
+  [[nodiscard]] std::vector<ModuleHeapItem> modules() const {
+    if (!heap) return {};
+    const std::uint64_t total = heap->footprint->heap_bytes();
+    return mapped(heap_by_module(use->program, *heap->footprint, use->plans, request.modules),
+                  [&](const ModuleHeap& module) {
+                    return ModuleHeapItem{module, total};
+                  });
+  }
+
+  static void declare(Fields<MemoryHead>& fields) {
+    fields
+        .add("plans", "One per method of the program; none without a program",
+             [](auto& head) { return plan_items(*head.use); })
+        .add("counters", "The byte counts that a console log printed; of several sessions, the largest",
+             [](auto& head) { return head.use->counters; })
+        .add("footprint", "All that loading and running the program takes; null without a program",
+             [](auto& head) { return head.heap; });
+  }
+};
+
+/// The heap by part, and with an ETRecord by module. `is_flat` rows will be sorted or filtered as tensors, so
+/// there is then no other table.
+std::vector<Section> heap_sections(const MemoryHead& head, const FootprintItem& heap, bool is_flat) {
+  constexpr std::size_t kModulesShown = 5;
+  constexpr std::size_t kShownByModule = 25;
+  std::vector<Section> sections = {{.lead = footprint_lead(heap)}};
+  if (head.request.by == MemoryBy::kModule) {
+    sections.front().table = module_heap_table(head.modules(), kShownByModule);
+  } else if (!is_flat) {
+    sections.front().table = heap_part_table(*heap.footprint);
+    std::vector<ModuleHeapItem> modules;
+    if (head.use->program.record) modules = head.modules();
+    std::erase_if(modules, [](const ModuleHeapItem& item) { return item.key.starts_with('('); });
+    if (!modules.empty()) sections.push_back({{}, module_heap_table(std::move(modules), kModulesShown)});
+  }
+  sections.back().notes = footprint_notes(*heap.footprint);
+  return sections;
+}
+
+std::vector<Section> memory_sections(const MemoryHead& head, bool is_flat) {
+  const MemoryUse& use = *head.use;
+  const std::optional<MemoryBy> by = head.request.by;
   std::vector<Section> sections;
-  if (by != MemoryBy::kAllocator) sections = plan_sections(use, by || is_flat);
+  if (head.heap && (by ? by == MemoryBy::kModule : !use.plans.empty()))
+    sections = heap_sections(head, *head.heap, is_flat);
+  if (by == MemoryBy::kModule) return sections;
+  if (by != MemoryBy::kAllocator) append(sections, plan_sections(use, by || is_flat));
   if (by == MemoryBy::kTensor) return sections;
   if (!use.counters.empty()) sections.push_back(counter_section(use.counters));
   if (use.allocators && (!use.allocators->empty() || sections.empty()))
@@ -62,37 +131,32 @@ std::vector<Section> memory_sections(const MemoryUse& use, std::optional<MemoryB
   return sections;
 }
 
-struct MemoryHead {
-  const MemoryUse* use = nullptr;
-
-  static void declare(Fields<MemoryHead>& fields) {
-    fields
-        .add("plans", "One per method of the program; none without a program",
-             [](auto& head) { return plan_items(*head.use); })
-        .add("counters", "The byte counts that a console log printed; of several sessions, the largest",
-             [](auto& head) { return head.use->counters; });
-  }
-};
-
 }  // namespace
 
-Report memory_report(const MemoryUse& use, std::optional<MemoryBy> by, const ReportOptions& options) {
-  const bool lists_tensors = by ? by == MemoryBy::kTensor : use.program.program && !use.allocators;
-  Report report{.command = "memory",
-                .warnings = use.warnings,
-                .head = std::vector{MemoryHead{&use}},
-                .sections = [&use, by, options] { return memory_sections(use, by, options.flat); }};
-  report.rows = [&use, lists_tensors]() -> Sheet {
-    if (lists_tensors) return planned_items(use);
+Report memory_report(const MemoryUse& use, const MemoryRequest& request, const ReportOptions& options) {
+  const MemoryHead head{&use, request, footprint_item(use, request.measured)};
+  const MemoryBy by =
+      request.by.value_or(use.program.program && !use.allocators ? MemoryBy::kTensor : MemoryBy::kAllocator);
+  Report report{
+      .command = "memory", .warnings = use.warnings, .head = std::vector{head}, .sections = [head, options] {
+        return memory_sections(head, options.flat);
+      }};
+  report.rows = [&use, head, by]() -> Sheet {
+    if (by == MemoryBy::kTensor) return planned_items(use);
+    if (by == MemoryBy::kModule) return head.modules();
     return use.allocators ? items_of<AllocatorItem>(*use.allocators) : std::vector<AllocatorItem>();
   };
-  if (use.program.program) report.page = [&use](Json& page) { add_memory_page(page, use); };
+  if (!head.heap) return report;
+  report.page = [&use, heap = *head.heap](Json& page) {
+    add_memory_page(page, use, plain_lines(footprint_notes(*heap.footprint)));
+  };
   return report;
 }
 
 std::vector<ReportSchema> memory_schemas() {
   return {report_schema<MemoryHead, AllocatorItem>("memory", "memory"),
-          report_schema<MemoryHead, PlannedItem>("memory-by-tensor", "memory")};
+          report_schema<MemoryHead, PlannedItem>("memory-by-tensor", "memory"),
+          report_schema<MemoryHead, ModuleHeapItem>("memory-by-module", "memory")};
 }
 
 }  // namespace etinspect

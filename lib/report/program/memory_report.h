@@ -5,16 +5,25 @@
 #include <string_view>
 #include <vector>
 
+#include "model/module_path.h"
+#include "model/recording.h"
 #include "program/memory.h"
 #include "report/report.h"
 
 namespace etinspect {
 
-enum class MemoryBy { kAllocator, kTensor };
-inline constexpr std::array<std::string_view, 2> kMemoryByNames = {"allocator", "tensor"};
+enum class MemoryBy { kAllocator, kTensor, kModule };
+inline constexpr std::array<std::string_view, 3> kMemoryByNames = {"allocator", "tensor", "module"};
 
-/// One row per key of `by`. Without one, that is the allocator if there is a dump or no program.
-Report memory_report(const MemoryUse& use, std::optional<MemoryBy> by, const ReportOptions& options);
+struct MemoryRequest {
+  /// What a row is. The default is the allocator if there is a dump or no program, else the tensor.
+  std::optional<MemoryBy> by;
+  ModuleDetail modules;
+  /// What the recorder measured for this program, if anything.
+  MeasuredMemory measured;
+};
+
+Report memory_report(const MemoryUse& use, const MemoryRequest& request, const ReportOptions& options);
 std::vector<ReportSchema> memory_schemas();
 
 }  // namespace etinspect

@@ -121,9 +121,8 @@ struct OperatorItem : OperatorTotals {
              [](auto& item) { return std::string_view(item.is_backend ? "delegate" : "kernel"); })
         .add<&OperatorItem::calls>("calls", "Instructions, however often a loop runs them")
         .add("macs", "Null if unknown", [](auto& item) { return item.cost.macs; })
-        .add("dtypes", "Of a kernel's tensor arguments; null for a backend", [](auto& item) {
-          return item.is_backend ? std::nullopt : std::optional(item.dtype_names());
-        });
+        .add("dtypes", "Of a kernel's tensor arguments; null for a backend",
+             [](auto& item) { return item.is_backend ? std::nullopt : std::optional(item.dtype_names()); });
   }
 };
 
@@ -139,7 +138,9 @@ std::vector<std::string> required_names(const Program& program, InstructionKind 
   return {names.begin(), names.end()};
 }
 
-std::vector<std::string> targets_of(const Program& program) { return {program.targets.begin(), program.targets.end()}; }
+std::vector<std::string> targets_of(const Program& program) {
+  return {program.targets.begin(), program.targets.end()};
+}
 
 struct ProgramHead {
   const Program* program = nullptr;
@@ -156,7 +157,8 @@ struct ProgramHead {
              [](auto& head) { return required_names(*head.program, InstructionKind::kKernel); })
         .add("metadata", "What each constant method returns",
              [](auto& head) { return Metadata{head.program}; })
-        .add("targets", "The chips that the delegates were compiled for", [](auto& head) { return targets_of(*head.program); });
+        .add("targets", "The chips that the delegates were compiled for",
+             [](auto& head) { return targets_of(*head.program); });
   }
 };
 
@@ -266,7 +268,8 @@ std::vector<Section> operator_sections(const Program& program) {
   table.show("calls");
   explain_macs(table);
   table.show("key", {.heading = "operator or backend", .readable_width = 70});
-  table.compose({"dtypes", 1, Fit::kCutEnd, Style::kDim}, [](auto& item) { return Text{join(item.dtype_names(), ", ")}; });
+  table.compose({"dtypes", 1, Fit::kCutEnd, Style::kDim},
+                [](auto& item) { return Text{join(item.dtype_names(), ", ")}; });
   const std::vector<std::string> kernels = required_names(program, InstructionKind::kKernel);
   const Line advice =
       note(kernels.empty() ? "No kernel runs outside a delegate, so a selective build needs none."
