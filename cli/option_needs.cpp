@@ -69,6 +69,12 @@ const Need kTokenPhases = {
     [](const CommandFacts& facts, const GivenOption&) { return facts.read.has_token_phases; },
     "no run is known to be a language model's prefill or decode; see --phase"};
 
+const Need kDifferentRecordings = {[](const CommandFacts& facts, const GivenOption&) {
+                                     return facts.report.notes &&
+                                            facts.report.notes().find(note_code::kOtherConditions) != nullptr;
+                                   },
+                                   "the recordings state no difference"};
+
 const Need kLabelledRuns = {labels_a_run, "its slice has none of the inferences that count"};
 
 const Need kRowsOrPage = {[](const CommandFacts& facts, const GivenOption&) {

@@ -34,6 +34,8 @@ extern const Need kRuns;
 extern const Need kRunsOrMethods;
 extern const Need kEtRecord;
 extern const Need kTokenPhases;
+/// For --unlike: some difference between recordings was accepted.
+extern const Need kDifferentRecordings;
 /// For NAME=SLICE: the slice has a run that counts.
 extern const Need kLabelledRuns;
 /// A format that shows the report's rows or its page: any but a trace, folded stacks and pprof.

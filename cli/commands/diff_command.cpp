@@ -72,6 +72,9 @@ class DiffCommand final : public Command {
          needing(
              need::kDumps,
              flag_option("--exact", "The runs are deterministic: skip the significance test", asked_.exact)),
+         needing(need::kDifferentRecordings,
+                 flag_option("--unlike", "The builds' threads, shapes or tokens are what is compared",
+                             asked_.unlike)),
          needing(
              need::kDumpsOrRefusal,
              Option{"--counter", "NAME",

@@ -34,13 +34,15 @@ inline constexpr std::string_view kLoggedValues = "logged-values";
 inline constexpr std::string_view kDifferentInputs = "different-inputs";
 inline constexpr std::string_view kUnpairedSpan = "unpaired-span";
 inline constexpr std::string_view kDamagedTrace = "damaged-trace";
+inline constexpr std::string_view kUnlikeRecordings = "unlike-recordings";
 
-inline constexpr std::array kAll = {
-    kRecordMismatch,   kPartialRecord,     kKernelMismatch, kAmbiguousMethod, kLateGraph,
-    kOldRecord,        kDeadClock,         kBackwardClock,  kIncompleteRun,   kEmptyRuns,
-    kNoOperatorEvents, kOverlappingEvents, kFewDumps,       kUnpairedMethod,  kCpuTicksOnly,
-    kLoggedValues,     kDifferentInputs,   kUnpairedSpan,   kDamagedTrace,    kMixedMethods,
-    kSteppedRun,       kProgramMismatch,   kCutLog,         kLostRuns,        kDoubtfulBuffer};
+inline constexpr std::array kAll = {kUnlikeRecordings,  kRecordMismatch,  kPartialRecord,   kKernelMismatch,
+                                    kAmbiguousMethod,   kLateGraph,       kOldRecord,       kDeadClock,
+                                    kBackwardClock,     kIncompleteRun,   kEmptyRuns,       kNoOperatorEvents,
+                                    kOverlappingEvents, kFewDumps,        kUnpairedMethod,  kCpuTicksOnly,
+                                    kLoggedValues,      kDifferentInputs, kUnpairedSpan,    kDamagedTrace,
+                                    kMixedMethods,      kSteppedRun,      kProgramMismatch, kCutLog,
+                                    kLostRuns,          kDoubtfulBuffer};
 }  // namespace warning
 
 /// Remarks on sound input, which never trip --strict. These codes are never renamed either.
@@ -49,6 +51,8 @@ inline constexpr std::string_view kDisturbedRuns = "disturbed-runs";
 inline constexpr std::string_view kConstantCalls = "constant-calls";
 inline constexpr std::string_view kUnlabelledPhases = "unlabelled-phases";
 inline constexpr std::string_view kFewProcesses = "few-processes";
+inline constexpr std::string_view kOtherConditions = "other-conditions";
+inline constexpr std::string_view kGuessedPhases = "guessed-phases";
 }  // namespace note_code
 
 struct Warning {

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "link/runs/workload.h"
 
 namespace etinspect {
 namespace {
@@ -63,6 +64,13 @@ Doubts doubts_about(const Profile& profile, Reliance reliance) {
 }
 
 void add_doubts_between(const Profile& base, const Profile& changed, Doubts& doubts) {
+  if (const std::optional<std::string> guesses = disagreement_of_guesses(base, changed))
+    doubts.push_back(*guesses + "; state them with --tokens or a recording.json");
+  if (std::ranges::any_of(base.requests, &ServedRequest::has_cut_prompt) ||
+      std::ranges::any_of(changed.requests, &ServedRequest::has_cut_prompt))
+    doubts.emplace_back(
+        "only some of a prompt's calls are selected, and prompts are compared whole; use --warmup to skip "
+        "cold runs");
   if (base.health.logged_values && !changed.health.logged_values)
     doubts.emplace_back(
         "only the base logged intermediate values, which inflates its times and can hide a regression");

@@ -14,6 +14,8 @@ void require_measurable(const Profile& profile, bool needs_clock) {
   for (const FileFit* file : {&health.program, &health.record}) {
     if (file->is_doubtful()) fail("a gate cannot use this: {}", file->complaint);
   }
+  if (const Warning* unlike = profile.warnings.find(warning::kUnlikeRecordings))
+    fail("a gate cannot use this: {} [{}]", unlike->message, unlike->code);
 }
 
 std::vector<double> counter_per_dump(const Timings& timings, const std::string& name, bool for_gate) {

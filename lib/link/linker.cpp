@@ -11,6 +11,7 @@
 #include "link/runs/method_choice.h"
 #include "link/runs/recorded_calls.h"
 #include "link/runs/requests.h"
+#include "link/runs/workload.h"
 
 namespace etinspect {
 namespace {
@@ -125,6 +126,9 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
   check_backend_names(profile, options.backend_units);
   const Warnings others = std::exchange(profile.warnings, warnings_from(profile.health, *profile.timings));
   profile.warnings.add_all(others);
+  for (const WorkloadDifference& difference : differences_in_pool(profile)) {
+    if (difference.makes_unlike()) profile.warnings.add(warning::kUnlikeRecordings, difference.description);
+  }
   return profile;
 }
 

@@ -63,6 +63,8 @@ struct ServedRequest {
   [[nodiscard]] std::span<const RequestCall> prompt_calls() const;
   /// Whether all of those are in the dump, and selected.
   [[nodiscard]] bool has_whole_prompt() const;
+  /// Whether some of one method's calls before the first token count, and others do not.
+  [[nodiscard]] bool has_cut_prompt() const;
 };
 
 }  // namespace etinspect

@@ -1,6 +1,7 @@
 #include "time/groups.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/statistics.h"
 
@@ -32,6 +33,19 @@ std::map<const Block*, std::vector<Ticks>> self_ticks_by_block(const TimeSum& su
   return totals;
 }
 
+/// The runs that follow another of the same method and phase in one prompt.
+std::set<const Run*> later_calls_of_prompts(const Profile& profile) {
+  std::set<const Run*> later;
+  for (const ServedRequest& request : profile.requests) {
+    std::set<std::pair<std::optional<std::string>, std::optional<std::string>>> begun;
+    for (const RequestCall& call : request.prompt_calls()) {
+      if (call.selected && call.phase && !begun.emplace(call.method, call.phase).second)
+        later.insert(call.run);
+    }
+  }
+  return later;
+}
+
 }  // namespace
 
 Series Group::series(const TimeSum& sum) const {
@@ -39,7 +53,7 @@ Series Group::series(const TimeSum& sum) const {
   for (const auto& [block, ticks] : self_ticks_by_block(sum)) {
     const std::vector<Position>& places = positions.at(block);
     for (const Position& place : places)
-      times.ticks[place.in_group] = static_cast<double>(ticks[place.in_columns - places.front().in_columns]);
+      times.ticks[place.in_group] += static_cast<double>(ticks[place.in_columns - places.front().in_columns]);
   }
   return times;
 }
@@ -56,7 +70,9 @@ double Group::typical(const TimeSum& sum) const {
   return total / static_cast<double>(runs.size());
 }
 
-std::vector<Group> group_inferences(const Profile& profile) {
+std::vector<Group> group_inferences(const Profile& profile, RunUnit unit) {
+  const std::set<const Run*> added_to_previous =
+      unit == RunUnit::kWholePrompt ? later_calls_of_prompts(profile) : std::set<const Run*>();
   using Label = std::optional<std::string>;
   std::vector<Group> groups;
   std::map<std::pair<Label, Label>, std::size_t> by_labels;
@@ -69,9 +85,12 @@ std::vector<Group> group_inferences(const Profile& profile) {
       groups[group_of[run.block] = entry->second].blocks.push_back(&block);
     }
     Group& group = groups[group_of[run.block]];
-    group.positions[&block].push_back({run.run->row, static_cast<std::uint32_t>(group.runs.size())});
-    group.runs.push_back(run);
-    group.latency.ticks.push_back(profile.duration(run).value_or(0));
+    if (group.runs.empty() || !added_to_previous.contains(run.run)) {
+      group.runs.push_back(run);
+      group.latency.ticks.push_back(0);
+    }
+    group.positions[&block].push_back({run.run->row, static_cast<std::uint32_t>(group.runs.size() - 1)});
+    group.latency.ticks.back() += profile.duration(run).value_or(0);
   }
   for (Group& group : groups) {
     std::vector<std::size_t> ends;

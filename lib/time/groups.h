@@ -59,8 +59,17 @@ struct Group {
   }
 };
 
+/// What one of a group's runs stands for.
+enum class RunUnit {
+  kCall,
+  /// The calls that one method makes for a prompt are added up, and `Group::runs` lists the first of them. A
+  /// build that cuts prompts into smaller chunks has faster calls, and may still keep its user waiting
+  /// longer.
+  kWholePrompt,
+};
+
 /// In order of first appearance.
-std::vector<Group> group_inferences(const Profile& profile);
+std::vector<Group> group_inferences(const Profile& profile, RunUnit unit = RunUnit::kCall);
 
 /// The ticks of each load.
 std::vector<double> load_times(const Profile& profile);

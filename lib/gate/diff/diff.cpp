@@ -11,6 +11,7 @@
 #include "gate/diff/branch_work.h"
 #include "gate/diff/diff_clocks.h"
 #include "gate/diff/rare_work.h"
+#include "link/runs/workload.h"
 
 namespace etinspect {
 namespace {
@@ -82,7 +83,9 @@ int severity_of(Verdict verdict) {
 class Differ {
  public:
   Differ(const Profile& base, const Profile& changed, const DiffOptions& options)
-      : base_{base, group_inferences(base)}, new_{changed, group_inferences(changed)}, options_(options) {
+      : base_{base, group_inferences(base, RunUnit::kWholePrompt)},
+        new_{changed, group_inferences(changed, RunUnit::kWholePrompt)},
+        options_(options) {
     if (base.timebase.nanoseconds_per_tick().has_value() !=
         changed.timebase.nanoseconds_per_tick().has_value()) {
       fail(
@@ -103,6 +106,9 @@ class Differ {
       if (side->groups.empty() && side->profile.health.failed_runs.empty())
         fail("{}: holds no inference to compare", side->name());
     }
+    result_.base = &base;
+    result_.changed = &changed;
+    compare_workloads();
     if (!options.counter) add_doubts_between(base, changed, result_.doubts);
     if (options.is_gate) require_two_recordings(base, changed, options.exact);
     if (options.rollup && needs_symbols(options.rollup->by) && !base.record != !changed.record) {
@@ -121,6 +127,22 @@ class Differ {
  private:
   [[nodiscard]] Comparison compare(std::vector<double> base, std::vector<double> changed) const {
     return compare_samples(std::move(base), std::move(changed), options_.exact);
+  }
+
+  void compare_workloads() {
+    for (const WorkloadDifference& difference :
+         differences_between(workload_of(base_.profile), workload_of(new_.profile))) {
+      const std::string message = "the base and the new recording differ in " + difference.description;
+      if (!difference.makes_unlike() || options_.unlike) {
+        result_.notes.add(note_code::kOtherConditions, message);
+      } else if (options_.is_gate) {
+        fail("a gate cannot use this: {}; record both alike, or pass --unlike to measure that [{}]", message,
+             warning::kUnlikeRecordings);
+      } else {
+        result_.warnings.add(warning::kUnlikeRecordings, message);
+      }
+    }
+    for (const Side* side : {&base_, &new_}) result_.notes.add_all(notes_on_recordings(side->profile));
   }
 
   void add_total(const Group* base, const Group* changed) {

@@ -26,6 +26,8 @@ struct DiffOptions {
   bool is_gate = false;
   /// For deterministic runs: any difference is real.
   bool exact = false;
+  /// The builds may differ in threads, shapes or tokens, since that is what is being measured.
+  bool unlike = false;
   std::optional<std::string> counter;
   std::optional<RollUp> rollup;
 };
@@ -76,6 +78,9 @@ struct Diff {
   /// Each dump's loads, summed. It never gates.
   Comparison load;
   Warnings warnings;
+  Warnings notes;
+  const Profile* base = nullptr;
+  const Profile* changed = nullptr;
   std::optional<std::string> failed_run;
   Doubts doubts;
   /// Where both sides have a program. It never gates here.
@@ -85,6 +90,7 @@ struct Diff {
   [[nodiscard]] Outcome outcome() const;
 };
 
+/// The profiles must outlive the result. A prefill is compared by whole prompts.
 Diff diff(const Profile& base, const Profile& changed, const DiffOptions& options);
 
 }  // namespace etinspect

@@ -1,4 +1,4 @@
-// Two times can be compared only if the same work was asked for, under the same conditions.
+// What a profile's dumps were asked to do, and under which conditions.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "link/profile.h"
+#include "model/workload.h"
 
 namespace etinspect {
 
@@ -17,5 +18,18 @@ std::optional<Conditions> conditions_of(const Timings& timings);
 std::vector<InputShapes> distinct_shapes(const std::vector<SelectedRun>& runs);
 /// Null unless all the runs had the same.
 std::optional<InputShapes> common_shapes(const std::vector<SelectedRun>& runs);
+
+/// Of the selected inferences.
+Workload workload_of(const Profile& profile);
+
+/// How the folders whose dumps were pooled into one profile differ. Each description is a whole sentence.
+std::vector<WorkloadDifference> differences_in_pool(const Profile& profile);
+
+/// That the phases are a guess, and that pooled folders are from different machines or versions.
+Warnings notes_on_recordings(const Profile& profile);
+
+/// Where phases were guessed, two builds did the same work only if the guesses agree on the numbers of
+/// prompts, prefill calls and steps. Says how they disagree, or returns null.
+std::optional<std::string> disagreement_of_guesses(const Profile& base, const Profile& changed);
 
 }  // namespace etinspect

@@ -11,6 +11,7 @@
 #include "report/gate/program_diff_report.h"
 #include "report/gate/verdict_lines.h"
 #include "report/time/clock_sections.h"
+#include "report/time/recording_fields.h"
 
 namespace etinspect {
 namespace {
@@ -179,7 +180,16 @@ struct DiffHead {
                           ? std::optional(items_of<ProgramTotalItem>(head.diff->program->totals))
                           : std::nullopt;
              })
-        .add<&DiffHead::own_clock>("own_clock", "The layers that backends timed on clocks of their own");
+        .add<&DiffHead::own_clock>("own_clock", "The layers that backends timed on clocks of their own")
+        .add("base_recording", "As `recording`, which is the new build's",
+             [](auto& head) { return conditions_item(head.diff->base); })
+        .add("recording", kRecordingDoc, [](auto& head) { return conditions_item(head.diff->changed); })
+        .add("phase_source", "recorded, given or guessed: the less reliable of the two builds'",
+             [](auto& head) {
+               const Diff& both = *head.diff;
+               return phase_source_of(both.base->phase_source > both.changed->phase_source ? both.base
+                                                                                           : both.changed);
+             });
   }
 };
 
@@ -236,6 +246,10 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
   const Figures figures{options.unit};
   std::vector<Section> sections = {verdict_section(diff, asked, figures)};
   if (diff.program) append(sections.front().lead, program_change_lines(*diff.program));
+  if (const auto inputs = inputs_line(*diff.changed, diff.changed->runs_of(BlockKind::kInference));
+      inputs && diff.totals.size() == 1)
+    sections.front().lead.push_back(*inputs);
+  append(sections.front().notes, note_lines(diff.notes));
   for (const DiffTotal& total : diff.totals) {
     if (total.rows.empty()) continue;
     const auto add_section = [&](std::vector<DiffItem> items, Line title) {
@@ -267,6 +281,7 @@ Report diff_report(const Diff& diff, const DiffOptions& asked, const ReportOptio
   return {
       .command = "diff",
       .warnings = diff.warnings,
+      .notes = [&diff] { return diff.notes; },
       .head = std::vector{DiffHead{&diff, &asked}},
       .rows =
           [&diff, &asked, options] {

@@ -143,9 +143,7 @@ std::vector<Section> token_sections(const TokensHead& head) {
                  "The prefill has no rate: " + analysis.why_uncounted + ".");
   table.footnote([](auto&) { return true; }, what_was_timed(head));
   section.table = table;
-  if (head.overview != nullptr && head.overview->profile.phase_source == PhaseSource::kGuessed)
-    section.notes.push_back(
-        caution("The phases are a guess from the times; --tokens or a recording.json states them."));
+  if (head.overview != nullptr) section.notes = note_lines(notes_on_recordings(head.overview->profile));
   for (const PhaseRate& rate : analysis.phases) {
     if (rate.group == nullptr || rate.phase != kDecode) continue;
     if (const auto line = disturbance_line(*head.overview, *rate.group)) section.notes.push_back(*line);
