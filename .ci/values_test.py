@@ -6,10 +6,11 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
-from etinspect import Error, report, save_eager_values
+from etinspect import Error, record, report, save_eager_values
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.backends.xnnpack.quantizer.xnnpack_quantizer import (
     XNNPACKQuantizer,
@@ -168,6 +169,10 @@ class ValuesTest(unittest.TestCase):
         )
         self.assertGreater(new, old + 10)
 
+        save_eager_values("int8.profile", "eager.npz")
+        own = report("compare", "int8.profile", "--against", "eager.npz", "--results", "--min-cosine", 0.99)
+        self.assertEqual((own["pass"], len(own["rows"])), (True, 3))
+
         save_eager_values("float.etrecord", "eager.npz", inputs=(-x,))
         other = report("compare", "int8.profile", "--against", "eager.npz", "--min-snr", -100)
         self.assertEqual((other["pass"], other["worst_layer"]), (None, None))
@@ -186,7 +191,7 @@ class ValuesTest(unittest.TestCase):
                 self.cache[:, cache_position] = self.embedding(input_ids)
                 return self.head(self.cache.sum(1))
 
-        export("model", Cache(), torch.ones(1, 1).long(), torch.zeros(1).long())
+        export("model", Cache().requires_grad_(False), torch.ones(1, 1).long(), torch.zeros(1).long())
         self.record("model", "--prompt", 2, "--steps", 2)
         save_eager_values("model.profile", "eager.npz")
         document = report(
@@ -221,6 +226,14 @@ class ValuesTest(unittest.TestCase):
 
         export("model", Wide(), torch.ones(8192, 1), torch.ones(1, 8192))
         self.assertRegex(self.recorder("model.pte", "--values", status=2), "the limit is 2,048 MiB.*--module")
+
+    def test_a_buffer_that_dynamic_shapes_overflow_grows_up_to_the_limit(self):
+        arguments = [str(PROGRAMS / "dynamic/model.pte"), "--values", "--runs", "1"]
+        with mock.patch("etinspect.values._values.FIRST_BUFFER_BYTES", 64):
+            self.assertEqual(record.main(arguments), 0)
+            self.assertIsNone(report("tensors", "model.profile", "--fail-on-nan")["undecided"])
+            with mock.patch("etinspect.values._values.MOST_LOGGED_BYTES", 128):
+                self.assertEqual(record.main(arguments), 2)
 
     def test_recording_again_removes_the_values(self):
         self.recorder(PROGRAMS / "cnn_int8/model.pte", "--values", "--runs", 1)

@@ -239,7 +239,7 @@ std::vector<LossCause> explain_loss(const ComparedValue& row, const Program* pro
   const Pairing::Pair& pair = *row.pair;
   const Graph* graph = pair.run->graph();
   if (graph == nullptr || !row.metrics.problem.empty() || is_complex(pair.value->layout.dtype)) return {};
-  const bool is_notable = row.snr_drop.value_or(0) >= kNotableDrop;
+  const bool is_notable = row.has_notable_loss();
   if (!is_quantized_anywhere(*graph, row)) {
     if (!is_notable) return {};
     return {{"not-quantized",

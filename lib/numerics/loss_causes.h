@@ -8,9 +8,6 @@
 
 namespace etinspect {
 
-/// A smaller drop, in dB, is what any quantized layer may lose.
-inline constexpr double kNotableDrop = 6;
-
 /// Why a layer loses accuracy, and what to change in the export.
 struct LossCause {
   /// Scripts match on it: "weight-scale", "loud-channel", "clipping", ...

@@ -15,6 +15,8 @@ inline constexpr double kDivergedBelow = 60;
 /// The SNR that quantizing to eight bits leaves, in dB. A layer whose inputs are exact is held to this, so
 /// that the first quantization on each path does not count as a loss.
 inline constexpr double kEightBitSnr = 40;
+/// A smaller drop, in dB, is what any quantized layer may lose.
+inline constexpr double kNotableDrop = 6;
 /// Doubles round at about 320 dB, so an SNR beyond this is as good as exact.
 inline constexpr double kSnrCap = 400;
 
@@ -47,6 +49,8 @@ struct ComparedValue {
 
   /// Within the cap. A value with another shape, or a NaN on one side, has the lowest.
   [[nodiscard]] double level() const;
+  /// False for a small drop, and for one that still leaves as much as eight bits give.
+  [[nodiscard]] bool has_notable_loss() const { return snr_drop >= kNotableDrop && level() < kEightBitSnr; }
 };
 
 /// It points into itself and into its pairing, so it is never copied.

@@ -75,9 +75,9 @@ void ValueNamer::name_delegate_call(std::vector<LinkedValue>& values, Instructio
   const Location partition = call != nullptr ? call->location : Location{};
   const Boundary boundary = boundary_of(partition);
   const std::size_t taps = planned != nullptr ? tap_count(*call->plan, *planned) : 0;
-  if (planned != nullptr &&
-      (taps > 0 ? values.size() != planned->arguments.size()
-                : planned->delegate->xnnpack && values.size() > planned->arguments.size())) {
+  const bool is_xnnpack = planned != nullptr && planned->delegate && planned->delegate->xnnpack;
+  if (is_xnnpack &&
+      (taps > 0 ? values.size() != planned->arguments.size() : values.size() > planned->arguments.size())) {
     fail(
         "instruction {} logged {} arguments, and has {} in the program; pass the .pte that ran, tapped or "
         "not",

@@ -143,7 +143,7 @@ std::string loss_text(const ComparedValue& row) {
 std::vector<Line> culprit_lines(const ValueComparison& comparison) {
   const std::vector<LossCause> causes = causes_of(comparison);
   const ComparedValue* worst = comparison.worst_layer;
-  if (worst == nullptr || (worst->snr_drop < kNotableDrop && causes.empty())) return {};
+  if (worst == nullptr || (!worst->has_notable_loss() && causes.empty())) return {};
   const LinkedValue& value = *worst->pair->value;
   const Node* layer = sole_layer(value, worst->covers);
   std::vector<Line> lines = {
@@ -235,7 +235,7 @@ std::vector<Line> unmatched_lines(const Pairing& pairing) {
 std::vector<Line> next_steps(const ValueComparison& comparison) {
   std::vector<Line> lines;
   const ComparedValue* worst = comparison.worst_layer;
-  if (worst != nullptr && worst->snr_drop >= kNotableDrop && worst->pair->value->blob_node == nullptr &&
+  if (worst != nullptr && worst->has_notable_loss() && worst->pair->value->blob_node == nullptr &&
       worst->pair->value->from_delegate && sole_layer(*worst->pair->value, worst->covers) == nullptr)
     lines.push_back(
         note("To see inside XNNPACK's partitions, record both builds with `etinspect-record --values`."));
@@ -268,7 +268,7 @@ Table compared_table(const ValueComparison& comparison, bool several_runs, bool 
   table.compose({"drop"}, [worst = comparison.worst_layer](const ComparedItem& item) {
     const double drop = item.compared->snr_drop.value_or(0);
     return Text{drop >= 1 && item.metrics->problem.empty() ? fmt::format("{:.1f}", drop) : "",
-                item.compared == worst && drop >= kNotableDrop ? Style::kBad : Style::kPlain};
+                item.compared == worst && worst->has_notable_loss() ? Style::kBad : Style::kPlain};
   });
   table.show("max_abs", {"max", 1});
   table.show("mse", {.expendable = 5});

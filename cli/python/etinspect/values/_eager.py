@@ -135,6 +135,15 @@ def _recorded_calls(recording: Path) -> dict[str, list[Arguments]]:
     return calls
 
 
+def _recorded_set(recording: Path) -> Path | None:
+    """The folder that `--inputs` named, if it is still there. A recording keeps only the first file."""
+    manifest = recording / MANIFEST
+    stated = json.loads(manifest.read_bytes()).get("inputs") if manifest.is_file() else None
+    files = tuple(map(Path, stated)) if isinstance(stated, list) else ()
+    is_whole = len(files) > 1 and all(each.is_file() for each in files)
+    return files[0].parent if is_whole and _input_set.files_of(files[0].parent) == files else None
+
+
 def _entries(method: _Method, inputs: object, save: Save) -> Iterator[tuple[str, Any]]:
     """Runs a method, with `save` for the values of one call. Yields what else goes into the archive."""
     if isinstance(inputs, str | os.PathLike):
@@ -199,7 +208,10 @@ def save_values(source: Path, target: Path, inputs: object, imports: Sequence[st
 
     by_method: dict[str, object]
     if inputs is None and source.is_dir():
-        by_method = {name: [*map(tuple, calls)] for name, calls in _recorded_calls(source).items()}
+        by_method = {
+            name: _recorded_set(source) or [*map(tuple, calls)]
+            for name, calls in _recorded_calls(source).items()
+        }
     elif inputs is None:
         own = record._representative_inputs if len(programs) == 1 else None
         by_method = {name: own or program.example_inputs for name, program in programs.items()}
