@@ -82,12 +82,12 @@ TEST_CASE("noise passes, and too little data says how much is enough", "[cli]") 
 
 TEST_CASE("a slowdown that is neither confirmed nor refuted is undecided", "[cli]") {
   Arguments noisy = {"diff", "--fail-above", "5%", "--base"};
-  for (const Ticks ticks : {100, 101, 135, 900}) noisy.push_back(scratch(steady_dump(ticks)));
+  for (const Ticks ticks : {100, 101, 105, 112}) noisy.push_back(scratch(steady_dump(ticks)));
   noisy.emplace_back("--new");
-  for (const Ticks ticks : {103, 131, 140, 150}) noisy.push_back(scratch(steady_dump(ticks)));
+  for (const Ticks ticks : {103, 111, 115, 125}) noisy.push_back(scratch(steady_dump(ticks)));
   const Result result = inspect(noisy);
   CHECK(result.status == 3);
-  CHECK_THAT(result.out, says("more dumps a side should settle it"));
+  CHECK_THAT(result.out, says("more dumps of each build should settle it"));
   CHECK(report(noisy, 3)["total"]["more_dumps"] >= 3);
 }
 
@@ -117,7 +117,13 @@ TEST_CASE("an NPU is gated on its own counter", "[cli]") {
     return scratch(console_log(steady_dump(100), fmt::format("ethosu_pmu_cycle_cntr : {}\n", cycles)));
   };
   const Arguments gate = {"diff", log(3000), log(6000), "--exact", "--fail-above", "5%"};
-  CHECK(warns(report(gate), "cpu-ticks-only"));
+  const Json unasked = report(gate, 1);
+  CHECK(column(unasked["totals"], "verdict") == Json{"same", "slower"});
+  CHECK(unasked["total"]["counter"] == "ethosu_pmu_cycle_cntr");
+  CHECK(!warns(unasked, "cpu-ticks-only"));
+  CHECK(inspect({"diff", log(3000), log(3010), "--exact", "--fail-above", "5%"}).status == 0);
+  CHECK(inspect({"diff", log(3000), scratch(console_log(steady_dump(100))), "--exact", "--fail-above", "5%"})
+            .status == 3);
   CHECK(report(gate + Arguments{"--counter", "ethosu_pmu_cycle_cntr"}, 1)["total"]["new"] == 2000);
   CHECK_THAT(refusal(gate + Arguments{"--counter", "other"}), says("no counter 'other'"));
 }

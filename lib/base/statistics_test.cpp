@@ -52,8 +52,9 @@ TEST_CASE("p-values equal SciPy's", "[profile]") {
 }
 
 TEST_CASE("the interval leaves out as many ratios as the test allows", "[profile]") {
-  CHECK(!can_be_significant(3, 4));
-  CHECK(can_be_significant(4, 4));
+  const std::vector<double> four = {5, 6, 7, 8};
+  CHECK(!change_interval(std::vector<double>{1, 2, 3}, four));
+  CHECK(change_interval(std::vector<double>{1, 2, 3, 4}, four));
   // With five a side the critical U is 2, so the interval runs from the third of 25 ratios to the 23rd.
   const auto interval = change_interval(std::vector<double>{100, 101, 102, 103, 104},
                                         std::vector<double>{110, 120, 130, 140, 150});

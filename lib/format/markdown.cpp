@@ -82,9 +82,10 @@ void write_table(std::ostream& out, Grid grid) {
 
 }  // namespace
 
-void write_markdown(std::ostream& out, const std::vector<Section>& sections, const View& view,
-                    const Warnings& warnings) {
+void write_markdown(std::ostream& out, const std::string& title, const std::vector<Section>& sections,
+                    const View& view, const Warnings& warnings) {
   std::ostringstream text;
+  if (!title.empty()) text << "### " << markdown_escaped(printable(title)) << "\n\n";
   for (const Section& section : sections) {
     write_lines(text, section.lead);
     write_table(text, Grid(section.table, view));

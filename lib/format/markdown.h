@@ -10,7 +10,7 @@ namespace etinspect {
 
 /// The text includes the warnings, since a pull-request comment has no standard error. It ends in a
 /// signature, as an HTML comment.
-void write_markdown(std::ostream& out, const std::vector<Section>& sections, const View& view,
-                    const Warnings& warnings);
+void write_markdown(std::ostream& out, const std::string& title, const std::vector<Section>& sections,
+                    const View& view, const Warnings& warnings);
 
 }  // namespace etinspect

@@ -165,7 +165,7 @@ TEST_CASE("copies of a dump are not several processes", "[gate]") {
   const std::string changed = data("cnn_slower/repeats/01.etdp");
   CHECK(warns(report({"diff", "--fail-above", "5%", "--base", base, copy_of(base), base, base, "--new",
                       changed, changed, changed, changed},
-                     1),
+                     3),
               "few-dumps"));
   CHECK(report({"check", base, "--write-budget", scratch("")})["notes"][0]["code"] == "few-processes");
 }

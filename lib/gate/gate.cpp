@@ -1,5 +1,7 @@
 #include "gate/gate.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "time/groups.h"
@@ -33,10 +35,19 @@ std::vector<double> counter_per_dump(const Timings& timings, const std::string& 
   return counter_samples(timings).at(name);
 }
 
-void warn_about_times(const Profile& profile, Warnings& warnings) {
-  if (profile.health.logged_values)
-    warnings.add(warning::kLoggedValues, profile.timings->dumps.front().name +
-                                             " logged intermediate values, which inflates its times");
+void warn_of_logged_values(const Profile& profile, Warnings& warnings) {
+  if (const std::optional<std::string> dump = dump_with_logged_values(profile))
+    warnings.add(warning::kLoggedValues, *dump + " logged intermediate values, which inflates its times");
+}
+
+std::optional<std::string> dump_with_logged_values(const Profile& profile) {
+  const auto found = std::ranges::find_if(
+      profile.runs, [](const SelectedRun& each) { return each.run->logged_intermediates; });
+  if (found == profile.runs.end()) return std::nullopt;
+  return profile.timings->dumps[found->run->dump].name;
+}
+
+void warn_of_ungated_npu(const Profile& profile, Warnings& warnings) {
   const auto warn_of = [&](const Backend* backend) {
     if (backend != nullptr && !backend->gate_caveat.empty())
       warnings.add(warning::kCpuTicksOnly, std::string(backend->gate_caveat));

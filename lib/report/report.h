@@ -99,6 +99,8 @@ struct Report {
   /// Whether `rows` leaves out layers that a backend timed on its own clock, which `head` lists.
   std::function<bool()> omits_own_clock;
   TableLink table_link;
+  /// The heading of its Markdown, which is posted as a pull-request comment; empty for none.
+  std::string title;
 
   /// Makes `message` the report's one note, and the last line of its table.
   void add_closing_note(std::string_view code, const std::string& message);

@@ -29,13 +29,15 @@ const DIFF_COLUMNS = [
 /** @param {object} data @param {object} total @returns {HTMLElement[]} */
 function diffCards(data, total) {
   const fromTo = (times) => (times.base ?? times.new) !== null && `${figure(times.base, times.unit) || "none"} → ${figure(times.new, times.unit) || "none"}`;
+  const deciding = total.decided_by ?? { ...total, test: data.metric };
+  const testNames = { paired: "sum of layers", floor: "best-case time", layer: "at equal machine speed" };
+  const isOfLayers = deciding.test in testNames;
   const summary = facts([
     ["verdict", total.verdict, total.verdict],
-    ["change", changeText(total.change), total.verdict],
-    [data.counter ?? data.metric, fromTo(total)],
-    ["floor", changeText(total.floor?.change ?? null)],
-    ["95% interval", total.interval?.map(changeText).join(" to ")],
-    ["p", pText(total.p_value)],
+    ["change", changeText(deciding.change), total.verdict],
+    [total.counter ?? testNames[deciding.test] ?? deciding.test, fromTo({ ...deciding, unit: total.unit })],
+    ["95% interval", deciding.interval?.map(changeText).join(" to ")],
+    [data.metric, isOfLayers && fromTo(total)],
     ["load", fromTo(data.load)],
   ]);
   const hint = `${total.base_count} and ${total.new_count} samples, each ${total.basis === "dumps" ? `a dump's ${data.metric}` : "one run"}; dashed lines are medians`;

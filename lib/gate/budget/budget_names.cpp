@@ -42,10 +42,11 @@ void refuse_misspelt_backend(const Profile& profile, const std::string& name) {
   if (find_backend(name, {}) != nullptr || name == kNotDelegatedKey || name == kRuntimeKey) return;
   std::set<std::string> used = profile.backends();
   if (used.contains(name)) return;
-  const auto stem = [](const std::string& id) { return lower(before(id, "Backend")); };
+  const auto stem = [](const std::string& id) { return std::string(before(lower(id), "backend")); };
   for (const std::string& each : used) {
-    if (!suggestion(stem(name), {stem(each)}).empty() && stem(name).size() > 3)
-      fail("no backend '{}' ran; did you mean '{}'?", name, each);
+    // Only the parts before "Backend" are compared, or every id would be near every other.
+    const bool is_near = stem(each).starts_with(stem(name)) || !suggestion(stem(name), {stem(each)}).empty();
+    if (is_near) fail("no backend '{}' ran; did you mean '{}'?", name, each);
   }
   // A backend's id is the name of its class.
   if (contains(name, "Backend")) return;

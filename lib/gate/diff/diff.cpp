@@ -5,26 +5,19 @@
 
 #include "base/error.h"
 #include "base/lists.h"
-#include "base/parallel.h"
+
 #include "base/statistics.h"
 #include "base/text.h"
-#include "gate/diff/branch_work.h"
+#include "gate/diff/control_flow.h"
+#include "gate/diff/counter_diff.h"
 #include "gate/diff/diff_clocks.h"
 #include "gate/diff/rare_work.h"
+#include "gate/diff/work_diff.h"
+#include "gate/statistics/mann_whitney.h"
 #include "link/runs/workload.h"
 
 namespace etinspect {
 namespace {
-
-/// Deterministic sessions of one build give one figure.
-bool sessions_disagree(const std::vector<double>& counts, double threshold) {
-  return std::ranges::max(counts) > std::ranges::min(counts) * (1 + threshold);
-}
-
-bool is_in_branch(const WorkPair& pair, const Group& base, const Group& changed) {
-  return (pair.base && is_branch_work(base, *pair.base)) ||
-         (pair.changed && is_branch_work(changed, *pair.changed));
-}
 
 struct Side {
   const Profile& profile;
@@ -47,8 +40,9 @@ struct Side {
   }
 };
 
-/// Pairs each method and phase with itself; null stands for the side that lacks it. A side without a record
-/// knows no method's name, so there a phase with one method each is enough.
+/// Pairs each method and phase with itself; null stands for the build that lacks it. Without an ETRecord or a
+/// .pte the methods have no names, so a phase that has one method in each build is paired whatever they are
+/// called.
 std::vector<std::pair<const Group*, const Group*>> pair_groups(const std::vector<Group>& base,
                                                                const std::vector<Group>& changed) {
   using Label = std::optional<std::string>;
@@ -98,7 +92,7 @@ class Differ {
       result_.warnings.add_all(side->profile.warnings);
       if (options.is_gate) require_measurable(side->profile, !options.counter);
       if (!result_.failed_run) result_.failed_run = first_failed_run(side->profile);
-      if (options.is_gate && !options.counter) warn_about_times(side->profile, result_.warnings);
+      if (options.is_gate && !options.counter) warn_of_logged_values(side->profile, result_.warnings);
       for (std::string& doubt : doubts_about(side->profile, {.times = !options.counter})) {
         if (std::ranges::count(result_.doubts, doubt) == 0) result_.doubts.push_back(std::move(doubt));
       }
@@ -110,6 +104,7 @@ class Differ {
     result_.changed = &changed;
     compare_workloads();
     if (!options.counter) add_doubts_between(base, changed, result_.doubts);
+    if (auto unrun = changed_code_that_never_ran(base, changed)) result_.doubts.push_back(std::move(*unrun));
     if (options.is_gate) require_two_recordings(base, changed, options.exact);
     if (options.rollup && needs_symbols(options.rollup->by) && !base.record != !changed.record) {
       fail("--by {} needs symbols on both sides, and no ETRecord fits {}; pass its own as --{}-etrecord",
@@ -120,6 +115,7 @@ class Differ {
   Diff run() {
     for (const auto& [base, changed] : pair_groups(base_.groups, new_.groups)) add_total(base, changed);
     if (result_.totals.empty()) result_.totals.push_back({.title = "inference", .unit = result_.unit});
+    if (!options_.counter) add_npu_totals();
     result_.load = compare(base_.loads_per_dump(), new_.loads_per_dump());
     return std::move(result_);
   }
@@ -151,7 +147,7 @@ class Differ {
         result_.totals.emplace_back(DiffTotal{named.method, named.phase, named.title(), result_.unit});
     if (base == nullptr || changed == nullptr) {
       const std::vector<double> only = (base != nullptr ? base_ : new_).samples(named.latency, false);
-      total.doubt = fmt::format("only the {} side ran {}, so it cannot be compared",
+      total.doubt = fmt::format("only the {} build ran {}, so it cannot be compared",
                                 base != nullptr ? "base" : "new", total.title);
       total.estimate.times = base != nullptr ? compare(only, {}) : compare({}, only);
       result_.warnings.add(warning::kUnpairedMethod, total.doubt);
@@ -159,108 +155,99 @@ class Differ {
     }
     const std::size_t dumps = std::min(base->latency.dumps(), changed->latency.dumps());
     total.by_dump = dumps >= kEnoughDumps || options_.metric != Metric::kMedian;
-    total.estimate.times = compare(base_.samples(base->latency, total.by_dump, options_.metric),
-                                   new_.samples(changed->latency, total.by_dump, options_.metric));
-    add_rows(total, *base, *changed);
-    if (options_.counter) compare_counters(total);
     if (dumps < kEnoughDumps && !options_.exact) {
       result_.warnings.add(
           warning::kFewDumps,
-          fmt::format("with {} on a side, the noise between processes cannot be seen, and runs of one "
-                      "process share its luck; record seven dumps a side, each in its own process",
+          fmt::format("with {} of a build, the variation between processes cannot be seen, and more runs "
+                      "in one process do not average it out; record seven dumps of each build, each "
+                      "in its own process",
                       counted(dumps, "dump")));
     }
-    judge(total, options_.counter ? std::min(total.estimate.times.base_samples.size(),
-                                             total.estimate.times.new_samples.size())
-                                  : dumps);
+    compare_times(total, {{base, base_.scale},
+                          {changed, new_.scale},
+                          choose_processes(base_.profile, *base, new_.profile, *changed),
+                          options_.metric,
+                          total.by_dump,
+                          options_.exact});
+    if (options_.counter)
+      compare_counter(total, *options_.counter, *base_.profile.timings, *new_.profile.timings, options_);
+    judge(total, allowance(total.unit));
+    if (!options_.counter && options_.metric != Metric::kMean) check_loops(total, *base, *changed);
   }
 
-  /// Without the tests only the median decides, and it overlooks all but the usual branch. How often a branch
-  /// is taken is up to the inputs, so both sides are weighted alike.
-  void doubt_rare_branches(DiffTotal& total, const Group& base, const Group& changed,
-                           const std::vector<WorkPair>& pairs) const {
-    double rise = 0;
-    for (const WorkPair& pair : pairs) {
-      if (!is_in_branch(pair, base, changed)) continue;
-      const double was = pair.base ? base_.scale(typical_when_run(base, *pair.base)) : 0;
-      if (pair.changed) {
-        rise += (new_.scale(typical_when_run(changed, *pair.changed)) - was) *
-                share_of_runs(changed, *pair.changed);
-      } else if (pair.base) {
-        rise -= was * share_of_runs(base, *pair.base);
-      }
+  /// Adds the rows, and the tests on the latency.
+  void compare_times(DiffTotal& total, const WorkComparison& how) const {
+    const Group& base = *how.base.group;
+    const Group& changed = *how.changed.group;
+    // An ETRecord and a .pte spell operators differently.
+    const bool by_symbol =
+        (base_.profile.record && new_.profile.record) ||
+        (!base_.profile.record && !new_.profile.record && base_.profile.program && new_.profile.program);
+    const auto pairs_by = [&](const std::optional<RollUp>& rollup) {
+      std::vector<WorkPair> pairs = pair_work(base, changed, rollup, by_symbol);
+      pool_rare_work(pairs, base, changed);
+      return pairs;
+    };
+    Estimate& estimate = total.estimate;
+    estimate = {.times = compare(base_.samples(base.latency, total.by_dump, options_.metric),
+                                 new_.samples(changed.latency, total.by_dump, options_.metric)),
+                .is_paired = how.processes.are_paired,
+                .processes = how.processes.base.size()};
+    total.own_clocks = diff_own_clocks(base, changed, total, options_, by_symbol);
+    const bool tests_layers = !options_.counter && options_.metric == Metric::kMedian;
+    if (options_.rollup || !tests_layers)
+      total.rows = compare_work(how, pairs_by(options_.rollup), true, false).rows;
+    if (tests_layers) {
+      const std::vector<WorkPair> pairs = pairs_by(std::nullopt);
+      WorkDiff work = compare_work(how, pairs, !options_.rollup, true);
+      if (!options_.rollup) total.rows = std::move(work.rows);
+      estimate.floor = best_case_times(work.layers);
+      estimate.has_branches = base.has_branches() || changed.has_branches();
+      if (options_.exact) check_branches(total, rise_in_branches(how, pairs));
+      if (!options_.exact && total.by_dump) add_layer_tests(estimate, work.layers);
     }
+    if (options_.exact) return;
+    const Comparison& times = estimate.times;
+    if (estimate.is_paired) {
+      add_median_test(estimate, of_processes(times.base_samples, how.processes.base),
+                      of_processes(times.new_samples, how.processes.changed));
+    } else {
+      add_median_test(estimate, times.base_samples, times.new_samples);
+    }
+  }
+
+  /// With --exact the median decides, and it sees only the usual branch.
+  void check_branches(DiffTotal& total, double rise) const {
     const Comparison& medians = total.estimate.times;
-    const double least = std::max(medians.base.value_or(0) * options_.threshold, allowance(total.unit));
-    if (rise > least && medians.delta() <= least)
+    const double limit = std::max(medians.base.value_or(0) * options_.threshold, allowance(total.unit));
+    if (rise > limit && medians.delta() <= limit)
       total.doubt =
           "the median held, but the runs that take another branch got slower; compare with --metric mean";
   }
 
-  /// A log prints one figure for all of its inferences.
-  void compare_counters(DiffTotal& total) const {
-    const auto counts = [&](const Side& side) {
-      return counter_per_dump(*side.profile.timings, *options_.counter, options_.is_gate);
-    };
-    total.by_dump = true;
-    total.unit = counter_unit(*options_.counter);
-    total.estimate = {compare(counts(base_), counts(new_))};
-    const Comparison& times = total.estimate.times;
-    if (options_.exact && (sessions_disagree(times.base_samples, options_.threshold) ||
-                           sessions_disagree(times.new_samples, options_.threshold)))
-      total.doubt =
-          "sessions of one side disagree by more than the threshold, so the runs are not deterministic; "
-          "leave --exact out";
+  /// Neither a median nor a best-case time sees a loop that is longer in only some of the runs.
+  void check_loops(DiffTotal& total, const Group& base, const Group& changed) const {
+    const Decision& decision = total.decision;
+    if (decision.verdict != Verdict::kSame && decision.verdict != Verdict::kFaster) return;
+    const double factor = iteration_factor(changed) / iteration_factor(base);
+    const double was = decision.decided_by->base;
+    const double rise = decision.decided_by->changed * factor - was;
+    if (factor <= 1 || rise <= std::max(was * options_.threshold, allowance(total.unit))) return;
+    total.doubt = fmt::format(
+        "the median held, but a loop has more iterations in some runs, which adds about {:.0f}% to an "
+        "average run; compare with --metric mean",
+        100 * (factor - 1));
+    total.decision = {};
   }
 
-  /// One pass over the work gives the rows, and the evidence of the floors and the layers.
-  void add_rows(DiffTotal& total, const Group& base, const Group& changed) const {
-    // A record and a program spell operators differently.
-    const bool by_symbol =
-        (base_.profile.record && new_.profile.record) ||
-        (!base_.profile.record && !new_.profile.record && base_.profile.program && new_.profile.program);
-    const Extent extent = common_extent(base.latency, changed.latency);
-    const bool needs_layers = !options_.counter && options_.metric == Metric::kMedian;
-    std::vector<LayerPair> layers;
-    const auto measure = [&](const std::optional<RollUp>& rollup, bool for_rows, bool for_layers) {
-      std::vector<WorkPair> pairs = pair_work(base, changed, rollup, by_symbol);
-      pool_rare_work(pairs, base, changed);
-      if (for_layers && options_.exact) doubt_rare_branches(total, base, changed, pairs);
-      if (for_rows) total.rows.resize(pairs.size());
-      if (for_layers) layers.resize(pairs.size());
-      const std::size_t work = pairs.size() * (base.runs.size() + changed.runs.size());
-      parallel_for(pairs.size(), worker_count(work, kSamplesWorthAThread), [&](std::size_t i) {
-        const std::optional<TimeSum>& before = pairs[i].base;
-        const std::optional<TimeSum>& after = pairs[i].changed;
-        const bool by_branch = options_.metric == Metric::kMedian && is_in_branch(pairs[i], base, changed);
-        const auto sample = [&](const Side& side, const Group& group, const std::optional<TimeSum>& sum,
-                                LayerSamples LayerPair::*layer) {
-          if (!sum) return std::vector<double>();
-          Series times = group.series(*sum);
-          if (for_layers) layers[i].*layer = sample_layer(group, times, side.scale, extent);
-          if (by_branch && total.by_dump) return side.scale.all(typical_per_dump(group, times));
-          // The runs that took another branch would only dilute the test.
-          if (by_branch && std::ranges::max(times.ticks) > 0) std::erase(times.ticks, 0);
-          return side.samples(times, total.by_dump, options_.metric);
-        };
-        Comparison times = compare(sample(base_, base, before, &LayerPair::base),
-                                   sample(new_, changed, after, &LayerPair::changed));
-        if (for_layers) layers[i].key = pairs[i].row.key;
-        if (!for_rows) return;
-        if (by_branch && !total.by_dump) {
-          if (before) times.base = base_.scale(base.typical(*before));
-          if (after) times.changed = new_.scale(changed.typical(*after));
-        }
-        total.rows[i] = pairs[i].row;
-        total.rows[i].times = times.without_samples();
-      });
-    };
-    measure(options_.rollup, true, needs_layers && !options_.rollup);
-    if (needs_layers && options_.rollup) measure(std::nullopt, false, true);
-    if (needs_layers) add_layer_evidence(total.estimate, layers, extent, total.by_dump && !options_.exact);
-    total.own_clocks = diff_own_clocks(base, changed, total, options_, by_symbol);
-    std::ranges::stable_sort(total.rows, std::greater(),
-                             [](const DiffRow& row) { return row.times.delta(); });
+  void add_npu_totals() {
+    std::vector<DiffTotal> totals = npu_cycle_totals(*base_.profile.timings, *new_.profile.timings, options_);
+    // --allow is a time on the CPU's clock.
+    for (DiffTotal& total : totals) judge(total, 0);
+    if (totals.empty() && options_.is_gate) {
+      for (const Side* side : {&base_, &new_}) warn_of_ungated_npu(side->profile, result_.warnings);
+    }
+    append(result_.totals, std::move(totals));
   }
 
   [[nodiscard]] double allowance(Unit unit) const {
@@ -273,19 +260,18 @@ class Differ {
     });
   }
 
-  void judge(DiffTotal& total, std::size_t dumps) const {
+  void judge(DiffTotal& total, double allowed) const {
     const Comparison& times = total.estimate.times;
     std::optional<Interval>& interval = total.estimate.interval;
     if (!options_.exact) interval = change_interval(times.base_samples, times.new_samples);
     // The interval is centred on the median of the ratios, which is not quite the ratio of the medians.
     if (const auto change = times.change(); change && interval)
       interval = {std::min(interval->low, *change), std::max(interval->high, *change)};
-    total.decision =
-        decide(total.estimate, {options_.threshold, allowance(total.unit), options_.exact}, dumps);
-    // A slowdown that was seen stands, whatever else was not.
-    const bool is_in_doubt =
+    total.decision = decide(total.estimate, {options_.threshold, allowed, options_.exact, options_.is_gate});
+    // A slowdown that was measured fails the gate, even if something else was not measured.
+    const bool cannot_pass =
         !result_.doubts.empty() && options_.is_gate && total.decision.verdict != Verdict::kSlower;
-    if (is_in_doubt || !total.doubt.empty()) total.decision = {};
+    if (cannot_pass || !total.doubt.empty()) total.decision = {};
   }
 
   Side base_;
@@ -298,7 +284,9 @@ class Differ {
 
 const DiffTotal& Diff::worst() const {
   return *std::ranges::max_element(totals, {}, [](const DiffTotal& total) {
-    return std::pair(severity_of(total.decision.verdict), total.estimate.times.change());
+    const std::optional<TestResult>& deciding = total.decision.decided_by;
+    return std::pair(severity_of(total.decision.verdict),
+                     deciding ? deciding->change() : total.estimate.times.change());
   });
 }
 

@@ -40,6 +40,8 @@ struct DiffRow {
   Comparison times;
   /// It is the runtime's wait for the layers on a backend's own clock.
   bool holds_layers = false;
+  /// Its key in the base, if its module was renamed.
+  std::optional<std::string> base_key;
 };
 
 /// The layers that one backend timed on its own clock. They explain a change, and never gate.
@@ -55,17 +57,19 @@ struct ClockDiff {
   std::vector<DiffRow> rows;
 };
 
-/// One method and phase, compared with itself.
+/// One method and phase in both builds, or an NPU's cycle counter.
 struct DiffTotal {
   std::optional<std::string> method;
   std::optional<std::string> phase;
   std::string title;
   Unit unit = Unit::kMs;
+  /// The console log's counter that is compared; null for the latency.
+  std::optional<std::string> counter;
   /// Whether a sample is a dump rather than a run.
   bool by_dump = false;
   Estimate estimate;
   Decision decision;
-  /// Why this one alone could not be measured, if so.
+  /// Why it gets no verdict whatever its times say; usually empty.
   std::string doubt;
   /// Largest delta first.
   std::vector<DiffRow> rows;
@@ -83,7 +87,7 @@ struct Diff {
   const Profile* changed = nullptr;
   std::optional<std::string> failed_run;
   Doubts doubts;
-  /// Where both sides have a program. It never gates here.
+  /// If both builds have a .pte. It explains a change, and never gates.
   std::optional<ProgramDiff> program;
 
   [[nodiscard]] const DiffTotal& worst() const;

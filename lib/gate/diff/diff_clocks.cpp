@@ -10,7 +10,7 @@ namespace etinspect {
 
 std::vector<ClockDiff> diff_own_clocks(const Group& base, const Group& changed, const DiffTotal& total,
                                        const DiffOptions& options, bool by_symbol) {
-  // A side that lacks a clock has one without layers.
+  // For a build that lacks a clock, an empty one stands in.
   std::map<std::pair<std::optional<std::string>, std::optional<Unit>>, std::pair<OwnClock, OwnClock>> sides;
   for (OwnClock& clock : own_clocks(base)) sides[{clock.backend, clock.own_unit}].first = clock;
   for (OwnClock& clock : own_clocks(changed)) sides[{clock.backend, clock.own_unit}].second = clock;
@@ -29,8 +29,7 @@ std::vector<ClockDiff> diff_own_clocks(const Group& base, const Group& changed, 
     };
     ClockDiff& clock = clocks.emplace_back(
         ClockDiff{named.backend, named.title(), named.description(), scale.unit, compare(before, after)});
-    for (WorkPair& pair : pair_sums(named_layers(base, before, options.rollup, by_symbol),
-                                    named_layers(changed, after, options.rollup, by_symbol))) {
+    for (WorkPair& pair : pair_layers(base, before, changed, after, options.rollup, by_symbol)) {
       pair.row.times = compare(pair.base, pair.changed);
       clock.rows.push_back(std::move(pair.row));
     }

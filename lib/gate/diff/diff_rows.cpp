@@ -6,35 +6,112 @@
 
 #include "base/lists.h"
 #include "base/statistics.h"
+#include "gate/diff/layer_matching.h"
+#include "model/type_text.h"
 
 namespace etinspect {
 namespace {
 
-NamedSums named_buckets(const std::vector<Bucket>& buckets, By by) {
-  NamedSums sums;
-  for (const Bucket& bucket : buckets) {
-    const auto key_if = [&](By wanted) {
-      return bucket.key.is_symbol && by == wanted ? std::optional(bucket.key.text) : std::nullopt;
-    };
-    if (bucket.parts.empty()) continue;
-    sums.emplace_back(DiffRow{bucket.key.text, key_if(By::kModule), key_if(By::kOp)}, bucket);
-    sums.back().first.holds_layers =
-        !bucket.key.is_symbol && std::ranges::any_of(bucket.work, &Work::holds_layers);
-  }
-  return sums;
-}
+using WorkPieces = std::vector<const Work*>;
+/// For each row of the new build, its position in the base.
+using RowMatches = std::vector<std::optional<std::size_t>>;
 
-NamedSums named_work(const std::vector<const Work*>& pieces, bool by_symbol) {
-  NamedSums sums;
+struct NamedSum {
+  DiffRow row;
+  TimeSum sum;
+};
+
+std::vector<NamedSum> named_work(const WorkPieces& pieces, bool by_symbol) {
   std::unordered_map<std::string, int> seen;
-  for (const Work* work : pieces) {
+  return mapped(pieces, [&](const Work* work) {
     std::string key = work->identity(by_symbol);
     if (const int occurrence = ++seen[key]; occurrence > 1) key += fmt::format(" #{}", occurrence);
     const Location& location = work->location();
-    sums.emplace_back(DiffRow{key, location.module, work->op, location.source}, *work);
-    sums.back().first.holds_layers = work->holds_layers;
+    return NamedSum{{key, location.module, work->op, location.source, {}, work->holds_layers}, *work};
+  });
+}
+
+NamedSum named_bucket(const Bucket& bucket, By by) {
+  const auto key_if = [&](By wanted) {
+    return bucket.key.is_symbol && by == wanted ? std::optional(bucket.key.text) : std::nullopt;
+  };
+  const bool holds_layers = !bucket.key.is_symbol && std::ranges::any_of(bucket.work, &Work::holds_layers);
+  return {{bucket.key.text, key_if(By::kModule), key_if(By::kOp), nullptr, {}, holds_layers}, bucket};
+}
+
+RowMatches match_work(const WorkPieces& base, const WorkPieces& changed, bool by_symbol) {
+  const auto traits = [&](const Work* work) {
+    const TensorType* result = work->location().type;
+    return LayerTraits{work->identity(by_symbol), work->name(),
+                       result != nullptr ? shape_with_bounds(*result) : ""};
+  };
+  return match_layers(mapped(base, traits), mapped(changed, traits));
+}
+
+std::vector<WorkPair> pair_matched(std::vector<NamedSum> base, std::vector<NamedSum> changed,
+                                   const RowMatches& matches) {
+  std::vector<WorkPair> pairs;
+  std::vector<bool> is_matched(base.size());
+  for (std::size_t i = 0; i < changed.size(); ++i) {
+    WorkPair& pair =
+        pairs.emplace_back(WorkPair{std::move(changed[i].row), std::nullopt, std::move(changed[i].sum)});
+    if (!matches[i]) continue;
+    NamedSum& before = base[*matches[i]];
+    is_matched[*matches[i]] = true;
+    pair.base = std::move(before.sum);
+    if (before.row.key != pair.row.key) pair.row.base_key = before.row.key;
   }
-  return sums;
+  for (std::size_t i = 0; i < base.size(); ++i) {
+    if (!is_matched[i]) pairs.push_back({std::move(base[i].row), std::move(base[i].sum)});
+  }
+  return pairs;
+}
+
+/// Buckets are matched by key. A module that is left over is the base's leftover that did the same work.
+RowMatches match_buckets(const std::vector<Bucket>& base, const std::vector<Bucket>& changed,
+                         const std::unordered_map<const Work*, const Work*>& work_in_base) {
+  std::unordered_map<std::string_view, std::size_t> unmatched;
+  for (std::size_t i = 0; i < base.size(); ++i) unmatched.emplace(base[i].key.text, i);
+  RowMatches matches = mapped(changed, [&](const Bucket& bucket) {
+    const auto same = unmatched.extract(bucket.key.text);
+    return same ? std::optional(same.mapped()) : std::nullopt;
+  });
+  std::unordered_map<const Work*, std::size_t> by_first_work;
+  for (const auto& [key, position] : unmatched) {
+    if (!base[position].work.empty()) by_first_work.emplace(base[position].work.front(), position);
+  }
+  for (std::size_t i = 0; i < changed.size(); ++i) {
+    if (matches[i] || changed[i].work.empty()) continue;
+    const auto earlier = work_in_base.find(changed[i].work.front());
+    if (earlier == work_in_base.end()) continue;
+    if (const auto renamed = by_first_work.extract(earlier->second)) matches[i] = renamed.mapped();
+  }
+  return matches;
+}
+
+std::vector<WorkPair> pair_pieces(const WorkPieces& base, const WorkPieces& changed, bool by_symbol) {
+  return pair_matched(named_work(base, by_symbol), named_work(changed, by_symbol),
+                      match_work(base, changed, by_symbol));
+}
+
+/// One build's work, and its roll-up.
+struct RolledUpWork {
+  WorkPieces pieces;
+  std::vector<Bucket> buckets;
+};
+
+std::vector<WorkPair> pair_buckets(RolledUpWork base, RolledUpWork changed, By by, bool by_symbol) {
+  for (RolledUpWork* build : {&base, &changed})
+    std::erase_if(build->buckets, [](const Bucket& bucket) { return bucket.parts.empty(); });
+  std::unordered_map<const Work*, const Work*> work_in_base;
+  const RowMatches matches =
+      by == By::kModule ? match_work(base.pieces, changed.pieces, by_symbol) : RowMatches();
+  for (std::size_t i = 0; i < matches.size(); ++i) {
+    if (matches[i]) work_in_base[changed.pieces[i]] = base.pieces[*matches[i]];
+  }
+  const auto name = [&](const Bucket& bucket) { return named_bucket(bucket, by); };
+  return pair_matched(mapped(base.buckets, name), mapped(changed.buckets, name),
+                      match_buckets(base.buckets, changed.buckets, work_in_base));
 }
 
 double statistic_of(std::vector<double> runs, Metric metric) {
@@ -49,34 +126,19 @@ double statistic_of(std::vector<double> runs, Metric metric) {
 
 }  // namespace
 
-NamedSums named_layers(const Group& group, const OwnClock& clock, const std::optional<RollUp>& rollup,
-                       bool by_symbol) {
-  return rollup ? named_buckets(roll_up(group, clock, *rollup), rollup->by)
-                : named_work(clock.layers, by_symbol);
-}
-
-std::vector<WorkPair> pair_sums(NamedSums&& base, NamedSums&& changed) {
-  std::vector<WorkPair> pairs;
-  std::unordered_map<std::string, std::size_t> positions;
-  for (auto& [row, sum] : changed) {
-    positions.emplace(row.key, pairs.size());
-    pairs.push_back({std::move(row), std::nullopt, std::move(sum)});
-  }
-  for (auto& [row, sum] : base) {
-    const auto [entry, is_new] = positions.try_emplace(row.key, pairs.size());
-    if (is_new) pairs.push_back({std::move(row)});
-    pairs[entry->second].base = std::move(sum);
-  }
-  return pairs;
-}
-
 std::vector<WorkPair> pair_work(const Group& base, const Group& changed, const std::optional<RollUp>& rollup,
                                 bool by_symbol) {
-  const auto named = [&](const Group& group) {
-    if (rollup) return named_buckets(roll_up(group, *rollup), rollup->by);
-    return named_work(pointers_to(group.work), by_symbol);
-  };
-  return pair_sums(named(base), named(changed));
+  if (!rollup) return pair_pieces(pointers_to(base.work), pointers_to(changed.work), by_symbol);
+  return pair_buckets({pointers_to(base.work), roll_up(base, *rollup)},
+                      {pointers_to(changed.work), roll_up(changed, *rollup)}, rollup->by, by_symbol);
+}
+
+std::vector<WorkPair> pair_layers(const Group& base, const OwnClock& base_clock, const Group& changed,
+                                  const OwnClock& new_clock, const std::optional<RollUp>& rollup,
+                                  bool by_symbol) {
+  if (!rollup) return pair_pieces(base_clock.layers, new_clock.layers, by_symbol);
+  return pair_buckets({base_clock.layers, roll_up(base, base_clock, *rollup)},
+                      {new_clock.layers, roll_up(changed, new_clock, *rollup)}, rollup->by, by_symbol);
 }
 
 std::vector<double> samples_of(const Series& times, bool by_dump, Metric metric) {

@@ -9,23 +9,23 @@
 namespace etinspect {
 
 struct WorkPair {
-  /// Named, but without times.
+  /// It has its names, and no times yet.
   DiffRow row;
-  /// Null on the side that lacks it.
+  /// Null in the build that lacks it.
   std::optional<TimeSum> base;
   std::optional<TimeSum> changed;
 };
 
-/// Pairs the two sides' work by its identity and its occurrence, or the keys of a roll-up.
+/// Pairs the two builds' work by its module, its operator and their occurrence, or by the keys of a roll-up.
+/// Work in a module that was renamed is paired by its place and shape. `by_symbol` is as for
+/// `Work::identity`.
 std::vector<WorkPair> pair_work(const Group& base, const Group& changed, const std::optional<RollUp>& rollup,
                                 bool by_symbol);
 
-using NamedSums = std::vector<std::pair<DiffRow, TimeSum>>;
-
-/// The same in two steps, for the layers on a backend's own clock.
-NamedSums named_layers(const Group& group, const OwnClock& clock, const std::optional<RollUp>& rollup,
-                       bool by_symbol);
-std::vector<WorkPair> pair_sums(NamedSums&& base, NamedSums&& changed);
+/// The same for the layers that a backend timed on its own clock.
+std::vector<WorkPair> pair_layers(const Group& base, const OwnClock& base_clock, const Group& changed,
+                                  const OwnClock& new_clock, const std::optional<RollUp>& rollup,
+                                  bool by_symbol);
 
 /// One figure for each dump, or else for each run.
 std::vector<double> samples_of(const Series& times, bool by_dump, Metric metric);

@@ -71,6 +71,14 @@ double nth_ratio(const std::vector<double>& a, const std::vector<double>& b, std
   return high;
 }
 
+/// Whether samples of these sizes that do not overlap at all would be significant.
+bool can_be_significant(std::size_t a, std::size_t b) {
+  double orders = 1;
+  for (std::size_t i = 1; i <= std::min(a, b) && orders < 1e6; ++i)
+    orders = orders * static_cast<double>(std::max(a, b) + i) / static_cast<double>(i);
+  return 2 / orders < kSignificance;
+}
+
 }  // namespace
 
 double mann_whitney_p(std::span<const double> a, std::span<const double> b) {
@@ -101,16 +109,6 @@ double mann_whitney_p(std::span<const double> a, std::span<const double> b) {
   const double distance = std::abs(static_cast<double>(sum_of_a) / 2 - n * (n - 1) / 2 - n * m / 2) - 0.5;
   return distance <= 0 ? 1 : std::erfc(distance / u_deviation(n, m, tie_term) / std::sqrt(2));
 }
-
-double least_p(std::size_t a, std::size_t b) {
-  double orders = 1;
-  for (std::size_t i = 1; i <= std::min(a, b) && orders < 1e6; ++i) {
-    orders = orders * static_cast<double>(std::max(a, b) + i) / static_cast<double>(i);
-  }
-  return 1 / orders;
-}
-
-bool can_be_significant(std::size_t a, std::size_t b) { return 2 * least_p(a, b) < kSignificance; }
 
 std::optional<Interval> change_interval(std::span<const double> a, std::span<const double> b) {
   if (!can_be_significant(a.size(), b.size())) return std::nullopt;

@@ -1,117 +1,181 @@
+// The rules of a verdict, in the order in which they apply:
+//
+//   slower        a test puts the change above the threshold, and rules out no change at its level in kRules
+//   inconclusive  a test shows a slowdown that may be above the threshold, or the best-case time rose beyond
+//   it inconclusive  no test that may pass a build rules out twice the threshold faster        as slower, in
+//   the other direction same          otherwise
+//
+// So an unchanged build fails no more often than the levels add up to, at any threshold and with any noise.
+// More noise only makes more builds inconclusive. `./dev bench gates` measures this on recordings.
 #include "gate/statistics/verdict.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "base/statistics.h"
+#include "base/lists.h"
 
 namespace etinspect {
 namespace {
 
-// The three tests share an error budget of about 2%. These are one-sided levels. A test must also find the
-// change beyond the threshold, so it errs less often than its level; docs/ci.md has the measured rates.
-constexpr double kMedianLevel = 0.005;
-constexpr double kLayerLevel = 0.006;
-constexpr double kFloorLevel = 0.02;
-/// Chance seldom moves a floor far past the threshold, so there less agreement between dumps is enough.
-constexpr double kFarFloorLevel = 0.12;
-constexpr double kFar = 1.4;
-constexpr double kBeyondLuck = 4;
-/// At which the floor counts as having risen by less than the threshold.
-constexpr double kRefutingLevel = 0.1;
-/// For a test that stands alone.
-constexpr double kSoleLevel = kSignificance / 2;
+enum class Design { kPaired, kSeparate, kOneTest };
 
-/// With four dumps a side no outcome reaches the lower levels, and samples that do not overlap must count.
-double attainable(double level, const Comparison& times) {
-  return std::max(level, least_p(times.base_samples.size(), times.new_samples.size()) * 1.000001);
+struct TestRule {
+  Design design;
+  Test test;
+  /// The one-sided p-value up to which a change counts as shown.
+  double level;
+  /// Whether the test sees every kind of slowdown well enough to pass a build.
+  bool may_pass;
+};
+
+/// Within a design, the first test that qualifies gives the figures for the report.
+constexpr auto kRules = std::to_array<TestRule>({
+    {Design::kPaired, Test::kPaired, 0.004, true},
+    {Design::kPaired, Test::kFloor, 0.004, false},
+    {Design::kPaired, Test::kMedian, 0.002, false},
+    {Design::kSeparate, Test::kFloor, 0.010, true},
+    {Design::kSeparate, Test::kMedian, 0.002, true},
+    {Design::kSeparate, Test::kLayer, 0.003, false},
+    {Design::kOneTest, Test::kMedian, 0.010, true},
+});
+
+/// A slowdown counts as ruled out if it is above the test's one-sided 90% bound.
+constexpr double kRuledOutTail = 0.1;
+/// Up to this p-value, a slowdown beyond the threshold in a secondary test prevents a pass.
+constexpr double kSuspectLevel = 0.025;
+
+/// A recorder that adds processes while the verdict is inconclusive asks several times, and each asking can
+/// give a false alarm. Levels that fall with the square of the count keep the sum over 7, 14, 21...
+/// under 1.65 times the first.
+double level_with(double level, std::size_t processes) {
+  const double batches = static_cast<double>(processes) / static_cast<double>(kAdvisedProcesses);
+  return level / std::max(batches * batches, 1.0);
 }
 
-class Judge {
+/// A test's result with its rule and the policy applied.
+struct AppliedTest {
+  TestResult result;
+  double level = 0;
+  bool may_pass = false;
+  /// The threshold, raised by the allowance, as a fraction of this test's base.
+  double limit = 0;
+
+  [[nodiscard]] bool is_significant() const { return result.p_value() <= level; }
+  [[nodiscard]] bool rules_out(double slowdown) const {
+    return result.interval(kRuledOutTail).high <= slowdown;
+  }
+};
+
+double limit_for(double base, const Policy& policy) {
+  return policy.allowance > 0 ? std::max(policy.threshold, policy.allowance / base) : policy.threshold;
+}
+
+bool rose_beyond_limit(const Comparison& figures, const Policy& policy) {
+  return figures.delta() > policy.allowance && figures.change() > policy.threshold;
+}
+
+TestResult without_error(const Comparison& figures, Test test) {
+  return {{figures.base.value_or(0), figures.changed.value_or(0)}, test};
+}
+
+std::vector<AppliedTest> apply_rules(const Estimate& estimate, const Policy& policy) {
+  const Design design = estimate.tests.size() == 1 ? Design::kOneTest
+                        : estimate.is_paired       ? Design::kPaired
+                                                   : Design::kSeparate;
+  std::vector<AppliedTest> tests;
+  for (const TestRule& rule : kRules) {
+    const TestResult* result = rule.design == design ? estimate.result_of(rule.test) : nullptr;
+    if (result != nullptr)
+      tests.push_back({*result, level_with(rule.level, estimate.processes), rule.may_pass,
+                       limit_for(result->base, policy)});
+  }
+  return tests;
+}
+
+class VerdictRules {
  public:
-  Judge(const Estimate& estimate, const Policy& policy)
-      : estimate_(estimate), times_(estimate.times), policy_(policy) {}
+  VerdictRules(const Estimate& estimate, const Policy& policy)
+      : estimate_(estimate), policy_(policy), tests_(apply_rules(estimate, policy)) {}
 
-  /// `sign` is 1 to look for a slowdown and -1 for a gain.
-  [[nodiscard]] std::vector<Evidence> evidence(double sign) const {
-    std::vector<Evidence> found;
-    // Only a slowdown fails a gate, so only it draws on the error budget.
-    const double level = estimate_.layers && sign > 0 ? attainable(kMedianLevel, times_) : kSoleLevel;
-    if (sign * samples_change() > least(*times_.base) && samples_p() < level)
-      found.push_back(Evidence::kSamples);
-    if (!estimate_.layers) return found;
-    const double floor = sign * estimate_.floors->change();
-    if (floor > least_floor() &&
-        estimate_.floors->p_value(sign > 0) <= (floor > kFar * least_floor() ? kFarFloorLevel : kFloorLevel))
-      found.push_back(Evidence::kFloor);
-    // Shares cannot tell one slower layer from all the others getting faster, but floors can.
-    if (sign * estimate_.layers->effect > least_floor() && floor > least_floor() / 2)
-      found.push_back(Evidence::kLayer);
-    return found;
-  }
-
-  [[nodiscard]] bool samples_are_slower() const { return samples_change() > least(*times_.base); }
-
-  /// Whether a slowdown is in the figures that nothing rules out.
-  [[nodiscard]] bool has_open_slowdown() const {
-    if (policy_.exact) return false;
-    // A slowdown that comes and goes leaves the floor alone, so the floor cannot overrule samples that agree.
-    if (samples_are_slower()) return samples_p() < kSoleLevel || !floor_is_within();
-    if (!estimate_.floors) return false;
-    // The base's medians may all be disturbed, so they cannot explain away a floor that rose this much.
-    if (estimate_.floors->change() > kBeyondLuck * least_floor()) return true;
-    if (estimate_.interval && estimate_.interval->high < least(*times_.base)) return false;
-    return estimate_.floors->change() > least_floor() || has_slower_layers();
-  }
-
-  /// The best of the tests' one-sided p-values for a slowdown.
-  [[nodiscard]] double best_p() const {
-    return std::min(samples_change() > 0 ? samples_p() : 0.5,
-                    estimate_.layers ? estimate_.floors->p_value(true) : 0.5);
+  [[nodiscard]] Decision decide() const {
+    if (auto slower = change_found(Verdict::kSlower)) return *slower;
+    for (const AppliedTest& test : tests_) {
+      if (suspects_slowdown(test)) return inconclusive(Obstacle::kUnconfirmedSlowdown, test);
+    }
+    if (estimate_.floor && rose_beyond_limit(*estimate_.floor, policy_)) {
+      return {.decided_by = without_error(*estimate_.floor, Test::kFloor),
+              .obstacle = Obstacle::kFloorRose,
+              .more_processes = kAdvisedProcesses};
+    }
+    const auto passing = std::ranges::find_if(tests_, [](const AppliedTest& test) {
+      return test.may_pass && test.result.change() <= test.limit && test.rules_out(2 * test.limit);
+    });
+    if (passing == tests_.end()) return inconclusive(Obstacle::kTooNoisy, tests_.front());
+    return change_found(Verdict::kFaster)
+        .value_or(Decision{.verdict = Verdict::kSame, .decided_by = passing->result});
   }
 
  private:
-  [[nodiscard]] double least(double base) const {
-    return std::max(policy_.threshold, base > 0 ? policy_.allowance / base : 0);
-  }
-  [[nodiscard]] double least_floor() const { return least(estimate_.floors->base()); }
-  [[nodiscard]] double samples_p() const { return times_.p_value.value_or(0) / 2; }
-  /// From a base of 0 any rise is infinite, so there the allowance alone decides.
-  [[nodiscard]] double samples_change() const {
-    return std::abs(times_.delta()) > policy_.allowance ? *times_.change() : 0;
-  }
-
-  [[nodiscard]] bool floor_refutes_slowdown() const {
-    return estimate_.floors->p_value(false, 1 + least_floor()) <= kRefutingLevel;
-  }
-
-  /// A floor that fell may only be one lucky dump, so it must refute the layers to overrule them.
-  [[nodiscard]] bool has_slower_layers() const {
-    return estimate_.layers && estimate_.layers->effect > least_floor() &&
-           (estimate_.floors->change() > 0 || !floor_refutes_slowdown());
+  [[nodiscard]] std::optional<Decision> change_found(Verdict direction) const {
+    const double sign = direction == Verdict::kSlower ? 1 : -1;
+    Decision decision{direction};
+    for (const AppliedTest& test : tests_) {
+      if (sign * test.result.change() <= test.limit || !test.is_significant()) continue;
+      // The layer test cannot tell one slower layer from all the others getting faster, but the best-case
+      // time can.
+      if (test.result.test == Test::kLayer && sign * estimate_.floor->change().value_or(0) <= test.limit / 2)
+        continue;
+      decision.evidence.push_back(test.result.test);
+      if (!decision.decided_by) decision.decided_by = test.result;
+    }
+    return decision.decided_by ? std::optional(decision) : std::nullopt;
   }
 
-  [[nodiscard]] bool floor_is_within() const {
-    if (!estimate_.layers || estimate_.floors->change() > least_floor() || has_slower_layers()) return false;
-    return estimate_.floors->change() < least_floor() / 2 || floor_refutes_slowdown();
+  [[nodiscard]] bool suspects_slowdown(const AppliedTest& test) const {
+    const AppliedTest& best = tests_.front();
+    if (test.result.change() <= 0) return false;
+    if (test.result.test == Test::kLayer && best.rules_out(best.limit)) return false;
+    // The slowdown is real, and too near the threshold to say on which side it is.
+    if (test.is_significant() && !test.rules_out(test.limit)) return true;
+    return test.result.change() > test.limit && (&test == &best || test.result.p_value() <= kSuspectLevel);
+  }
+
+  /// An interval narrows with the root of the number of processes, if the change is as large as it looks.
+  [[nodiscard]] Decision inconclusive(Obstacle obstacle, const AppliedTest& test) const {
+    constexpr double kMostGrowth = 10;
+    // A gain that may be all noise says nothing of where more processes will put the change.
+    ChangeEstimate expected = test.result;
+    expected.changed = std::max(expected.changed, expected.base);
+    const double change = expected.change();
+    const bool must_confirm = change > test.limit;
+    const double target = must_confirm ? 0 : obstacle == Obstacle::kTooNoisy ? 2 * test.limit : test.limit;
+    const double high = expected.interval(must_confirm ? test.level : kRuledOutTail).high;
+    const double too_wide =
+        (std::log1p(high) - std::log1p(change)) / std::abs(std::log1p(target) - std::log1p(change));
+    const double growth = too_wide * too_wide;
+    if (std::isnan(growth) || growth > kMostGrowth) return {.decided_by = test.result, .obstacle = obstacle};
+    const std::size_t processes = estimate_.processes;
+    const auto wanted = static_cast<std::size_t>(std::ceil(static_cast<double>(processes) * growth));
+    return {.decided_by = test.result,
+            .obstacle = obstacle,
+            .more_processes = std::max({wanted, processes + 2, kAdvisedProcesses}) - processes};
   }
 
   const Estimate& estimate_;
-  const Comparison& times_;
   const Policy& policy_;
+  std::vector<AppliedTest> tests_;
 };
 
-/// A test's z score grows with the root of the number of dumps, if the change is as large as it looks.
-std::size_t dumps_to_settle(std::size_t dumps, double p) {
-  constexpr std::size_t kAdvised = 7;
-  constexpr double kWantedZ = 2.9;
-  if (dumps < kEnoughDumps) return kAdvised - dumps;
-  double z = 1;
-  while (z < kWantedZ && std::erfc(z / std::sqrt(2)) / 2 > p) z += 0.05;
-  const auto wanted =
-      static_cast<std::size_t>(std::ceil(static_cast<double>(dumps) * std::pow(kWantedZ / z, 2)));
-  return std::clamp(wanted, std::max(dumps + 2, kAdvised), 4 * dumps) - dumps;
+Decision decide_exactly(const Estimate& estimate, const Policy& policy) {
+  const Comparison& times = estimate.times;
+  const TestResult figures = without_error(times, Test::kMedian);
+  if (rose_beyond_limit(times, policy)) return {Verdict::kSlower, {Test::kMedian}, figures};
+  if (estimate.floor && !estimate.has_branches && rose_beyond_limit(*estimate.floor, policy))
+    return {.decided_by = without_error(*estimate.floor, Test::kFloor), .obstacle = Obstacle::kFloorRose};
+  if (-times.delta() > policy.allowance && times.change() < -policy.threshold)
+    return {Verdict::kFaster, {Test::kMedian}, figures};
+  return {Verdict::kSame, {}, figures};
 }
 
 }  // namespace
@@ -121,37 +185,22 @@ std::string_view name_of(Verdict verdict) {
   return kNames.at(static_cast<std::size_t>(verdict));
 }
 
-std::optional<double> Comparison::change() const {
-  if (!base || !changed) return std::nullopt;
-  return *base == *changed ? 0 : *changed / *base - 1;
+Decision decide(const Estimate& estimate, const Policy& policy) {
+  if (!estimate.times.base || !estimate.times.changed) return {};
+  if (policy.exact) return decide_exactly(estimate, policy);
+  if (estimate.tests.empty() || (policy.is_gate && estimate.processes < kEnoughDumps)) {
+    return {.obstacle = Obstacle::kTooFewProcesses,
+            .more_processes = kAdvisedProcesses - std::min(estimate.processes, kEnoughDumps)};
+  }
+  return VerdictRules(estimate, policy).decide();
 }
 
-Comparison compare_samples(std::vector<double> base, std::vector<double> changed, bool exact) {
-  Comparison comparison{std::move(base), std::move(changed)};
-  if (!comparison.base_samples.empty()) comparison.base = median(comparison.base_samples);
-  if (!comparison.new_samples.empty()) comparison.changed = median(comparison.new_samples);
-  if (comparison.base && comparison.changed && !exact)
-    comparison.p_value = mann_whitney_p(comparison.base_samples, comparison.new_samples);
-  return comparison;
-}
-
-void add_layer_evidence(Estimate& estimate, std::span<const LayerPair> layers, Extent extent, bool by_dump) {
-  estimate.floors.emplace(layers, extent.dumps);
-  if (by_dump) estimate.layers = compare_layer_shares(layers, attainable(kLayerLevel, estimate.times));
-}
-
-Decision decide(const Estimate& estimate, const Policy& policy, std::size_t dumps) {
-  const Comparison& times = estimate.times;
-  if (!times.base || !times.changed) return {};
-  if (!policy.exact && !can_be_significant(times.base_samples.size(), times.new_samples.size()))
-    return {.more_dumps = dumps_to_settle(dumps, 1)};
-  const Judge judge(estimate, policy);
-  if (std::vector<Evidence> slower = judge.evidence(1); !slower.empty())
-    return {Verdict::kSlower, std::move(slower)};
-  if (judge.has_open_slowdown()) return {.more_dumps = dumps_to_settle(dumps, judge.best_p())};
-  std::vector<Evidence> faster = judge.evidence(-1);
-  const Verdict verdict = faster.empty() ? Verdict::kSame : Verdict::kFaster;
-  return {verdict, std::move(faster), judge.samples_are_slower()};
+std::optional<double> smallest_visible_slowdown(const Estimate& estimate) {
+  const std::vector<AppliedTest> tests = apply_rules(estimate, {});
+  if (tests.empty()) return std::nullopt;
+  ChangeEstimate unchanged = tests.front().result;
+  unchanged.changed = unchanged.base;
+  return unchanged.interval(tests.front().level).high;
 }
 
 }  // namespace etinspect

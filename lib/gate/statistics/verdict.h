@@ -1,54 +1,19 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string_view>
 #include <vector>
 
-#include "gate/statistics/floor.h"
-#include "gate/statistics/layer_shares.h"
-#include "gate/statistics/mann_whitney.h"
+#include "gate/statistics/evidence.h"
 
 namespace etinspect {
 
 enum class Verdict { kFaster, kSame, kInconclusive, kSlower };
 std::string_view name_of(Verdict verdict);
 
-/// One figure on both sides, in the report's unit. A side without samples has no median.
-struct Comparison {
-  std::vector<double> base_samples;
-  std::vector<double> new_samples;
-  std::optional<double> base;
-  std::optional<double> changed;
-  std::optional<double> p_value;
-
-  /// A missing side counts as 0.
-  [[nodiscard]] double delta() const { return changed.value_or(0) - base.value_or(0); }
-  /// As a fraction of the base.
-  [[nodiscard]] std::optional<double> change() const;
-  [[nodiscard]] std::string_view status() const { return !base ? "added" : !changed ? "removed" : "matched"; }
-  /// For a row, whose samples are never shown and would be as large as the dumps' columns.
-  [[nodiscard]] Comparison without_samples() const { return {{}, {}, base, changed, p_value}; }
-};
-
-/// Fills in the medians, and unless `exact` the test.
-Comparison compare_samples(std::vector<double> base, std::vector<double> changed, bool exact);
-
-/// The statistics of one method and phase, before any policy.
-struct Estimate {
-  Comparison times;
-  std::optional<Interval> interval;
-  /// Null when a counter or another metric is compared.
-  std::optional<Floors> floors;
-  /// Set when there are enough dumps to test floors and layers by.
-  std::optional<LayerChange> layers;
-};
-
-/// Adds the floors of `layers`, and with `by_dump` their shares.
-void add_layer_evidence(Estimate& estimate, std::span<const LayerPair> layers, Extent extent, bool by_dump);
-
-/// With this many dumps a side, each is one sample.
+/// With fewer processes of each build, the variation between processes cannot be judged.
 inline constexpr std::size_t kEnoughDumps = 4;
+inline constexpr std::size_t kAdvisedProcesses = 7;
 
 struct Policy {
   /// A change counts if it is more than this fraction of the base, and more than the allowance.
@@ -56,21 +21,43 @@ struct Policy {
   double allowance = 0;
   /// For deterministic runs: any difference is real.
   bool exact = false;
+  /// Only a gate insists on `kEnoughDumps`. Any other diff makes do with runs as its samples.
+  bool is_gate = true;
 };
 
-enum class Evidence { kSamples, kFloor, kLayer };
+/// Why the times give no verdict.
+enum class Obstacle {
+  kNone,
+  kTooFewProcesses,
+  /// A test shows a slowdown that may be beyond the threshold, and does not prove it.
+  kUnconfirmedSlowdown,
+  /// The best-case time over all processes rose beyond the threshold, and no test confirms that.
+  kFloorRose,
+  /// Nothing looks slower, but the noise could hide twice the threshold.
+  kTooNoisy,
+};
 
 struct Decision {
   Verdict verdict = Verdict::kInconclusive;
-  /// The tests that found the change.
-  std::vector<Evidence> evidence;
-  /// True if the samples were beyond the threshold, and the floors showed that to be noise.
-  bool is_refuted = false;
-  /// For an inconclusive one, about how many more dumps a side would settle it; null if none would.
-  std::optional<std::size_t> more_dumps;
+  /// The tests that found a change beyond the threshold.
+  std::vector<Test> evidence;
+  /// The figures on which the verdict rests. Null if no test could be made.
+  std::optional<TestResult> decided_by;
+  Obstacle obstacle = Obstacle::kNone;
+  /// With an obstacle: about how many more processes of each build would remove it. Null if that would take
+  /// over ten
+  /// times as many.
+  std::optional<std::size_t> more_processes;
+
+  /// The 95% interval of the change that decided; null if that is no test's.
+  [[nodiscard]] std::optional<Interval> interval() const {
+    return decided_by && decided_by->log_error > 0 ? std::optional(decided_by->interval()) : std::nullopt;
+  }
 };
 
-/// `dumps` is how many the smaller side has.
-Decision decide(const Estimate& estimate, const Policy& policy, std::size_t dumps);
+Decision decide(const Estimate& estimate, const Policy& policy);
+
+/// The smallest slowdown that the best test would have confirmed, given the noise that it saw.
+std::optional<double> smallest_visible_slowdown(const Estimate& estimate);
 
 }  // namespace etinspect

@@ -1,7 +1,9 @@
-#include <fmt/format.h>
+#include "gate/statistics/verdict.h"
+
+#include <cmath>
 #include <functional>
 #include <map>
-#include <numeric>
+#include <numbers>
 #include <random>
 
 #include "testing/support.h"
@@ -9,170 +11,195 @@
 namespace etinspect::testing {
 namespace {
 
-/// Seven dumps a side of the ten convolutions in testdata/noisy, which were recorded beside ten busy
-/// processes.
-Json noisy_total(const std::string& base, const std::string& changed, std::mt19937& dice) {
-  std::vector<int> numbers(40);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  for (std::size_t i = numbers.size(); i > 1; --i) std::swap(numbers[i - 1], numbers[dice() % i]);
-  Arguments arguments = {"diff", "--warmup", "1", "--fail-above", "5%", "--json"};
-  for (std::size_t i = 0; i < 14; ++i) {
-    if (i % 7 == 0) arguments.emplace_back(i == 0 ? "--base" : "--new");
-    arguments.push_back(
-        data(fmt::format("noisy/convolutions/{}/repeats/{:02}.etdp.gz", i < 7 ? base : changed, numbers[i])));
-  }
-  return Json::parse(inspect(arguments).out)["total"];
+/// A test's result in percent: its change and its standard error.
+TestResult found_by(Test test, double change, double error) {
+  return {{100, 100 + change, error / 100, 6}, test};
 }
 
-std::map<std::string, int> verdicts(const std::string& base, const std::string& changed, int draws) {
-  std::mt19937 dice(7);
-  std::map<std::string, int> counts;
-  for (int i = 0; i < draws; ++i) {
-    const Json total = noisy_total(base, changed, dice);
-    ++counts[text_in(total["verdict"])];
-    for (const Json& evidence : total["evidence"]) ++counts[text_in(evidence)];
-  }
-  return counts;
+/// The estimate of seven processes, whose best-case time over all of them changed by `floor` percent.
+Estimate estimate_with(std::vector<TestResult> tests, double floor) {
+  return {.times = {.base = 100, .changed = 100},
+          .floor = Comparison{.base = 100, .changed = 100 + floor},
+          .is_paired = tests.front().test == Test::kPaired,
+          .processes = 7,
+          .tests = std::move(tests)};
 }
 
-using Layers = std::vector<std::pair<std::string, Ticks>>;
-
-/// One side: `dumps` dumps of ten runs. `layers` gives the kernels of a dump and a run.
-Arguments side_of(const std::string& option, int dumps,
-                  const std::function<Layers(Ticks dump, Ticks run)>& layers) {
-  Arguments arguments = {option};
-  for (int dump = 0; dump < dumps; ++dump) {
-    std::vector<MadeRun> runs;
-    for (Ticks run = 0; run < 10; ++run) runs.push_back(kernel_run(layers(dump, run)));
-    arguments.push_back(scratch(make_dump(runs)));
+/// The standard library's distributions differ between libraries, and these tests must count the same
+/// everywhere.
+class Dice {
+ public:
+  double uniform() { return (static_cast<double>(engine_()) + 0.5) / 0x1p32; }
+  double normal() {
+    const double radius = std::sqrt(-2 * std::log(uniform()));
+    return radius * std::cos(2 * std::numbers::pi * uniform());
   }
-  return arguments;
+
+ private:
+  std::mt19937 engine_{1};
+};
+
+/// How many times longer than usual one process takes.
+using Machine = std::function<double(Dice&)>;
+
+/// Seven processes of each build of a model with four equal layers, all of them slower by `slowdown` in the
+/// new one.
+Estimate simulated(const Machine& machine, bool is_paired, double slowdown, Dice& dice) {
+  Estimate estimate{.times = {.base = 1, .changed = 1}, .is_paired = is_paired, .processes = 7};
+  std::vector<LayerTimes> layers(4);
+  std::vector<double> base_latencies(estimate.processes);
+  std::vector<double> new_latencies(estimate.processes);
+  for (std::size_t i = 0; i < estimate.processes; ++i) {
+    const double base_slowness = machine(dice);
+    const double new_slowness = is_paired ? base_slowness : machine(dice);
+    for (LayerTimes& layer : layers) {
+      const double before = layer.base_fastest.emplace_back(base_slowness * (1 + 0.01 * dice.normal()));
+      const double after =
+          layer.new_fastest.emplace_back(new_slowness * (1 + slowdown) * (1 + 0.01 * dice.normal()));
+      base_latencies[i] += layer.base_medians.emplace_back(before);
+      new_latencies[i] += before + layer.rises.emplace_back(after - before);
+    }
+  }
+  estimate.floor = best_case_times(layers);
+  add_layer_tests(estimate, layers);
+  add_median_test(estimate, base_latencies, new_latencies);
+  return estimate;
 }
 
-const Arguments kFivePercent = {"diff", "--fail-above", "5%"};
+double unsteady_machine(Dice& dice) { return std::exp(0.1 * dice.normal()); }
 
 }  // namespace
 
-TEST_CASE("small regressions are caught on a busy machine, and noise is not", "[gate]") {
-  auto one_layer = verdicts("base", "one_layer", 20);
-  CHECK(one_layer["slower"] >= 18);
-  CHECK(one_layer["layer"] >= 18);
-  auto all_layers = verdicts("base", "all_layers", 20);
-  CHECK(all_layers["floor"] >= 17);
-  CHECK(all_layers["same"] == 0);
-  auto unchanged = verdicts("base", "base", 40);
-  CHECK(unchanged["slower"] <= 1);
-  CHECK(unchanged["inconclusive"] <= 3);
-  // One layer is 60% slower here, but the whole is faster.
-  CHECK(verdicts("all_layers", "one_layer", 20)["slower"] == 0);
-}
-
-TEST_CASE("a floor is the sum of each layer's fastest time, over equally many runs", "[gate]") {
-  // The two layers are never fast in the same run, and the base's extra dumps hold its fastest times.
-  const Arguments base = side_of("--base", 7, [](Ticks dump, Ticks run) {
-    return Layers{{"mm", (dump < 5 ? 1000 : 500) + run % 2 * 900 + dump}, {"relu", 2900 - run % 2 * 900}};
-  });
-  const Arguments changed = side_of("--new", 5, [](Ticks dump, Ticks) {
-    return Layers{{"mm", 1001 + dump}, {"relu", 2000}};
-  });
-  const Json floor = report(kFivePercent + base + changed + Arguments{"--unit", "ns"})["total"]["floor"];
-  CHECK(floor["base"] == 1000 + 2000 + 14);
-  CHECK(floor["new"] == 1001 + 2000 + 14);
-}
-
-TEST_CASE("one disturbed dump does not hide a doubled latency", "[gate]") {
-  const Arguments base = side_of("--base", 5, [](Ticks dump, Ticks) {
-    return Layers{{"mm", dump == 0 ? 2600 : 1000 + dump}};
-  });
-  const Arguments changed = side_of("--new", 5, [](Ticks dump, Ticks) {
-    return Layers{{"mm", 2000 + dump}};
-  });
-  CHECK(report(kFivePercent + base + changed, 1)["total"]["evidence"] == Json::array({"floor"}));
-}
-
-TEST_CASE("a layer is seen through a machine whose speed varies", "[gate]") {
-  const auto at_speed = [](Ticks extra) {
-    return [extra](Ticks dump, Ticks) {
-      const Ticks speed = 100 + dump * 10;
-      return Layers{
-          {"mm", 30 * speed}, {"relu", 30 * speed}, {"add", 30 * speed}, {"tanh", (10 + extra) * speed}};
-    };
+TEST_CASE("each rule of a verdict decides its case", "[gate]") {
+  using enum Test;
+  using enum Verdict;
+  struct Case {
+    std::string name;
+    Estimate estimate;
+    Verdict verdict;
+    Test decided_by;
+    Obstacle obstacle = Obstacle::kNone;
   };
-  const Arguments sides = side_of("--base", 5, at_speed(0)) + side_of("--new", 5, at_speed(6));
-  CHECK(report(kFivePercent + sides, 1)["total"]["evidence"] == Json::array({"layer"}));
-  CHECK_THAT(inspect(kFivePercent + sides).out,
-             says("tanh.out changed by +59.9%") || says("tanh.out changed by +60.0%"));
-}
-
-TEST_CASE("one lucky dump does not clear a slower layer", "[gate]") {
-  const auto at_speed = [](Ticks extra, Ticks luckiest) {
-    return [=](Ticks dump, Ticks) {
-      const Ticks speed = dump == 0 ? luckiest : 100 + dump * 10;
-      return Layers{
-          {"mm", 30 * speed}, {"relu", 30 * speed}, {"add", 30 * speed}, {"tanh", (10 + extra) * speed}};
-    };
+  const TestResult noisy_median = found_by(kMedian, 0, 20);
+  const auto separate = [&](double floor, double error, const TestResult& other) {
+    return estimate_with({found_by(kFloor, floor, error), other}, floor);
   };
-  const Arguments sides = side_of("--base", 7, at_speed(0, 100)) + side_of("--new", 7, at_speed(8, 90));
-  CHECK(report(kFivePercent + sides, 3)["total"]["floor"]["change"] < 0);
-}
-
-TEST_CASE("a wait in every run does not dilute a layer's slowdown", "[gate]") {
-  // As when a run outlasts its time slice: each run waits twice its own length, in another layer each time.
-  const auto preempted = [](Ticks extra) {
-    return [extra](Ticks dump, Ticks run) {
-      Layers layers;
-      for (const char* name : {"mm", "relu", "add", "mul", "tanh"})
-        layers.emplace_back(name, 20 * (100 + dump * 10));
-      layers.back().second += extra * (100 + dump * 10);
-      layers[static_cast<std::size_t>(run) % layers.size()].second += 20'000;
-      return layers;
-    };
+  const auto paired = [&](double change, double error, double floor) {
+    return estimate_with({found_by(kPaired, change, error), found_by(kFloor, floor, error), noisy_median},
+                         floor);
   };
-  const Arguments base = side_of("--base", 5, preempted(0));
-  CHECK(report(kFivePercent + base + side_of("--new", 5, preempted(6)), 1)["total"]["evidence"] ==
-        Json::array({"layer"}));
-  CHECK(report(kFivePercent + base + side_of("--new", 5, preempted(2)))["total"]["verdict"] == "same");
+  const std::vector<Case> cases = {
+      {"significant and beyond the threshold", separate(8, 1, noisy_median), kSlower, kFloor},
+      {"significant and well within it", separate(2, 0.1, noisy_median), kSame, kFloor},
+      {"significant and near it", separate(4.5, 1, noisy_median), kInconclusive, kFloor,
+       Obstacle::kUnconfirmedSlowdown},
+      {"beyond it and not significant", separate(8, 4, noisy_median), kInconclusive, kFloor,
+       Obstacle::kUnconfirmedSlowdown},
+      {"too noisy to see twice the threshold", separate(0, 8, noisy_median), kInconclusive, kFloor,
+       Obstacle::kTooNoisy},
+      {"steady medians pass a noisy floor", separate(0, 8, found_by(kMedian, 1, 1)), kSame, kMedian},
+      {"noisy medians do not stop a steady floor", separate(0, 1, found_by(kMedian, 30, 20)), kSame, kFloor},
+      {"slower medians fail a steady floor", separate(0, 1, found_by(kMedian, 30, 2)), kSlower, kMedian},
+      {"suspect medians stop it", separate(0, 1, found_by(kMedian, 30, 8)), kInconclusive, kMedian,
+       Obstacle::kUnconfirmedSlowdown},
+      {"a slower layer, with the floor up", separate(4, 4, found_by(kLayer, 7, 0.3)), kSlower, kLayer},
+      {"the same, with a floor that cannot tell", separate(0, 4, found_by(kLayer, 7, 0.3)), kInconclusive,
+       kLayer, Obstacle::kUnconfirmedSlowdown},
+      {"the same, where the other layers got faster", separate(-2, 1, found_by(kLayer, 7, 0.3)), kSame,
+       kFloor},
+      {"one fast process of the base", estimate_with({found_by(kFloor, 0, 1), noisy_median}, 6),
+       kInconclusive, kFloor, Obstacle::kFloorRose},
+      {"a gain", separate(-8, 1, noisy_median), kFaster, kFloor},
+      {"a pair whose fastest runs stayed", paired(8, 1, 0), kSlower, kPaired},
+      {"a pair within the threshold", paired(1, 1, 1), kSame, kPaired},
+      {"a pair's floor alone passes nothing",
+       estimate_with({found_by(kPaired, 0, 9), found_by(kFloor, 0, 0.1)}, 0), kInconclusive, kPaired,
+       Obstacle::kTooNoisy},
+  };
+  for (const Case& each : cases) {
+    INFO(each.name);
+    const Decision decision = decide(each.estimate, {.threshold = 0.05});
+    CHECK(name_of(decision.verdict) == name_of(each.verdict));
+    CHECK(decision.obstacle == each.obstacle);
+    REQUIRE(decision.decided_by);
+    CHECK(decision.decided_by->test == each.decided_by);
+  }
 }
 
-TEST_CASE("slow runs are gated by a metric", "[gate]") {
-  const Arguments sides = side_of("--base", 5,
-                                  [](Ticks dump, Ticks) {
-                                    return Layers{{"mm", 1000 + dump}};
-                                  }) +
-                          side_of("--new", 5, [](Ticks dump, Ticks run) {
-                            return Layers{{"mm", (run % 5 == 4 ? 10'000 : 1001) + dump}};
-                          });
-  CHECK(report(kFivePercent + sides)["total"]["verdict"] == "same");
-  for (const std::string metric : {"mean", "p90", "p99"})
-    CHECK(report(kFivePercent + sides + Arguments{"--metric", metric}, 1)["total"]["evidence"] ==
-          Json::array({metric}));
-  CHECK(report(kFivePercent + sides + Arguments{"--metric", "mean", "--unit", "ns"}, 1)["total"]["new"] ==
-        close_to(2002 + 0.8 * 1001 + 12));
+TEST_CASE("an inconclusive verdict says how many processes would settle it, if any would", "[gate]") {
+  const auto more_for = [](double change, double error) {
+    return decide(estimate_with({found_by(Test::kMedian, change, error)}, 0), {}).more_processes;
+  };
+  // The interval must narrow to about two thirds, which takes a little over twice the processes.
+  CHECK(more_for(8, 3.7) == 9U);
+  CHECK(!more_for(8, 37));
+  CHECK(!more_for(-30, 37));
 }
 
-TEST_CASE("two programs are compared without a run", "[gate]") {
-  const std::string narrow = data("programs/cnn_xnnpack/model.pte");
-  const std::string wide = data("programs/cnn_wide/model.pte");
-  const Json size = only(report({"diff", narrow, wide})["totals"], {{"measure", "file_bytes"}});
-  CHECK(size["base"] == content_of(narrow).size());
-  CHECK(size["new"] == content_of(wide).size());
-  CHECK(inspect(kFivePercent + Arguments{narrow, wide}).status == 1);
-  CHECK(inspect(kFivePercent + Arguments{wide, narrow}).status == 0);
-  CHECK_THAT(refusal(kFivePercent + Arguments{wide, wide}), says("both sides"));
-  const Json lost = report(kFivePercent + Arguments{narrow, data("programs/cnn_portable/model.pte")}, 1);
-  CHECK(only(lost["rows"], {{"key", "XnnpackBackend"}})["status"] == "removed");
-  const Json timed = report({"diff", data("programs/cnn_xnnpack"), data("programs/cnn_wide")});
-  CHECK(only(timed["program"], {{"measure", "file_bytes"}}) == size);
+TEST_CASE("a gate needs four processes, unless its runs are exact", "[gate]") {
+  Estimate estimate = estimate_with({found_by(Test::kMedian, 100, 0.1)}, 0);
+  estimate.times.changed = 200;
+  estimate.processes = 3;
+  CHECK(decide(estimate, {}).obstacle == Obstacle::kTooFewProcesses);
+  CHECK(decide(estimate, {}).more_processes == 4U);
+  CHECK(decide(estimate, {.exact = true}).verdict == Verdict::kSlower);
+  CHECK(decide(estimate, {.is_gate = false}).verdict == Verdict::kSlower);
+  estimate.processes = 4;
+  CHECK(decide(estimate, {}).verdict == Verdict::kSlower);
 }
 
-TEST_CASE("a base that was nearly always disturbed does not clear a doubled latency", "[gate]") {
-  const Arguments base = side_of("--base", 7, [](Ticks dump, Ticks) {
-    return Layers{{"mm", (dump == 0 ? 1000 : 2200) + dump}};
-  });
-  const Arguments changed = side_of("--new", 7, [](Ticks dump, Ticks) {
-    return Layers{{"mm", 2000 + dump}};
-  });
-  CHECK(inspect(kFivePercent + base + changed).status == 3);
+TEST_CASE("a change must exceed both the threshold and the allowance", "[gate]") {
+  const Estimate noisy = estimate_with({found_by(Test::kMedian, 8, 0.1)}, 0);
+  const Estimate exact{.times = {.base = 100, .changed = 108}};
+  for (const auto& [estimate, is_exact] : {std::pair{&noisy, false}, {&exact, true}}) {
+    CHECK(decide(*estimate, {0.05, 7, is_exact}).verdict == Verdict::kSlower);
+    CHECK(decide(*estimate, {0.05, 9, is_exact}).verdict == Verdict::kSame);
+    CHECK(decide(*estimate, {0.09, 7, is_exact}).verdict == Verdict::kSame);
+  }
+}
+
+TEST_CASE("more processes must show a slowdown more clearly, so that asking again adds few alarms",
+          "[gate]") {
+  Estimate estimate = estimate_with({found_by(Test::kMedian, 8, 2.2)}, 0);
+  CHECK(decide(estimate, {}).verdict == Verdict::kSlower);
+  estimate.processes = 14;
+  CHECK(decide(estimate, {}).verdict == Verdict::kInconclusive);
+}
+
+TEST_CASE("an unchanged build seldom fails, whatever the machine and the threshold", "[gate]") {
+  constexpr int kDraws = 2000;
+  const std::map<std::string, Machine> machines = {
+      {"unsteady", unsteady_machine},
+      {"mostly slowed by a neighbour", [](Dice& dice) { return dice.uniform() < 0.6 ? 1.4 : 1.0; }},
+      {"seldom slowed", [](Dice& dice) { return 1 - 0.08 * std::log(dice.uniform()); }}};
+  for (const auto& [name, machine] : machines) {
+    for (const bool is_paired : {false, true}) {
+      Dice dice;
+      int alarms = 0;
+      // A higher threshold can only turn an alarm off, so the lowest stands for all.
+      for (int i = 0; i < kDraws; ++i)
+        alarms +=
+            decide(simulated(machine, is_paired, 0, dice), {.threshold = 0.01}).verdict == Verdict::kSlower
+                ? 1
+                : 0;
+      INFO(name << (is_paired ? ", paired" : ""));
+      CHECK(alarms <= kDraws * 2 / 100);
+    }
+  }
+}
+
+TEST_CASE("pairs resolve 2% where separate processes say that they cannot", "[gate]") {
+  constexpr int kDraws = 100;
+  const auto verdicts = [](bool is_paired, double slowdown) {
+    Dice dice;
+    std::map<Verdict, int> counts;
+    for (int i = 0; i < kDraws; ++i)
+      ++counts[decide(simulated(unsteady_machine, is_paired, slowdown, dice), {.threshold = 0.01}).verdict];
+    return counts;
+  };
+  CHECK(verdicts(true, 0.02)[Verdict::kSlower] >= 95);
+  CHECK(verdicts(true, 0)[Verdict::kSame] >= 90);
+  CHECK(verdicts(false, 0.02)[Verdict::kInconclusive] >= 85);
 }
 
 }  // namespace etinspect::testing

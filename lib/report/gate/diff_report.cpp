@@ -6,6 +6,7 @@
 
 #include "base/lists.h"
 #include "base/text.h"
+#include "gate/statistics/mann_whitney.h"
 #include "ops/operators.h"
 #include "report/fields.h"
 #include "report/gate/program_diff_report.h"
@@ -18,9 +19,9 @@ namespace {
 
 template <typename Item>
 void comparison_fields(Fields<Item>& fields) {
-  fields.include(change_fields).add("p_value", "Two-sided Mann-Whitney U", [](const Item& item) {
-    return item.times().p_value;
-  });
+  fields.include(change_fields)
+      .add("p_value", "Two-sided Mann-Whitney U; in the rows of a pair, a paired t-test",
+           [](const Item& item) { return item.times().p_value; });
 }
 
 struct LoadComparison {
@@ -33,12 +34,42 @@ struct LoadComparison {
 };
 
 struct FloorItem {
-  const Floors* floors = nullptr;
+  const Comparison* times = nullptr;
 
   static void declare(Fields<FloorItem>& fields) {
-    fields.add("base", [](auto& item) { return item.floors->base(); })
-        .add("new", [](auto& item) { return item.floors->changed(); })
-        .add("change", [](auto& item) { return item.floors->change(); });
+    fields.add("base", [](auto& item) { return item.times->base.value_or(0); })
+        .add("new", [](auto& item) { return item.times->changed.value_or(0); })
+        .add("change", [](auto& item) { return item.times->change().value_or(0); });
+  }
+};
+
+std::string_view test_name(Test test, Metric metric) {
+  switch (test) {
+    case Test::kPaired: return "paired";
+    case Test::kFloor: return "floor";
+    case Test::kLayer: return "layer";
+    case Test::kMedian: break;
+  }
+  return name_of(metric);
+}
+
+std::optional<std::vector<double>> ends_of(const std::optional<Interval>& interval) {
+  return interval ? std::optional(std::vector{interval->low, interval->high}) : std::nullopt;
+}
+
+struct DecidingItem {
+  const Decision* decision = nullptr;
+  Metric metric = Metric::kMedian;
+
+  static void declare(Fields<DecidingItem>& fields) {
+    fields
+        .add("test", "paired, floor, layer or median (or the --metric)",
+             [](auto& item) { return test_name(item.decision->decided_by->test, item.metric); })
+        .add("base", [](auto& item) { return item.decision->decided_by->base; })
+        .add("new", [](auto& item) { return item.decision->decided_by->changed; })
+        .add("change", [](auto& item) { return item.decision->decided_by->change(); })
+        .add("interval", "The 95% interval of that change",
+             [](auto& item) { return ends_of(item.decision->interval()); });
   }
 };
 
@@ -63,45 +94,47 @@ struct TotalItem {
   [[nodiscard]] const Comparison& times() const { return total->estimate.times; }
 
   [[nodiscard]] std::vector<std::string_view> evidence() const {
-    std::vector<std::string_view> names;
-    for (const Evidence each : total->decision.evidence)
-      names.push_back(each == Evidence::kSamples ? name_of(asked->metric)
-                      : each == Evidence::kFloor ? "floor"
-                                                 : "layer");
-    return names;
+    return mapped(total->decision.evidence, [&](Test test) { return test_name(test, asked->metric); });
   }
 
   static void declare(Fields<TotalItem>& fields) {
     fields.include(label_fields<&TotalItem::total>)
         .include(comparison_fields)
-        .add("interval", "The 95% interval of the change",
-             [](auto& item) {
-               const std::optional<Interval>& interval = item.total->estimate.interval;
-               return interval ? std::optional(std::vector{interval->low, interval->high}) : std::nullopt;
-             })
+        .add("interval", "The 95% interval of the medians' change",
+             [](auto& item) { return ends_of(item.total->estimate.interval); })
         .add("verdict", "slower, faster, same or inconclusive",
              [](auto& item) { return item.total->decision.verdict; })
         .add("basis", "What a sample is: dumps or runs",
              [](auto& item) { return std::string_view(item.total->by_dump ? "dumps" : "runs"); })
         .add("base_count", [](auto& item) { return item.times().base_samples.size(); })
         .add("new_count", [](auto& item) { return item.times().new_samples.size(); })
-        .add<&TotalItem::evidence>("evidence",
-                                   "The tests that found the change: median (or the --metric), floor, layer")
-        .add("floor", "The sum of each layer's fastest time",
+        .add<&TotalItem::evidence>(
+            "evidence", "The tests that found the change: paired, floor, layer, median (or the --metric)")
+        .add("floor", "The best-case time: the sum of each layer's fastest time",
              [](auto& item) {
-               return item.total->estimate.floors ? std::optional(FloorItem{&*item.total->estimate.floors})
-                                                  : std::nullopt;
+               return item.total->estimate.floor ? std::optional(FloorItem{&*item.total->estimate.floor})
+                                                 : std::nullopt;
              })
-        .add("more_dumps", "If inconclusive, about how many more a side would settle it",
-             [](auto& item) { return item.total->decision.more_dumps; })
+        .add("more_dumps", "If inconclusive, about how many more of each build would settle it",
+             [](auto& item) { return item.total->decision.more_processes; })
         .add("because", "The verdict's reasons, in words",
-             [](auto& item) { return reasons_for(*item.total, *item.asked, {}); })
+             [](auto& item) { return reasons_for(*item.total, *item.asked); })
         .add("base_samples", [](auto& item) { return item.times().base_samples; })
         .with("--samples")
         .add("new_samples", [](auto& item) { return item.times().new_samples; })
         .with("--samples")
         .add("own_clocks", "The sum of the layers on each backend's own clock; it never gates",
-             [](auto& item) { return items_of<ClockItem>(item.total->own_clocks); });
+             [](auto& item) { return items_of<ClockItem>(item.total->own_clocks); })
+        .add("paired", "Whether the builds took turns in each process",
+             [](auto& item) { return item.total->estimate.is_paired; })
+        .add("decided_by", "The figures on which the verdict rests; null if no test could be made",
+             [](auto& item) {
+               const Decision& decision = item.total->decision;
+               return decision.decided_by ? std::optional(DecidingItem{&decision, item.asked->metric})
+                                          : std::nullopt;
+             })
+        .add("counter", "The log's counter that is compared; null for the latency",
+             [](auto& item) { return item.total->counter; });
   }
 };
 
@@ -125,7 +158,9 @@ struct DiffItem {
         .add("source", [](auto& item) { return source_line(item.row->source); })
         .add("status", "matched, added or removed", [](auto& item) { return item.times().status(); })
         .include(comparison_fields)
-        .add<&DiffItem::backend>("backend", "Whose clock it is, if not the runtime's");
+        .add<&DiffItem::backend>("backend", "Whose clock it is, if not the runtime's")
+        .add("base_key", "Its key in the base, if its module was renamed",
+             [](auto& item) { return item.row->base_key; });
   }
 };
 
@@ -180,6 +215,12 @@ struct DiffHead {
                           ? std::optional(items_of<ProgramTotalItem>(head.diff->program->totals))
                           : std::nullopt;
              })
+        .add("layers", "If both builds have a .pte: the layers whose weight, backend or MACs differ",
+             [](auto& head) {
+               return head.diff->program
+                          ? std::optional(items_of<ChangedLayerItem>(head.diff->program->layers))
+                          : std::nullopt;
+             })
         .add<&DiffHead::own_clock>("own_clock", "The layers that backends timed on clocks of their own")
         .add("base_recording", "As `recording`, which is the new build's",
              [](auto& head) { return conditions_item(head.diff->base); })
@@ -227,8 +268,8 @@ Table explanation(std::vector<DiffItem> items, const DiffOptions& asked, const F
   return table;
 }
 
-/// The rows that only one side has.
-std::vector<Line> one_sided(const std::vector<DiffItem>& items) {
+/// Lists the rows that were added, removed or renamed.
+std::vector<Line> unmatched_row_lines(const std::vector<DiffItem>& items) {
   std::vector<Line> lines;
   for (const auto& [label, other_side] :
        {std::pair{"added", &Comparison::base}, {"removed", &Comparison::changed}}) {
@@ -239,13 +280,25 @@ std::vector<Line> one_sided(const std::vector<DiffItem>& items) {
     }
     if (!keys.empty()) lines.push_back(fact_line(label, {{{first_few(keys, kListed)}}}));
   }
+  const auto renamed =
+      pointers_to(items, [](const DiffItem& item) { return item.row->base_key.has_value(); });
+  if (!renamed.empty()) {
+    const DiffRow& first = *renamed.front()->row;
+    lines.push_back(fact_line("renamed", {{{fmt::format("{}, such as {} → {}", counted(renamed.size(), "row"),
+                                                        *first.base_key, first.key)}}}));
+  }
   return lines;
 }
 
 std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, const ReportOptions& options) {
   const Figures figures{options.unit};
   std::vector<Section> sections = {verdict_section(diff, asked, figures)};
-  if (diff.program) append(sections.front().lead, program_change_lines(*diff.program));
+  if (diff.program) {
+    // The change in the layer that slowed most is the likeliest explanation.
+    const std::vector<DiffRow>& rows = diff.worst().rows;
+    append(sections.front().lead,
+           program_change_lines(*diff.program, rows.empty() ? std::nullopt : rows.front().module));
+  }
   if (const auto inputs = inputs_line(*diff.changed, diff.changed->runs_of(BlockKind::kInference));
       inputs && diff.totals.size() == 1)
     sections.front().lead.push_back(*inputs);
@@ -257,7 +310,7 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
       if (total.decision.verdict != Verdict::kSlower)
         std::ranges::stable_sort(items, std::greater(),
                                  [](const DiffItem& item) { return std::abs(item.delta()); });
-      Section& section = sections.emplace_back(Section{.notes = one_sided(items)});
+      Section& section = sections.emplace_back(Section{.notes = unmatched_row_lines(items)});
       if (diff.totals.size() > 1)
         title.insert(title.begin(), {total.title + (title.empty() ? "" : ": "), Style::kAccent});
       if (!title.empty()) section.lead.push_back(std::move(title));
@@ -295,7 +348,8 @@ Report diff_report(const Diff& diff, const DiffOptions& asked, const ReportOptio
       .omits_own_clock =
           [&diff, &asked] {
             return !DiffHead{&diff, &asked}.own_clock().empty();
-          }};
+          },
+      .title = verdict_title(diff)};
 }
 
 ReportSchema diff_schema() { return report_schema<DiffHead, DiffItem>("diff", "diff"); }

@@ -238,6 +238,11 @@ Report program_diff_report(const ProgramDiff& diff, std::optional<double> thresh
                 .head = std::vector{ProgramDiffHead{&diff, threshold}},
                 .rows = [&diff] { return items_of<CallsItem>(diff.calls); },
                 .sections = [&diff, threshold] { return program_diff_sections(diff, threshold); }};
+  const std::optional<bool> passed = has_passed(diff.outcome(threshold.value_or(0)));
+  report.title = !threshold ? "Program: what changed"
+                 : !passed  ? "Program: undecided"
+                 : *passed  ? "Program: no regression"
+                            : "Program: regression";
   for (const ProgramChange& total : diff.totals)
     report.tests.push_back(
         {total_title(total), threshold ? total.outcome(*threshold) : Outcome::kPassed, total_text(total)});

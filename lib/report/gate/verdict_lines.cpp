@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <cmath>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -10,65 +11,114 @@ namespace etinspect {
 namespace {
 
 std::string sample_counts(const DiffTotal& total) {
+  if (total.estimate.is_paired) return counted(total.estimate.processes, "paired dump");
   const Comparison& times = total.estimate.times;
   return fmt::format("{} vs {}", times.base_samples.size(),
                      counted(times.new_samples.size(), total.by_dump ? "dump" : "run"));
 }
 
-std::string floor_text(const DiffTotal& total, const Figures& figures) {
-  const Floors& floors = *total.estimate.floors;
-  return from_to({.base = floors.base(), .changed = floors.changed()}, total.unit, figures);
-}
-
-/// The layer on a backend's own clock that grew most, if the wait for such layers is what `key` names.
-std::string layer_behind(const DiffTotal& total, const std::string& key, const Figures& figures) {
-  const auto row = std::ranges::find(total.rows, key, &DiffRow::key);
-  if (row == total.rows.end() || !row->holds_layers || total.own_clocks.empty()) return {};
-  const ClockDiff& clock = *std::ranges::max_element(
-      total.own_clocks, {}, [](const ClockDiff& each) { return each.times.change().value_or(0); });
-  if (clock.rows.empty() || clock.rows.front().times.delta() <= 0) return {};
-  return fmt::format("{} ({} {})", clock.rows.front().key,
-                     figures.change(clock.rows.front().times.delta(), clock.unit), clock.description);
-}
-
-std::string evidence_text(Evidence evidence, const DiffTotal& total, const DiffOptions& asked,
-                          const Figures& figures) {
-  const std::string_view way = name_of(total.decision.verdict);
-  if (evidence == Evidence::kFloor)
-    return fmt::format("with every layer at its fastest, where noise matters least, a run takes {}",
-                       floor_text(total, figures));
-  if (evidence == Evidence::kLayer) {
-    const LayerChange& layer = *total.estimate.layers;
-    if (const std::string behind = layer_behind(total, layer.key, figures);
-        !behind.empty() && total.decision.verdict == Verdict::kSlower)
-      return fmt::format("the wait for the backend makes a run {}, most of all in {}",
-                         signed_percent(layer.effect), behind);
-    return fmt::format("{} {}; the layers that changed make a run {}", layer.key,
-                       layer.own_change ? "changed by " + signed_percent(*layer.own_change) +
-                                              " against the rest of the same runs"
-                                        : "is new",
-                       signed_percent(layer.effect));
+/// What the figures of a test are.
+std::string figure_name(Test test, const DiffTotal& total, const DiffOptions& asked) {
+  switch (test) {
+    case Test::kPaired: return "sum of layers";
+    case Test::kFloor: return "best-case time";
+    case Test::kLayer: return "at equal machine speed";
+    case Test::kMedian: break;
   }
-  if (asked.exact) return "the runs are taken as exact, and the change is beyond the threshold";
-  return fmt::format("the new {} are {} too consistently for chance", total.by_dump ? "dumps" : "runs", way);
+  return total.counter.value_or(std::string(name_of(asked.metric)));
 }
 
-/// Why there is no verdict, and what would give one.
-std::string what_is_missing(const DiffTotal& total) {
-  const Comparison& times = total.estimate.times;
+Comparison figures_of(const TestResult& result) { return {.base = result.base, .changed = result.changed}; }
+
+/// The figures on which the verdict rests, or the medians if no test was made.
+std::string deciding_figures(const DiffTotal& total, const Figures& figures) {
+  const std::optional<TestResult>& result = total.decision.decided_by;
+  return from_to(result ? figures_of(*result) : total.estimate.times, total.unit, figures);
+}
+
+std::string row_change_text(const DiffRow& row, Unit unit, const std::string& clock, const Figures& figures) {
+  const std::optional<double> change = row.times.change();
+  std::string text = fmt::format("{} {}{}", row.key.empty() ? "(root)" : row.key,
+                                 figures.change(row.times.delta(), unit), clock);
+  if (!change || std::isfinite(*change))
+    text += fmt::format(" ({})", change ? signed_percent(*change) : "added");
+  if (row.source != nullptr)
+    text += fmt::format(" at {}:{}", after_last(row.source->file, "/"), row.source->line);
+  return text;
+}
+
+/// "blocks.1.conv aten.convolution.default +2 ms (+40%) at model.py:12". If the row that grew most is the
+/// wait for a GPU or an NPU, it is the layer there that grew most.
+std::string slowest_layer_text(const DiffTotal& total, const Figures& figures) {
+  const auto has_grown = [](const std::vector<DiffRow>& rows) {
+    return !rows.empty() && rows.front().times.delta() > 0;
+  };
+  if (total.counter || !has_grown(total.rows)) return {};
+  if (total.rows.front().holds_layers && !total.own_clocks.empty()) {
+    const ClockDiff& clock = *std::ranges::max_element(
+        total.own_clocks, {}, [](const ClockDiff& each) { return each.times.change().value_or(0); });
+    if (has_grown(clock.rows))
+      return row_change_text(clock.rows.front(), clock.unit, " " + clock.description, figures);
+  }
+  return row_change_text(total.rows.front(), total.unit, "", figures);
+}
+
+std::string evidence_text(Test test, const DiffTotal& total, const DiffOptions& asked) {
+  if (asked.exact) return "the runs are taken as exact, and the change is beyond the threshold";
+  const std::string_view way = name_of(total.decision.verdict);
+  const std::string change = signed_percent(total.estimate.result_of(test)->change());
+  switch (test) {
+    case Test::kPaired:
+      return fmt::format("the new build is {} than the base that ran beside it, too consistently for chance",
+                         way);
+    case Test::kFloor:
+      return fmt::format("with every layer at its fastest, where noise matters least, a run is {}", change);
+    case Test::kMedian:
+      return fmt::format("the new {} are {} too consistently for chance", total.by_dump ? "dumps" : "runs",
+                         way);
+    case Test::kLayer: break;
+  }
+  const std::optional<LeadingLayer>& layer = total.estimate.leading_layer;
+  std::string text = fmt::format("against the unchanged layers of the same process, a run is {}", change);
+  if (layer)
+    text += fmt::format("; {} is {}", layer->key, layer->change ? signed_percent(*layer->change) : "new");
+  return text;
+}
+
+std::string remedy_for_noise(const DiffTotal& total) {
+  const std::optional<std::size_t> more = total.decision.more_processes;
+  const std::string remedy =
+      more ? fmt::format("about {} of each build should settle it", counted(*more, "more dump"))
+           : "more dumps will hardly settle it, so choose another threshold or a quieter machine";
+  return total.estimate.is_paired || total.counter ? remedy : remedy + ", or record both builds as a pair";
+}
+
+/// Why there is no verdict, and what would give one. Empty if the reason is among the diff's doubts.
+std::string obstacle_text(const DiffTotal& total, const DiffOptions& asked) {
+  const Estimate& estimate = total.estimate;
   if (!total.doubt.empty()) return total.doubt;
-  if (!times.base || !times.changed) return "it did not run to its end on both sides";
-  if (!total.decision.more_dumps) return {};
-  const std::string more = counted(*total.decision.more_dumps, "more dump");
-  if (can_be_significant(times.base_samples.size(), times.new_samples.size()))
-    return fmt::format(
-        "a slowdown beyond the threshold is in the figures, but noise could explain it; about {} a side "
-        "should settle it",
-        more);
-  return fmt::format(
-      "with {} no difference can be significant; it takes at least {} dumps a side, so record {}, or pass "
-      "--exact if the runs are deterministic",
-      sample_counts(total), kEnoughDumps, more);
+  if (!estimate.times.base || !estimate.times.changed) return "it did not run to its end in both builds";
+  switch (total.decision.obstacle) {
+    case Obstacle::kTooFewProcesses:
+      return fmt::format(
+          "a process can be several percent faster or slower than the next, so a verdict takes at least {} "
+          "dumps of "
+          "each build; record {}, or pass --exact if the runs are deterministic",
+          kEnoughDumps, counted(total.decision.more_processes.value_or(0), "more dump"));
+    case Obstacle::kUnconfirmedSlowdown:
+      return "the slowdown may or may not be beyond the threshold; " + remedy_for_noise(total);
+    case Obstacle::kFloorRose:
+      if (asked.exact)
+        return "the best-case time rose and the median did not, so the runs are not deterministic; leave "
+               "--exact out";
+      return "the best-case time rose beyond the threshold, and no test confirms that; " +
+             remedy_for_noise(total);
+    case Obstacle::kTooNoisy:
+      return fmt::format("these dumps vary too much to show a slowdown of less than {}; {}",
+                         percent(smallest_visible_slowdown(estimate).value_or(0)), remedy_for_noise(total));
+    case Obstacle::kNone: break;
+  }
+  return {};
 }
 
 Style style_of(Verdict verdict) {
@@ -78,23 +128,27 @@ Style style_of(Verdict verdict) {
 }
 
 std::vector<Line> verdict_lines(const DiffTotal& total, const DiffOptions& asked, const Figures& figures) {
-  const auto& [times, interval, floors, layers] = total.estimate;
-  Line medians = {{from_to(times, total.unit, figures), Style::kBold}};
-  if (asked.counter || asked.metric != Metric::kMedian)
-    medians.push_back({" in " + asked.counter.value_or(std::string(name_of(asked.metric)))});
-  std::vector<Line> lines = {fact_line(
-      total.title,
-      {{{std::string(name_of(total.decision.verdict)), style_of(total.decision.verdict)}}, medians})};
-  for (std::string& reason : reasons_for(total, asked, figures))
+  const Decision& decision = total.decision;
+  const Test test = decision.decided_by ? decision.decided_by->test : Test::kMedian;
+  std::vector<Line> lines = {
+      fact_line(total.title, {{{std::string(name_of(decision.verdict)), style_of(decision.verdict)}},
+                              {{deciding_figures(total, figures), Style::kBold}},
+                              note(figure_name(test, total, asked))})};
+  for (std::string& reason : reasons_for(total, asked))
     lines.push_back(fact_line(lines.size() == 1 ? "because" : "and", {{{std::move(reason)}}}));
+  if (decision.verdict == Verdict::kSlower) {
+    if (std::string layer = slowest_layer_text(total, figures); !layer.empty())
+      lines.push_back(fact_line("most in", {{{std::move(layer)}}}));
+  }
   std::vector<Line> facts = {{{sample_counts(total)}},
                              {{fmt::format("threshold {:g}%", asked.threshold * 100)}}};
-  if (interval)
+  if (const std::optional<Interval> interval = decision.interval())
     facts.push_back(
         {{fmt::format("95% CI {} to {}", signed_percent(interval->low), signed_percent(interval->high))}});
-  if (times.p_value) facts.push_back({{"p " + p_text(*times.p_value)}});
-  if (floors && !asked.exact) facts.push_back({{"floor " + signed_percent(floors->change())}});
   lines.push_back(fact_line("samples", facts));
+  if (test != Test::kMedian)
+    lines.push_back(fact_line("median", {{{from_to(total.estimate.times, total.unit, figures)}},
+                                         note("whole runs, noise included")}));
   for (const ClockDiff& clock : total.own_clocks) {
     lines.push_back(fact_line(
         clock.title, {{{from_to(clock.times, clock.unit, figures) + " in all layers"}}, note("not gated")}));
@@ -113,17 +167,25 @@ std::string from_to(const Comparison& times, Unit unit, const Figures& figures) 
 
 std::string p_text(double p) { return p < 0.001 ? "<0.001" : fmt::format("{:.3f}", p); }
 
-std::vector<std::string> reasons_for(const DiffTotal& total, const DiffOptions& asked,
-                                     const Figures& figures) {
-  std::vector<std::string> reasons;
-  for (const Evidence evidence : total.decision.evidence)
-    reasons.push_back(evidence_text(evidence, total, asked, figures));
-  if (total.decision.is_refuted)
-    reasons.push_back("the medians' rise is noise: with every layer at its fastest, a run takes " +
-                      floor_text(total, figures));
-  if (total.decision.verdict == Verdict::kInconclusive && !what_is_missing(total).empty())
-    reasons.push_back(what_is_missing(total));
+std::vector<std::string> reasons_for(const DiffTotal& total, const DiffOptions& asked) {
+  std::vector<std::string> reasons =
+      mapped(total.decision.evidence, [&](Test test) { return evidence_text(test, total, asked); });
+  if (total.decision.verdict == Verdict::kInconclusive) {
+    if (std::string obstacle = obstacle_text(total, asked); !obstacle.empty())
+      reasons.push_back(std::move(obstacle));
+  }
   return reasons;
+}
+
+std::string verdict_title(const Diff& diff) {
+  if (diff.failed_run) return "Performance: a run failed";
+  const DiffTotal& total = diff.worst();
+  const Verdict verdict = total.decision.verdict;
+  if (verdict == Verdict::kInconclusive) return "Performance: undecided";
+  if (verdict == Verdict::kSame) return "Performance: no regression";
+  const double change = std::abs(total.decision.decided_by->change());
+  return fmt::format("Performance: {} is {}{}", total.title, change < 1000 ? percent(change) + " " : "",
+                     name_of(verdict));
 }
 
 Section verdict_section(const Diff& diff, const DiffOptions& asked, const Figures& figures) {
@@ -141,18 +203,13 @@ std::vector<TestCase> verdict_tests(const Diff& diff, const DiffOptions& asked, 
   std::vector<TestCase> tests;
   for (const DiffTotal& total : diff.totals) {
     const Verdict verdict = total.decision.verdict;
-    std::vector<std::string> parts = reasons_for(total, asked, figures);
-    parts.insert(parts.begin(),
-                 fmt::format("{}: {}", name_of(verdict), from_to(total.estimate.times, total.unit, figures)));
-    if (verdict == Verdict::kSlower && !total.rows.empty()) {
-      const DiffRow& most = total.rows.front();
-      const std::string behind = layer_behind(total, most.key, figures);
-      parts.push_back(behind.empty() ? fmt::format("most in {} ({})", most.key,
-                                                   figures.change(most.times.delta(), diff.unit))
-                                     : "most in " + behind);
-    }
+    std::vector<std::string> parts = reasons_for(total, asked);
+    parts.insert(parts.begin(), fmt::format("{}: {}", name_of(verdict), deciding_figures(total, figures)));
+    if (const std::string layer = slowest_layer_text(total, figures);
+        verdict == Verdict::kSlower && !layer.empty())
+      parts.push_back("most in " + layer);
     if (verdict == Verdict::kInconclusive) parts.insert(parts.end(), diff.doubts.begin(), diff.doubts.end());
-    tests.push_back({total.title + " " + asked.counter.value_or("latency"),
+    tests.push_back({total.title + " " + total.counter.value_or("latency"),
                      verdict == Verdict::kSlower         ? Outcome::kFailed
                      : verdict == Verdict::kInconclusive ? Outcome::kUndecided
                                                          : Outcome::kPassed,

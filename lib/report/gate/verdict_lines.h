@@ -13,8 +13,10 @@ std::string from_to(const Comparison& times, Unit unit, const Figures& figures);
 std::string p_text(double p);
 
 /// What found the change, or why there is no verdict, in sentences.
-std::vector<std::string> reasons_for(const DiffTotal& total, const DiffOptions& asked,
-                                     const Figures& figures);
+std::vector<std::string> reasons_for(const DiffTotal& total, const DiffOptions& asked);
+
+/// The heading of a pull-request comment.
+std::string verdict_title(const Diff& diff);
 
 /// Each total's verdict and the evidence for it, in words.
 Section verdict_section(const Diff& diff, const DiffOptions& asked, const Figures& figures);

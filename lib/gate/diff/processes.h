@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "gate/statistics/evidence.h"
+#include "time/groups.h"
+
+namespace etinspect {
+
+/// The processes whose layers are compared. A best-case time falls with more runs, so both builds get equally
+/// many processes, and equally many runs in each.
+struct Processes {
+  /// Positions among the dumps of each build's group.
+  std::vector<std::size_t> base;
+  std::vector<std::size_t> changed;
+  std::size_t runs = 0;
+  /// Whether `base[i]` and `changed[i]` are one process, in which the builds took turns.
+  bool are_paired = false;
+};
+
+/// Two dumps are paired if their recording.json files have the same `pair`, and they have the same file name.
+/// With too few such pairs for a verdict, the dumps count as separate processes.
+Processes choose_processes(const Profile& base, const Group& base_group, const Profile& changed,
+                           const Group& new_group);
+
+/// Those of `per_dump` at `positions`.
+std::vector<double> of_processes(const std::vector<double>& per_dump,
+                                 const std::vector<std::size_t>& positions);
+
+/// One layer's time in each run of one build.
+struct LayerRuns {
+  const Group* group = nullptr;
+  Series times;
+  Scale scale;
+};
+
+/// Null stands for the build that lacks the layer.
+LayerTimes layer_times(const std::optional<LayerRuns>& base, const std::optional<LayerRuns>& changed,
+                       const Processes& processes);
+
+}  // namespace etinspect

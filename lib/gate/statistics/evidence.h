@@ -1,0 +1,79 @@
+// Turns the times of each layer in each process into the figures that a diff tests.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gate/statistics/change_estimate.h"
+#include "gate/statistics/comparison.h"
+
+namespace etinspect {
+
+/// The figure of each process that a test compares. docs/gate-method.md explains them.
+enum class Test {
+  /// The sum of each layer's median time, from builds that took turns.
+  kPaired,
+  /// The best-case time: the sum of each layer's fastest time.
+  kFloor,
+  /// The median latency; or the --metric or the counter, which are then the only test.
+  kMedian,
+  /// The best-case time, divided by how fast the process ran the unchanged layers.
+  kLayer,
+};
+
+struct TestResult : ChangeEstimate {
+  Test test = Test::kMedian;
+};
+
+/// One layer's times in equally many processes of each build. A build that lacks the layer has none.
+struct LayerTimes {
+  std::string key;
+  std::vector<double> base_fastest;
+  std::vector<double> new_fastest;
+  /// Only for builds that took turns: its median time in the base, and its median rise from a run of the base
+  /// to the run of the new build beside it.
+  std::vector<double> base_medians;
+  std::vector<double> rises;
+};
+
+/// The layer that explains most of what the layer test found.
+struct LeadingLayer {
+  std::string key;
+  /// Against the unchanged layers; null for a layer that was added.
+  std::optional<double> change;
+};
+
+/// What was measured of one method and phase, before any threshold is applied.
+struct Estimate {
+  Comparison times;
+  /// The 95% interval of the change in `times`.
+  std::optional<Interval> interval;
+  /// The best-case time over all of a build's processes. Null when a counter or a --metric is compared.
+  std::optional<Comparison> floor;
+  /// Whether runs took different branches. `floor` then also moves with how often each was taken.
+  bool has_branches = false;
+  /// Whether the builds took turns in each process.
+  bool is_paired = false;
+  /// Of the build that has fewer.
+  std::size_t processes = 0;
+  /// The first is the best estimate of the change. Empty for exact runs, and with fewer than two samples.
+  std::vector<TestResult> tests;
+  std::optional<LeadingLayer> leading_layer;
+
+  /// Null if that test was not made.
+  [[nodiscard]] const TestResult* result_of(Test test) const;
+};
+
+/// The sum of each layer's fastest time in any process.
+Comparison best_case_times(std::span<const LayerTimes> layers);
+
+/// Adds the tests on `layers`, which hold `estimate.processes` processes: the paired and floor tests if
+/// `estimate.is_paired`, and else the floor and layer tests.
+void add_layer_tests(Estimate& estimate, std::span<const LayerTimes> layers);
+
+/// Adds the test on one figure for each sample, if each side has two.
+void add_median_test(Estimate& estimate, std::span<const double> base, std::span<const double> changed);
+
+}  // namespace etinspect
