@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -14,12 +15,9 @@
 namespace etinspect {
 namespace {
 
-/// Gives a location that has no nodes the operator and the result type that the .pte states.
-void fill_from_program(Location& location, const std::string& op, const TensorType* type, bool is_dynamic) {
-  if (!location.nodes.empty() || op.empty()) return;
-  location.op = op;
-  if (type != nullptr)
-    location.made_type = std::make_shared<const TensorType>(is_dynamic ? type->as_bounds() : *type);
+/// Gives a location a type that is stored in neither file.
+void keep_type(Location& location, TensorType type) {
+  location.made_type = std::make_shared<const TensorType>(std::move(type));
   location.type = location.made_type.get();
 }
 
@@ -63,12 +61,14 @@ Location MethodSymbols::of_instruction(InstructionId id) const {
       location.source = shared_caller(location);
     }
   }
-  if (planned != nullptr) {
-    location.backend = planned->backend;
-    const TensorSlot* result = result_of(*program_, *planned);
-    fill_from_program(location, planned->op, result != nullptr ? &result->type : nullptr,
-                      result != nullptr && result->is_dynamic);
-  }
+  if (planned == nullptr) return location;
+  location.backend = planned->backend;
+  // Without nodes, the .pte still gives a kernel's operator and its result's type.
+  if (!location.nodes.empty() || planned->op.empty()) return location;
+  location.op = planned->op;
+  const TensorSlot* result = result_of(*program_, *planned);
+  if (result != nullptr) location.type = &result->type;
+  if (result != nullptr && result->is_dynamic) keep_type(location, result->type.as_bounds());
   return location;
 }
 
@@ -120,8 +120,9 @@ LocatedEvents MethodSymbols::of_backend_events(InstructionId id, std::span<const
     if (kernels.empty()) continue;
     const BlobKernel& kernel = kernels[i];
     if (remark == Remark::kNone) remark = kernel.remark;
-    if (remark == Remark::kNone)
-      fill_from_program(location, kernel.op, kernel.type ? &*kernel.type : nullptr, is_dynamic);
+    if (remark != Remark::kNone || !location.nodes.empty() || kernel.op.empty()) continue;
+    location.op = kernel.op;
+    if (kernel.type) keep_type(location, is_dynamic ? kernel.type->as_bounds() : *kernel.type);
   }
   return located;
 }

@@ -24,8 +24,9 @@ std::optional<std::string> op_at(const ProgramMethod& method, InstructionId id) 
   return instruction->op.empty() ? instruction->backend : instruction->op;
 }
 
-std::vector<PlannedItem> tensors_of(const MemoryPlan& plan, Symbols& symbols) {
+std::vector<PlannedItem> tensors_of(const MemoryPlan& plan, Symbols& symbols, bool only_at_peak = false) {
   auto items = mapped(plan.tensors, [&](const PlannedTensor& tensor) { return PlannedItem{&plan, &tensor}; });
+  if (only_at_peak) std::erase_if(items, [](const PlannedItem& item) { return !item.is_at_peak(); });
   std::ranges::stable_sort(items, {}, [](const PlannedItem& item) { return item.tensor->owner; });
   for (PlannedItem& item : items) {
     const PlannedTensor& tensor = *item.tensor;
@@ -245,8 +246,7 @@ std::vector<Section> plan_sections(const MemoryUse& use, bool lists_all) {
   Symbols symbols(use.program.record.get(), use.program.program.get());
   std::vector<Section> sections;
   for (const PlanItem& item : plan_items(use)) {
-    std::vector<PlannedItem> tensors = tensors_of(*item.plan, symbols);
-    if (!lists_all) std::erase_if(tensors, [](const PlannedItem& tensor) { return !tensor.is_at_peak(); });
+    std::vector<PlannedItem> tensors = tensors_of(*item.plan, symbols, !lists_all);
     sort_by_size(tensors);
     sections.push_back({plan_lead(item), tensor_table(std::move(tensors), lists_all)});
     append(sections.back().lead, delegate_lines(item));
