@@ -16,7 +16,8 @@ enum class Link { kNone, kInferred, kExact };
 std::string_view name_of(Link link);
 
 /// Where in the model an event, an instruction, a tensor or a weight belongs. Its pointers point into the
-/// ETRecord or the .pte. With only a .pte there are no nodes, but `op`, `type` and `backend` may still be known.
+/// ETRecord or the .pte. With only a .pte there are no nodes, but `op`, `type` and `backend` may still be
+/// known.
 struct Location {
   Link link = Link::kNone;
   std::vector<DebugHandle> handles;
