@@ -34,6 +34,8 @@ MadeRun random_run(std::mt19937& dice) {
 /// `arguments` read the file from standard input.
 void check_survives(const Arguments& arguments, const std::string& content) {
   const Result result = inspect(arguments + Arguments{"--json"}, content);
+  // The helper `inspect` fails the test on an "internal error". No file this small may exhaust the memory either.
+  REQUIRE_THAT(result.err, !says("out of memory"));
   REQUIRE((result.status == 2 ? result.out.empty() && !result.err.empty() : Json::accept(result.out)));
 }
 
@@ -44,6 +46,11 @@ std::vector<std::pair<Arguments, std::string>> small_files() {
       {{"tensors", "-", "--debug-buffer", data("nan/debug.bin")}, dump},
       {{"-"}, dump.substr(4)},
       {{"-"}, console_log(make_dump({kernel_run({{"mm", 5}})}), "ethosu_pmu_cycle_cntr : 5\n")},
+      {{"-"}, Json{{"id", "5f0c"}, {"text", console_log(make_dump({kernel_run({{"mm", 5}})}))}}.dump()},
+      {{"memory", "-"}, "I method_allocator_used: 60 / 65536\nI method_allocator_planned:  2048 bytes\n"},
+      {{"size", "-"}, content_of(data("changes/weights/outside.pte"))},
+      {{"program", data("external_weights/model.pte"), "-"}, content_of(data("external_weights/model.ptd"))},
+      {{"-", data("failed/kernel/model.pte")}, content_of(data("failed/kernel/console.log"))},
       {{"graph", "-"}, make_record({{"aten.mm.default", "a"}}, R"({"0":1})")},
       {{"tensors", data("nan/debug.etdp"), "--debug-buffer", "-"}, content_of(data("nan/debug.bin"))},
       {{"check", data("npu/run.etdp"), "--budget", "-"}, budget},

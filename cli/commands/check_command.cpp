@@ -51,6 +51,7 @@ class CheckCommand final : public Command {
     const bool counts_tokens = std::ranges::count(budget, Measure::kTokens, &Rule::measure) > 0;
     find_phases_by_default(input.link.phases, counts_tokens ? PhaseOptions::Mode::kLabelCached
                                                             : PhaseOptions::Mode::kSplitCached);
+    inputs.accept_counter_logs();
     const Source& source = inputs.resolved();
     const auto program = source.program.empty() ? nullptr : inputs.read_program(source.program);
     const auto profile =

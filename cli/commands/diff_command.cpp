@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/files/recording_folder.h"
+#include "load/container/file_role.h"
 #include "report/gate/diff_report.h"
 #include "report/gate/program_diff_report.h"
 
@@ -20,6 +21,27 @@ const Need kNotOverridden = {[](const CommandFacts& facts, const GivenOption& op
                                       !facts.options.has("--new-runs");
                              },
                              "--base-runs and --new-runs override it"};
+
+/// One list for each build among the operands. A .ptd goes with the operand before it, or if the list starts with
+/// a .ptd, with the one after it.
+std::vector<std::vector<std::string>> group_with_weight_files(const std::vector<std::string>& operands, Inputs& inputs) {
+  const auto is_weight_file = [&](const std::string& path) {
+    std::error_code missing;
+    return operands.size() > 2 && std::filesystem::is_regular_file(path, missing) &&
+           role_of(inputs.read(path)) == FileRole::kWeights;
+  };
+  const bool weights_come_first = !operands.empty() && is_weight_file(operands.front());
+  std::vector<std::vector<std::string>> builds;
+  bool was_weight_file = false;
+  for (const std::string& path : operands) {
+    const bool is_weights = is_weight_file(path);
+    const bool joins_last = weights_come_first ? was_weight_file || (is_weights && builds.size() == 2) : is_weights;
+    if (!joins_last) builds.emplace_back();
+    builds.back().push_back(path);
+    was_weight_file = is_weights;
+  }
+  return builds;
+}
 
 class DiffCommand final : public Command {
  public:
@@ -102,9 +124,9 @@ class DiffCommand final : public Command {
     if (pair && has_no_side) {
       base_.dumps = {pair->base};
       new_.dumps = {pair->changed};
-    } else if (operands.size() == 2 && has_no_side) {
-      base_.dumps = {operands[0]};
-      new_.dumps = {operands[1]};
+    } else if (const auto builds = group_with_weight_files(operands, inputs); builds.size() == 2 && has_no_side) {
+      base_.dumps = builds[0];
+      new_.dumps = builds[1];
     } else if (!operands.empty()) {
       fail(
           "`inspect diff` takes two dumps, two folders or two programs, a folder that holds base/ and new/, "

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "load/container/file_role.h"
+#include "load/container/dump_file.h"
 #include "load/etdump/timings_loader.h"
 #include "report/program/memory_report.h"
 
@@ -80,7 +80,7 @@ class MemoryCommand final : public Command {
   /// Adds the file's byte counts. False for a log that has only those, as from a runner without a tracer.
   static bool read_log(const std::string& path, Inputs& inputs, ByteCounts& counters) {
     const Bytes file = inputs.read(path);
-    return within(input_name(path), [&] { return !read_byte_counts(file, counters) || hides_dump(file); });
+    return within(input_name(path), [&] { return !read_byte_counts(file, counters) || holds_dump(file); });
   }
 
   static std::vector<MemoryPlan> plans_of(const std::vector<const ProgramMethod*>& methods) {

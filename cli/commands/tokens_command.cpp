@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "load/container/file_role.h"
-#include "load/runner_stats.h"
+#include "load/container/dump_file.h"
+#include "load/log/runner_stats.h"
 #include "report/time/tokens_report.h"
 
 namespace etinspect {
@@ -56,7 +56,7 @@ class TokensCommand final : public Command {
         return {};
       const Bytes file = inputs.read(path);
       if (role_of(file) != FileRole::kUnknown ||
-          within(input_name(path), [&] { return read_generations(file).empty() || hides_dump(file); }))
+          within(input_name(path), [&] { return read_generations(file).empty() || holds_dump(file); }))
         return {};
     }
     return logs;

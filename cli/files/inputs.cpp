@@ -3,10 +3,12 @@
 #include <set>
 
 #include "cli/files/recording_folder.h"
+#include "cli/files/weight_files.h"
 
 #include "base/lists.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "link/fit/failures.h"
 #include "load/container/dump_file.h"
 #include "load/container/file_kind.h"
 #include "load/container/file_role.h"
@@ -14,7 +16,7 @@
 #include "load/etrecord/record_loader.h"
 #include "load/pte/program_loader.h"
 #include "load/recording/recording_file.h"
-#include "load/runner_stats.h"
+#include "load/log/runner_stats.h"
 #include "program/program_totals.h"
 
 namespace etinspect {
@@ -93,6 +95,15 @@ Source Inputs::resolve(const Source& source) {
   // `open` does not mark a file as an input, so a report that was written into the folder can be replaced.
   Source sorted = sort_operands(source, [this](const std::string& path) { return open(path); });
   sorted.is_resolved = true;
+  // Without a program, a .ptd stays among the dumps, whose reader says what it is and what is missing.
+  if (!sorted.program.empty()) {
+    const std::set<std::string_view> named(source.dumps.begin(), source.dumps.end());
+    std::erase_if(sorted.dumps, [&](const std::string& path) {
+      if (!named.contains(path) || role_of(read(path)) != FileRole::kWeights) return false;
+      named_weight_files_[sorted.program].push_back(path);
+      return true;
+    });
+  }
   for (const std::string& path : sorted.dumps) mention(path);
   if (!sorted.dumps.empty()) cold_parts_[sorted.dumps] = cold_parts_of(source.dumps);
   mention(sorted.record);
@@ -110,7 +121,12 @@ const Source& Inputs::resolved() {
 
 std::shared_ptr<const Program> Inputs::read_program(const std::string& path) {
   std::shared_ptr<const Program>& program = programs_[path];
-  if (!program) program = std::make_shared<const Program>(load_program(input_name(path), read(path)));
+  if (program) return program;
+  Program loaded = load_program(input_name(path), read(path));
+  for (std::string& problem : attach_weight_files(loaded, path, named_weight_files_[path],
+                                                  [this](const std::string& each) { return read(each); }))
+    warnings_.add(warning::kDataMismatch, std::move(problem));
+  program = std::make_shared<const Program>(std::move(loaded));
   return program;
 }
 
@@ -152,11 +168,31 @@ DescribedProgram Inputs::read_program_alone(std::string_view command) {
   return read_described_program();
 }
 
-std::vector<Dump> Inputs::read_dumps(const std::vector<std::string>& paths) {
+void Inputs::refuse_log_of_failure(const std::string& path, const Source& source) {
+  const Bytes file = read(path);
+  if (holds_dump(file)) return;
+  const auto error = within(input_name(path), [&] { return read_runtime_error(file); });
+  if (!error) return;
+  DescribedProgram files;
+  if (!source.record.empty()) files.record = read_record(source.record);
+  if (!source.program.empty()) files = describe_program(read_program(source.program), files.record);
+  std::string message = describe_runtime_error(*error, files.record.get(), files.program.get(),
+                                               mapped(options_.link.selection.methods, &LabelledSlice::label));
+  if (!source.record.empty() && !files.record) message += ". " + files.warnings.all().front().message;
+  fail("{}: has no ETDump, since the run failed: {}", input_name(path), message);
+}
+
+std::vector<Dump> Inputs::read_dumps(const Source& source) {
   std::vector<Dump> dumps;
-  for (const std::string& path : paths) {
+  for (const std::string& path : source.dumps) {
     const Bytes file = read(path);
-    std::vector<Dump> in_file = unwrap_dumps(input_name(path), file);
+    std::vector<Dump> in_file;
+    try {
+      in_file = accepts_counter_logs_ ? unwrap_dumps_or_counters(input_name(path), file) : unwrap_dumps(input_name(path), file);
+    } catch (const Error&) {
+      refuse_log_of_failure(path, source);
+      throw;
+    }
     if (in_file.front().is_from_log) deal_out(read_generations(file), in_file);
     for (Dump& dump : in_file) {
       dump.recording = read_recording_beside(path);
@@ -166,6 +202,7 @@ std::vector<Dump> Inputs::read_dumps(const std::vector<std::string>& paths) {
     // What had to be decoded is a copy by now.
     if (!is_prefixed_dump(file.view())) file.release_pages();
   }
+  drop_copies(dumps);
   return dumps;
 }
 
@@ -175,7 +212,7 @@ std::shared_ptr<const Profile> Inputs::read_cold(const Source& source, const Pro
   if (parts.empty()) return nullptr;
   const Source cold = sort_operands({parts}, [this](const std::string& path) { return open(path); });
   if (cold.dumps.empty()) return nullptr;
-  auto timings = std::make_shared<const Timings>(load_timings(read_dumps(cold.dumps)));
+  auto timings = std::make_shared<const Timings>(load_timings(read_dumps(cold)));
   return std::make_shared<const Profile>(
       link(std::move(timings), timed.record, options_for_cold(options), timed.program));
 }
@@ -191,7 +228,7 @@ Profile Inputs::read_profile(const Source& given) {
   if (source.dumps.empty()) fail("which dump? Name an ETDump file, or - for standard input");
   if (source.record.empty() && !options_.graph.empty()) fail("--graph needs --etrecord");
   progress_.begin("reading");
-  std::vector<Dump> dumps = read_dumps(source.dumps);
+  std::vector<Dump> dumps = read_dumps(source);
   const std::size_t bytes = sum_of(dumps, [](const Dump& dump) { return dump.bytes.size(); });
   if (!options_.runner_log.empty()) {
     const std::vector<Generation> generations = read_generations(read(options_.runner_log));

@@ -40,6 +40,8 @@ class Inputs {
   /// Resolves `given`, reads the dumps in parallel with the ETRecord and the program, and links them.
   Profile read_profile(const Source& given);
   Profile read_profile() { return read_profile(resolved()); }
+  /// From now on, a log with NPU counters and no dump is read as sessions without runs. A gate can use those.
+  void accept_counter_logs() { accepts_counter_logs_ = true; }
   /// `debug_buffer` may be empty.
   std::vector<RunValues> read_values(const Profile& profile, const std::string& debug_buffer);
 
@@ -49,13 +51,18 @@ class Inputs {
   /// For a command that takes its runs from a runner's log, so that --runs and --warmup act without a dump.
   void note_runs_from_log() { use_.has_dumps = use_.has_token_phases = true; }
   [[nodiscard]] const InputUse& use() const { return use_; }
+  /// About the files themselves, whichever report is made from them.
+  [[nodiscard]] const Warnings& warnings() const { return warnings_; }
   /// Marks a file as an input that no output may overwrite, even if it is never read.
   void mention(const std::string& path) { paths_.push_back(path == "-" ? "/dev/stdin" : path); }
   [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
 
  private:
   Bytes open(const std::string& path);
-  std::vector<Dump> read_dumps(const std::vector<std::string>& paths);
+  /// Without copies.
+  std::vector<Dump> read_dumps(const Source& source);
+  /// If the file is the log of a run that failed before it wrote a dump, fails and says where in the model.
+  void refuse_log_of_failure(const std::string& path, const Source& source);
   /// The profile of the cold/ dumps that go with `source`; null if there are none.
   std::shared_ptr<const Profile> read_cold(const Source& source, const Profile& timed,
                                            const LinkOptions& options);
@@ -65,11 +72,15 @@ class Inputs {
   Progress& progress_;
   std::vector<std::string> paths_;
   InputUse use_;
+  bool accepts_counter_logs_ = false;
   std::optional<Source> resolved_;
   std::map<std::string, Bytes> files_;
   std::map<std::string, std::shared_ptr<const EtRecord>> records_;
   std::map<std::string, std::shared_ptr<const Program>> programs_;
   std::map<std::string, std::shared_ptr<const Recording>> recordings_;
+  /// The .ptd files among the operands, by the path of their program.
+  std::map<std::string, std::vector<std::string>> named_weight_files_;
+  Warnings warnings_;
   /// For a resolved source's dumps, the files and folders under cold/ that go with its operands.
   std::map<std::vector<std::string>, std::vector<std::string>> cold_parts_;
 };

@@ -94,6 +94,7 @@ void Outputs::write_report_file(const Report& report, const View& view) {
 }
 
 Outcome Outputs::emit(Report report, Outcome outcome) {
+  report.warnings.add_all(inputs_.warnings());
   apply_strict_and_ignore(report);
   progress_.begin("writing");
   // Checking --samples and --stacks looks at the rows, which should not be built twice.

@@ -11,6 +11,7 @@ namespace etinspect {
 namespace warning {
 inline constexpr std::string_view kRecordMismatch = "record-mismatch";
 inline constexpr std::string_view kProgramMismatch = "program-mismatch";
+inline constexpr std::string_view kDataMismatch = "data-mismatch";
 inline constexpr std::string_view kPartialRecord = "partial-record";
 inline constexpr std::string_view kKernelMismatch = "kernel-mismatch";
 inline constexpr std::string_view kAmbiguousMethod = "ambiguous-method";
@@ -42,7 +43,7 @@ inline constexpr std::array kAll = {kUnlikeRecordings,  kRecordMismatch,  kParti
                                     kOverlappingEvents, kFewDumps,        kUnpairedMethod,  kCpuTicksOnly,
                                     kLoggedValues,      kDifferentInputs, kUnpairedSpan,    kDamagedTrace,
                                     kMixedMethods,      kSteppedRun,      kProgramMismatch, kCutLog,
-                                    kLostRuns,          kDoubtfulBuffer};
+                                    kLostRuns,          kDoubtfulBuffer, kDataMismatch};
 }  // namespace warning
 
 /// Remarks on sound input, which never trip --strict. These codes are never renamed either.

@@ -73,6 +73,12 @@ void fuzz_program(const std::string& input) {
              input);
 }
 
+void fuzz_weights(const std::string& input) {
+  run_one_of({{"program", data("external_weights/model.pte"), "-"},
+              {"size", data("programs/external/model.pte"), "-", "--json"}},
+             input);
+}
+
 /// The input is the name of a case, then its graph and its two maps, a line each.
 void fuzz_graph(const std::string& input) {
   const std::vector<std::string_view> lines = split(input, '\n');
@@ -120,11 +126,12 @@ Target chosen_target() {
       {"dump", fuzz_dump},
       {"console",
        [](const std::string& input) {
-         run_one_of({{"-", "--json"}, {"tensors", "-"}, {"memory", "-"}}, input);
+         run_one_of({{"-", "--json"}, {"tensors", "-"}, {"memory", "-"}, {"-", data("failed/kernel/model.etrecord")}, {"-", data("failed/kernel/model.pte"), data("failed/kernel/model.etrecord")}}, input);
        }},
       {"graph", fuzz_graph},
       {"program", fuzz_program},
       {"c_array", fuzz_program},
+      {"weights", fuzz_weights},
       {"pickle", fuzz_pickle},
       {"npz", fuzz_npz},
       {"compile",

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/json.h"
 #include "load/container/encodings.h"
 #include "load/container/zip_archive.h"
 #include "testing/builders.h"
@@ -25,6 +26,7 @@ class SeedWriter {
          {"branch_state/model.pte", "external/model.pte", "cnn_int8/model.pte", "dropout_relu/model.pte",
           "../vendors/vulkan_cnn/model.pte", "../vendors/arm_script/model.pte", "cnn_portable/model.bpte"})
       add("program", file(std::string("programs/") + name).view());
+    add("weights", file("external_weights/model.ptd").view());
     std::string array_source = "/* {} */ alignas(16) char net[3520] = { // data\n";
     const Bytes program = file("programs/external/model.pte");
     for (const char byte : program.view())
@@ -41,6 +43,9 @@ class SeedWriter {
     add("console",
         "#---\r\n\x1b[0mbase64 -i -d <<<\"\\\r\n" + encode_base64(dump) + "\\\r\n\" >etdump.bin\r\n");
     add("console", encode_base64(dump));
+    add("console", Json{{"id", "5f0c"}, {"text", console_log(dump)}}.dump());
+    add("console", "I Starting running 2 inferences\nI ethosu_pmu_cycle_cntr : 8 (4.0 per inference)\n");
+    for (const char* name : {"failed/kernel/console.log", "failed/delegate/console.log"}) add("console", file(name).view());
     for (const char* name : {"npu", "branch", "loop", "nan", "saved_late", "cnn_xnnpack", "v0_4_cnn_xnnpack",
                              "cond_xnnpack_branches"})
       add_graph(name);

@@ -44,6 +44,7 @@ Doubts doubts_about(const Profile& profile, Reliance reliance) {
       doubts.push_back(fmt::format("{} lost {} to damage", dump.name, counted(dump.lost_runs, "run")));
   }
   if (!reliance.times) return doubts;
+  about_first(health.counters_only, "has counters but no dump, so its times are unknown");
   if (health.unitless_logs.empty())
     about_first(health.logs_without_unit, "does not say what a tick is; pass --tick-unit");
   about_first(health.backward_clocks, "has events that end before they start, whose time is unknown");

@@ -6,6 +6,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "link/fit/checks.h"
+#include "link/fit/failures.h"
 #include "link/nest/self_times.h"
 #include "link/runs/constant_loads.h"
 #include "link/runs/method_choice.h"
@@ -19,8 +20,11 @@ namespace {
 Timebase timebase_of(const Timings& timings, const LinkOptions& options) {
   if (options.hertz) return {Unit::kCycles, options.hertz};
   if (options.tick_unit) return {*options.tick_unit};
-  const Dump& first = timings.dumps.front();
+  // A log that has only counters has no ticks.
+  if (timings.runs.empty()) return {Unit::kCycles};
+  const Dump& first = timings.dumps[timings.runs.front().dump];
   for (const Dump& dump : timings.dumps) {
+    if (dump.bytes.size() == 0) continue;
     if (dump.tick_unit.value_or(Unit::kNs) != first.tick_unit.value_or(Unit::kNs)) {
       fail("{} and {} count ticks in different units; if they do not, say so with --tick-unit", first.name,
            dump.name);
@@ -123,6 +127,7 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
              select_runs(std::move(runs), *profile.timings, calls, options.selection, profile.health));
   mark_selected_calls(profile);
   for (Block& block : profile.blocks) settle_times(block, profile.warnings);
+  place_failed_runs(profile);
   check_backend_names(profile, options.backend_units);
   const Warnings others = std::exchange(profile.warnings, warnings_from(profile.health, *profile.timings));
   profile.warnings.add_all(others);

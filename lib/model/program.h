@@ -37,6 +37,12 @@ struct ProgramMethod {
   [[nodiscard]] bool is_constant() const { return inputs.empty() && plan.instructions.empty(); }
 };
 
+/// A .ptd that holds some of a program's weights.
+struct AttachedWeightFile {
+  std::string name;
+  std::uint64_t bytes = 0;
+};
+
 /// The contents of a .pte, or of the one in a .bpte.
 struct Program {
   /// The file, for messages.
@@ -54,6 +60,7 @@ struct Program {
   FileRange tables;
   /// Data that backends look up by key.
   std::vector<FileRange> named_data;
+  std::vector<AttachedWeightFile> weight_files;
   /// The chips that the delegates were compiled for, such as "SM8650".
   std::set<std::string> targets;
 

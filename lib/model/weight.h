@@ -34,6 +34,11 @@ struct Weight {
   /// As its first user reads it. The dtype is text, since backends have types of their own.
   std::string_view dtype = "unknown";
   Sizes shape;
+  /// It is external, and one of the program's `weight_files` holds it.
+  bool is_in_weight_file = false;
+
+  /// It is external, and its .ptd was neither given nor found.
+  [[nodiscard]] bool is_missing() const { return !offset && !is_in_weight_file; }
 };
 
 }  // namespace etinspect

@@ -93,6 +93,11 @@ std::uint64_t external_bytes(const Program& program) {
   return sum_of(program.weights, [](const Weight& weight) { return weight.offset ? 0 : weight.bytes; });
 }
 
-std::uint64_t total_bytes(const Program& program) { return program.pte.bytes + external_bytes(program); }
+std::uint64_t weight_file_bytes(const Program& program) {
+  return sum_of(program.weight_files, &AttachedWeightFile::bytes) +
+         sum_of(program.weights, [](const Weight& weight) { return weight.is_missing() ? weight.bytes : 0; });
+}
+
+std::uint64_t total_bytes(const Program& program) { return program.pte.bytes + weight_file_bytes(program); }
 
 }  // namespace etinspect

@@ -44,6 +44,8 @@ std::vector<FilePart> parts_of(const Program& program, const WeightOwners& owner
 
 /// Of the weights that are in a .ptd.
 std::uint64_t external_bytes(const Program& program);
+/// Of its .ptd files. A weight whose file is not at hand counts with the size that the program gives it.
+std::uint64_t weight_file_bytes(const Program& program);
 /// Of the .pte and its .ptd files, without a bundle's test cases.
 std::uint64_t total_bytes(const Program& program);
 

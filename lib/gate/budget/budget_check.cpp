@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/error.h"
 #include "base/statistics.h"
@@ -147,34 +148,49 @@ RuleResult check_heap(RuleResult result, const Program& program) {
   return result;
 }
 
-void check_program(const Rule& rule, const Program& program, std::vector<RuleResult>& results) {
-  const ProgramTotals totals = totals_of(program);
-  RuleResult result{.rule = &rule,
-                    .unit = rule.measure == Measure::kCount ? Unit::kCount : Unit::kBytes,
-                    .limit = rule.limit.value};
-  if (rule.measure == Measure::kSize) {
-    const std::uint64_t bytes = rule.subject == "total" ? total_bytes(program) : totals.file_bytes;
-    return results.push_back(result.judged(static_cast<double>(bytes)));
+/// Checks the rules that need no run. A budget can have rules for each of thousands of methods, so the totals are
+/// worked out once and found by name.
+class ProgramChecker {
+ public:
+  explicit ProgramChecker(const Program& program) : program_(program), totals_(totals_of(program)) {
+    for (const MethodTotals& method : totals_.methods) by_name_.emplace(method.method->name, &method);
   }
-  if (rule.subject == "heap") return results.push_back(check_heap(result, program));
-  std::vector<std::string> names;
-  const std::size_t earlier = results.size();
-  for (const MethodTotals& method : totals.methods) {
-    result.method = names.emplace_back(method.method->name);
-    if (rule.method && rule.method != result.method) continue;
-    if (rule.subject == "macs" || rule.subject == "float_macs") {
-      results.push_back(check_macs(result, program, method));
-      continue;
+
+  void check(const Rule& rule, std::vector<RuleResult>& results) const {
+    RuleResult result{.rule = &rule,
+                      .unit = rule.measure == Measure::kCount ? Unit::kCount : Unit::kBytes,
+                      .limit = rule.limit.value};
+    if (rule.measure == Measure::kSize) {
+      const std::uint64_t bytes = rule.subject == "total" ? total_bytes(program_) : totals_.file_bytes;
+      return results.push_back(result.judged(static_cast<double>(bytes)));
     }
-    const std::uint64_t value = rule.measure == Measure::kMemory ? method.planned_bytes
-                                : rule.subject == "partitions"   ? method.partitions
-                                                                 : method.kernel_calls;
-    results.push_back(result.judged(static_cast<double>(value)));
+    if (rule.subject == "heap") return results.push_back(check_heap(result, program_));
+    for (const MethodTotals* method : methods_for(rule)) {
+      result.method = method->method->name;
+      if (rule.subject == "macs" || rule.subject == "float_macs") {
+        results.push_back(check_macs(result, program_, *method));
+        continue;
+      }
+      const std::uint64_t value = rule.measure == Measure::kMemory ? method->planned_bytes
+                                  : rule.subject == "partitions"   ? method->partitions
+                                                                   : method->kernel_calls;
+      results.push_back(result.judged(static_cast<double>(value)));
+    }
   }
-  if (results.size() == earlier)
-    fail("{} has no method {}with instructions{}", program.name, rule.method ? "'" + *rule.method + "' " : "",
+
+ private:
+  [[nodiscard]] std::vector<const MethodTotals*> methods_for(const Rule& rule) const {
+    if (!rule.method && !totals_.methods.empty()) return pointers_to(totals_.methods);
+    if (rule.method && by_name_.contains(*rule.method)) return {by_name_.at(*rule.method)};
+    const auto names = mapped(totals_.methods, [](const MethodTotals& each) { return each.method->name; });
+    fail("{} has no method {}with instructions{}", program_.name, rule.method ? "'" + *rule.method + "' " : "",
          names.empty() ? "" : "; it has " + join(names, ", "));
-}
+  }
+
+  const Program& program_;
+  ProgramTotals totals_;
+  std::map<std::string_view, const MethodTotals*> by_name_;
+};
 
 }  // namespace
 
@@ -212,6 +228,8 @@ BudgetCheck check_budget(const Profile* profile, const Program* program, const B
   };
   BudgetCheck result;
   std::optional<Checker> checker;
+  std::optional<ProgramChecker> program_checker;
+  if (program != nullptr && any_rule([](const Rule& rule) { return is_static(rule.measure); })) program_checker.emplace(*program);
   if (profile != nullptr) {
     require_measurable(*profile, any_rule(is_timed));
     result = {.warnings = profile->warnings, .failed_run = first_failed_run(*profile)};
@@ -229,7 +247,7 @@ BudgetCheck check_budget(const Profile* profile, const Program* program, const B
       if (is_static(rule.measure) ? program == nullptr : !checker)
         fail("a {} rule needs {}", name_of(rule.measure),
              is_static(rule.measure) ? "the program; add --pte" : "a dump");
-      is_static(rule.measure) ? check_program(rule, *program, result.results)
+      is_static(rule.measure) ? program_checker->check(rule, result.results)
                               : checker->check(rule, result.results);
     });
   }

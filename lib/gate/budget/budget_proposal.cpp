@@ -65,9 +65,10 @@ void add_time_rules(const Profile& profile, double headroom, Budget& budget) {
   const auto counters = counter_samples(*profile.timings);
   require_measurable(profile, counters.empty());
   const std::vector<Group> groups = group_inferences(profile);
-  if (groups.empty())
+  const bool has_only_counters = profile.timings->runs.empty();
+  if (groups.empty() && !has_only_counters)
     fail("{}: holds no complete inference to start a budget from", profile.timings->dumps.front().name);
-  if (const Doubts doubts = doubts_about(profile, {}); !doubts.empty())
+  if (const Doubts doubts = doubts_about(profile, {.times = !has_only_counters}); !doubts.empty())
     fail("a budget cannot start from this: {}", doubts.front());
   for (const auto& [name, samples] : counters) {
     if (const Backend* backend = backend_of_counter(name);

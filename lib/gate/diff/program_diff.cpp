@@ -26,11 +26,15 @@ void add_file_sizes(const Program& base, const Program& changed, ProgramDiff& di
       change_in("file_bytes", std::nullopt, Unit::kBytes, base.pte.bytes, changed.pte.bytes));
   const std::uint64_t base_external = external_bytes(base);
   const std::uint64_t new_external = external_bytes(changed);
-  if (base_external + new_external == 0) return;
+  if (weight_file_bytes(base) + weight_file_bytes(changed) == 0) return;
   diff.totals.push_back(change_in("external_bytes", std::nullopt, Unit::kBytes, base_external, new_external));
   for (ProgramChange& part : diff.totals) part.exemption = "total_bytes is gated";
-  diff.totals.push_back(change_in("total_bytes", std::nullopt, Unit::kBytes, base.pte.bytes + base_external,
-                                  changed.pte.bytes + new_external));
+  // A .ptd is larger than its weights, so the files count only if those of both programs are at hand.
+  const auto lacks_file = [](const Program& program) { return std::ranges::any_of(program.weights, &Weight::is_missing); };
+  const auto total = [&](const Program& program) {
+    return lacks_file(base) || lacks_file(changed) ? program.pte.bytes + external_bytes(program) : total_bytes(program);
+  };
+  diff.totals.push_back(change_in("total_bytes", std::nullopt, Unit::kBytes, total(base), total(changed)));
 }
 
 /// One method in one of the programs.

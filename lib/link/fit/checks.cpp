@@ -12,7 +12,7 @@ void check_dumps(Profile& profile, const std::vector<Calls>& calls, bool tick_un
   const Timings& timings = *profile.timings;
   Health& health = profile.health;
   health.has_operator_events = timings.events.size() == 0 || std::ranges::any_of(calls, &Calls::has_calls);
-  health.has_execute_events =
+  health.has_execute_events = calls.empty() ||
       std::ranges::any_of(calls, [](const Calls& each) { return each.execute.has_value(); });
   std::vector<bool> has_events(timings.dumps.size());
   std::vector<bool> moves(timings.dumps.size());
@@ -29,7 +29,8 @@ void check_dumps(Profile& profile, const std::vector<Calls>& calls, bool tick_un
   for (std::uint32_t i = 0; i < timings.dumps.size(); ++i) {
     if (has_events[i] && !moves[i]) health.dead_clocks.insert(i);
     if (timings.dumps[i].lost_session) health.cut_sessions.insert(i);
-    if (tick_unit_given) continue;
+    if (timings.dumps[i].bytes.size() == 0) health.counters_only.insert(i);
+    if (tick_unit_given || health.counters_only.contains(i)) continue;
     if (timings.dumps[i].lost_tick_unit) health.unitless_logs.insert(i);
     if (timings.dumps[i].is_from_log && !timings.dumps[i].tick_unit) health.logs_without_unit.insert(i);
   }

@@ -3,14 +3,26 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "ops/operators.h"
 #include "load/etdump/timings_loader.h"
 
 namespace etinspect {
 
+std::string describe(const FailureSite& site) {
+  if (!site.instruction) return {};
+  const Location& location = site.location;
+  std::string text = fmt::format(" at instruction {}", *site.instruction);
+  if (location.backend || site.op) text += ": " + (location.backend ? *location.backend : short_op(*site.op));
+  if (!location.module.value_or("").empty()) text += " in " + *location.module;
+  if (const Frame* source = location.shown_source())
+    text += fmt::format(" ({}:{})", after_last(after_last(source->file, "/"), "\\"), source->line);
+  return text;
+}
+
 std::string describe(const FailedRun& run, const Timings& timings) {
   return fmt::format("{}: run {} is incomplete: it failed{}, and is kept out of the latency",
                      timings.dumps[run.dump].name, run.number,
-                     run.instruction ? fmt::format(" at instruction {}", *run.instruction) : "");
+                     describe(run.site));
 }
 
 std::string describe_dead_clock(const Dump& dump) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/warnings.h"
+#include "link/location.h"
 #include "model/timings.h"
 
 namespace etinspect {
@@ -24,12 +25,21 @@ struct FileFit {
   }
 };
 
+/// Where in the model a run stopped.
+struct FailureSite {
+  std::optional<std::string> method;
+  /// Null if the run logged none.
+  std::optional<InstructionId> instruction;
+  Location location;
+  /// The location's, or else the name of the kernel that was logged.
+  std::optional<std::string> op;
+};
+
 struct FailedRun {
   std::uint32_t dump = 0;
   /// Among its dump's inferences.
   std::size_t number = 0;
-  /// The last one that it logged.
-  std::optional<InstructionId> instruction;
+  FailureSite site;
 };
 
 /// Facts about the input. Warnings are written from them, and gates ask them.
@@ -50,6 +60,8 @@ struct Health {
   Dumps cut_sessions;
   /// They hold inferences that are pooled with another method's.
   Dumps mixed_methods;
+  /// Sessions of a console log that printed counters and no dump.
+  Dumps counters_only;
   /// They hold no inference, or none that was selected.
   Dumps without_inference;
   /// The methods and phases that the selection left no run of.
@@ -73,6 +85,8 @@ Warnings warnings_from(const Health& health, const Timings& timings);
 Warnings warnings_of_fits(const Health& health);
 
 // Sentences that a warning and a gate's refusal share.
+/// Such as " at instruction 1: embedding in places (models.py:17)"; empty if nothing is known.
+std::string describe(const FailureSite& site);
 std::string describe(const FailedRun& run, const Timings& timings);
 std::string describe_dead_clock(const Dump& dump);
 

@@ -154,7 +154,7 @@ void note_workloads(const std::vector<LabelledRun>& runs, std::size_t dumps, Wor
                                                    : fmt::format("the method of run {}", run.number));
   }
   for (std::uint32_t dump = 0; dump < dumps; ++dump) {
-    if (!has_inference[dump]) health.without_inference.insert(dump);
+    if (!has_inference[dump] && !health.counters_only.contains(dump)) health.without_inference.insert(dump);
   }
 }
 
@@ -207,8 +207,6 @@ std::vector<LabelledRun> select_runs(std::vector<LabelledRun> runs, const Timing
       ++health.constant_calls;
     } else if (run.kind == BlockKind::kFailedInference) {
       health.failed_runs.push_back({run.run->dump, run.number});
-      if (!ran.by_instruction.empty())
-        health.failed_runs.back().instruction = ran.by_instruction.rbegin()->first;
     }
   }
   const auto executes = [&](const Run& run) { return timings.is_execute_call(run); };

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "load/container/c_array.h"
-#include "load/container/dump_file.h"
 #include "load/container/encodings.h"
 #include "load/container/file_kind.h"
 
@@ -35,7 +34,5 @@ FileRole role_of(const Bytes& file) {
     default: return FileRole::kUnknown;
   }
 }
-
-bool hides_dump(const Bytes& file) { return holds_dump(file); }
 
 }  // namespace etinspect

@@ -10,6 +10,4 @@ enum class FileRole { kDump, kRecord, kProgram, kBundledProgram, kWeights, kUnkn
 /// Does not read logs, so a dump inside text is `kUnknown`; see `holds_dump`.
 FileRole role_of(const Bytes& file);
 
-bool hides_dump(const Bytes& file);
-
 }  // namespace etinspect

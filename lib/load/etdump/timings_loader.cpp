@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/parallel.h"
-#include "load/container/dump_file.h"
 #include "load/etdump/run_reader.h"
 #include "load/etdump/stepped_runs.h"
 
@@ -161,9 +160,10 @@ class TimingsBuilder {
 }  // namespace
 
 Timings load_timings(std::vector<Dump> dumps, const LoadProgress& progress, std::size_t workers) {
-  drop_copies(dumps);
   std::vector<Run> runs;
   for (std::uint32_t dump = 0; dump < dumps.size(); ++dump) {
+    // A session that printed only counters has no bytes, and no runs.
+    if (dumps[dump].bytes.size() == 0 && !dumps[dump].counters.empty()) continue;
     const std::size_t count = count_runs(dumps[dump]);
     if (count == 0) fail("{}: holds no runs and no operator events; {}", dumps[dump].name, kTracerAdvice);
     for (std::uint32_t index = 0; index < count; ++index) runs.push_back({dump, index});

@@ -31,7 +31,7 @@ constexpr std::size_t kLookAhead = 600;
 constexpr std::string_view kSessionStart = "Starting running";
 
 /// Whether the terminal wrapped long lines. If it did so after stamping them, only a first piece has a stamp.
-enum class Wrapping { kNone, kAfterStamping, kBeforeStamping };
+enum class Wrapping { kUnwrapped, kAfterStamping, kBeforeStamping };
 
 /// The base64 at the end of a line, which leaves out any stamp before it.
 std::string_view trailing_base64(std::string_view line) {
@@ -131,7 +131,7 @@ class DumpLogReader {
       return next.has_value();
     };
     if (piece == "\\" && advance()) piece = trim(*next);
-    if (contains(piece, "\"") || piece.ends_with('\\') || !advance()) return Wrapping::kNone;
+    if (contains(piece, "\"") || piece.ends_with('\\') || !advance()) return Wrapping::kUnwrapped;
     const bool is_stamped = without_stamp(*next, stamp_).size() < next->size();
     return is_stamped ? Wrapping::kBeforeStamping : Wrapping::kAfterStamping;
   }
@@ -234,7 +234,7 @@ class DumpLogReader {
   void read_counters() {
     const std::string_view line = trim(line_);
     if (line.empty()) return;
-    const bool is_wrapped = wrapping_ != Wrapping::kNone;
+    const bool is_wrapped = wrapping_ != Wrapping::kUnwrapped;
     const std::string joined_lines = is_wrapped ? std::string(line) + wrapped_rest() : "";
     const std::string_view whole = is_wrapped ? joined_lines : line;
     if (const std::size_t at = whole.find(kPmuCounterPrefix); at < line.size()) {
@@ -248,7 +248,7 @@ class DumpLogReader {
   const LogText& log_;
   std::string_view line_;
   std::string_view stamp_;
-  Wrapping wrapping_ = Wrapping::kNone;
+  Wrapping wrapping_ = Wrapping::kUnwrapped;
   /// A firmware's own line before its dump, such as "--BEGIN--".
   std::string_view opening_marker_;
   bool is_in_session_ = false;
@@ -268,7 +268,7 @@ class CounterLogReader {
   std::vector<Dump> read() {
     for (auto line = log_.first_line(); line; line = log_.line_after(*line)) {
       // The runner announces a dump with "#[RUN THIS]", and this log has none.
-      lost_session_ |= is_fatal(*line) || contains(*line, "#[RUN THIS]");
+      lost_session_ |= is_fatal(*line) || contains(*line, " failed at instruction ") || contains(*line, "#[RUN THIS]");
       if (contains(*line, kSessionStart)) {
         end_session();
         is_announced_ = true;

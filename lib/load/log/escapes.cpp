@@ -42,8 +42,8 @@ std::string take_escaped_base64(std::string_view& text) {
 }
 
 bool starts_dump(std::string_view base64) {
-  constexpr std::size_t kHeaderDigits = 16;
-  const std::string start = decode_base64(base64.substr(0, kHeaderDigits)).value_or("");
+  constexpr std::size_t kTellingDigits = 16;
+  const std::string start = decode_base64(base64.substr(0, kTellingDigits)).value_or("");
   return is_prefixed_dump(start) || is_gzip(start);
 }
 

@@ -7,7 +7,7 @@
 #include "load/log/byte_counts.h"
 #include "load/log/console_log.h"
 #include "load/log/stamps.h"
-#include "load/runner_stats.h"
+#include "load/log/runner_stats.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {

@@ -151,6 +151,7 @@ struct ProgramHead {
              [](auto& head) { return head.program->pte.bytes; })
         .add("external_bytes", "The weights in a .ptd",
              [](auto& head) { return external_bytes(*head.program); })
+.add("total_bytes", "The .pte and its .ptd files", [](auto& head) { return total_bytes(*head.program); })
         .add("backends", "Those that the runtime must have",
              [](auto& head) { return required_names(*head.program, InstructionKind::kDelegate); })
         .add("operators", "The kernels that a selective build must keep",
@@ -181,7 +182,7 @@ Line metadata_line(const Program& program) {
 
 std::vector<Line> program_lead(const Program& program) {
   std::vector<Line> facts = {{{size_text(program.pte.bytes), Style::kBold}}};
-  if (const std::uint64_t external = external_bytes(program); external > 0)
+  if (const std::uint64_t external = weight_file_bytes(program); external > 0)
     facts.push_back({{size_text(external) + " more in a .ptd"}});
   if (program.pte.bytes < program.file.size()) facts.push_back({{"bundled with test cases"}});
   const std::vector<std::string> backends = required_names(program, InstructionKind::kDelegate);

@@ -84,6 +84,7 @@ struct SizeHead {
     fields.add("file_bytes", [](auto& head) { return head.sizes->program.file.size(); })
         .add("external_bytes", "The weights in a .ptd",
              [](auto& head) { return external_bytes(head.sizes->program); })
+.add("total_bytes", "The file and its .ptd files", [](auto& head) { return head.sizes->program.file.size() + weight_file_bytes(head.sizes->program); })
         .add("duplicate_bytes", "What storing each weight once would save",
              [](auto& head) { return wasted_bytes(head.duplicates()); })
         .add("duplicates", "Largest first", [](auto& head) {
@@ -113,7 +114,7 @@ Line size_lead(const SizeHead& head) {
                              {{counted(program.file.size(), "byte")}}};
   if (const std::uint64_t wasted = wasted_bytes(head.duplicates()); wasted > 0)
     facts.push_back({{size_text(wasted) + " in duplicates"}});
-  if (const std::uint64_t external = external_bytes(program); external > 0)
+  if (const std::uint64_t external = weight_file_bytes(program); external > 0)
     facts.push_back({{size_text(external) + " more in a .ptd"}});
   return fact_line("file", facts);
 }

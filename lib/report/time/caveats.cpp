@@ -65,6 +65,17 @@ std::string describe_pooled_phases(const Group& group) {
          "tokens`";
 }
 
+Line failure_note(const std::vector<FailedRun>& runs) {
+  constexpr std::size_t kListed = 3;
+  std::vector<std::string> sites;
+  for (const FailedRun& run : runs) {
+    const std::string site = describe(run.site);
+    if (!site.empty() && sites.size() < kListed && std::ranges::count(sites, site) == 0) sites.push_back(site);
+  }
+  return caution(fmt::format("{} failed{}, and {} not in these figures.", counted(runs.size(), "incomplete run"),
+                             sites.empty() ? " midway" : join(sites, ", or"), runs.size() == 1 ? "is" : "are"));
+}
+
 }  // namespace
 
 std::optional<Line> disturbance_line(const Overview& overview, const Group& group) {
@@ -119,9 +130,7 @@ Section closing_section(const Overview& overview) {
     section.notes.push_back(note("`inspect load` breaks the load down; --json lists every event."));
   }
   if (overview.groups.size() > 1) section.lead.push_back(total_line(overview));
-  if (!health.failed_runs.empty())
-    section.notes.push_back(caution(counted(health.failed_runs.size(), "incomplete run") +
-                                    " failed midway and is not in these figures."));
+  if (!health.failed_runs.empty()) section.notes.push_back(failure_note(health.failed_runs));
   if (health.logged_values)
     section.notes.push_back(
         caution("Logged intermediate values inflate these times; record without them to measure speed."));

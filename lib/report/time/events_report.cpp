@@ -19,6 +19,22 @@ struct BlockItem {
   }
 };
 
+struct FailureItem {
+  const FailedRun* run = nullptr;
+  const Timings* timings = nullptr;
+
+  static void declare(Fields<FailureItem>& fields) {
+    fields.add("run", "Among its dump's inferences, from 0", [](auto& item) { return item.run->number; })
+        .add("method", [](auto& item) { return item.run->site.method; })
+        .add("instruction", [](auto& item) { return item.run->site.instruction; })
+        .add("op", [](auto& item) { return op_name(item.run->site.op); })
+        .add("backend", [](auto& item) { return item.run->site.location.backend; })
+        .add("module", [](auto& item) { return item.run->site.location.module; })
+        .add("source", [](auto& item) { return source_line(item.run->site.location.source); })
+        .add("dump", [](auto& item) { return item.timings->dumps[item.run->dump].name; });
+  }
+};
+
 struct EventsHead {
   const Overview* overview = nullptr;
 
@@ -28,8 +44,13 @@ struct EventsHead {
     return items;
   }
 
+  [[nodiscard]] std::vector<FailureItem> failures() const {
+    const Profile& profile = overview->profile;
+    return mapped(profile.health.failed_runs, [&](const FailedRun& run) { return FailureItem{&run, profile.timings.get()}; });
+  }
+
   static void declare(Fields<EventsHead>& fields) {
-    fields.include(overview_fields).add<&EventsHead::blocks>("blocks");
+    fields.include(overview_fields).add<&EventsHead::blocks>("blocks").add("failures", "Where each run that failed stopped", [](auto& head) { return head.failures(); });
   }
 };
 

@@ -1,4 +1,4 @@
-#include "load/runner_stats.h"
+#include "load/log/runner_stats.h"
 
 #include "base/json.h"
 #include "base/text.h"
