@@ -42,14 +42,14 @@ class Command : public ParsedOptions {
 using CommandMaker = std::unique_ptr<Command>();
 
 CommandMaker events_command, advise_command, runs_command, load_command, tokens_command, program_command,
-    size_command, memory_command, graph_command, diff_command, check_command, tensors_command,
+    size_command, memory_command, graph_command, diff_command, check_command, trend_command, tensors_command,
     compare_command, compile_command;
 
 /// The first is the default.
-inline constexpr std::array kCommands = {events_command,  advise_command,  runs_command,  load_command,
-                                         tokens_command,  program_command, size_command,  memory_command,
-                                         graph_command,   diff_command,    check_command, tensors_command,
-                                         compare_command, compile_command};
+inline constexpr std::array kCommands = {events_command,  advise_command,  runs_command,   load_command,
+                                         tokens_command,  program_command, size_command,   memory_command,
+                                         graph_command,   diff_command,    check_command,  trend_command,
+                                         tensors_command, compare_command, compile_command};
 
 /// Does the work of `inspect compare` for `inspect events --compare_results`.
 Outcome compare_with_reference(const Profile& profile, const std::string& debug_buffer, Inputs& inputs,

@@ -43,6 +43,10 @@ std::multimap<std::string, Arguments> walked_inputs() {
        {dump, scratch(make_dump(
                   {kernel_run({{"relu", 70}, {"add", 20}}), kernel_run({{"relu", 90}, {"add", 30}})}))}},
       {"diff", {program, scratch(content_of(program))}},
+      {"trend",
+       {dump, scratch(make_dump(
+                  {kernel_run({{"relu", 70}, {"add", 20}}), kernel_run({{"relu", 90}, {"add", 30}})}))}},
+      {"trend", {data("trend/history.ndjson")}},
       {"check", {dump, "--budget", budget(R"({"latency": "avg", "max": "1s"})")}},
       {"check", {program, "--budget", budget(R"({"size": "file", "max": "1MB"})")}},
       {"tensors", values},

@@ -34,7 +34,8 @@ MadeRun random_run(std::mt19937& dice) {
 /// `arguments` read the file from standard input.
 void check_survives(const Arguments& arguments, const std::string& content) {
   const Result result = inspect(arguments + Arguments{"--json"}, content);
-  // The helper `inspect` fails the test on an "internal error". No file this small may exhaust the memory either.
+  // The helper `inspect` fails the test on an "internal error". No file this small may exhaust the memory
+  // either.
   REQUIRE_THAT(result.err, !says("out of memory"));
   REQUIRE((result.status == 2 ? result.out.empty() && !result.err.empty() : Json::accept(result.out)));
 }

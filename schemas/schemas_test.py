@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 import unittest
 from glob import glob
 from pathlib import Path
@@ -58,6 +59,8 @@ REPORTS = {
         ["tokens", "testdata/requests/multimodal"],
     ],
     "diff-programs": [["diff", "testdata/programs/cnn_xnnpack/model.pte", "testdata/mlp/model.pte"]],
+    "trend": [["trend", "testdata/trend/history.ndjson"], ["trend", "testdata/requests/multimodal"]],
+    "trend-by-part": [["trend", "testdata/trend/history.ndjson", "--by", "work"]],
     "runs": [["runs", *linked("fails_midway")]],
     "load": [["load", *linked("npu")]],
     "memory": [
@@ -89,7 +92,7 @@ class SchemasTest(unittest.TestCase):
     def test_every_report_fits_its_schema(self):
         self.assertEqual(
             {Path(path).name.split(".")[0] for path in glob("schemas/*.json")},
-            {*REPORTS, "budget", "recording"},
+            {*REPORTS, "budget", "recording", "history"},
         )
         for name, commands in REPORTS.items():
             for arguments in commands:
@@ -110,6 +113,22 @@ class SchemasTest(unittest.TestCase):
             recording.validate(json.loads(path.read_text()))
         for call in ({"phase": "decode"}, {"method": "forward", "count": 0}):
             self.assertFalse(recording.is_valid({"schema": 1, "requests": [[call]]}))
+
+    def test_histories_fit_their_schema(self):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "history.ndjson")
+            operands = [
+                "testdata/trend/history.ndjson",
+                "testdata/requests/multimodal",
+                "testdata/programs/convnext",
+            ]
+            subprocess.run(
+                [os.environ["INSPECT"], "trend", *operands, "--save", path], check=True, capture_output=True
+            )
+            lines = path.read_text(encoding="utf-8").splitlines()
+        self.assertEqual(len(lines), 9)
+        for line in lines:
+            validator("history").validate(json.loads(line))
 
     def test_budgets_fit_their_schema_and_typos_do_not(self):
         budget = validator("budget")

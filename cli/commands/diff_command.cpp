@@ -22,9 +22,10 @@ const Need kNotOverridden = {[](const CommandFacts& facts, const GivenOption& op
                              },
                              "--base-runs and --new-runs override it"};
 
-/// One list for each build among the operands. A .ptd goes with the operand before it, or if the list starts with
-/// a .ptd, with the one after it.
-std::vector<std::vector<std::string>> group_with_weight_files(const std::vector<std::string>& operands, Inputs& inputs) {
+/// One list for each build among the operands. A .ptd goes with the operand before it, or if the list starts
+/// with a .ptd, with the one after it.
+std::vector<std::vector<std::string>> group_with_weight_files(const std::vector<std::string>& operands,
+                                                              Inputs& inputs) {
   const auto is_weight_file = [&](const std::string& path) {
     std::error_code missing;
     return operands.size() > 2 && std::filesystem::is_regular_file(path, missing) &&
@@ -35,7 +36,8 @@ std::vector<std::vector<std::string>> group_with_weight_files(const std::vector<
   bool was_weight_file = false;
   for (const std::string& path : operands) {
     const bool is_weights = is_weight_file(path);
-    const bool joins_last = weights_come_first ? was_weight_file || (is_weights && builds.size() == 2) : is_weights;
+    const bool joins_last =
+        weights_come_first ? was_weight_file || (is_weights && builds.size() == 2) : is_weights;
     if (!joins_last) builds.emplace_back();
     builds.back().push_back(path);
     was_weight_file = is_weights;
@@ -124,7 +126,8 @@ class DiffCommand final : public Command {
     if (pair && has_no_side) {
       base_.dumps = {pair->base};
       new_.dumps = {pair->changed};
-    } else if (const auto builds = group_with_weight_files(operands, inputs); builds.size() == 2 && has_no_side) {
+    } else if (const auto builds = group_with_weight_files(operands, inputs);
+               builds.size() == 2 && has_no_side) {
       base_.dumps = builds[0];
       new_.dumps = builds[1];
     } else if (!operands.empty()) {

@@ -14,9 +14,9 @@
 #include "load/container/file_role.h"
 #include "load/etdump/timings_loader.h"
 #include "load/etrecord/record_loader.h"
+#include "load/log/runner_stats.h"
 #include "load/pte/program_loader.h"
 #include "load/recording/recording_file.h"
-#include "load/log/runner_stats.h"
 #include "program/program_totals.h"
 
 namespace etinspect {
@@ -176,8 +176,9 @@ void Inputs::refuse_log_of_failure(const std::string& path, const Source& source
   DescribedProgram files;
   if (!source.record.empty()) files.record = read_record(source.record);
   if (!source.program.empty()) files = describe_program(read_program(source.program), files.record);
-  std::string message = describe_runtime_error(*error, files.record.get(), files.program.get(),
-                                               mapped(options_.link.selection.methods, &LabelledSlice::label));
+  std::string message =
+      describe_runtime_error(*error, files.record.get(), files.program.get(),
+                             mapped(options_.link.selection.methods, &LabelledSlice::label));
   if (!source.record.empty() && !files.record) message += ". " + files.warnings.all().front().message;
   fail("{}: has no ETDump, since the run failed: {}", input_name(path), message);
 }
@@ -188,7 +189,8 @@ std::vector<Dump> Inputs::read_dumps(const Source& source) {
     const Bytes file = read(path);
     std::vector<Dump> in_file;
     try {
-      in_file = accepts_counter_logs_ ? unwrap_dumps_or_counters(input_name(path), file) : unwrap_dumps(input_name(path), file);
+      in_file = accepts_counter_logs_ ? unwrap_dumps_or_counters(input_name(path), file)
+                                      : unwrap_dumps(input_name(path), file);
     } catch (const Error&) {
       refuse_log_of_failure(path, source);
       throw;

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace etinspect {
 
@@ -22,5 +23,9 @@ struct PairFolders {
 
 /// `path`/base and `path`/new, if both are folders.
 std::optional<PairFolders> pair_folders_in(const std::string& path);
+
+/// The folders inside `path`, with numbers in their names in order: v9 before v10. Empty if `path` is no
+/// folder, or is itself a recording or a pair.
+std::vector<std::string> recording_folders_in(const std::string& path);
 
 }  // namespace etinspect

@@ -21,7 +21,8 @@ std::string namesake_of(const std::string& program_path) {
 }
 
 /// A program does not name its .ptd, so the files beside it are tried, the likeliest first.
-std::vector<std::string> find_beside(Program& program, const std::string& program_path, const ReadFile& read) {
+std::vector<std::string> find_beside(Program& program, const std::string& program_path,
+                                     const ReadFile& read) {
   const std::string namesake = namesake_of(program_path);
   const auto is_namesake = [&](const std::string& path) {
     const std::string name = std::filesystem::path(path).filename().string();

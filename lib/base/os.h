@@ -34,6 +34,12 @@ void release_pages(std::string_view mapped);
 /// Whether it is a name such as /dev/stdout or NUL, which must be written in place.
 bool names_stream(std::string_view path);
 
+/// Held as long as any copy of it, or the process, lasts.
+using Lock = std::shared_ptr<const void>;
+/// Waits until no other process holds the lock for the file at the absolute `path`, which need not exist and
+/// may be replaced meanwhile. Fails if the file's folder cannot be opened.
+Lock lock_for_update(const std::string& path);
+
 /// Replaces each `*.etdp` by the files that match, where the shell does not. What matches nothing stays.
 std::vector<std::string> expand_wildcards(const std::vector<std::string>& paths);
 

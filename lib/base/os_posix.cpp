@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -5,14 +7,17 @@
 
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdint>
 #include <mutex>
+#include <system_error>
 
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
 
+#include "base/error.h"
 #include "base/os.h"
 #include "base/text.h"
 
@@ -133,6 +138,20 @@ void release_pages(std::string_view mapped) {
 
 bool names_stream(std::string_view path) {
   return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+}
+
+Lock lock_for_update(const std::string& path) {
+  // The lock is on the folder, since the file is replaced by another, and a lock file would be left behind.
+  const int folder = ::open(path.substr(0, path.rfind('/') + 1).c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) fail("cannot be written: {}", lower(std::generic_category().message(errno)));
+  const std::shared_ptr<const int> lock(new int(folder), [](const int* descriptor) {
+    ::close(*descriptor);
+    delete descriptor;
+  });
+  while (::flock(folder, LOCK_EX) != 0) {
+    if (errno != EINTR) fail("cannot be locked: {}", lower(std::generic_category().message(errno)));
+  }
+  return lock;
 }
 
 std::vector<std::string> expand_wildcards(const std::vector<std::string>& paths) { return paths; }

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/error.h"
 #include "base/os.h"
 
 namespace etinspect::os {
@@ -87,6 +88,22 @@ bool names_stream(std::string_view path) {
   const std::string name(path);
   return ::_stricmp(name.c_str(), "NUL") == 0 || ::_stricmp(name.c_str(), "CON") == 0 ||
          name.starts_with(R"(\\.\)");
+}
+
+Lock lock_for_update(const std::string& path) {
+  // Nobody else can open this file while it is open, and it goes away when it is closed.
+  const std::string name = path + ".lock";
+  constexpr DWORD kPauseMs = 20;
+  constexpr int kMostDenials = 50;
+  for (int denials = 0;; ::Sleep(kPauseMs)) {
+    HANDLE file = ::CreateFileA(name.c_str(), GENERIC_WRITE, 0, nullptr, OPEN_ALWAYS,
+                                FILE_FLAG_DELETE_ON_CLOSE, nullptr);
+    if (file != INVALID_HANDLE_VALUE) return {file, ::CloseHandle};
+    // Access is also denied for a moment while the last holder's file is being deleted.
+    const DWORD cause = ::GetLastError();
+    if (cause != ERROR_SHARING_VIOLATION && (cause != ERROR_ACCESS_DENIED || ++denials > kMostDenials))
+      fail("cannot be written: its folder is missing or read-only");
+  }
 }
 
 std::vector<std::string> expand_wildcards(const std::vector<std::string>& paths) {

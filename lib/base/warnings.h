@@ -43,7 +43,7 @@ inline constexpr std::array kAll = {kUnlikeRecordings,  kRecordMismatch,  kParti
                                     kOverlappingEvents, kFewDumps,        kUnpairedMethod,  kCpuTicksOnly,
                                     kLoggedValues,      kDifferentInputs, kUnpairedSpan,    kDamagedTrace,
                                     kMixedMethods,      kSteppedRun,      kProgramMismatch, kCutLog,
-                                    kLostRuns,          kDoubtfulBuffer, kDataMismatch};
+                                    kLostRuns,          kDoubtfulBuffer,  kDataMismatch};
 }  // namespace warning
 
 /// Remarks on sound input, which never trip --strict. These codes are never renamed either.

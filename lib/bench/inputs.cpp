@@ -6,6 +6,7 @@
 #include "bench/sections.h"
 #include "etdump_generated.h"
 #include "load/container/encodings.h"
+#include "load/recording/history_file.h"
 #include "testing/builders.h"
 
 namespace etinspect::bench {
@@ -146,6 +147,29 @@ void write_compile_trace(int compiles, const fs::path& path) {
   out << ']';
 }
 
+/// Each point is as large as a history allows: a pair of a model with hundreds of layers.
+void write_history(int points, const fs::path& path) {
+  std::ofstream out = create(path);
+  std::mt19937 dice(1);
+  const auto noisy = [&](double time) { return time * (1 + static_cast<double>(dice() % 10'000) / 1e6); };
+  for (int number = 0; number < points; ++number) {
+    TrendPoint point;
+    point.label = fmt::format("{:040x}", number);
+    point.named_by = "etrecord";
+    point.is_pair = true;
+    PointTimes& times = point.groups.emplace_back();
+    times.time = times.floor = noisy(30);
+    times.pair = PairChange{30, noisy(1) - noisy(1), 0.003, 6, 7};
+    for (int process = 0; process < 7; ++process) times.processes.push_back(noisy(30));
+    for (int layer = 0; layer < 300; ++layer) {
+      for (std::vector<PartTime>& parts : times.parts)
+        parts.push_back(
+            {fmt::format("encoder.layer{}.attention.output.dense", layer), noisy(0.1), noisy(0.1)});
+    }
+    out << history_line(std::move(point)) << '\n';
+  }
+}
+
 }  // namespace
 
 void make_inputs(const fs::path& testdata, const fs::path& folder) {
@@ -166,6 +190,8 @@ void make_inputs(const fs::path& testdata, const fs::path& folder) {
   }
   write_pool(testdata / "transformer_xnnpack/run.etdp", 1000, folder);
   write_values(folder);
+  write_history(100, folder / "history_100.ndjson");
+  write_history(1000, folder / "history_1000.ndjson");
   write_compile_trace(1000, folder / "compile.json");
   write_compile_trace(10'000, folder / "compile_more.json");
   create(folder / "budget.json")

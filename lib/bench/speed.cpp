@@ -55,6 +55,9 @@ void measure_speed(const Setting& setting) {
               "without them", on("events", mlp, mlp_record), 101);
   print_ratio("1,000 dumps pooled", inspect + on_pool(setting, {"events"}, 1000), "100 dumps",
               inspect + on_pool(setting, {"events"}, 100), 7);
+  print_ratio("`trend` of a history of 1,000 points",
+              inspect + CommandLine{"trend", setting.input("history_1000.ndjson")}, "100 points",
+              inspect + CommandLine{"trend", setting.input("history_100.ndjson")}, 11);
   print_ratio("`tensors` over 1 GB", inspect + on_input(setting, {"tensors"}, "values"), "`md5sum`",
               {"md5sum", setting.input("values.bin")}, 3);
 }

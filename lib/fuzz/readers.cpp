@@ -126,7 +126,12 @@ Target chosen_target() {
       {"dump", fuzz_dump},
       {"console",
        [](const std::string& input) {
-         run_one_of({{"-", "--json"}, {"tensors", "-"}, {"memory", "-"}, {"-", data("failed/kernel/model.etrecord")}, {"-", data("failed/kernel/model.pte"), data("failed/kernel/model.etrecord")}}, input);
+         run_one_of({{"-", "--json"},
+                     {"tensors", "-"},
+                     {"memory", "-"},
+                     {"-", data("failed/kernel/model.etrecord")},
+                     {"-", data("failed/kernel/model.pte"), data("failed/kernel/model.etrecord")}},
+                    input);
        }},
       {"graph", fuzz_graph},
       {"program", fuzz_program},

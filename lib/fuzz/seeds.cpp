@@ -45,7 +45,8 @@ class SeedWriter {
     add("console", encode_base64(dump));
     add("console", Json{{"id", "5f0c"}, {"text", console_log(dump)}}.dump());
     add("console", "I Starting running 2 inferences\nI ethosu_pmu_cycle_cntr : 8 (4.0 per inference)\n");
-    for (const char* name : {"failed/kernel/console.log", "failed/delegate/console.log"}) add("console", file(name).view());
+    for (const char* name : {"failed/kernel/console.log", "failed/delegate/console.log"})
+      add("console", file(name).view());
     for (const char* name : {"npu", "branch", "loop", "nan", "saved_late", "cnn_xnnpack", "v0_4_cnn_xnnpack",
                              "cond_xnnpack_branches"})
       add_graph(name);

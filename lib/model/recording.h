@@ -43,6 +43,18 @@ struct MeasuredMemory {
   std::optional<std::uint64_t> peak_rss_bytes;
 };
 
+/// A recording's place in a sweep.
+struct SweepValue {
+  enum class Axis { kSize, kThreads };
+
+  Axis axis = Axis::kSize;
+  std::uint64_t value = 1;
+};
+
+inline std::string_view name_of(SweepValue::Axis axis) {
+  return axis == SweepValue::Axis::kSize ? "size" : "threads";
+}
+
 struct Recording {
   /// The path of the file, for messages.
   std::string name;
@@ -55,6 +67,9 @@ struct Recording {
   /// The tokens in each call of a prompt. Only a file without a `schema` has these, in place of `requests`.
   std::vector<std::size_t> prompt_chunks;
   MeasuredMemory memory;
+  /// The SHA-256 of the .pte.
+  std::optional<std::string> program_digest;
+  std::optional<SweepValue> sweep;
 };
 
 /// "1×3×224×224, 1", with "-" for an input that is no tensor.

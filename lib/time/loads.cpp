@@ -41,8 +41,8 @@ std::vector<LoadEvent> events_of(const Block& block, const RunLog& log) {
 
 std::vector<std::optional<std::size_t>> enclosing_occurrences(const Block& block,
                                                               const std::vector<std::size_t>& rows) {
-  // An event is logged when it ends, so it lies in the next occurrence of its parent. A total that a
-  // backend logs before its parts is the exception.
+  // An event is logged when it ends, so its parent is the next occurrence of the parent's row. The backward
+  // pass finds that. The forward pass handles a backend that logs a total before its parts.
   std::vector<std::optional<std::size_t>> parents(rows.size());
   std::vector<std::optional<std::size_t>> nearest(block.rows.size());
   std::vector<std::optional<std::size_t>> first(block.rows.size());

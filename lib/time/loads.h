@@ -14,7 +14,7 @@ struct LoadEvent {
   /// Which occurrence of its event it is. A backend logs the same events for each partition.
   std::size_t occurrence = 0;
   double ticks = 0;
-  /// Null for a figure that is no part of the load's time.
+  /// Its ticks outside its children. Null for an event that overlaps others or is on a backend's clock.
   std::optional<double> self;
   std::string_view metadata;
 };

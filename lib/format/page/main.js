@@ -24,6 +24,12 @@ const PAGES = {
     title: (group) => `Comparison of ${nameOf(group)}`,
     cards: (group) => diffCards(data, group),
   }),
+  trend: (data) => ({
+    about: data.sweep ? `a sweep of ${data.sweep}` : "",
+    groups: data.totals,
+    title: (group) => `Trend of ${nameOf(group)}`,
+    cards: (group) => trendCards(data, group),
+  }),
   size: (data) => ({ about: data.file, groups: [data], title: () => `Size of ${baseName(data.file)}`, cards: sizeCards }),
   memory: (data) => ({
     about: data.file,

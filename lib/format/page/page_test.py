@@ -52,6 +52,14 @@ class PageTest(unittest.TestCase):
             "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector
         )
 
+    def test_a_trend_marks_its_steps_and_stacks_its_layers(self):
+        self.open("trend", "testdata/trend/history.ndjson")
+        steps = self.texts("circle.step title")
+        self.assertEqual([text.partition(":")[0] for text in steps], ["c3", "c5", "c6"])
+        self.assertTrue(all(text.endswith("#18") for text in steps), steps)
+        self.assertEqual(len(self.texts('[aria-label="Layers"] polygon')), 10)
+        self.assertEqual(len(self.texts("#rows tbody tr")), 7)
+
     def test_the_flame_graph_zooms_by_click_and_by_keyboard(self):
         self.assertLess(self.open(*linked("mobilenet_v2_xnnpack")), 1_000_000)
         block = '#flame [title^="18:"]'

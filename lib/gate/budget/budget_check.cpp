@@ -148,8 +148,8 @@ RuleResult check_heap(RuleResult result, const Program& program) {
   return result;
 }
 
-/// Checks the rules that need no run. A budget can have rules for each of thousands of methods, so the totals are
-/// worked out once and found by name.
+/// Checks the rules that need no run. A budget can have rules for each of thousands of methods, so the totals
+/// are worked out once and found by name.
 class ProgramChecker {
  public:
   explicit ProgramChecker(const Program& program) : program_(program), totals_(totals_of(program)) {
@@ -183,8 +183,8 @@ class ProgramChecker {
     if (!rule.method && !totals_.methods.empty()) return pointers_to(totals_.methods);
     if (rule.method && by_name_.contains(*rule.method)) return {by_name_.at(*rule.method)};
     const auto names = mapped(totals_.methods, [](const MethodTotals& each) { return each.method->name; });
-    fail("{} has no method {}with instructions{}", program_.name, rule.method ? "'" + *rule.method + "' " : "",
-         names.empty() ? "" : "; it has " + join(names, ", "));
+    fail("{} has no method {}with instructions{}", program_.name,
+         rule.method ? "'" + *rule.method + "' " : "", names.empty() ? "" : "; it has " + join(names, ", "));
   }
 
   const Program& program_;
@@ -229,7 +229,8 @@ BudgetCheck check_budget(const Profile* profile, const Program* program, const B
   BudgetCheck result;
   std::optional<Checker> checker;
   std::optional<ProgramChecker> program_checker;
-  if (program != nullptr && any_rule([](const Rule& rule) { return is_static(rule.measure); })) program_checker.emplace(*program);
+  if (program != nullptr && any_rule([](const Rule& rule) { return is_static(rule.measure); }))
+    program_checker.emplace(*program);
   if (profile != nullptr) {
     require_measurable(*profile, any_rule(is_timed));
     result = {.warnings = profile->warnings, .failed_run = first_failed_run(*profile)};

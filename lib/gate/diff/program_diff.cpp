@@ -30,9 +30,12 @@ void add_file_sizes(const Program& base, const Program& changed, ProgramDiff& di
   diff.totals.push_back(change_in("external_bytes", std::nullopt, Unit::kBytes, base_external, new_external));
   for (ProgramChange& part : diff.totals) part.exemption = "total_bytes is gated";
   // A .ptd is larger than its weights, so the files count only if those of both programs are at hand.
-  const auto lacks_file = [](const Program& program) { return std::ranges::any_of(program.weights, &Weight::is_missing); };
+  const auto lacks_file = [](const Program& program) {
+    return std::ranges::any_of(program.weights, &Weight::is_missing);
+  };
   const auto total = [&](const Program& program) {
-    return lacks_file(base) || lacks_file(changed) ? program.pte.bytes + external_bytes(program) : total_bytes(program);
+    return lacks_file(base) || lacks_file(changed) ? program.pte.bytes + external_bytes(program)
+                                                   : total_bytes(program);
   };
   diff.totals.push_back(change_in("total_bytes", std::nullopt, Unit::kBytes, total(base), total(changed)));
 }

@@ -12,8 +12,8 @@ void check_dumps(Profile& profile, const std::vector<Calls>& calls, bool tick_un
   const Timings& timings = *profile.timings;
   Health& health = profile.health;
   health.has_operator_events = timings.events.size() == 0 || std::ranges::any_of(calls, &Calls::has_calls);
-  health.has_execute_events = calls.empty() ||
-      std::ranges::any_of(calls, [](const Calls& each) { return each.execute.has_value(); });
+  health.has_execute_events =
+      calls.empty() || std::ranges::any_of(calls, [](const Calls& each) { return each.execute.has_value(); });
   std::vector<bool> has_events(timings.dumps.size());
   std::vector<bool> moves(timings.dumps.size());
   for (const Run& run : timings.runs) {

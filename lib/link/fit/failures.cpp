@@ -13,8 +13,8 @@
 namespace etinspect {
 namespace {
 
-/// The runtime logs an event as its scope closes, after an error too, so the failed instruction is the last that
-/// was logged. In a loop that need not be the highest.
+/// The runtime logs an event as its scope closes, after an error too, so the failed instruction is the last
+/// that was logged. In a loop that need not be the highest.
 std::optional<InstructionId> last_instruction(const RunLog& log, const EventTable& events) {
   for (std::size_t i = log.occurrences.size(); i-- > 0;) {
     if (const auto instruction = events[log.occurrences[i].event].instruction) return instruction;
@@ -38,8 +38,8 @@ FailureSite site_in(const Block& block, InstructionId instruction) {
   return site;
 }
 
-/// Whether the method has such an instruction as the log speaks of. A .pte has the kernel's exact name, and an
-/// ETRecord only the operator that the kernel came from.
+/// Whether the method has such an instruction as the log speaks of. A .pte has the kernel's exact name, and
+/// an ETRecord only the operator that the kernel came from.
 bool agrees_with_log(const RuntimeError& error, const Plan& plan, const Location& location) {
   const auto found = plan.instructions.find(error.instruction);
   if (found == plan.instructions.end()) return false;
@@ -49,7 +49,8 @@ bool agrees_with_log(const RuntimeError& error, const Plan& plan, const Location
   if (error.kernel->empty()) return true;
   if (!instruction.kernel.empty()) return instruction.kernel == *error.kernel;
   const std::string event_name = "native_call_" + std::string(after_last(*error.kernel, "::"));
-  return std::ranges::any_of(location.nodes, [&](const Node* node) { return may_replace_op(event_name, node->op); });
+  return std::ranges::any_of(location.nodes,
+                             [&](const Node* node) { return may_replace_op(event_name, node->op); });
 }
 
 }  // namespace
@@ -98,16 +99,20 @@ std::string describe_runtime_error(const RuntimeError& error, const EtRecord* re
   if (places.size() > 1) {
     constexpr std::size_t kListed = 4;
     places.resize(std::min(places.size(), kListed));
-    return fmt::format("{}. The log names no method, so choose one with --method{}", join(places, ", or "), advice);
+    return fmt::format("{}. The log names no method, so choose one with --method{}", join(places, ", or "),
+                       advice);
   }
-  const std::string what = !error.kernel ? "a delegate call" : error.kernel->empty() ? "a kernel" : *error.kernel;
+  const std::string what = !error.kernel           ? "a delegate call"
+                           : error.kernel->empty() ? "a kernel"
+                                                   : *error.kernel;
   const std::string logged = fmt::format("{} failed at instruction {}", what, error.instruction);
   if (program == nullptr && record == nullptr)
     return logged + "; add the .pte and the ETRecord for its module and its line";
   if (program == nullptr)
-    return fmt::format("{}, which {} does not list; add the .pte, or check that the log is of this model", logged,
-                       record->name);
-  return fmt::format("{}, and {} has no such instruction there; the log is of another program", logged, program->name);
+    return fmt::format("{}, which {} does not list; add the .pte, or check that the log is of this model",
+                       logged, record->name);
+  return fmt::format("{}, and {} has no such instruction there; the log is of another program", logged,
+                     program->name);
 }
 
 }  // namespace etinspect

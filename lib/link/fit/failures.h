@@ -11,9 +11,9 @@ namespace etinspect {
 /// Fills in where each of `profile.health.failed_runs` stopped. The blocks must be complete.
 void place_failed_runs(Profile& profile);
 
-/// Says where in the model a logged error happened, such as "forward failed at instruction 1: embedding in places
-/// (models.py:17)". Either file may be null. The log names no method, so each one that fits is given, among
-/// `methods` if there are any.
+/// Says where in the model a logged error happened, such as "forward failed at instruction 1: embedding in
+/// places (models.py:17)". Either file may be null. The log names no method, so each one that fits is given,
+/// among `methods` if there are any.
 std::string describe_runtime_error(const RuntimeError& error, const EtRecord* record, const Program* program,
                                    const std::vector<std::string>& methods);
 

@@ -12,10 +12,12 @@ std::string failed_file(const std::string& kind, const std::string& name) {
 }
 
 /// What the log of one case says, given the files of another.
-std::string logged_failure(const std::string& log, const std::string& model, bool has_record, bool has_program) {
+std::string logged_failure(const std::string& log, const std::string& model, bool has_record,
+                           bool has_program) {
   const EtRecord record = load_record("rec", Bytes::of_file(failed_file(model, "model.etrecord")), "");
   const Program program = load_program("pte", Bytes::of_file(failed_file(model, "model.pte")));
-  const std::optional<RuntimeError> error = read_runtime_error(Bytes::of_file(failed_file(log, "console.log")));
+  const std::optional<RuntimeError> error =
+      read_runtime_error(Bytes::of_file(failed_file(log, "console.log")));
   REQUIRE(error);
   return describe_runtime_error(*error, has_record ? &record : nullptr, has_program ? &program : nullptr, {});
 }
@@ -26,17 +28,22 @@ TEST_CASE("a logged error is placed with whichever files there are", "[link]") {
   for (const bool has_program : {true, false}) {
     CHECK(logged_failure("kernel", "kernel", true, has_program) ==
           "forward failed at instruction 1: embedding in places (report_models.py:17)");
-    CHECK_THAT(logged_failure("delegate", "delegate", true, has_program), says("instruction 2: XnnpackBackend in blend"));
+    CHECK_THAT(logged_failure("delegate", "delegate", true, has_program),
+               says("instruction 2: XnnpackBackend in blend"));
     CHECK_THAT(logged_failure("kernel", "delegate", true, has_program), !says(".py"));
     CHECK_THAT(logged_failure("delegate", "kernel", true, has_program), !says(".py"));
   }
-  CHECK_THAT(logged_failure("kernel", "kernel", false, true), says("instruction 1: embedding") && says("add the ETRecord"));
-  CHECK_THAT(logged_failure("kernel", "kernel", false, false), says("aten::embedding.out failed at instruction 1"));
-  CHECK_THAT(refusal({failed_file("kernel", "console.log"), failed_file("kernel", "model.etrecord")}), says("in places"));
+  CHECK_THAT(logged_failure("kernel", "kernel", false, true),
+             says("instruction 1: embedding") && says("add the ETRecord"));
+  CHECK_THAT(logged_failure("kernel", "kernel", false, false),
+             says("aten::embedding.out failed at instruction 1"));
+  CHECK_THAT(refusal({failed_file("kernel", "console.log"), failed_file("kernel", "model.etrecord")}),
+             says("in places"));
 }
 
 TEST_CASE("an error line that is cut at any length names no other instruction", "[link]") {
-  const std::string line = "E method.cpp:1585] KernelCall failed at instruction 0:123 in operator my::op.: 0x12\n";
+  const std::string line =
+      "E method.cpp:1585] KernelCall failed at instruction 0:123 in operator my::op.: 0x12\n";
   CHECK(read_runtime_error(Bytes(line))->kernel == "my::op");
   for (std::size_t length = 0; length < line.size(); ++length) {
     if (const std::optional<RuntimeError> error = read_runtime_error(Bytes(line.substr(0, length))))
@@ -45,8 +52,10 @@ TEST_CASE("an error line that is cut at any length names no other instruction", 
 }
 
 TEST_CASE("a failed run in a dump is placed", "[link]") {
-  const Json failure = report({failed_file("kernel", "run.etdp"), failed_file("kernel", "model.etrecord")})["failures"].at(0);
-  CHECK((failure["run"] == 3 && failure["instruction"] == 1 && failure["module"] == "places" && failure["source"]["line"] == 17));
+  const Json failure =
+      report({failed_file("kernel", "run.etdp"), failed_file("kernel", "model.etrecord")})["failures"].at(0);
+  CHECK((failure["run"] == 3 && failure["instruction"] == 1 && failure["module"] == "places" &&
+         failure["source"]["line"] == 17));
   const Json bare = report({failed_file("kernel", "run.etdp")})["failures"].at(0);
   CHECK((bare["instruction"] == 1 && bare["module"].is_null()));
   CHECK_THAT(inspect({failed_file("delegate", "run.etdp"), failed_file("delegate", "model.etrecord")}).out,

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "ops/operators.h"
 #include "load/etdump/timings_loader.h"
+#include "ops/operators.h"
 
 namespace etinspect {
 
@@ -21,8 +21,7 @@ std::string describe(const FailureSite& site) {
 
 std::string describe(const FailedRun& run, const Timings& timings) {
   return fmt::format("{}: run {} is incomplete: it failed{}, and is kept out of the latency",
-                     timings.dumps[run.dump].name, run.number,
-                     describe(run.site));
+                     timings.dumps[run.dump].name, run.number, describe(run.site));
 }
 
 std::string describe_dead_clock(const Dump& dump) {

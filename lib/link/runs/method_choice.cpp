@@ -25,7 +25,8 @@ std::optional<std::string> only_backend(const std::vector<Candidate>& methods) {
   return backends.size() == 1 ? std::optional(*backends.begin()) : std::nullopt;
 }
 
-/// Nothing can contradict a method whose graph was not saved, so comparing doubts would always favour it.
+/// An ETRecord may lack the graph of some method. No kernel can contradict that method, so it would always
+/// seem to fit best.
 bool has_all_graphs(std::span<const Candidate> methods) {
   return std::ranges::none_of(methods, [](const Candidate& method) {
     return method.symbols != nullptr && method.symbols->graph.nodes.empty() &&
@@ -61,16 +62,16 @@ void MethodChooser::fit(const std::vector<LabelledRun>& runs) {
     if (const std::string misfit = misfit_between(*profile_.record, *profile_.program); !misfit.empty())
       drop_record(profile_.program->name, misfit);
   }
-  options_.only_backend = only_backend((profile_.program ? of_program_ : of_record_).all());
+  options_.only_backend = only_backend((profile_.program ? in_program_ : in_record_).all());
   if (profile_.record) fit_record(runs);
   for (const LabelledRun& run : runs) choose(run);
-  for (const auto& [key, choice] : choices_) report_doubts(choice, std::get<BlockKind>(key));
+  for (const auto& [key, choice] : choices_) report_mismatches(choice, std::get<BlockKind>(key));
   if (profile_.record) profile_.warnings.add_all(profile_.record->warnings);
 }
 
-/// A program holds every method of its model, so one run that fits none rules it out.
+/// A program holds every method of its model, so if one run fits none of them, it is another program.
 void MethodChooser::fit_program(const std::vector<LabelledRun>& runs) {
-  const std::vector<Candidate>& methods = of_program_.all();
+  const std::vector<Candidate>& methods = in_program_.all();
   std::set<std::uint32_t> layouts;
   for (const LabelledRun& run : runs) {
     const Calls& calls = calls_[run.run->layout];
@@ -78,7 +79,7 @@ void MethodChooser::fit_program(const std::vector<LabelledRun>& runs) {
     const auto misfit_of = [&](const Candidate& method) {
       return read_with_program(calls, *method.planned).misfit;
     };
-    if (std::ranges::any_of(of_program_.likely(calls),
+    if (std::ranges::any_of(in_program_.plausible_for(calls),
                             [&](const Candidate& method) { return misfit_of(method).empty(); }))
       continue;
     profile_.health.program = {
@@ -123,7 +124,7 @@ void MethodChooser::drop_record(const std::string& other_file, const std::string
   choices_.clear();
   profile_.record = nullptr;
   list_candidates();
-  options_.only_backend = only_backend(of_program_.all());
+  options_.only_backend = only_backend(in_program_.all());
 }
 
 void MethodChooser::list_candidates() {
@@ -139,8 +140,8 @@ void MethodChooser::list_candidates() {
       if (!method.is_constant()) planned.push_back({.planned = &method});
     }
   }
-  of_record_ = MethodSieve(std::move(recorded));
-  of_program_ = MethodSieve(std::move(planned));
+  in_record_ = MethodCandidates(std::move(recorded));
+  in_program_ = MethodCandidates(std::move(planned));
 }
 
 MethodChoice& MethodChooser::choose(const LabelledRun& run) {
@@ -148,17 +149,17 @@ MethodChoice& MethodChooser::choose(const LabelledRun& run) {
   MethodChoice& choice = entry->second;
   if (!is_new) return choice;
   const Calls& calls = calls_[run.run->layout];
-  const auto fit_among = [&](MethodSieve& methods) {
+  const auto fit_among = [&](MethodCandidates& methods) {
     return run.method ? labelled_fit(run, methods) : best_fit(calls, methods);
   };
   // An ETRecord may hold only some of a program's methods.
   const bool only_program_has_it =
-      run.recorded != nullptr && !of_record_.has(*run.method) && of_program_.has(*run.method);
-  if (needs_method(run, calls) && !only_program_has_it) choice = fit_among(of_record_);
+      run.recorded != nullptr && !in_record_.has(*run.method) && in_program_.has(*run.method);
+  if (needs_method(run, calls) && !only_program_has_it) choice = fit_among(in_record_);
   if (needs_method(run, calls) && choice.methods.empty()) {
-    // The program may still know a method that the record does not. The record's complaint stands.
+    // The program may have a method that the ETRecord lacks. The reason why the ETRecord did not fit is kept.
     std::string misfit = std::move(choice.misfit);
-    choice = fit_among(of_program_);
+    choice = fit_among(in_program_);
     choice.misfit = std::move(misfit);
   }
   choice.rows =
@@ -166,17 +167,17 @@ MethodChoice& MethodChooser::choose(const LabelledRun& run) {
   return choice;
 }
 
-/// Pooling another method's runs under the label would make its latency wrong.
-MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, MethodSieve& sieve) {
-  const std::vector<Candidate>& methods = sieve.all();
+/// Checks a method that was stated, since another method's runs under its name would make its latency wrong.
+MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, MethodCandidates& candidates) {
+  const std::vector<Candidate>& methods = candidates.all();
   const Calls& calls = calls_[run.run->layout];
   const auto named = std::ranges::find(methods, run.method, &Candidate::name);
   MethodChoice labelled =
       named == methods.end() ? MethodChoice() : best_among(calls, {&*named, 1}, has_all_graphs({&*named, 1}));
-  if (!labelled.methods.empty() && labelled.doubts == MethodChoice::Doubts()) return labelled;
-  MethodChoice best = best_fit(calls, sieve);
+  if (!labelled.methods.empty() && labelled.mismatches == MethodChoice::Mismatches()) return labelled;
+  MethodChoice best = best_fit(calls, candidates);
   if (best.methods.empty()) return best;
-  if (labelled.methods.empty() || (has_all_graphs(methods) && best.doubts < labelled.doubts)) {
+  if (labelled.methods.empty() || (has_all_graphs(methods) && best.mismatches < labelled.mismatches)) {
     const Dump& dump = profile_.timings->dumps[run.run->dump];
     if (run.recorded != nullptr)
       fail("{}: says that inference {} of {} is the method '{}', but it ran '{}'", dump.recording->name,
@@ -187,13 +188,14 @@ MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, MethodSieve& si
   return labelled;
 }
 
-MethodChoice MethodChooser::best_fit(const Calls& calls, MethodSieve& methods) {
+MethodChoice MethodChooser::best_fit(const Calls& calls, MethodCandidates& methods) {
   const bool weighs_kernels = has_all_graphs(methods.all());
-  const std::vector<Candidate> likely = methods.likely(calls);
-  MethodChoice choice = best_among(calls, likely, weighs_kernels);
-  // A method that was set aside has a contradiction, so it can only match a choice that has one too.
+  const std::vector<Candidate> plausible = methods.plausible_for(calls);
+  MethodChoice choice = best_among(calls, plausible, weighs_kernels);
+  // The quick test drops only methods that some instruction contradicts. They need a full trial only if the
+  // best of the others is contradicted too.
   const bool is_settled =
-      likely.size() == methods.all().size() || (!choice.methods.empty() && choice.doubts.first == 0);
+      plausible.size() == methods.all().size() || (!choice.methods.empty() && choice.mismatches.first == 0);
   if (is_settled) return choice;
   return best_among(calls, methods.all(), weighs_kernels);
 }
@@ -213,12 +215,15 @@ MethodChoice MethodChooser::best_among(const Calls& calls, std::span<const Candi
       if (choice.misfit.empty()) choice.misfit = std::move(link.misfit);
       continue;
     }
-    const MethodChoice::Doubts doubts(link.contradicted.size() + link.unaligned.size(),
-                                      weighs_kernels ? link.foreign_kernels : 0);
-    if (choice.methods.empty() || doubts < choice.doubts) {
-      choice = {
-          {method}, std::move(link.rows), doubts, std::move(link.contradicted), std::move(link.unaligned)};
-    } else if (doubts == choice.doubts) {
+    const MethodChoice::Mismatches mismatches(link.contradicted.size() + link.unaligned.size(),
+                                              weighs_kernels ? link.foreign_kernels : 0);
+    if (choice.methods.empty() || mismatches < choice.mismatches) {
+      choice = {{method},
+                std::move(link.rows),
+                mismatches,
+                std::move(link.contradicted),
+                std::move(link.unaligned)};
+    } else if (mismatches == choice.mismatches) {
       choice.methods.push_back(method);
       for (std::size_t i = 0; i < link.rows.size(); ++i) keep_agreed(choice.rows[i], link.rows[i]);
     }
@@ -226,7 +231,7 @@ MethodChoice MethodChooser::best_among(const Calls& calls, std::span<const Candi
   return choice;
 }
 
-void MethodChooser::report_doubts(const MethodChoice& choice, BlockKind kind) {
+void MethodChooser::report_mismatches(const MethodChoice& choice, BlockKind kind) {
   const auto complain = [&](const std::string& file, const std::vector<InstructionId>& ids,
                             std::string_view outcome) {
     profile_.warnings.add(

@@ -8,22 +8,23 @@
 #include <tuple>
 #include <vector>
 
-#include "link/runs/method_sieve.h"
+#include "link/runs/method_candidates.h"
 #include "link/runs/run_selection.h"
 
 namespace etinspect {
 
-/// What the record and the program say about one layout.
+/// The method that the runs of one layout executed, by the ETRecord and the program.
 struct MethodChoice {
-  /// Instructions that contradict a file, then kernels that no node explains. The fewer, the better the fit.
-  using Doubts = std::pair<std::size_t, std::size_t>;
+  /// How many instructions contradict the file, and how many kernels no node explains. Fewer is a better fit.
+  using Mismatches = std::pair<std::size_t, std::size_t>;
 
-  /// Those that fit equally well; none if no file has such a method.
+  /// The methods that fit best, and equally well. Empty if none fits.
   std::vector<Candidate> methods;
-  /// With the symbols that all of `methods` agree on.
+  /// The events, each located as far as all of `methods` agree.
   std::vector<Row> rows;
-  Doubts doubts;
-  /// Those of the first method.
+  Mismatches mismatches;
+  /// For the first method: the instructions whose kernel contradicts the ETRecord, and the delegate calls
+  /// whose kernels do not line up with the program's blob.
   std::vector<InstructionId> contradicted;
   std::vector<InstructionId> unaligned;
   /// Why the first method that was ruled out cannot have run.
@@ -35,11 +36,11 @@ class MethodChooser {
  public:
   MethodChooser(Profile& profile, const std::vector<Calls>& calls, NestOptions options);
 
-  /// Judges the program and the record by `runs` and by each other, and notes that in the profile. A file
-  /// that does not fit is dropped from it.
+  /// Checks the program and the ETRecord against `runs` and against each other, and notes the result in the
+  /// profile. A file that does not fit is removed from the profile.
   void fit(const std::vector<LabelledRun>& runs);
 
-  /// Its rows are in execution order.
+  /// The result's rows are in execution order. Fails if the run's stated method is not the one that it ran.
   MethodChoice& choose(const LabelledRun& run);
 
  private:
@@ -47,17 +48,17 @@ class MethodChooser {
   void fit_record(const std::vector<LabelledRun>& runs);
   void drop_record(const std::string& other_file, const std::string& misfit);
   void list_candidates();
-  MethodChoice labelled_fit(const LabelledRun& run, MethodSieve& sieve);
-  MethodChoice best_fit(const Calls& calls, MethodSieve& methods);
+  MethodChoice labelled_fit(const LabelledRun& run, MethodCandidates& candidates);
+  MethodChoice best_fit(const Calls& calls, MethodCandidates& methods);
   MethodChoice best_among(const Calls& calls, std::span<const Candidate> methods, bool weighs_kernels);
-  void report_doubts(const MethodChoice& choice, BlockKind kind);
+  void report_mismatches(const MethodChoice& choice, BlockKind kind);
 
   Profile& profile_;
   const std::vector<Calls>& calls_;
   NestOptions options_;
-  MethodSieve of_record_;
-  MethodSieve of_program_;
-  /// Towards `limits::kTrialEvents`.
+  MethodCandidates in_record_;
+  MethodCandidates in_program_;
+  /// How many events were linked on trial, which `limits::kTrialEvents` limits.
   std::size_t trial_events_ = 0;
   std::map<std::tuple<std::uint32_t, BlockKind, std::optional<std::string>>, MethodChoice> choices_;
 };

@@ -17,7 +17,7 @@ struct LabelledSlice {
   Slice slice;
 };
 
-/// Slices count each dump's inferences.
+/// Which inferences count, and what the user called them. A slice applies to each dump's inferences.
 struct RunSelection {
   Slice runs;
   std::vector<LabelledSlice> methods;

@@ -61,7 +61,8 @@ bool is_past_inflation_limit(std::uint64_t compressed, std::uint64_t inflated) {
   return inflated > limits::kInflatedFloor && inflated / limits::kInflationRatio > compressed;
 }
 
-/// A gzip file ends with its inflated size. That is only a hint, since the file may be cut or have several parts.
+/// A gzip file ends with its inflated size. That is only a hint, since the file may be cut or have several
+/// parts.
 std::size_t likely_size(std::string_view gzip) {
   if (gzip.size() < sizeof(std::uint32_t)) return 0;
   const auto stated = load_unaligned<std::uint32_t>(gzip.data() + gzip.size() - sizeof(std::uint32_t));
@@ -117,7 +118,9 @@ void check_inflation(std::uint64_t compressed, std::uint64_t inflated) {
   }
 }
 
-std::string gunzip(std::string_view bytes) { return inflate_stream(bytes, true, likely_size(bytes), Inflate::kAll); }
+std::string gunzip(std::string_view bytes) {
+  return inflate_stream(bytes, true, likely_size(bytes), Inflate::kAll);
+}
 
 std::string gunzipped_start(std::string_view bytes, std::size_t size) {
   return inflate_stream(bytes, true, size, Inflate::kStart);

@@ -268,7 +268,8 @@ class CounterLogReader {
   std::vector<Dump> read() {
     for (auto line = log_.first_line(); line; line = log_.line_after(*line)) {
       // The runner announces a dump with "#[RUN THIS]", and this log has none.
-      lost_session_ |= is_fatal(*line) || contains(*line, " failed at instruction ") || contains(*line, "#[RUN THIS]");
+      lost_session_ |=
+          is_fatal(*line) || contains(*line, " failed at instruction ") || contains(*line, "#[RUN THIS]");
       if (contains(*line, kSessionStart)) {
         end_session();
         is_announced_ = true;

@@ -6,8 +6,8 @@
 #include "load/container/dump_file.h"
 #include "load/log/byte_counts.h"
 #include "load/log/console_log.h"
-#include "load/log/stamps.h"
 #include "load/log/runner_stats.h"
+#include "load/log/stamps.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {

@@ -19,7 +19,8 @@ std::optional<RuntimeError> runtime_error_in(std::string_view line) {
   const bool is_kernel = line.substr(0, at).ends_with("KernelCall");
   std::string_view rest = line.substr(at + kFailedAt.size());
   // The 0 is the chain, of which ExecuTorch writes one.
-  if (is_kernel ? !consume(rest, "0:") : !line.substr(0, at).ends_with("CALL_DELEGATE execute")) return std::nullopt;
+  if (is_kernel ? !consume(rest, "0:") : !line.substr(0, at).ends_with("CALL_DELEGATE execute"))
+    return std::nullopt;
   const std::size_t digits = rest.find_first_not_of("0123456789");
   const auto instruction = parse_number<InstructionId>(rest.substr(0, digits));
   // A line that stops at the number may have been cut or wrapped inside it.

@@ -11,7 +11,8 @@ namespace etinspect {
 /// The error that ExecuTorch logs when an instruction fails. It does not name the method.
 struct RuntimeError {
   InstructionId instruction = 0;
-  /// As the runtime spells it, "aten::embedding.out". Empty if the line does not say, and null for a delegate call.
+  /// As the runtime spells it, "aten::embedding.out". Empty if the line does not say, and null for a delegate
+  /// call.
   std::optional<std::string> kernel;
 };
 

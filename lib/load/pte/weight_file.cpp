@@ -45,7 +45,8 @@ class WeightFileReader {
 
   void read() {
     constexpr std::string_view kWhat = "its list of weights";
-    const auto& any = reinterpret_cast<const flatbuffers::Table&>(verified_root<ptd::AnyIndex>(tables_, kWhat));
+    const auto& any =
+        reinterpret_cast<const flatbuffers::Table&>(verified_root<ptd::AnyIndex>(tables_, kWhat));
     if (!any.CheckField(ptd::OldIndex::VT_SEGMENTS)) {
       const auto& root = verified_root<ptd::Index>(tables_, kWhat);
       return add_entries(root.entries(), root.segments());
@@ -54,7 +55,8 @@ class WeightFileReader {
     for (const ptd::OldTensor* tensor : items_of(root.tensors())) {
       WeightFile::Entry entry = typed_entry(tensor->dtype(), tensor->sizes());
       const std::uint64_t bytes = tensor_bytes(entry.shape, 8 * info(*entry.dtype).bytes);
-      entry.bytes = part_of(segment(root.segments(), tensor->segment()), tensor->offset(), bytes, "a weight").size();
+      entry.bytes =
+          part_of(segment(root.segments(), tensor->segment()), tensor->offset(), bytes, "a weight").size();
       index_.entries.emplace(allowance_.text(tensor->key()), std::move(entry));
     }
     add_entries(root.entries(), root.segments());
@@ -138,7 +140,8 @@ bool add_if_it_brings_weights(Program& program, const WeightFile& file, const st
 WeightFile load_weight_file(const std::string& name, const Bytes& file) {
   return within(name, [&] {
     const Bytes content = unwrap_binary(file);
-    if (kind_of(content.view()) != FileKind::kWeights) refuse_kind(content.view(), "a file of weights (.ptd)");
+    if (kind_of(content.view()) != FileKind::kWeights)
+      refuse_kind(content.view(), "a file of weights (.ptd)");
     WeightFile index;
     index.name = name;
     index.bytes = content.size();
@@ -155,19 +158,21 @@ std::vector<std::string> add_named_weight_files(Program& program, const std::vec
   for (const WeightFile& file : files) {
     const WeightMatches matches = match_weights(program, file);
     if (!matches.differences.empty()) {
-      problems.push_back(fmt::format("{} is from another model or export than {}: {}", file.name, program.name,
-                                     first_few(matches.differences, 1)));
+      problems.push_back(fmt::format("{} is from another model or export than {}: {}", file.name,
+                                     program.name, first_few(matches.differences, 1)));
     } else if (!matches.held.empty()) {
       add_if_it_brings_weights(program, file, matches.held);
     } else if (has_opaque_blob) {
       program.weight_files.push_back({file.name, file.bytes});
     } else {
-      problems.push_back(fmt::format("{} is from another model or export than {}: it has none of that program's weights",
-                                     file.name, program.name));
+      problems.push_back(
+          fmt::format("{} is from another model or export than {}: it has none of that program's weights",
+                      file.name, program.name));
     }
   }
   if (!problems.empty()) return problems;
-  if (std::string missing = describe_missing_weights(program, mapped(files, &WeightFile::name)); !missing.empty())
+  if (std::string missing = describe_missing_weights(program, mapped(files, &WeightFile::name));
+      !missing.empty())
     problems.push_back(std::move(missing));
   return problems;
 }

@@ -29,15 +29,16 @@ struct WeightFile {
 /// It may be gzipped or a C array. Errors name the file.
 WeightFile load_weight_file(const std::string& name, const Bytes& file);
 
-/// Adds the files that the user named to `program.weight_files`, unless they hold none of its weights. Returns
-/// a sentence for each way in which they do not fit.
+/// Adds the files that the user named to `program.weight_files`, unless they hold none of its weights.
+/// Returns a sentence for each way in which they do not fit.
 std::vector<std::string> add_named_weight_files(Program& program, const std::vector<WeightFile>& files);
 
-/// Adds a file that was only found nearby, if it holds weights that the program still lacks and contradicts none.
+/// Adds a file that was only found nearby, if it holds weights that the program still lacks and contradicts
+/// none.
 bool add_found_weight_file(Program& program, const WeightFile& file);
 
-/// A sentence on the weights that none of the program's weight files holds; empty if they hold all. `file_names`
-/// are those that should have held them.
+/// A sentence on the weights that none of the program's weight files holds; empty if they hold all.
+/// `file_names` are those that should have held them.
 std::string describe_missing_weights(const Program& program, const std::vector<std::string>& file_names);
 
 }  // namespace etinspect

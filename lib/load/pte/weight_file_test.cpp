@@ -43,7 +43,8 @@ TEST_CASE("a .ptd with the right keys must have the right shapes and lengths too
     return join(problems, "\n");
   };
   CHECK(problem_after([](WeightFile::Entry&) {}).empty());
-  CHECK_THAT(problem_after([](WeightFile::Entry& entry) { entry.shape.push_back(7); }), says(",7], not float32["));
+  CHECK_THAT(problem_after([](WeightFile::Entry& entry) { entry.shape.push_back(7); }),
+             says(",7], not float32["));
   CHECK_THAT(problem_after([](WeightFile::Entry& entry) { entry.bytes = 1; }), says("has 1 byte, not"));
 }
 
@@ -57,7 +58,8 @@ TEST_CASE("a .ptd in the layout of release 0.6 is read", "[load]") {
   const auto bytes_of_number = [](auto number) {
     return std::string(reinterpret_cast<const char*>(&number), sizeof number);
   };
-  std::string file = bytes_of_number(load_unaligned<std::uint32_t>(tables.data()) + 40U) + "FT01FH01" + bytes_of_number(40U);
+  std::string file =
+      bytes_of_number(load_unaligned<std::uint32_t>(tables.data()) + 40U) + "FT01FH01" + bytes_of_number(40U);
   for (const std::uint64_t field : std::vector<std::uint64_t>{48, tables.size() - 8, tables.size() + 40, 32})
     file += bytes_of_number(field);
   const WeightFile::Entry entry =

@@ -3,62 +3,13 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/limits.h"
-#include "base/text.h"
 #include "load/container/encodings.h"
+#include "load/recording/json_values.h"
 
 namespace etinspect {
 namespace {
 
 constexpr std::uint64_t kRecordingSchema = 1;
-/// No dump has room for more runs, and products of two such numbers cannot overflow.
-constexpr std::uint64_t kLargestCount = limits::kDumpBytes;
-
-[[noreturn]] void refuse_value(std::string_view key, const Json& value, std::string_view wanted) {
-  constexpr std::size_t kMostShown = 40;
-  const std::string shown = json_text(value);
-  fail("'{}' must be {}, not {}", key, wanted,
-       shown.size() <= kMostShown ? shown : fmt::format("a long {}", value.type_name()));
-}
-
-std::uint64_t whole_number(std::string_view key, const Json& value, std::uint64_t least, std::uint64_t most) {
-  // Writers whose numbers are all doubles print 4 as 4.0.
-  const double number = value.is_number() ? value.get<double>() : -1;
-  if (number < static_cast<double>(least) || number != std::floor(number))
-    refuse_value(key, value, fmt::format("a whole number of {} or more", least));
-  if (number > static_cast<double>(most)) refuse_value(key, value, fmt::format("at most {}", most));
-  return static_cast<std::uint64_t>(number);
-}
-
-std::optional<std::uint64_t> optional_number(const Json& object, std::string_view key, std::uint64_t least,
-                                             std::uint64_t most = kLargestCount) {
-  const Json& value = member(object, key);
-  if (value.is_null()) return std::nullopt;
-  return whole_number(key, value, least, most);
-}
-
-std::optional<std::string> optional_text(const Json& object, std::string_view key) {
-  const Json& value = member(object, key);
-  if (value.is_null()) return std::nullopt;
-  if (!value.is_string()) refuse_value(key, value, "a string");
-  std::string text = value.get<std::string>();
-  if (text.empty()) return std::nullopt;
-  return text;
-}
-
-InputShapes input_shapes(const Json& listed) {
-  constexpr std::string_view kWanted = "a list with each input's shape, such as [[1, 3, 224, 224]]";
-  if (!listed.is_array()) refuse_value("shapes", listed, kWanted);
-  InputShapes shapes;
-  for (const Json& sizes : listed) {
-    auto& shape = shapes.emplace_back();
-    if (sizes.is_null()) continue;
-    if (!sizes.is_array() || sizes.size() > limits::kTensorRank) refuse_value("shapes", listed, kWanted);
-    shape.emplace();
-    for (const Json& size : sizes)
-      shape->push_back(static_cast<std::int64_t>(whole_number("shapes", size, 0, kLargestCount)));
-  }
-  return shapes;
-}
 
 RecordedCall recorded_call(const Json& listed) {
   if (!listed.is_object()) fail(R"(must be an object, such as {{"method": "forward"}})");
@@ -68,7 +19,7 @@ RecordedCall recorded_call(const Json& listed) {
   call.phase = optional_text(listed, "phase");
   call.tokens = optional_number(listed, "tokens", 0);
   call.count = optional_number(listed, "count", 1).value_or(1);
-  if (const Json& shapes = member(listed, "shapes"); !shapes.is_null()) call.shapes = input_shapes(shapes);
+  call.shapes = optional_shapes(listed);
   return call;
 }
 
@@ -110,9 +61,9 @@ std::optional<Recording> recording_in(const Json& document) {
       return std::nullopt;
   }
   Recording recording;
-  recording.conditions.executorch = optional_text(document, "executorch");
-  recording.conditions.machine = optional_text(document, "machine");
-  recording.conditions.threads = optional_number(document, "threads", 1);
+  recording.conditions = conditions_in(document);
+  recording.program_digest = optional_text(document, "program_sha256");
+  recording.sweep = optional_sweep(document);
   recording.pair = optional_text(document, "pair");
   recording.requests = recorded_requests(member(document, "requests"));
   if (!schema) recording.prompt_chunks = recorded_chunks(member(document, "prompt_chunks"));

@@ -151,7 +151,8 @@ struct ProgramHead {
              [](auto& head) { return head.program->pte.bytes; })
         .add("external_bytes", "The weights in a .ptd",
              [](auto& head) { return external_bytes(*head.program); })
-.add("total_bytes", "The .pte and its .ptd files", [](auto& head) { return total_bytes(*head.program); })
+        .add("total_bytes", "The .pte and its .ptd files",
+             [](auto& head) { return total_bytes(*head.program); })
         .add("backends", "Those that the runtime must have",
              [](auto& head) { return required_names(*head.program, InstructionKind::kDelegate); })
         .add("operators", "The kernels that a selective build must keep",

@@ -84,7 +84,10 @@ struct SizeHead {
     fields.add("file_bytes", [](auto& head) { return head.sizes->program.file.size(); })
         .add("external_bytes", "The weights in a .ptd",
              [](auto& head) { return external_bytes(head.sizes->program); })
-.add("total_bytes", "The file and its .ptd files", [](auto& head) { return head.sizes->program.file.size() + weight_file_bytes(head.sizes->program); })
+        .add("total_bytes", "The file and its .ptd files",
+             [](auto& head) {
+               return head.sizes->program.file.size() + weight_file_bytes(head.sizes->program);
+             })
         .add("duplicate_bytes", "What storing each weight once would save",
              [](auto& head) { return wasted_bytes(head.duplicates()); })
         .add("duplicates", "Largest first", [](auto& head) {

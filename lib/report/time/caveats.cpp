@@ -70,10 +70,12 @@ Line failure_note(const std::vector<FailedRun>& runs) {
   std::vector<std::string> sites;
   for (const FailedRun& run : runs) {
     const std::string site = describe(run.site);
-    if (!site.empty() && sites.size() < kListed && std::ranges::count(sites, site) == 0) sites.push_back(site);
+    if (!site.empty() && sites.size() < kListed && std::ranges::count(sites, site) == 0)
+      sites.push_back(site);
   }
-  return caution(fmt::format("{} failed{}, and {} not in these figures.", counted(runs.size(), "incomplete run"),
-                             sites.empty() ? " midway" : join(sites, ", or"), runs.size() == 1 ? "is" : "are"));
+  return caution(
+      fmt::format("{} failed{}, and {} not in these figures.", counted(runs.size(), "incomplete run"),
+                  sites.empty() ? " midway" : join(sites, ", or"), runs.size() == 1 ? "is" : "are"));
 }
 
 }  // namespace

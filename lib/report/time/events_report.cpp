@@ -46,11 +46,15 @@ struct EventsHead {
 
   [[nodiscard]] std::vector<FailureItem> failures() const {
     const Profile& profile = overview->profile;
-    return mapped(profile.health.failed_runs, [&](const FailedRun& run) { return FailureItem{&run, profile.timings.get()}; });
+    return mapped(profile.health.failed_runs, [&](const FailedRun& run) {
+      return FailureItem{&run, profile.timings.get()};
+    });
   }
 
   static void declare(Fields<EventsHead>& fields) {
-    fields.include(overview_fields).add<&EventsHead::blocks>("blocks").add("failures", "Where each run that failed stopped", [](auto& head) { return head.failures(); });
+    fields.include(overview_fields)
+        .add<&EventsHead::blocks>("blocks")
+        .add("failures", "Where each run that failed stopped", [](auto& head) { return head.failures(); });
   }
 };
 

@@ -1,4 +1,4 @@
-#include "link/runs/method_sieve.h"
+#include "link/runs/method_candidates.h"
 
 #include <algorithm>
 
@@ -7,15 +7,15 @@
 
 namespace etinspect {
 
-MethodSieve::MethodSieve(std::vector<Candidate> methods) : methods_(std::move(methods)) {
+MethodCandidates::MethodCandidates(std::vector<Candidate> methods) : methods_(std::move(methods)) {
   if (methods_.size() > 1) outlines_ = mapped(methods_, outline_of);
 }
 
-bool MethodSieve::has(const std::string& name) const {
+bool MethodCandidates::has(const std::string& name) const {
   return std::ranges::count(methods_, name, &Candidate::name) > 0;
 }
 
-MethodSieve::Outline MethodSieve::outline_of(const Candidate& method) {
+MethodCandidates::Outline MethodCandidates::outline_of(const Candidate& method) {
   Outline outline;
   if (method.planned != nullptr) {
     for (const auto& [id, instruction] : method.planned->plan.instructions) {
@@ -29,7 +29,7 @@ MethodSieve::Outline MethodSieve::outline_of(const Candidate& method) {
     if (node.handle && node.subgraph == 0) {
       by_handle[*node.handle].push_back(node.op);
     } else {
-      outline.spare_ops.insert(node.op);
+      outline.unmapped_ops.insert(node.op);
     }
   }
   std::set<DebugHandle> mapped;
@@ -41,12 +41,12 @@ MethodSieve::Outline MethodSieve::outline_of(const Candidate& method) {
     }
   }
   for (const auto& [handle, ops] : by_handle) {
-    if (ops.size() > 1 || !mapped.contains(handle)) outline.spare_ops.insert(ops.begin(), ops.end());
+    if (ops.size() > 1 || !mapped.contains(handle)) outline.unmapped_ops.insert(ops.begin(), ops.end());
   }
   return outline;
 }
 
-bool MethodSieve::admits(std::size_t method, InstructionId id, std::string_view kernel) const {
+bool MethodCandidates::can_run(std::size_t method, InstructionId id, std::string_view kernel) const {
   if (const ProgramMethod* planned = methods_[method].planned) {
     const Instruction* instruction = planned->plan.find(id);
     return instruction != nullptr &&
@@ -61,10 +61,10 @@ bool MethodSieve::admits(std::size_t method, InstructionId id, std::string_view 
     return ops->second.empty() || may_be_one_of(ops->second);
   const Method& symbols = *methods_[method].symbols;
   const bool ends_at_last = symbols.graph.subgraphs.size() == 1 && !symbols.plan.instructions.empty();
-  return id <= outline.last || !ends_at_last || may_be_one_of(outline.spare_ops);
+  return id <= outline.last || !ends_at_last || may_be_one_of(outline.unmapped_ops);
 }
 
-std::vector<Candidate> MethodSieve::likely(const Calls& calls) {
+std::vector<Candidate> MethodCandidates::plausible_for(const Calls& calls) {
   if (methods_.size() < 2 || calls.by_instruction.empty()) return methods_;
   const bool is_complete = calls.execute && calls.has_calls;
   std::vector<char> kept;
@@ -73,10 +73,9 @@ std::vector<Candidate> MethodSieve::likely(const Calls& calls) {
     kept.push_back(!is_complete || outline.last <= calls.by_instruction.rbegin()->first ? 1 : 0);
   for (const auto& [id, call] : calls.by_instruction) {
     if (!call.kernel) continue;
-    std::vector<char>& admitted = verdicts_[{id, call.kernel_name}];
-    while (admitted.size() < methods_.size())
-      admitted.push_back(admits(admitted.size(), id, call.kernel_name) ? 1 : 0);
-    for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = std::min(kept[i], admitted[i]);
+    std::vector<char>& able = can_run_kernel_[{id, call.kernel_name}];
+    while (able.size() < methods_.size()) able.push_back(can_run(able.size(), id, call.kernel_name) ? 1 : 0);
+    for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = std::min(kept[i], able[i]);
   }
   std::vector<Candidate> methods;
   for (std::size_t i = 0; i < kept.size(); ++i) {

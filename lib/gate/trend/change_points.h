@@ -1,0 +1,43 @@
+// Where a noisy series changes its level. The method is PELT (Killick, Fearnhead and Eckley, 2012): of all
+// ways to cut the series into flat stretches, it finds the one with the least squared error plus a penalty
+// for each cut.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace etinspect {
+
+/// One point of a series.
+struct Level {
+  /// The logarithm of its time.
+  double value = 0;
+  /// Of `value`, as the point's own processes show it. Null if it has only one.
+  std::optional<double> variance;
+  std::size_t degrees_of_freedom = 0;
+};
+
+struct LevelNoise {
+  /// The usual `Level::variance`.
+  double within_points = 0;
+  /// What neighbouring points differ by beyond that, as when a machine is slower on some days.
+  double between_points = 0;
+  /// 0 if the series shows nothing of its noise.
+  std::size_t degrees_of_freedom = 0;
+};
+
+LevelNoise noise_of(std::span<const Level> levels);
+
+struct ChangePoint {
+  /// Of the first point at the new level.
+  std::size_t position = 0;
+  /// The mean of the stretch that starts there, minus that of the stretch before.
+  double rise = 0;
+};
+
+/// In order. The penalty is such that a flat series gets a cut about once in a hundred times.
+std::vector<ChangePoint> find_change_points(std::span<const Level> levels, const LevelNoise& noise);
+
+}  // namespace etinspect

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/outcome.h"
+#include "base/warnings.h"
+#include "gate/statistics/verdict.h"
+#include "model/history.h"
+
+namespace etinspect {
+
+struct TrendOptions {
+  /// From --fail-above, which makes the trend a gate.
+  std::optional<double> threshold;
+  /// For deterministic runs: any difference is real.
+  bool exact = false;
+  /// Points may differ in threads, shapes, tokens or machine, since that is what is being measured.
+  bool unlike = false;
+};
+
+/// One point's method and phase.
+struct TrendRow {
+  const TrendPoint* point = nullptr;
+  const PointTimes* times = nullptr;
+  /// The row before it in its series; null for the first.
+  const TrendRow* previous = nullptr;
+  /// Against a pair's own base, or else the row before. Null for a first row that is no pair.
+  std::optional<double> change;
+  /// Against the start, with `base` 1.
+  ChangeEstimate total{1, 1};
+  /// Of the recording with the fewest, among those that `total` rests on.
+  std::size_t processes = 0;
+  /// The 95% interval of the total change. Null if some recording has too few processes for one.
+  std::optional<Interval> interval;
+  /// Whether the change stands out from the noise and is at least 1%, and then the layer that moved most.
+  bool is_step = false;
+  std::optional<std::string> layer;
+};
+
+/// One method and phase, through the points that ran it.
+struct TrendSeries {
+  TrendSeries() = default;
+  /// Rows point at each other.
+  TrendSeries(const TrendSeries&) = delete;
+  TrendSeries& operator=(const TrendSeries&) = delete;
+  TrendSeries(TrendSeries&&) = default;
+  TrendSeries& operator=(TrendSeries&&) = default;
+  ~TrendSeries() = default;
+
+  std::optional<std::string> method;
+  std::optional<std::string> phase;
+  std::vector<TrendRow> rows;
+  /// On the last row's total change, at the threshold or else at 5%.
+  Verdict verdict = Verdict::kInconclusive;
+  /// If that is inconclusive: why, and what to do.
+  std::string obstacle;
+
+  /// The time before the first row's change.
+  [[nodiscard]] double start_time() const;
+};
+
+struct Trend {
+  /// In order of first appearance.
+  std::vector<TrendSeries> series;
+  Unit unit = Unit::kMs;
+  /// Set if all the points are of one sweep.
+  std::optional<SweepValue::Axis> axis;
+  Warnings warnings;
+  Warnings notes;
+  /// What the total changes miss. With any, a gate can fail but not pass.
+  std::vector<std::string> doubts;
+  /// Set if a run of the last point failed.
+  std::optional<std::string> failed_run;
+
+  [[nodiscard]] Outcome outcome() const;
+};
+
+/// `points` is not empty, and must outlive the result. For a gate, fails on a point that a diff would refuse.
+Trend follow_trend(const std::vector<TrendPoint>& points, const TrendOptions& options);
+
+}  // namespace etinspect
