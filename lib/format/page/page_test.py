@@ -56,7 +56,7 @@ class PageTest(unittest.TestCase):
         self.open("trend", "testdata/trend/history.ndjson")
         steps = self.texts("circle.step title")
         self.assertEqual([text.partition(":")[0] for text in steps], ["c3", "c5", "c6"])
-        self.assertTrue(all(text.endswith("#18") for text in steps), steps)
+        self.assertEqual([text.split()[-2] for text in steps], ["blocks.4", "blocks.11", "blocks.7"])
         self.assertEqual(len(self.texts('[aria-label="Layers"] polygon')), 10)
         self.assertEqual(len(self.texts("#rows tbody tr")), 7)
 
