@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -70,8 +71,7 @@ const Need kTokenPhases = {
     "no run is known to be a language model's prefill or decode; see --phase"};
 
 const Need kDifferentRecordings = {[](const CommandFacts& facts, const GivenOption&) {
-                                     return facts.report.notes &&
-                                            facts.report.notes().find(note_code::kOtherConditions) != nullptr;
+                                     return facts.report.diagnostics.has(coded("other-conditions"));
                                    },
                                    "the recordings state no difference"};
 

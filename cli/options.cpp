@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/lists.h"
 #include "cli/option_needs.h"
 
 namespace etinspect {
@@ -203,11 +204,9 @@ OptionGroup output_options(OutputOptions& output, const ExtraOutputs& extras) {
                                                         "Use colour in the table; `always` suits CI logs",
                                                         output.color, kColorChoices)),
        flag_option("--strict", "End with status 2 on any warning", output.strict),
-       repeatable({"--ignore-warning",
-                   "CODE",
-                   "Leave this warning out",
+       repeatable({"--ignore-warning", "CODE", "Leave this warning out",
                    [&](const std::string& text) { output.ignored_warnings.push_back(text); },
-                   {warning::kAll.begin(), warning::kAll.end()}})}};
+                   mapped(warning_codes(), [](std::string_view code) { return std::string(code); })})}};
   if (extras.samples)
     group.options.push_back(extra_field_option("--samples", "Add each run's time and metadata", output));
   if (extras.stacks)

@@ -63,12 +63,9 @@ class CheckCommand final : public Command {
                          [&](std::ostream& out) { out << signed_budget(text); });
       budget = read_budget(new_budget_path_, Bytes(text));
     }
-    const BudgetCheck result = check_budget(profile.get(), program.get(), budget, output.unit);
-    Report report = check_report(result, output.report());
-    if (const auto caveat =
-            new_budget_path_.empty() ? std::nullopt : caveat_on_proposal(profile.get(), budget))
-      report.add_closing_note(caveat->code, caveat->message);
-    return outputs.emit(std::move(report), result.outcome());
+    BudgetCheck result = check_budget(profile.get(), program.get(), budget, output.unit);
+    if (!new_budget_path_.empty()) diagnose_proposal(profile.get(), budget, result.diagnostics);
+    return outputs.emit(with_notes_shown(check_report(result, output.report())), result.outcome());
   }
 
  private:

@@ -190,8 +190,8 @@ class DiffCommand final : public Command {
     const ProgramDiff result = diff_programs(before, after);
     Report report =
         program_diff_report(result, asked_.is_gate ? std::optional(asked_.threshold) : std::nullopt);
-    report.warnings = before.warnings;
-    report.warnings.add_all(after.warnings);
+    report.diagnostics = before.diagnostics;
+    report.diagnostics.add_all(after.diagnostics);
     return outputs.emit(std::move(report),
                         asked_.is_gate ? result.outcome(asked_.threshold) : Outcome::kPassed);
   }

@@ -85,7 +85,7 @@ class EventsCommand final : public Command {
     Report report = !rollup                   ? events_report(overview)
                     : rollup->by == By::kWork ? work_report(overview, output.report())
                                               : rollup_report(overview, *rollup, output.report());
-    report.notes = [&overview] { return notes_on(overview); };
+    report.notes_on_figures = [&overview] { return notes_on(overview); };
     const RollUp modules = rollup.value_or(RollUp{});
     add_pictures(report, overview, modules);
     report.samples = [&] { return samples_of(overview, modules); };

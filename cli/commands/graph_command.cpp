@@ -48,8 +48,9 @@ class GraphCommand final : public Command {
                                  fmt::format("{} is from another model or export than {}: {}", record->name,
                                              profile.program->name, misfit)};
     }
-    Warnings warnings = record->warnings;
-    warnings.add_all(warnings_of_fits(profile.health));
+    Diagnostics diagnostics = record->diagnostics;
+    // What is odd about the runs is of no concern to a graph.
+    diagnose({.record = profile.health.record, .program = profile.health.program}, Timings(), diagnostics);
     const bool fits = profile.health.record.state != FileFit::State::kMismatch;
 
     std::vector<Delegation> methods;
@@ -59,7 +60,7 @@ class GraphCommand final : public Command {
                                              profile.program ? profile.program->find(method.name) : nullptr)
                              : delegation_of(method));
     }
-    return outputs.emit(graph_report(methods, warnings));
+    return outputs.emit(graph_report(methods, diagnostics));
   }
 
  private:

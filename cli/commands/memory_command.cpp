@@ -56,11 +56,11 @@ class MemoryCommand final : public Command {
                   [&](const std::string& path) { return !read_log(path, inputs, use.counters); });
     if (source.dumps.empty() && by_ == MemoryBy::kAllocator) fail("--by allocator needs a dump");
     if (!source.program.empty()) use.program = inputs.read_described_program();
-    use.warnings = use.program.warnings;
+    use.diagnostics = use.program.diagnostics;
     if (!source.dumps.empty() || (source.program.empty() && use.counters.empty())) {
       const Profile profile = inputs.read_profile(source);
       use.allocators = analyze_memory(profile);
-      use.warnings = profile.warnings;
+      use.diagnostics = profile.diagnostics;
       timings_ = profile.timings;
     }
     // With a dump, --method and --only are about its runs. Without one, they choose among the methods.

@@ -41,7 +41,7 @@ class SizeCommand final : public Command {
     if (by_ == SizeBy::kModule && inputs.resolved().record.empty())
       fail("--by module needs --etrecord, since a program names no modules; try --by weight");
     const FileSizes sizes(program, modules_);
-    return outputs.emit(size_report(sizes, program.warnings, by_));
+    return outputs.emit(size_report(sizes, program.diagnostics, by_));
   }
 
  private:

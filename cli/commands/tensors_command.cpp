@@ -6,7 +6,8 @@
 #include "cli/command.h"
 #include "cli/files/value_files.h"
 #include "format/npz.h"
-#include "gate/gate.h"
+
+#include "base/objections.h"
 #include "report/numerics/tensors_report.h"
 
 namespace etinspect {
@@ -40,7 +41,9 @@ class TensorsCommand final : public Command {
     const LoggedBuild build = read_logged_build(inputs, input.source, debug_buffer_);
     const Profile& profile = build.profile;
     const std::vector<RunValues>& runs = build.runs;
-    if (fail_on_nan_) require_measurable(profile, false);
+    const Objections objections = objections_to(
+        profile.diagnostics, fail_on_nan_ ? gate_basis::kMatchingFiles | gate_basis::kValues : 0);
+    objections.refuse_if_unusable();
     if (fail_on_nan_ || !save_path_.empty()) require_data(profile, runs);
     const TensorSurvey survey = survey_tensors(runs);
     const std::string unmeasured = fail_on_nan_ ? why_unmeasured(profile, runs) : "";
@@ -50,9 +53,8 @@ class TensorsCommand final : public Command {
       outputs.write_file(save_path_, npz_output(),
                          [&](std::ostream& out) { write_npz(out, named_tensors(saved)); });
     Outcome outcome = unmeasured.empty() ? Outcome::kPassed : Outcome::kUndecided;
-    if (fail_on_nan_ && (has_certain_nan(survey, runs) || !profile.health.failed_runs.empty()))
-      outcome = Outcome::kFailed;
-    return outputs.emit(tensors_report(profile, runs, survey, unmeasured), outcome);
+    if (fail_on_nan_ && has_certain_nan(survey, runs)) outcome = Outcome::kFailed;
+    return outputs.emit(tensors_report(profile, runs, survey, unmeasured), objections.applied_to(outcome));
   }
 
  private:

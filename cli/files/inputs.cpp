@@ -5,6 +5,7 @@
 #include "cli/files/recording_folder.h"
 #include "cli/files/weight_files.h"
 
+#include "base/diagnostic_kinds.h"
 #include "base/lists.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -125,7 +126,7 @@ std::shared_ptr<const Program> Inputs::read_program(const std::string& path) {
   Program loaded = load_program(input_name(path), read(path));
   for (std::string& problem : attach_weight_files(loaded, path, named_weight_files_[path],
                                                   [this](const std::string& each) { return read(each); }))
-    warnings_.add(warning::kDataMismatch, std::move(problem));
+    diagnostics_.add(coded("data-mismatch"), std::move(problem));
   program = std::make_shared<const Program>(std::move(loaded));
   return program;
 }
@@ -179,7 +180,7 @@ void Inputs::refuse_log_of_failure(const std::string& path, const Source& source
   std::string message =
       describe_runtime_error(*error, files.record.get(), files.program.get(),
                              mapped(options_.link.selection.methods, &LabelledSlice::label));
-  if (!source.record.empty() && !files.record) message += ". " + files.warnings.all().front().message;
+  if (!source.record.empty() && !files.record) message += ". " + files.diagnostics.all().front().message;
   fail("{}: has no ETDump, since the run failed: {}", input_name(path), message);
 }
 

@@ -52,7 +52,7 @@ class Inputs {
   void note_runs_from_log() { use_.has_dumps = use_.has_token_phases = true; }
   [[nodiscard]] const InputUse& use() const { return use_; }
   /// About the files themselves, whichever report is made from them.
-  [[nodiscard]] const Warnings& warnings() const { return warnings_; }
+  [[nodiscard]] const Diagnostics& diagnostics() const { return diagnostics_; }
   /// Marks a file as an input that no output may overwrite, even if it is never read.
   void mention(const std::string& path) { paths_.push_back(path == "-" ? "/dev/stdin" : path); }
   [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
@@ -80,7 +80,7 @@ class Inputs {
   std::map<std::string, std::shared_ptr<const Recording>> recordings_;
   /// The .ptd files among the operands, by the path of their program.
   std::map<std::string, std::vector<std::string>> named_weight_files_;
-  Warnings warnings_;
+  Diagnostics diagnostics_;
   /// For a resolved source's dumps, the files and folders under cold/ that go with its operands.
   std::map<std::vector<std::string>, std::vector<std::string>> cold_parts_;
 };

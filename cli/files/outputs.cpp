@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "base/bytes.h"
+#include "base/diagnostic_kinds.h"
 #include "cli/option_needs.h"
 #include "format/junit.h"
 #include "format/signature.h"
@@ -24,9 +25,9 @@ bool needs_notes_on_stderr(const OutputOptions& options) {
   return shows_only_rows(options) || options.format == Format::kFolded || options.format == Format::kPprof;
 }
 
-void print_diagnostics(std::ostream& err, std::string_view severity, const Warnings& diagnostics) {
-  for (const Warning& each : diagnostics.all())
-    err << "inspect: " << severity << ": " << printable(each.message) << " [" << each.code << "]\n";
+void print_diagnostics(std::ostream& err, std::string_view severity, const std::vector<Diagnostic>& list) {
+  for (const Diagnostic& each : list)
+    err << "inspect: " << severity << ": " << printable(each.message) << " [" << each.kind->code << "]\n";
 }
 
 }  // namespace
@@ -62,22 +63,23 @@ void Outputs::write_file(const std::string& path, const OutputKind& kind,
 }
 
 void Outputs::apply_strict_and_ignore(Report& report) const {
-  Warnings kept;
-  for (const Warning& warning : report.warnings.all()) {
-    if (std::ranges::count(options_.ignored_warnings, warning.code) > 0) continue;
-    if (options_.strict) fail("{} [{}, an error under --strict]", warning.message, warning.code);
-    kept.add(warning.code, warning.message);
+  Diagnostics kept;
+  for (const auto& [kind, message] : report.diagnostics.all()) {
+    if (std::ranges::count(options_.ignored_warnings, kind->code) > 0) continue;
+    if (options_.strict && kind->severity == Severity::kWarning)
+      fail("{} [{}, an error under --strict]", message, kind->code);
+    kept.add(*kind, message);
   }
-  report.warnings = std::move(kept);
+  report.diagnostics = std::move(kept);
 }
 
-Warnings Outputs::notes_on_options(const Report& report) const {
+Diagnostics Outputs::notes_on_options(const Report& report) const {
   std::set<std::string> written = written_;
   written.insert({options_.path, options_.junit});
-  Warnings notes;
+  Diagnostics notes;
   // One message for all, since only the first few messages of a code are kept.
   if (const auto unused = check_option_needs({parsed_, inputs_.use(), written, report}); !unused.empty())
-    notes.add("unused-option", join(unused, ". "));
+    notes.add(coded("unused-option"), join(unused, ". "));
   return notes;
 }
 
@@ -94,18 +96,16 @@ void Outputs::write_report_file(const Report& report, const View& view) {
 }
 
 Outcome Outputs::emit(Report report, Outcome outcome) {
-  report.warnings.add_all(inputs_.warnings());
+  report.diagnostics.add_all(inputs_.diagnostics());
   apply_strict_and_ignore(report);
   progress_.begin("writing");
   // Checking --samples and --stacks looks at the rows, which should not be built twice.
   if (!options_.extra_fields.empty()) report.rows = [rows = report.rows()] { return rows; };
-  Warnings printed_notes = notes_on_options(report);
-  report.notes = [own = std::move(report.notes), on_options = printed_notes] {
-    Warnings all = own ? own() : Warnings();
-    all.add_all(on_options);
-    return all;
-  };
-  if (needs_notes_on_stderr(options_)) printed_notes = report.notes();
+  const Diagnostics on_options = notes_on_options(report);
+  report.diagnostics.add_all(on_options);
+  const std::vector<Diagnostic> printed_notes =
+      needs_notes_on_stderr(options_) ? report.notes() : on_options.all();
+  const std::vector<Diagnostic> printed_warnings = report.diagnostics.of(Severity::kWarning);
 
   View view{{options_.unit}, options_.extra_fields, options_.null_text};
   view.options.insert(view.options.end(), report.options.begin(), report.options.end());
@@ -123,8 +123,7 @@ Outcome Outputs::emit(Report report, Outcome outcome) {
   const bool is_streamed = !to_file && options_.format == Format::kTrace && report.timeline;
   std::ostringstream whole;
   if (!to_file && !is_streamed) print_report(whole);
-  if (!is_streamed || terminal.width || !report.warnings.all().empty() || !printed_notes.all().empty())
-    progress_.stop();
+  if (!is_streamed || terminal.width || !printed_warnings.empty() || !printed_notes.empty()) progress_.stop();
 
   // Files and warnings go before the report, since a reader such as `head` can end the program early.
   for (OutputFile& file : files_) file.commit();
@@ -132,7 +131,7 @@ Outcome Outputs::emit(Report report, Outcome outcome) {
   if (shows_only_rows(options_) && !options_.own_clock && report.omits_own_clock && report.omits_own_clock())
     streams_.err << "inspect: these rows are on the runtime's clock; --own-clock gives the GPU's or the "
                     "NPU's layers\n";
-  print_diagnostics(streams_.err, "warning", report.warnings);
+  print_diagnostics(streams_.err, "warning", printed_warnings);
   print_diagnostics(streams_.err, "note", printed_notes);
   if (is_streamed) print_report(streams_.out);
   streams_.out << std::move(whole).str();

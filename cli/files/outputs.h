@@ -38,7 +38,7 @@ class Outputs {
  private:
   void check_not_an_input(const std::string& path) const;
   void apply_strict_and_ignore(Report& report) const;
-  [[nodiscard]] Warnings notes_on_options(const Report& report) const;
+  [[nodiscard]] Diagnostics notes_on_options(const Report& report) const;
   void write_report_file(const Report& report, const View& view);
 
   const ParsedOptions& parsed_;

@@ -31,19 +31,17 @@ void add_modules_and_lines(Finding& finding) {
   }
 }
 
-/// Times on different clocks do not compare, so the clocks go in the order of their weightiest findings.
+/// Times on different tracks do not compare, so the tracks go in the order of their weightiest findings.
 void rank(Findings& findings) {
-  using Clock = std::pair<std::optional<std::string>, std::optional<Unit>>;
-  const auto clock_of = [](const Stake& stake) { return Clock{stake.backend, stake.own_unit}; };
-  std::map<Clock, double> weights;
+  std::map<TrackMeasure, double> weights;
   for (const Finding& finding : findings) {
     if (!finding.stake) continue;
-    double& weight = weights[clock_of(*finding.stake)];
+    double& weight = weights[finding.stake->measure];
     weight = std::max(weight, finding.stake->weight);
   }
   std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
     const Stake stake = finding.stake.value_or(Stake());
-    return std::tuple(!finding.stake, finding.stake ? -weights[clock_of(stake)] : 0, clock_of(stake),
+    return std::tuple(!finding.stake, finding.stake ? -weights[stake.measure] : 0, stake.measure,
                       -stake.ticks);
   });
 }

@@ -13,7 +13,7 @@ Findings cold_start(const Subject& subject) {
   const Profile& profile = subject.asked.profile;
   const Group& group = subject.group;
   // A first prompt may just be a longer one.
-  if (group.phase == kPrefill || group.runs.size() < 3 * group.latency.dumps()) return {};
+  if (group.phase == kPrefill || group.runs.size() < 3 * group.latency().dumps()) return {};
   const std::optional<FirstRun> first = cold_start_of(profile, group);
   if (!first || first->typical <= 0 || first->latency < kLeastRatio * first->typical ||
       (first->latency - first->typical) * profile.timebase.nanoseconds_per_tick().value_or(1) <
@@ -25,7 +25,7 @@ Findings cold_start(const Subject& subject) {
        .group = &group,
        .evidence = fmt::format("The first run takes {}, {:.1f} times the median{}.",
                                subject.asked.time_text(first->latency), first->latency / first->typical,
-                               group.latency.dumps() == 1 ? ", in the one process that was recorded" : ""),
+                               group.latency().dumps() == 1 ? ", in the one process that was recorded" : ""),
        .action = fmt::format(
            "Run it once on any input after loading, before the user waits for it, and keep it loaded.{}",
            profile.cold ? "" : " --warmup 1 leaves that run out of a report.")}};

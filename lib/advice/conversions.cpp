@@ -43,9 +43,9 @@ Findings conversions(const Subject& subject) {
   const auto is_layer = [](auto& work) {
     return work.main_row().kind == Kind::kKernel || work.main_row().kind == Kind::kBackend;
   };
-  add_conversions(subject, {.pieces = pointers_to(subject.group.work, is_layer)}, findings);
+  add_conversions(subject, {.pieces = pointers_to(subject.group.runtime().work, is_layer)}, findings);
   for (const Layers& layers : subject.backends) {
-    if (layers.own_unit) add_conversions(subject, layers, findings);
+    if (!layers.measure.is_runtime()) add_conversions(subject, layers, findings);
   }
   return findings;
 }

@@ -12,13 +12,10 @@ namespace etinspect {
 
 /// Time that a cause takes in an inference.
 struct Stake {
-  /// The median, and its share of the latency or of a backend's own clock.
+  /// The median, and its share of its track.
   double ticks = 0;
   double share = 0;
-  /// Null for the runtime's clock.
-  std::optional<Unit> own_unit;
-  /// Whose clock that is.
-  std::optional<std::string> backend;
+  TrackMeasure measure;
   /// What compares stakes on different clocks: `share`, times the share of that backend's calls.
   double weight = 0;
 };

@@ -14,7 +14,7 @@ Findings grows_with_context(const Consultation& asked) {
   constexpr std::size_t kLeastSteps = 30;
   const std::optional<Growth> growth = analyze_tokens(asked.profile, asked.groups).growth;
   if (!growth || growth->change < kLeastGrowth || growth->steps < kLeastSteps) return {};
-  const std::vector<Bucket> ops = roll_up(*growth->group, {By::kOp});
+  const std::vector<Bucket> ops = roll_up(*growth->group, growth->group->runtime(), {By::kOp});
   const auto grown = std::ranges::find(ops, growth->op, [](const Bucket& op) { return op.key.text; });
   // A machine that slowed as a whole would have slowed this operator no more than the rest.
   if (grown == ops.end() || growth->op_ticks < 1.5 * growth->change * grown->typical) return {};

@@ -13,7 +13,8 @@ namespace {
 bool is_known_layout_change(const Work* layer) {
   const Remark remark = layer->main_row().reading.remark;
   // A transfer among a GPU's layers is a shader that repacks a tensor.
-  return remark == Remark::kInsertedTranspose || (remark == Remark::kTransfer && layer->own_unit);
+  return remark == Remark::kInsertedTranspose ||
+         (remark == Remark::kTransfer && !layer->measure().is_runtime());
 }
 
 }  // namespace

@@ -17,24 +17,23 @@ namespace {
 
 void add_layer(const Work& work, std::vector<Layers>& backends) {
   auto layers = std::ranges::find_if(backends, [&](const Layers& each) {
-    return each.own_unit == work.own_unit && each.backend == work.backend();
+    return each.measure == work.measure() && each.backend == work.backend();
   });
-  if (layers == backends.end()) layers = backends.insert(layers, {work.backend(), work.own_unit});
+  if (layers == backends.end()) layers = backends.insert(layers, {work.backend(), work.measure()});
   layers->pieces.push_back(&work);
 }
 
 }  // namespace
 
 Subject::Subject(const Consultation& consultation, const Group& of)
-    : asked(consultation), group(of), least_latency_(std::ranges::min(of.latency.ticks)) {
-  for (const Work& work : group.work) {
+    : asked(consultation), group(of), least_latency_(std::ranges::min(of.latency().ticks)) {
+  for (const Work& work : group.runtime().work) {
     if (work.main_row().kind == Kind::kKernel) kernels.push_back(&work);
     if (work.main_row().kind == Kind::kDelegate) calls.push_back(&work);
     if (work.main_row().kind == Kind::kBackend) add_layer(work, backends);
   }
-  for (const Work& work : group.unsummed_work) {
-    if (work.is_own_layer()) add_layer(work, backends);
-  }
+  for (const Track& track : group.backend_tracks())
+    backends.push_back({track.measure.backend, track.measure, pointers_to(track.work)});
 }
 
 double Subject::ticks_of(const Pieces& pieces) const {
@@ -44,24 +43,19 @@ double Subject::ticks_of(const Pieces& pieces) const {
 bool Subject::may_matter(const Pieces& pieces) const {
   const double mean_ticks = sum_of(pieces, &Work::mean);
   // No time is negative, so a median is at most twice the mean.
-  return mean_ticks > 0 && (pieces.front()->own_unit || 2 * mean_ticks >= asked.least_share * least_latency_);
+  return mean_ticks > 0 &&
+         (!pieces.front()->measure().is_runtime() || 2 * mean_ticks >= asked.least_share * least_latency_);
 }
 
 Stake Subject::stake_of(const Pieces& pieces) const {
-  const Work& first = *pieces.front();
+  const TrackMeasure measure = pieces.front()->measure();
   const double ticks = ticks_of(pieces);
-  double whole = 0;
-  double in_backend = 0;
-  for (const Work& work : group.work) {
-    whole += group.typical(work);
-    if (first.own_unit && work.backend() == first.backend()) in_backend += group.typical(work);
-  }
-  if (!first.own_unit) return {.ticks = ticks, .share = ticks / whole, .weight = ticks / whole};
-  const auto layers = std::ranges::find_if(backends, [&](const Layers& each) {
-    return each.own_unit == first.own_unit && each.backend == first.backend();
-  });
-  const double share = ticks / ticks_of(layers->pieces);
-  return {ticks, share, first.own_unit, first.backend(), share * (whole > 0 ? in_backend / whole : 1)};
+  const double share = ticks / ticks_of(pointers_to(group.find_track(measure)->work));
+  if (measure.is_runtime()) return {ticks, share, measure, share};
+  const double latency = ticks_of(pointers_to(group.runtime().work));
+  const double in_backend = ticks_of(
+      pointers_to(group.runtime().work, [&](const Work& work) { return work.backend() == measure.backend; }));
+  return {ticks, share, measure, share * (latency > 0 ? in_backend / latency : 1)};
 }
 
 std::optional<Finding> Subject::finding(std::string_view code, const Pieces& pieces) const {

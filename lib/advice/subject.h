@@ -11,11 +11,10 @@ namespace etinspect::advice {
 
 using Pieces = std::vector<const Work*>;
 
-/// What one backend logged on one clock.
+/// What one backend logged on one track.
 struct Layers {
   std::optional<std::string> backend;
-  /// Null for the runtime's clock.
-  std::optional<Unit> own_unit;
+  TrackMeasure measure;
   /// In execution order.
   Pieces pieces;
 };

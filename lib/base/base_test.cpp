@@ -1,11 +1,11 @@
 #include <atomic>
 
+#include "base/diagnostics.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/pattern.h"
 #include "base/slice.h"
 #include "base/units.h"
-#include "base/warnings.h"
 #include "testing/support.h"
 
 namespace etinspect::testing {
@@ -88,11 +88,6 @@ TEST_CASE("parallel work reports the failure that serial work would", "[base]") 
     if (i >= 7) fail("task {}", i);
   };
   CHECK_THROWS_WITH(parallel_for(100, 4, fail_from_seven), "task 7");
-}
-
-TEST_CASE("every warning code is in the manual", "[base]") {
-  const std::string manual = content_of(data("../docs/usage.md"));
-  for (const std::string_view code : warning::kAll) CHECK(contains(manual, fmt::format("| `{}` |", code)));
 }
 
 }  // namespace etinspect::testing

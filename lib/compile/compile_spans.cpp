@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -77,13 +78,13 @@ void pair_events(const CompileTrace& trace, Gathered& gathered, CompileProfile& 
     }
   }
   if (unfinished > 0) {
-    profile.warnings.add(warning::kUnpairedSpan,
-                         fmt::format("{}: {} never ended; such a time is a lower bound", trace.name,
-                                     counted(unfinished, "span")));
+    profile.diagnostics.add(coded("unpaired-span"),
+                            fmt::format("{}: {} never ended; such a time is a lower bound", trace.name,
+                                        counted(unfinished, "span")));
   }
   if (stray_ends > 0)
-    profile.warnings.add(warning::kUnpairedSpan, fmt::format("{}: left out {} without a begin", trace.name,
-                                                             counted(stray_ends, "end")));
+    profile.diagnostics.add(coded("unpaired-span"), fmt::format("{}: left out {} without a begin", trace.name,
+                                                                counted(stray_ends, "end")));
 }
 
 double end_of(const CompileSpan& span) { return span.start + span.time; }
@@ -159,7 +160,7 @@ CompileProfile analyze_compile(const std::vector<CompileTrace>& traces) {
   CompileProfile profile;
   Gathered gathered;
   for (const CompileTrace& trace : traces) {
-    profile.warnings.add_all(trace.warnings);
+    profile.diagnostics.add_all(trace.diagnostics);
     pair_events(trace, gathered, profile);
   }
   if (std::ranges::all_of(traces, [](const CompileTrace& trace) { return trace.events.empty(); }))

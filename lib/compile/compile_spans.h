@@ -64,7 +64,7 @@ struct CompileProfile {
   std::map<std::string, CacheCounts> caches;
   /// Each graph counted once, by its result in the last cache that it was looked up in.
   CacheCounts cache;
-  Warnings warnings;
+  Diagnostics diagnostics;
 };
 
 CompileProfile analyze_compile(const std::vector<CompileTrace>& traces);

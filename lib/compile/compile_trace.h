@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/diagnostics.h"
 #include "base/json.h"
-#include "base/warnings.h"
 
 namespace etinspect {
 
@@ -37,7 +37,7 @@ struct CompileTrace {
   /// In file order, which is not time order.
   std::vector<CompileEvent> events;
   std::vector<RecompileReason> reasons;
-  Warnings warnings;
+  Diagnostics diagnostics;
 };
 
 }  // namespace etinspect

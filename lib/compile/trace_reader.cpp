@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/text.h"
@@ -124,8 +125,8 @@ CompileTrace read_compile_trace(const std::string& name, const Bytes& file, bool
                        : "; torch.compile writes them, but non-strict torch.export does not");
     }
     if (damaged > 0)
-      trace.warnings.add(warning::kDamagedTrace, fmt::format("{}: left out {}, cut off or damaged", name,
-                                                             counted(damaged, "record")));
+      trace.diagnostics.add(coded("damaged-trace"), fmt::format("{}: left out {}, cut off or damaged", name,
+                                                                counted(damaged, "record")));
     return trace;
   });
 }

@@ -43,7 +43,7 @@ void write_report(std::ostream& out, const Report& report, Format format, const 
   };
   switch (format) {
     case Format::kTable: return write_for_terminal(out, sections(), view, terminal);
-    case Format::kMarkdown: return write_markdown(out, report.title, sections(), view, report.warnings);
+    case Format::kMarkdown: return write_markdown(out, report.title, sections(), view, report.diagnostics);
     case Format::kJson: return write_json(out, report, rows(), selection.columns);
     case Format::kNdjson: return write_ndjson(out, rows());
     case Format::kCsv: return write_delimited(out, rows(), ',');

@@ -83,7 +83,7 @@ void write_table(std::ostream& out, Grid grid) {
 }  // namespace
 
 void write_markdown(std::ostream& out, const std::string& title, const std::vector<Section>& sections,
-                    const View& view, const Warnings& warnings) {
+                    const View& view, const Diagnostics& diagnostics) {
   std::ostringstream text;
   if (!title.empty()) text << "### " << markdown_escaped(printable(title)) << "\n\n";
   for (const Section& section : sections) {
@@ -91,7 +91,7 @@ void write_markdown(std::ostream& out, const std::string& title, const std::vect
     write_table(text, Grid(section.table, view));
     write_lines(text, section.notes);
   }
-  for (const Warning& warning : warnings.all())
+  for (const Diagnostic& warning : diagnostics.all())
     text << "> Warning: " << markdown_escaped(printable(warning.message)) << "\n\n";
   out << kMarkdownSignature.signed_text(std::move(text).str());
 }

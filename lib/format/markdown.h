@@ -3,7 +3,7 @@
 #include <iosfwd>
 #include <vector>
 
-#include "base/warnings.h"
+#include "base/diagnostics.h"
 #include "table/table.h"
 
 namespace etinspect {
@@ -11,6 +11,6 @@ namespace etinspect {
 /// The text includes the warnings, since a pull-request comment has no standard error. It ends in a
 /// signature, as an HTML comment.
 void write_markdown(std::ostream& out, const std::string& title, const std::vector<Section>& sections,
-                    const View& view, const Warnings& warnings);
+                    const View& view, const Diagnostics& diagnostics);
 
 }  // namespace etinspect

@@ -124,16 +124,15 @@ Profile link(std::shared_ptr<const Timings> timings, std::shared_ptr<const EtRec
   name_methods(runs, chooser);
   for (const std::span<LabelledRun> dump : split_by_dump(runs)) add_requests(profile, dump, calls, options);
   add_blocks(profile, chooser,
-             select_runs(std::move(runs), *profile.timings, calls, options.selection, profile.health));
+             select_runs(std::move(runs), *profile.timings, calls, options.selection, profile.health,
+                         profile.diagnostics));
   mark_selected_calls(profile);
-  for (Block& block : profile.blocks) settle_times(block, profile.warnings);
+  for (Block& block : profile.blocks) settle_times(block, profile.diagnostics);
   place_failed_runs(profile);
   check_backend_names(profile, options.backend_units);
-  const Warnings others = std::exchange(profile.warnings, warnings_from(profile.health, *profile.timings));
-  profile.warnings.add_all(others);
-  for (const WorkloadDifference& difference : differences_in_pool(profile)) {
-    if (difference.makes_unlike()) profile.warnings.add(warning::kUnlikeRecordings, difference.description);
-  }
+  check_pooled_methods(profile);
+  diagnose(profile.health, *profile.timings, profile.diagnostics);
+  diagnose_recordings(profile);
   return profile;
 }
 

@@ -85,8 +85,8 @@ struct Profile {
   /// The loads and warm-ups of the same processes, from the recording's cold/ folder. Null without one.
   std::shared_ptr<const Profile> cold;
   Health health;
-  /// Those that `health` gives, and remarks that no gate asks about.
-  Warnings warnings;
+
+  Diagnostics diagnostics;
 
   /// The profile that holds the loads: `cold` if that has any, or else this one.
   [[nodiscard]] const Profile& with_loads() const;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "base/warnings.h"
+#include "base/diagnostics.h"
 #include "model/plan.h"
 
 namespace etinspect {
@@ -20,7 +20,7 @@ struct Method {
 struct EtRecord {
   std::string name;
   std::vector<Method> methods;
-  Warnings warnings;
+  Diagnostics diagnostics;
   /// The whole archive, from which reference outputs are read on demand.
   Bytes archive;
 };

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <set>
+#include "base/diagnostic_kinds.h"
 #include "base/numbers.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -122,14 +123,14 @@ std::vector<const Node*> nan_suspects(const TensorSurvey::Entry& first) {
   return nodes_since(*graph, *first.value->value, logged_before(first));
 }
 
-void note_nan_from_inputs(const TensorSurvey& survey, Warnings& notes) {
+void note_nan_from_inputs(const TensorSurvey& survey, Diagnostics& diagnostics) {
   if (!survey.first_nan) return;
   const TensorSurvey::Entry& first = survey.entries[*survey.first_nan];
   const Graph* graph = first.run->graph();
   if (graph == nullptr) {
     if (&first == survey.entries.data() || (&first - 1)->run != first.run) {
-      notes.add(note_code::kUncheckedInputs,
-                "The first NaN is in the first value of its run, so it may have come in with an input");
+      diagnostics.add(coded("unchecked-inputs"),
+                      "The first NaN is in the first value of its run, so it may have come in with an input");
     }
     return;
   }
@@ -142,14 +143,15 @@ void note_nan_from_inputs(const TensorSurvey& survey, Warnings& notes) {
     const Value& input = graph->values[graph->user_inputs[position]];
     const std::optional<Tensor> known = position < inputs.size() ? inputs[position] : std::nullopt;
     if (known && stats_of({*known}).nan_count > 0) {
-      notes.add(
-          note_code::kUncheckedInputs,
+      diagnostics.add(
+          coded("unchecked-inputs"),
           fmt::format("The method's input {} already holds NaN, so no layer made the first", input.name));
     } else if (!known && input.type && is_floating(input.type->dtype)) {
-      notes.add(note_code::kUncheckedInputs,
-                fmt::format("The first NaN is made from the method's input {}, which was not logged. Before "
-                            "you blame the layer, check that the input holds no NaN",
-                            input.name));
+      diagnostics.add(
+          coded("unchecked-inputs"),
+          fmt::format("The first NaN is made from the method's input {}, which was not logged. Before "
+                      "you blame the layer, check that the input holds no NaN",
+                      input.name));
     }
   }
 }

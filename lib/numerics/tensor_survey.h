@@ -40,7 +40,7 @@ TensorSurvey survey_tensors(const std::vector<RunValues>& runs);
 std::vector<const Node*> nan_suspects(const TensorSurvey::Entry& first);
 
 /// Adds a note if the first NaN may have come in with the method's inputs.
-void note_nan_from_inputs(const TensorSurvey& survey, Warnings& notes);
+void note_nan_from_inputs(const TensorSurvey& survey, Diagnostics& diagnostics);
 
 /// The bytes of a wrong buffer can read as a NaN, so one counts only if its dump's buffer is not doubtful.
 bool has_certain_nan(const TensorSurvey& survey, const std::vector<RunValues>& runs);

@@ -6,7 +6,9 @@
 #include <cmath>
 #include <span>
 
+#include "base/diagnostic_kinds.h"
 #include "base/lists.h"
+#include "base/objections.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "numerics/constant_slice.h"
@@ -122,8 +124,8 @@ void note_unchecked_inputs(ValueComparison& comparison, const ComparedValue& fir
     unchecked.emplace_back("0");
   }
   if (unchecked.empty()) return;
-  comparison.notes.add(
-      note_code::kUncheckedInputs,
+  comparison.diagnostics.add(
+      coded("unchecked-inputs"),
       fmt::format(
           "The first value that diverges reads the method's input {}, which is not known for both "
           "sides. Before you blame a layer, check that both got the same input, in the same layout and "
@@ -172,12 +174,13 @@ bool ValueComparison::has_too_few_top1() const {
 
 Outcome ValueComparison::outcome() const {
   if (!gates.any()) return Outcome::kPassed;
-  if (first_divergence != nullptr || pairing->has_failed_run) return Outcome::kFailed;
-  return undecided.empty() ? Outcome::kPassed : Outcome::kUndecided;
+  if (first_divergence != nullptr) return Outcome::kFailed;
+  return objections_to(diagnostics, gate_basis::kValues)
+      .applied_to(undecided.empty() ? Outcome::kPassed : Outcome::kUndecided);
 }
 
 ValueComparison compare_values(const Pairing& pairing, const ValueGates& gates) {
-  ValueComparison comparison{.pairing = &pairing, .gates = gates, .notes = pairing.notes};
+  ValueComparison comparison{.pairing = &pairing, .gates = gates, .diagnostics = pairing.diagnostics};
   std::vector<ComparedValue>& rows = comparison.values;
   rows.resize(pairing.pairs.size());
   const std::vector<std::optional<ConstantSlice>> slices = measure_all(comparison);

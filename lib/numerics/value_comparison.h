@@ -67,7 +67,7 @@ struct ValueComparison {
   LogitMetrics logits;
   /// Describes the first result that has a constant slice; empty if none has.
   std::string constant_slice;
-  Warnings notes;
+  Diagnostics diagnostics;
   /// Why a gate cannot pass even if no value fails; empty if it can.
   std::string undecided;
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/text.h"
@@ -119,19 +120,16 @@ TensorList known_inputs(const RunValues& run) {
   });
 }
 
-Warnings warnings_of(const Profile& profile, const std::vector<RunValues>& runs) {
-  Warnings warnings = profile.warnings;
+Diagnostics diagnostics_of(const Profile& profile, const std::vector<RunValues>& runs) {
+  Diagnostics diagnostics = profile.diagnostics;
   for (const RunValues& run : runs) {
-    if (!run.doubtful_buffer.empty()) warnings.add(warning::kDoubtfulBuffer, run.doubtful_buffer);
-    if (!run.unnamed_taps.empty()) warnings.add(warning::kProgramMismatch, run.unnamed_taps);
+    if (!run.doubtful_buffer.empty()) diagnostics.add(coded("doubtful-buffer"), run.doubtful_buffer);
+    if (!run.unnamed_taps.empty()) diagnostics.add(coded("program-mismatch"), run.unnamed_taps);
   }
-  return warnings;
-}
-
-Warnings notes_of(const std::vector<RunValues>& runs) {
-  Warnings notes;
-  for (const std::string& omission : runs.front().omissions) notes.add(note_code::kOmittedValues, omission);
-  return notes;
+  if (runs.empty()) return diagnostics;
+  for (const std::string& omission : runs.front().omissions)
+    diagnostics.add(coded("omitted-values"), omission);
+  return diagnostics;
 }
 
 std::string why_unmeasured(const Profile& profile, const std::vector<RunValues>& runs) {

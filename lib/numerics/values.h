@@ -11,11 +11,6 @@
 
 namespace etinspect {
 
-namespace note_code {
-inline constexpr std::string_view kUncheckedInputs = "unchecked-inputs";
-inline constexpr std::string_view kOmittedValues = "omitted-values";
-}  // namespace note_code
-
 enum class ValueRole { kInput, kOutput, kResult };
 std::string_view name_of(ValueRole role);
 
@@ -88,10 +83,8 @@ std::vector<RunValues> link_values(const Profile& profile, const std::optional<D
 /// The method's inputs as far as they are known: saved by the recorder, or logged by a delegate call.
 TensorList known_inputs(const RunValues& run);
 
-/// The profile's warnings, and those about its logged values.
-Warnings warnings_of(const Profile& profile, const std::vector<RunValues>& runs);
-/// Remarks on the values that the recorder left out.
-Warnings notes_of(const std::vector<RunValues>& runs);
+/// The profile's diagnostics, and those about its logged values.
+Diagnostics diagnostics_of(const Profile& profile, const std::vector<RunValues>& runs);
 
 /// Why a gate on these values cannot pass, since it would not see all that ran; empty if it can.
 std::string why_unmeasured(const Profile& profile, const std::vector<RunValues>& runs);

@@ -1,5 +1,6 @@
 #include "program/described_program.h"
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "link/fit/record_fit.h"
 
@@ -10,12 +11,13 @@ DescribedProgram describe_program(std::shared_ptr<const Program> program,
   DescribedProgram described{std::move(program)};
   if (!record) return described;
   if (const std::string misfit = misfit_between(*record, *described.program); !misfit.empty()) {
-    described.warnings.add(warning::kRecordMismatch,
-                           fmt::format("{} is from another model or export than {}: {}. No symbols are shown",
-                                       record->name, described.program->name, misfit));
+    described.diagnostics.add(
+        coded("record-mismatch"),
+        fmt::format("{} is from another model or export than {}: {}. No symbols are shown", record->name,
+                    described.program->name, misfit));
     return described;
   }
-  described.warnings = record->warnings;
+  described.diagnostics = record->diagnostics;
   described.record = std::move(record);
   return described;
 }

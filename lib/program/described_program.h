@@ -12,7 +12,7 @@ struct DescribedProgram {
   std::shared_ptr<const Program> program;
   /// Null if none was given or it does not fit.
   std::shared_ptr<const EtRecord> record;
-  Warnings warnings;
+  Diagnostics diagnostics;
 };
 
 /// `record` may be null. One from another export is dropped, with a warning.

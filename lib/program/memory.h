@@ -28,7 +28,7 @@ struct MemoryUse {
   ByteCounts counters;
   DescribedProgram program;
   std::vector<MemoryPlan> plans;
-  Warnings warnings;
+  Diagnostics diagnostics;
 };
 
 /// Over the selected runs, in order of first use. No frees are logged, so there is no peak.

@@ -1,40 +1,52 @@
 #include "report/report.h"
 
+#include "base/lists.h"
+
 namespace etinspect {
 namespace {
 
 constexpr int kReportSchema = 1;
 
-struct CodedItem : Warning {
+struct CodedItem : Diagnostic {
   static void declare(Fields<CodedItem>& fields) {
-    fields.add<&Warning::code>("code").add<&Warning::message>("message");
+    fields.add("code", [](auto& item) { return item.kind->code; }).add<&Diagnostic::message>("message");
   }
 };
 
-Json coded_json(const Warnings& warnings) {
-  return field_type::json_of(items_of<CodedItem>(warnings.all()), {});
+Json coded_json(const std::vector<Diagnostic>& list) {
+  return field_type::json_of(items_of<CodedItem>(list), {});
 }
 
 }  // namespace
 
-void Report::add_closing_note(std::string_view code, const std::string& message) {
-  notes = [code, message] {
-    Warnings one;
-    one.add(code, message);
-    return one;
+std::vector<Diagnostic> Report::notes() const {
+  Diagnostics all = notes_on_figures ? notes_on_figures() : Diagnostics();
+  all.add_all(diagnostics);
+  return all.of(Severity::kNote);
+}
+
+std::vector<Line> note_lines(const Diagnostics& diagnostics) {
+  return mapped(diagnostics.of(Severity::kNote), [](const Diagnostic& each) {
+    std::string text = each.message + ".";
+    if (text.starts_with("the ")) text.front() = 'T';
+    return caution(std::move(text));
+  });
+}
+
+Report with_notes_shown(Report report) {
+  report.sections = [others = std::move(report.sections), lines = note_lines(report.diagnostics)] {
+    std::vector<Section> sections = others();
+    append(sections.back().notes, lines);
+    return sections;
   };
-  sections = [others = std::move(sections), message] {
-    std::vector<Section> all = others();
-    all.emplace_back().notes.push_back(note(message));
-    return all;
-  };
+  return report;
 }
 
 Json head_json(const Report& report, const View& view) {
   Json head = {{"schema", kReportSchema}, {"report", report.command}};
   if (!report.head.rows.empty()) head.update(object_of(report.head.fields, report.head.rows.front(), view));
-  head["warnings"] = coded_json(report.warnings);
-  head["notes"] = coded_json(report.notes ? report.notes() : Warnings());
+  head["warnings"] = coded_json(report.diagnostics.of(Severity::kWarning));
+  head["notes"] = coded_json(report.notes());
   return head;
 }
 

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/diagnostics.h"
 #include "base/outcome.h"
-#include "base/warnings.h"
 #include "table/table.h"
 
 namespace etinspect {
@@ -81,9 +81,9 @@ inline void add_failed_run(const std::optional<std::string>& description, std::v
 /// that must outlive the report. A view that makes no sense for the command stays empty.
 struct Report {
   std::string command;
-  Warnings warnings;
-  /// Remarks on sound input, which never trip --strict.
-  std::function<Warnings()> notes;
+  Diagnostics diagnostics;
+  /// More notes, which take a pass over the figures to find. A table shows them in its own sections.
+  std::function<Diagnostics()> notes_on_figures;
   /// One row: the top-level JSON fields beside `rows`.
   Sheet head;
   std::function<Sheet()> rows;
@@ -102,9 +102,13 @@ struct Report {
   /// The heading of its Markdown, which is posted as a pull-request comment; empty for none.
   std::string title;
 
-  /// Makes `message` the report's one note, and the last line of its table.
-  void add_closing_note(std::string_view code, const std::string& message);
+  [[nodiscard]] std::vector<Diagnostic> notes() const;
 };
+
+/// The notes among `diagnostics`, as lines for under a table.
+std::vector<Line> note_lines(const Diagnostics& diagnostics);
+/// Puts the report's notes under its last table.
+Report with_notes_shown(Report report);
 
 /// All the top-level JSON fields but `rows`.
 Json head_json(const Report& report, const View& view);

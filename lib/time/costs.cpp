@@ -220,11 +220,9 @@ Cost Costs::of(const TimeSum& sum, const Group& group) const {
   return total;
 }
 
-Rates rates_of(const Cost& cost, double usual, std::span<const Ticks> logged, std::optional<Unit> own_unit,
+Rates rates_of(const Cost& cost, double usual, std::span<const Ticks> logged, const TrackMeasure& measure,
                const Timebase& timebase) {
-  const std::optional<double> tick = !own_unit            ? timebase.nanoseconds_per_tick()
-                                     : is_time(*own_unit) ? std::optional(nanoseconds_in(*own_unit))
-                                                          : std::nullopt;
+  const std::optional<double> tick = measure.nanoseconds_per_tick(timebase);
   if (cost.is_bound || !tick || (!cost.macs && !cost.bytes)) return {};
   // XNNPACK, for one, logs whole microseconds.
   Ticks resolution = 0;

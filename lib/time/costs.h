@@ -36,7 +36,7 @@ struct Rates {
 
 /// The rates of `cost` done in `usual` ticks. There are none if the cost is only a bound, if ticks are no
 /// time, or if `usual` is shorter than the clock's step, which the `logged` times show.
-Rates rates_of(const Cost& cost, double usual, std::span<const Ticks> logged, std::optional<Unit> own_unit,
+Rates rates_of(const Cost& cost, double usual, std::span<const Ticks> logged, const TrackMeasure& measure,
                const Timebase& timebase);
 
 }  // namespace etinspect

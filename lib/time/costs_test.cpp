@@ -33,7 +33,7 @@ TEST_CASE("a rate comes only from known shapes and a time that the clock resolve
   const std::vector<Ticks> whole_microseconds = {0, 1000, 0, 2000};
   CHECK_FALSE(rates_of({8, 8}, 500, whole_microseconds, {}, {}).macs_per_second);
   CHECK(rates_of({8, 8}, 1000, whole_microseconds, {}, {}).macs_per_second.value_or(0) == close_to(8e6));
-  CHECK_FALSE(rates_of({8, 8}, 1000, whole_microseconds, Unit::kCycles, {}).macs_per_second);
+  CHECK_FALSE(rates_of({8, 8}, 1000, whole_microseconds, {Unit::kCycles}, {}).macs_per_second);
 }
 
 TEST_CASE("a recording's shapes give dynamic layers their true MACs and rates", "[sizes]") {

@@ -46,11 +46,11 @@ std::optional<Disturbance> find_disturbance(const Group& group) {
   // Prompts differ in length.
   if (group.phase == kPrefill) return std::nullopt;
   // The slow occurrences must add this much to the mean latency, and a quarter to their work's mean.
-  const double least_excess = 0.02 * median(group.latency.ticks);
+  const double least_excess = 0.02 * median(group.latency().ticks);
   constexpr double kLeastRise = 0.25;
   constexpr double kSlow = 2;
   Disturbance found;
-  for (const Work& work : group.work) {
+  for (const Work& work : group.runtime().work) {
     if (work.mean <= least_excess) continue;
     const std::vector<double> ticks = group.series(work).ticks;
     // Work in a branch takes no time in the runs that pass it by.

@@ -46,10 +46,30 @@ std::set<const Run*> later_calls_of_prompts(const Profile& profile) {
   return later;
 }
 
+void add_backend_tracks(Group& group) {
+  for (Work& work : cut_into_work(group.blocks, group.runs.size(), false)) {
+    if (!work.main_row().is_own_layer()) {
+      group.overlapping_work.push_back(std::move(work));
+      continue;
+    }
+    const TrackMeasure measure = work.measure();
+    auto track = std::ranges::find(group.tracks, measure, &Track::measure);
+    if (track == group.tracks.end()) track = group.tracks.insert(track, {measure});
+    track->work.push_back(std::move(work));
+  }
+  for (Track& track : std::span(group.tracks).subspan(1))
+    track.total = group.series(track.all_work(group.runs.size()));
+}
+
 }  // namespace
 
+const Track* Group::find_track(const TrackMeasure& measure) const {
+  const auto found = std::ranges::find(tracks, measure, &Track::measure);
+  return found == tracks.end() ? nullptr : &*found;
+}
+
 Series Group::series(const TimeSum& sum) const {
-  Series times{std::vector<double>(runs.size()), latency.dump_ends, sum.own_unit};
+  Series times{std::vector<double>(runs.size()), latency().dump_ends};
   for (const auto& [block, ticks] : self_ticks_by_block(sum)) {
     const std::vector<Position>& places = positions.at(block);
     for (const Position& place : places)
@@ -85,21 +105,23 @@ std::vector<Group> group_inferences(const Profile& profile, RunUnit unit) {
       groups[group_of[run.block] = entry->second].blocks.push_back(&block);
     }
     Group& group = groups[group_of[run.block]];
+    std::vector<double>& latencies = group.tracks.front().total.ticks;
     if (group.runs.empty() || !added_to_previous.contains(run.run)) {
       group.runs.push_back(run);
-      group.latency.ticks.push_back(0);
+      latencies.push_back(0);
     }
     group.positions[&block].push_back({run.run->row, static_cast<std::uint32_t>(group.runs.size() - 1)});
-    group.latency.ticks.back() += profile.duration(run).value_or(0);
+    latencies.back() += profile.duration(run).value_or(0);
   }
   for (Group& group : groups) {
     std::vector<std::size_t> ends;
     for (std::size_t i = 1; i <= group.runs.size(); ++i) {
       if (i == group.runs.size() || group.runs[i].run->dump != group.runs[i - 1].run->dump) ends.push_back(i);
     }
-    group.latency.dump_ends = std::make_shared<const std::vector<std::size_t>>(std::move(ends));
-    group.work = cut_into_work(group.blocks, group.runs.size(), true);
-    group.unsummed_work = cut_into_work(group.blocks, group.runs.size(), false);
+    Track& runtime = group.tracks.front();
+    runtime.total.dump_ends = std::make_shared<const std::vector<std::size_t>>(std::move(ends));
+    runtime.work = cut_into_work(group.blocks, group.runs.size(), true);
+    add_backend_tracks(group);
   }
   return groups;
 }
@@ -110,18 +132,6 @@ std::vector<double> load_times(const Profile& profile) {
     if (const auto ticks = profile.with_loads().duration(run)) times.push_back(*ticks);
   }
   return times;
-}
-
-std::map<std::string, std::vector<double>> counter_samples(const Timings& timings) {
-  std::vector<double> inferences(timings.dumps.size());
-  for (const Run& run : timings.runs) inferences[run.dump] += timings.is_execute_call(run) ? 1 : 0;
-  std::map<std::string, std::vector<double>> samples;
-  for (std::size_t i = 0; i < timings.dumps.size(); ++i) {
-    for (const auto& [name, counter] : timings.dumps[i].counters) {
-      samples[name].push_back(counter.per_inference.value_or(counter.total / std::max(inferences[i], 1.0)));
-    }
-  }
-  return samples;
 }
 
 }  // namespace etinspect

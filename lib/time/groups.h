@@ -2,15 +2,14 @@
 
 #include <cstdint>
 #include <map>
-
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/lists.h"
 #include "base/parallel.h"
-#include "time/series.h"
-#include "time/work.h"
+#include "time/track.h"
 
 namespace etinspect {
 
@@ -27,14 +26,18 @@ struct Group {
   std::optional<std::string> phase;
   std::vector<const Block*> blocks;
   std::vector<SelectedRun> runs;
-  Series latency;
-  /// It adds up to the latency.
-  std::vector<Work> work;
-  /// What backends timed on clocks of their own, or twice. It is in no sum.
-  std::vector<Work> unsummed_work;
+  /// The runtime's comes first, and then one for each clock on which a backend timed its layers.
+  std::vector<Track> tracks = std::vector<Track>(1);
+  /// Figures that are in no track because they count some time twice, such as a backend's own totals.
+  std::vector<Work> overlapping_work;
   std::map<const Block*, std::vector<Position>> positions;
 
-  [[nodiscard]] double total_ticks() const { return sum_of(latency.ticks); }
+  [[nodiscard]] const Track& runtime() const { return tracks.front(); }
+  [[nodiscard]] std::span<const Track> backend_tracks() const { return std::span(tracks).subspan(1); }
+  /// Null if the group has none of that measure.
+  [[nodiscard]] const Track* find_track(const TrackMeasure& measure) const;
+  [[nodiscard]] const Series& latency() const { return runtime().total; }
+  [[nodiscard]] double total_ticks() const { return sum_of(latency().ticks); }
   [[nodiscard]] bool has_branches() const { return blocks.size() > 1; }
   [[nodiscard]] std::string title() const { return title_of(method, phase); }
   /// The time of `sum` in each run; 0 where it did not occur.
@@ -42,6 +45,7 @@ struct Group {
   /// What ranks and shares go by, since one stall cannot move it: the median over the runs. Where runs took
   /// different branches it is the mean of each branch's median, as a rare branch's own median would be 0.
   [[nodiscard]] double typical(const TimeSum& sum) const;
+  [[nodiscard]] double typical(const Track& track) const { return typical(track.all_work(runs.size())); }
   /// For the group's own work it is taken once. No two threads may ask about the same piece at a time.
   [[nodiscard]] double typical(const Work& piece) const {
     if (!piece.known_typical) piece.known_typical = typical(static_cast<const TimeSum&>(piece));
@@ -73,8 +77,5 @@ std::vector<Group> group_inferences(const Profile& profile, RunUnit unit = RunUn
 
 /// The ticks of each load.
 std::vector<double> load_times(const Profile& profile);
-
-/// Each counter's value per inference, for every dump that printed it.
-std::map<std::string, std::vector<double>> counter_samples(const Timings& timings);
 
 }  // namespace etinspect

@@ -86,12 +86,12 @@ std::optional<Growth> growth_of(const Group& group, std::vector<std::vector<std:
       return mapped(steps, [&](std::size_t run) { return series.ticks[run]; });
     });
   };
-  const std::optional<double> change = growth_of_steps(times_in(group.latency));
+  const std::optional<double> change = growth_of_steps(times_in(group.latency()));
   if (!change) return std::nullopt;
   Growth growth{&group, *change};
   growth.steps = static_cast<std::size_t>(median(mapped(
       sequences, [](const std::vector<std::size_t>& steps) { return static_cast<double>(steps.size()); })));
-  for (const Bucket& bucket : roll_up(group, {By::kOp})) {
+  for (const Bucket& bucket : roll_up(group, group.runtime(), {By::kOp})) {
     const SequenceEnds ends(times_in(group.series(bucket)), kTenths);
     if (!growth.op.empty() && ends.last - ends.first <= growth.op_ticks) continue;
     growth.op = bucket.key.text;

@@ -21,12 +21,13 @@ std::optional<FirstRun> first_run(const Profile& profile, const Group& group) {
   for (std::size_t i = 0; i < group.runs.size(); ++i) {
     const SelectedRun& run = group.runs[i];
     const bool opens_dump = i == 0 || group.runs[i - 1].run->dump != run.run->dump;
-    (opens_dump && run.number < unbroken[run.run->dump] ? firsts : others).push_back(group.latency.ticks[i]);
+    (opens_dump && run.number < unbroken[run.run->dump] ? firsts : others)
+        .push_back(group.latency().ticks[i]);
   }
   if (firsts.empty()) return std::nullopt;
-  FirstRun first{median(firsts), median(group.latency.ticks)};
+  FirstRun first{median(firsts), median(group.latency().ticks)};
   first.skews_mean = others.size() >= 2 && first.latency > 1.5 * median(others) &&
-                     mean(group.latency.ticks) > 1.05 * mean(others);
+                     mean(group.latency().ticks) > 1.05 * mean(others);
   return first;
 }
 
@@ -34,7 +35,7 @@ std::optional<FirstRun> cold_start_of(const Profile& profile, const Group& group
   if (!profile.cold) return first_run(profile, group);
   const std::vector<double> firsts = cold_inference_times(profile, group);
   if (firsts.empty()) return std::nullopt;
-  return FirstRun{median(firsts), median(group.latency.ticks)};
+  return FirstRun{median(firsts), median(group.latency().ticks)};
 }
 
 std::vector<bool> find_outliers(const std::vector<double>& latencies) {
@@ -45,7 +46,7 @@ std::vector<bool> find_outliers(const std::vector<double>& latencies) {
 }
 
 std::optional<TwoLevels> find_two_levels(const Group& group) {
-  std::vector<double> sorted = group.latency.ticks;
+  std::vector<double> sorted = group.latency().ticks;
   std::ranges::sort(sorted);
   // The widest step that leaves a real share of the runs below it.
   double widest = 1.8;
@@ -61,7 +62,7 @@ std::optional<TwoLevels> find_two_levels(const Group& group) {
   std::set<std::size_t> slow_numbers;
   std::set<std::size_t> fast_numbers;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
-    (group.latency.ticks[i] >= *least_slow ? slow_numbers : fast_numbers).insert(group.runs[i].number);
+    (group.latency().ticks[i] >= *least_slow ? slow_numbers : fast_numbers).insert(group.runs[i].number);
   }
   const auto boundary = std::ranges::lower_bound(sorted, *least_slow);
   TwoLevels levels{median({boundary, sorted.end()}), median({sorted.begin(), boundary})};

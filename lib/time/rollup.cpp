@@ -75,7 +75,7 @@ void add_ancestors(std::vector<Bucket>& buckets) {
     for (std::string module = buckets[i].key.text; !module.empty();) {
       module.resize(parent_module(module).size());
       const auto [entry, is_new] = positions.try_emplace(module, buckets.size());
-      if (is_new) buckets.push_back({{.own_unit = buckets[i].own_unit}, {module}});
+      if (is_new) buckets.push_back({{}, {module}});
       buckets[entry->second].total += buckets[i].mean;
       buckets[entry->second].typical_total += buckets[i].typical;
     }
@@ -114,7 +114,7 @@ std::vector<std::string> frames_of(const Work& work, const RollUp& modules) {
   const Key module = key_of(work, {By::kModule, modules.modules});
   if (module.is_symbol && !module.text.empty()) {
     for (const std::string_view name : split(module.text, '.')) frames.emplace_back(name);
-  } else if (!module.is_symbol && work.backend() && !work.own_unit) {
+  } else if (!module.is_symbol && work.backend() && work.measure().is_runtime()) {
     frames.push_back(*work.backend());
   }
   frames.push_back(work.role == Role::kRemainder || work.holds_layers ? work.name()
@@ -122,14 +122,8 @@ std::vector<std::string> frames_of(const Work& work, const RollUp& modules) {
   return frames;
 }
 
-std::vector<Bucket> roll_up(const Group& group, const RollUp& rollup) {
-  std::vector<Bucket> buckets = collect(group, pointers_to(group.work), rollup);
-  if (rollup.by == By::kModule) add_ancestors(buckets);
-  return buckets;
-}
-
-std::vector<Bucket> roll_up(const Group& group, const OwnClock& clock, const RollUp& rollup) {
-  std::vector<Bucket> buckets = collect(group, clock.layers, rollup);
+std::vector<Bucket> roll_up(const Group& group, const Track& track, const RollUp& rollup) {
+  std::vector<Bucket> buckets = collect(group, pointers_to(track.work), rollup);
   if (rollup.by == By::kModule) add_ancestors(buckets);
   return buckets;
 }
@@ -138,9 +132,9 @@ std::vector<Bucket> undelegated_ops(const Group& group) {
   const auto is_kernel = [](const Work& work) {
     return work.role == Role::kKernel && work.main_row().kind != Kind::kOther;
   };
-  std::vector<Bucket> buckets = collect(group, pointers_to(group.work, is_kernel), {By::kOp});
+  std::vector<Bucket> buckets = collect(group, pointers_to(group.runtime().work, is_kernel), {By::kOp});
   double share = 0;
-  for (const Bucket& backend : roll_up(group, {By::kBackend}))
+  for (const Bucket& backend : roll_up(group, group.runtime(), {By::kBackend}))
     share += backend.key.text == kNotDelegatedKey ? backend.typical_share : 0;
   for (Bucket& bucket : buckets) bucket.typical_share *= share;
   return buckets;

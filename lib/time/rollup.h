@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/module_path.h"
-#include "time/own_clock.h"
+#include "time/groups.h"
 
 namespace etinspect {
 
@@ -46,17 +46,15 @@ struct Bucket : TimeSum {
   std::vector<const Work*> work;
   /// The mean with submodules, in a roll-up by module.
   double total = 0;
-  /// The same two by `Group::typical`, and the share that the first is of all the buckets' on its clock.
+  /// The same two by `Group::typical`, and the share that the first is of all the track's buckets.
   double typical = 0;
   double typical_total = 0;
   double typical_share = 0;
 };
 
-/// Every tick of the group's inferences under exactly one key, largest mean first. By module, every ancestor
-/// has a bucket too.
-std::vector<Bucket> roll_up(const Group& group, const RollUp& rollup);
-/// The same for the layers on one backend's own clock.
-std::vector<Bucket> roll_up(const Group& group, const OwnClock& clock, const RollUp& rollup);
+/// All of one of the group's tracks, with each tick under exactly one key, largest mean first. By module,
+/// every ancestor has a bucket too.
+std::vector<Bucket> roll_up(const Group& group, const Track& track, const RollUp& rollup);
 /// The operators that ran as kernels outside any delegate, costliest first.
 std::vector<Bucket> undelegated_ops(const Group& group);
 

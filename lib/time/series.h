@@ -1,21 +1,16 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "base/units.h"
-
 namespace etinspect {
 
-/// A time for each of some runs, which remembers the dump of each and the clock.
+/// An amount for each of some runs, which remembers the dump of each.
 struct Series {
   std::vector<double> ticks;
   /// Where each dump's runs end among `ticks`.
   std::shared_ptr<const std::vector<std::size_t>> dump_ends;
-  /// Null for the runtime's clock.
-  std::optional<Unit> own_unit;
 
   [[nodiscard]] std::size_t dumps() const { return dump_ends->size(); }
 
@@ -33,10 +28,5 @@ struct Series {
     return figures;
   }
 };
-
-/// How figures on a clock become the report's, given how the runtime's do.
-inline Scale scale_of(std::optional<Unit> own_unit, const Scale& runtime) {
-  return own_unit ? scale_of(*own_unit, runtime.unit) : runtime;
-}
 
 }  // namespace etinspect

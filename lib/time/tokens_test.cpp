@@ -183,7 +183,7 @@ TEST_CASE("a long prompt's chunks follow from the program or from the runner's c
   CHECK(only(rows, {{"phase", "prefill"}})["tokens_per_second"].is_null());
   CHECK_THAT(inspect(Arguments{"tokens", "--runner-log", scratch(line)} + chat).out,
              says("counts for 1 prompt, and the dump has 3"));
-  CHECK_THAT(refusal(Arguments{"tokens", "--runner-log", scratch(line), chat[0]} + chat),
+  CHECK_THAT(refusal(Arguments{"tokens", "--runner-log", scratch(line), llama("run.etdp.gz")[0]} + chat),
              says("2 dumps cannot share"));
   CHECK_THAT(refusal(Arguments{"tokens", "--tokens", "50000"} + chat), says("takes 127 in a call"));
 }

@@ -80,13 +80,19 @@ const Row& naming_row(const Block& block, const Row& row) {
 
 }  // namespace
 
+const Row& call_around(const Part& part) {
+  const Row* call = part.row;
+  while (call->kind != Kind::kDelegate && call->parent) call = &part.block->rows[*call->parent];
+  return *call;
+}
+
 void TimeSum::total_up(std::size_t inferences) {
   double ticks = 0;
   double innermost_calls = 0;
   double all_calls = 0;
   for (const Part& part : parts) {
     const Row& row = *part.row;
-    own_unit = row.reading.own_unit;
+
     ticks += row.summed ? row.self_ticks : row.total_ticks;
     all_calls += row.total_calls;
     const bool is_wrapper =
@@ -163,7 +169,7 @@ std::string Work::identity(bool by_symbol) const {
   const Location& own = main_row().location;
   std::string what = by_symbol && own.op ? *own.op : event_name();
   // QNN numbers what it puts in after all the nodes, so the numbers shift with every change.
-  if (role == Role::kInserted && own_unit)
+  if (role == Role::kInserted && !measure().is_runtime())
     what = fmt::format("{} {}", name(), short_op(main_row().reading.op));
   if (role == Role::kOpaque || role == Role::kRemainder) {
     what = fmt::format("{} ({})", by_symbol ? backend().value_or("delegate") : "delegate",

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "link/profile.h"
+#include "time/track_measure.h"
 
 namespace etinspect {
 
@@ -16,11 +17,12 @@ struct Part {
   const Row* row = nullptr;
 };
 
+/// The delegate call that a backend's event is in; the outermost event around it if there is none.
+const Row& call_around(const Part& part);
+
 /// Rows whose self times are taken together.
 struct TimeSum {
   std::vector<Part> parts;
-  /// Null for the runtime's clock.
-  std::optional<Unit> own_unit;
   /// Per inference; `mean` is in ticks.
   double mean = 0;
   double calls = 0;
@@ -50,7 +52,8 @@ enum class Role {
 
 std::string_view name_of(Role role);
 
-/// One piece of work, named once. Tables, roll-ups, diffs, budgets and pictures all read it.
+/// A kernel, a layer or another share of an inference's time: one row of the default table. Roll-ups, diffs,
+/// budgets and pictures read the same, so they all name it alike.
 struct Work : TimeSum {
   Role role = Role::kKernel;
   /// `location()`, or for an event without nodes of its own, that of the delegate call around it.
@@ -74,8 +77,7 @@ struct Work : TimeSum {
   [[nodiscard]] const std::optional<std::string>& backend() const { return location().backend; }
   /// That of `nearest_location`; null if it `spans_whole_model`.
   [[nodiscard]] const std::optional<std::string>& module() const;
-  /// On a backend's own clock, true if no other work counts the same time.
-  [[nodiscard]] bool is_own_layer() const { return main_row().is_own_layer(); }
+  [[nodiscard]] TrackMeasure measure() const { return measure_of(main_row()); }
 
   /// For people: "addmm", "(unattributed)", or without symbols the event's name.
   [[nodiscard]] std::string name() const;

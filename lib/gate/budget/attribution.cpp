@@ -27,7 +27,7 @@ class Attributor {
 
   Attribution attribute(const Group& group, const std::set<const Row*>& left_out) {
     std::vector<const Work*> others;
-    for (const Work& work : group.work) {
+    for (const Work& work : group.runtime().work) {
       if (!left_out.empty() && left_out.contains(&call_around(work.parts.front()))) continue;
       if (!subject_.owns(work)) {
         others.push_back(&work);

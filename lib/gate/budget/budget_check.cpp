@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "base/statistics.h"
 #include "base/text.h"
@@ -34,7 +35,7 @@ class Checker {
                             [&] { return in_unit(rule.limit, profile_.timebase, scale_.unit); });
     }
     if (rule.measure == Measure::kCounter) return results.push_back(check_counter(result));
-    if (result.unit && !profile_.health.logs_without_unit.empty()) {
+    if (result.unit && profile_.diagnostics.has(coded("unknown-tick"))) {
       // Read in the wrong unit, a time could fail as wrongly as pass.
       if (has_share(rule.measure) && !groups.empty()) result.unit = rule.limit.unit.value_or(scale_.unit);
       result.reason = "the log does not say what a tick is";
@@ -47,7 +48,7 @@ class Checker {
       result.method = group->method;
       result.phase = group->phase;
       if (rule.measure == Measure::kLatency) {
-        results.push_back(result.judged(scale_(statistic(rule, group->latency.ticks))));
+        results.push_back(result.judged(scale_(statistic(rule, group->latency().ticks))));
         continue;
       }
       results.push_back(check_share(rule, profile_, *group, scale_.unit, has_run));
@@ -104,11 +105,11 @@ class Checker {
 
   [[nodiscard]] RuleResult check_counter(RuleResult result) const {
     const Rule& rule = *result.rule;
-    const std::vector<double> samples = counter_per_dump(*profile_.timings, rule.subject, true);
+    const Track counter = counter_track(*profile_.timings, rule.subject, true);
     result.unit = rule.limit.unit.value_or(Unit::kCount);
     if (is_time(*result.unit)) fail("a counter cannot be given in {}", name_of(*result.unit));
 
-    return result.judged(mean(samples));
+    return result.judged(mean(counter.total.ticks));
   }
 
   [[nodiscard]] RuleResult check_load(RuleResult result) const {
@@ -192,6 +193,21 @@ class ProgramChecker {
   std::map<std::string_view, const MethodTotals*> by_name_;
 };
 
+GateBasis basis_of(const Budget& budget) {
+  using namespace gate_basis;
+  GateBasis basis = kMatchingFiles;
+  for (const Rule& rule : budget) {
+    if (is_static(rule.measure)) continue;
+    basis |= rule.measure == Measure::kCounter ? kInferences : kRunningClock;
+    if (rule.measure == Measure::kCounter || rule.measure == Measure::kLoad) continue;
+    basis |= kInferences | kTimes;
+    if (rule.measure == Measure::kTokens || rule.method || rule.phase) continue;
+    basis |= kEveryMethod;
+    if (rule.measure == Measure::kLatency) basis |= kEveryPhase;
+  }
+  return basis;
+}
+
 }  // namespace
 
 bool RuleResult::admits(double value) const {
@@ -208,7 +224,7 @@ RuleResult RuleResult::judged(double value) const {
 }
 
 Outcome BudgetCheck::outcome() const {
-  Outcome outcome = failed_run ? Outcome::kFailed : doubts.empty() ? Outcome::kPassed : Outcome::kUndecided;
+  Outcome outcome = objections.applied_to(Outcome::kPassed);
   for (const RuleResult& result : results) {
     if (result.passed != true)
       outcome = worse_of(outcome, result.passed ? Outcome::kFailed : Outcome::kUndecided);
@@ -219,28 +235,18 @@ Outcome BudgetCheck::outcome() const {
 BudgetCheck check_budget(const Profile* profile, const Program* program, const Budget& budget,
                          std::optional<Unit> unit) {
   const auto any_rule = [&](auto test) { return std::ranges::any_of(budget, test); };
-  const auto is_timed = [](const Rule& rule) {
-    return rule.measure != Measure::kCounter && !is_static(rule.measure);
-  };
-  const auto is_about_all = [&](const Rule& rule) {
-    return is_timed(rule) && rule.measure != Measure::kLoad && rule.measure != Measure::kTokens &&
-           !rule.method && !rule.phase;
-  };
+
   BudgetCheck result;
   std::optional<Checker> checker;
   std::optional<ProgramChecker> program_checker;
   if (program != nullptr && any_rule([](const Rule& rule) { return is_static(rule.measure); }))
     program_checker.emplace(*program);
   if (profile != nullptr) {
-    require_measurable(*profile, any_rule(is_timed));
-    result = {.warnings = profile->warnings, .failed_run = first_failed_run(*profile)};
-    if (any_rule([](const Rule& rule) { return !is_static(rule.measure) && rule.measure != Measure::kLoad; }))
-      result.doubts =
-          doubts_about(*profile, {any_rule(is_timed), any_rule(is_about_all), any_rule([&](const Rule& rule) {
-                                    return is_about_all(rule) && rule.measure == Measure::kLatency;
-                                  })});
+    result = {.diagnostics = profile->diagnostics,
+              .objections = objections_to(profile->diagnostics, basis_of(budget))};
+    result.objections.refuse_if_unusable();
     if (!any_rule([](const Rule& rule) { return rule.measure == Measure::kCounter; }))
-      warn_about_times(*profile, result.warnings);
+      warn_about_times(*profile, result.diagnostics);
     checker.emplace(*profile, profile->timebase.output_unit(unit));
   }
   for (const Rule& rule : budget) {

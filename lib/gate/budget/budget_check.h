@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gate/doubts.h"
+#include "base/objections.h"
 #include "gate/gate.h"
 #include "model/budget.h"
 #include "model/program.h"
@@ -35,9 +35,8 @@ struct RuleResult {
 
 struct BudgetCheck {
   std::vector<RuleResult> results;
-  Warnings warnings;
-  std::optional<std::string> failed_run;
-  Doubts doubts;
+  Diagnostics diagnostics;
+  Objections objections;
 
   [[nodiscard]] Outcome outcome() const;
 };

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
+#include "base/objections.h"
 #include "base/statistics.h"
-#include "gate/doubts.h"
 #include "gate/gate.h"
 #include "gate/statistics/verdict.h"
 #include "program/file_parts.h"
@@ -62,27 +63,33 @@ void add_program_rules(const Program& program, double headroom, Budget& budget) 
 }
 
 void add_time_rules(const Profile& profile, double headroom, Budget& budget) {
-  const auto counters = counter_samples(*profile.timings);
-  require_measurable(profile, counters.empty());
+  const std::vector<Track> counters = counter_tracks(*profile.timings);
+  // With a counter to go by, a clock that stands still only costs the latency rule.
+  objections_to(profile.diagnostics, counters.empty() ? gate_basis::kAllTimes : gate_basis::kCounters)
+      .refuse_if_unusable();
   const std::vector<Group> groups = group_inferences(profile);
   const bool has_only_counters = profile.timings->runs.empty();
   if (groups.empty() && !has_only_counters)
     fail("{}: holds no complete inference to start a budget from", profile.timings->dumps.front().name);
-  if (const Doubts doubts = doubts_about(profile, {.times = !has_only_counters}); !doubts.empty())
-    fail("a budget cannot start from this: {}", doubts.front());
-  for (const auto& [name, samples] : counters) {
+  const Objections objections =
+      objections_to(profile.diagnostics, has_only_counters ? gate_basis::kCounters : gate_basis::kAllTimes);
+  if (!objections.undecided.empty())
+    fail("a budget cannot start from this: {}", objections.undecided.front());
+  for (const Track& counter : counters) {
+    const std::string& name = *counter.measure.counter;
     if (const Backend* backend = backend_of_counter(name);
         backend != nullptr && name == backend->cycle_counter)
-      budget.push_back(maximum(
-          Measure::kCounter, name,
-          std::ranges::max(counter_per_dump(*profile.timings, name, true)) * (1 + headroom), Unit::kCycles));
+      budget.push_back(
+          maximum(Measure::kCounter, name,
+                  std::ranges::max(counter_track(*profile.timings, name, true).total.ticks) * (1 + headroom),
+                  Unit::kCycles));
   }
-  if (!profile.health.dead_clocks.empty()) return;
+  if (profile.diagnostics.has(coded("dead-clock"))) return;
   const Scale scale =
       scale_of(profile.timebase, profile.timebase.nanoseconds_per_tick() ? Unit::kNs : Unit::kCycles);
   for (const Group& group : groups) {
     // Processes differ, so the limit is set by the slowest.
-    const double latency = std::ranges::max(group.latency.per_dump(median));
+    const double latency = std::ranges::max(group.latency().per_dump(median));
     Rule& rule =
         budget.emplace_back(maximum(Measure::kLatency, "p50", scale(latency) * (1 + headroom), scale.unit));
     if (groups.size() == 1) break;
@@ -107,13 +114,13 @@ Budget propose_budget(const Profile* profile, const Program* program, double hea
   return budget;
 }
 
-std::optional<Warning> caveat_on_proposal(const Profile* profile, const Budget& budget) {
+void diagnose_proposal(const Profile* profile, const Budget& budget, Diagnostics& diagnostics) {
   if (std::ranges::count(budget, Measure::kLatency, &Rule::measure) == 0 ||
       profile->timings->dumps.size() >= kEnoughDumps)
-    return std::nullopt;
-  return Warning{note_code::kFewProcesses,
-                 "Processes differ, so unchanged code may break a latency limit that comes from so few "
-                 "dumps; start from seven."};
+    return;
+  diagnostics.add(coded("few-processes"),
+                  "Processes differ, so unchanged code may break a latency limit that comes from so few "
+                  "dumps; start from seven");
 }
 
 }  // namespace etinspect

@@ -12,6 +12,6 @@ namespace etinspect {
 Budget propose_budget(const Profile* profile, const Program* program, double headroom);
 
 /// Why unchanged code may break `budget`, which was proposed from `profile`, all the same.
-std::optional<Warning> caveat_on_proposal(const Profile* profile, const Budget& budget);
+void diagnose_proposal(const Profile* profile, const Budget& budget, Diagnostics& diagnostics);
 
 }  // namespace etinspect

@@ -58,16 +58,15 @@ void add_call(const Row& call, std::span<const Work* const> layers, const Subjec
 
 }  // namespace
 
-Attribution attribute_layers(const OwnClock& clock, const Subject& subject) {
+Attribution attribute_layers(const Group& group, const Track& track, const Subject& subject) {
   Attribution result;
-  result.least.own_unit = result.most.own_unit = clock.own_unit;
   if (subject.by == By::kBackend) {
-    if (clock.backend == subject.name) result.least = result.most = clock;
+    if (track.measure.backend == subject.name) result.least = result.most = track.all_work(group.runs.size());
     return result;
   }
   std::map<const Row*, std::size_t> positions;
   std::vector<std::vector<const Work*>> calls;
-  for (const Work* layer : clock.layers) {
+  for (const Work* layer : pointers_to(track.work)) {
     const auto [entry, is_new] = positions.try_emplace(&call_around(layer->parts.front()), calls.size());
     (is_new ? calls.emplace_back() : calls[entry->second]).push_back(layer);
   }

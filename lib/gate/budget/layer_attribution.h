@@ -4,7 +4,7 @@
 
 namespace etinspect {
 
-/// The subject's part of the layers on one backend's own clock.
-Attribution attribute_layers(const OwnClock& clock, const Subject& subject);
+/// The subject's part of one backend's track.
+Attribution attribute_layers(const Group& group, const Track& track, const Subject& subject);
 
 }  // namespace etinspect

@@ -16,8 +16,8 @@
 namespace etinspect {
 namespace {
 
-/// The subject's time on one clock.
-struct OnClock {
+/// The subject's part of one track.
+struct OnTrack {
   Attribution time;
   /// What a share is of.
   Series whole;
@@ -41,7 +41,7 @@ bool can_give(const Quantity& limit, const Timebase& timebase) {
   return can_give(limit, timebase.tick) || (timebase.hertz && can_give(limit, Unit::kNs));
 }
 
-RuleResult judge(RuleResult result, const Group& group, const std::vector<OnClock>& clocks) {
+RuleResult judge(RuleResult result, const Group& group, const std::vector<OnTrack>& tracks) {
   const Rule& rule = *result.rule;
   double least = 0;
   double most = 0;
@@ -49,15 +49,15 @@ RuleResult judge(RuleResult result, const Group& group, const std::vector<OnCloc
   std::size_t used = 0;
   bool is_bounded = true;
   bool is_rare = false;
-  for (const OnClock& clock : clocks) {
-    if (clock.time.most.parts.empty()) continue;
+  for (const OnTrack& share : tracks) {
+    if (share.time.most.parts.empty()) continue;
     ++used;
-    is_rare |= share_of_runs(group, clock.time.most) < 1;
-    if (doubt.empty()) doubt = clock.time.doubt;
-    is_bounded &= clock.scale.has_value();
-    if (!clock.scale) continue;
-    least = std::max(least, clock.figure(rule, group, clock.time.least));
-    most += clock.figure(rule, group, clock.time.most);
+    is_rare |= share_of_runs(group, share.time.most) < 1;
+    if (doubt.empty()) doubt = share.time.doubt;
+    is_bounded &= share.scale.has_value();
+    if (!share.scale) continue;
+    least = std::max(least, share.figure(rule, group, share.time.least));
+    most += share.figure(rule, group, share.time.most);
   }
   if (rule.percentile && rule.is_maximum && is_rare && is_bounded && most == 0) {
     result.reason = "it ran in too few runs for this statistic; use the mean or a higher percentile";
@@ -86,35 +86,37 @@ RuleResult check_share(const Rule& rule, const Profile& profile, const Group& gr
   RuleResult result{.rule = &rule, .method = group.method, .phase = group.phase, .limit = limit.value};
   const bool runtime_can_give = can_give(limit, profile.timebase);
   if (!limit.is_percentage) result.unit = runtime_can_give ? unit : limit.unit;
-  std::vector<OnClock> clocks = {{attribute(profile, group, subject), group.latency}};
+  std::vector<OnTrack> tracks = {{attribute(profile, group, subject), group.latency()}};
   std::string hint;
-  if (!runtime_can_give || !clocks.front().time.doubt.empty()) {
+  if (!runtime_can_give || !tracks.front().time.doubt.empty()) {
     std::set<const Row*> replaced_calls;
-    for (const OwnClock& clock : own_clocks(group)) {
-      const Unit own = clock.own_unit.value_or(Unit::kTicks);
-      Attribution time = attribute_layers(clock, subject);
-      if (time.most.parts.empty() || clock.mean == 0) continue;
+    for (const Track& track : group.backend_tracks()) {
+      const Unit own = *track.measure.unit;
+      Attribution time = attribute_layers(group, track, subject);
+      if (time.most.parts.empty() || sum_of(track.total.ticks) == 0) continue;
       if (!can_give(limit, own)) {
-        hint = fmt::format("its layers are timed {}; give the limit as a share{}", clock.description(),
-                           own == Unit::kTicks ? "" : fmt::format(" or in {}", name_of(own)));
+        hint =
+            fmt::format("its layers are timed {}; give the limit as a share{}", track.measure.description(),
+                        own == Unit::kTicks ? "" : fmt::format(" or in {}", name_of(own)));
         continue;
       }
       // A backend's cycles have no frequency.
       if (result.unit) result.unit = is_time(own) && is_time(unit) && runtime_can_give ? unit : limit.unit;
-      clocks.push_back({std::move(time), group.series(clock), scale_of(own, result.unit.value_or(own))});
-      result.own_clock = clock.title();
-      for (const Part& part : clock.parts) replaced_calls.insert(&call_around(part));
+      tracks.push_back({std::move(time), track.total, scale_of(own, result.unit.value_or(own))});
+      result.own_clock = track.measure.title();
+      for (const Part& part : track.all_work(group.runs.size()).parts)
+        replaced_calls.insert(&call_around(part));
     }
-    if (!replaced_calls.empty()) clocks.front().time = attribute(profile, group, subject, replaced_calls);
+    if (!replaced_calls.empty()) tracks.front().time = attribute(profile, group, subject, replaced_calls);
   }
-  if (clocks.size() == 1 && result.unit) result.unit = unit;
-  if (runtime_can_give) clocks.front().scale = scale_of(profile.timebase, result.unit.value_or(unit));
-  if (result.unit && (runtime_can_give || clocks.size() == 1)) {
+  if (tracks.size() == 1 && result.unit) result.unit = unit;
+  if (runtime_can_give) tracks.front().scale = scale_of(profile.timebase, result.unit.value_or(unit));
+  if (result.unit && (runtime_can_give || tracks.size() == 1)) {
     result.limit = within(fmt::format("the limit '{}'", rule.limit_text),
                           [&] { return in_unit(limit, profile.timebase, *result.unit); });
   }
-  has_run |= std::ranges::any_of(clocks, [](const OnClock& clock) { return !clock.time.most.parts.empty(); });
-  result = judge(result, group, clocks);
+  has_run |= std::ranges::any_of(tracks, [](const OnTrack& share) { return !share.time.most.parts.empty(); });
+  result = judge(result, group, tracks);
   if (!result.passed && !hint.empty()) result.reason = hint;
   return result;
 }

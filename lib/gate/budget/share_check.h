@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "gate/budget/budget_check.h"
-#include "time/own_clock.h"
+#include "time/groups.h"
 
 namespace etinspect {
 

@@ -104,7 +104,7 @@ CodeCensus census_of_record(const Profile& profile) {
 
 double iteration_factor(const Group& group) {
   const auto repeats_unevenly = [](const Work& work) { return calls_over_usual(work) != 1; };
-  const std::vector<Work>& all = group.work;
+  const std::vector<Work>& all = group.runtime().work;
   const double extra = sum_of(pointers_to(all, repeats_unevenly), [&](const Work* work) {
     return group.typical(*work) * (calls_over_usual(*work) - 1);
   });

@@ -23,11 +23,13 @@ bool has_counted(const Dump& dump, const std::string& counter) {
 
 void compare_counter(DiffTotal& total, const std::string& name, const Timings& base, const Timings& changed,
                      const DiffOptions& options) {
-  const std::vector<double> before = counter_per_dump(base, name, options.is_gate);
-  const std::vector<double> after = counter_per_dump(changed, name, options.is_gate);
+  const Track base_track = counter_track(base, name, options.is_gate);
+  const Track new_track = counter_track(changed, name, options.is_gate);
+  const std::vector<double>& before = base_track.total.ticks;
+  const std::vector<double>& after = new_track.total.ticks;
   total.counter = name;
   total.by_dump = true;
-  total.unit = counter_unit(name);
+  total.unit = *new_track.measure.unit;
   total.estimate = {.times = compare_samples(before, after, options.exact),
                     .processes = std::min(before.size(), after.size())};
   if (!options.exact) {

@@ -6,12 +6,14 @@
 #include "base/error.h"
 #include "base/lists.h"
 
+#include "base/diagnostic_kinds.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "gate/diff/control_flow.h"
 #include "gate/diff/counter_diff.h"
-#include "gate/diff/diff_clocks.h"
 #include "gate/diff/rare_work.h"
+#include "gate/diff/track_diff.h"
+#include "gate/diff/unequal_recordings.h"
 #include "gate/diff/work_diff.h"
 #include "gate/statistics/mann_whitney.h"
 #include "link/runs/workload.h"
@@ -89,22 +91,25 @@ class Differ {
     for (Side* side : {&base_, &new_}) {
       result_.unit = side->profile.timebase.output_unit(options.unit);
       side->scale = scale_of(side->profile.timebase, result_.unit);
-      result_.warnings.add_all(side->profile.warnings);
-      if (options.is_gate) require_measurable(side->profile, !options.counter);
-      if (!result_.failed_run) result_.failed_run = first_failed_run(side->profile);
-      if (options.is_gate && !options.counter) warn_of_logged_values(side->profile, result_.warnings);
-      for (std::string& doubt : doubts_about(side->profile, {.times = !options.counter})) {
-        if (std::ranges::count(result_.doubts, doubt) == 0) result_.doubts.push_back(std::move(doubt));
-      }
-      if (options.is_gate && !options.exact) warn_of_copies(side->profile, result_.warnings);
-      if (side->groups.empty() && side->profile.health.failed_runs.empty())
-        fail("{}: holds no inference to compare", side->name());
+      result_.diagnostics.add_all(side->profile.diagnostics);
+
+      if (options.is_gate && !options.counter) warn_of_logged_values(side->profile, result_.diagnostics);
+
+      if (options.is_gate && !options.exact) warn_of_copies(side->profile, result_.diagnostics);
     }
     result_.base = &base;
     result_.changed = &changed;
     compare_workloads();
-    if (!options.counter) add_doubts_between(base, changed, result_.doubts);
-    if (auto unrun = changed_code_that_never_ran(base, changed)) result_.doubts.push_back(std::move(*unrun));
+    diagnose_unequal_recordings(base, changed, result_.diagnostics);
+    if (auto unrun = changed_code_that_never_ran(base, changed))
+      result_.diagnostics.add(coded("untested-change"), std::move(*unrun));
+    result_.objections =
+        objections_to(result_.diagnostics, options.counter ? gate_basis::kCounters : gate_basis::kAllTimes);
+    if (options.is_gate) result_.objections.refuse_if_unusable();
+    for (const Side* side : {&base_, &new_}) {
+      if (side->groups.empty() && side->profile.health.failed_runs.empty())
+        fail("{}: holds no inference to compare", side->name());
+    }
     if (options.is_gate) require_two_recordings(base, changed, options.exact);
     if (options.rollup && needs_symbols(options.rollup->by) && !base.record != !changed.record) {
       fail("--by {} needs symbols on both sides, and no ETRecord fits {}; pass its own as --{}-etrecord",
@@ -130,15 +135,12 @@ class Differ {
          differences_between(workload_of(base_.profile), workload_of(new_.profile))) {
       const std::string message = "the base and the new recording differ in " + difference.description;
       if (!difference.makes_unlike() || options_.unlike) {
-        result_.notes.add(note_code::kOtherConditions, message);
-      } else if (options_.is_gate) {
-        fail("a gate cannot use this: {}; record both alike, or pass --unlike to measure that [{}]", message,
-             warning::kUnlikeRecordings);
+        result_.diagnostics.add(coded("other-conditions"), message);
       } else {
-        result_.warnings.add(warning::kUnlikeRecordings, message);
+        result_.diagnostics.add(coded("unlike-recordings"),
+                                message + "; record both alike, or pass --unlike to measure that");
       }
     }
-    for (const Side* side : {&base_, &new_}) result_.notes.add_all(notes_on_recordings(side->profile));
   }
 
   void add_total(const Group* base, const Group* changed) {
@@ -146,18 +148,18 @@ class Differ {
     DiffTotal& total =
         result_.totals.emplace_back(DiffTotal{named.method, named.phase, named.title(), result_.unit});
     if (base == nullptr || changed == nullptr) {
-      const std::vector<double> only = (base != nullptr ? base_ : new_).samples(named.latency, false);
+      const std::vector<double> only = (base != nullptr ? base_ : new_).samples(named.latency(), false);
       total.doubt = fmt::format("only the {} build ran {}, so it cannot be compared",
                                 base != nullptr ? "base" : "new", total.title);
       total.estimate.times = base != nullptr ? compare(only, {}) : compare({}, only);
-      result_.warnings.add(warning::kUnpairedMethod, total.doubt);
+      result_.diagnostics.add(coded("unpaired-method"), total.doubt);
       return;
     }
-    const std::size_t dumps = std::min(base->latency.dumps(), changed->latency.dumps());
+    const std::size_t dumps = std::min(base->latency().dumps(), changed->latency().dumps());
     total.by_dump = dumps >= kEnoughDumps || options_.metric != Metric::kMedian;
     if (dumps < kEnoughDumps && !options_.exact) {
-      result_.warnings.add(
-          warning::kFewDumps,
+      result_.diagnostics.add(
+          coded("few-dumps"),
           fmt::format("with {} of a build, the variation between processes cannot be seen, and more runs "
                       "in one process do not average it out; record seven dumps of each build, each "
                       "in its own process",
@@ -184,16 +186,17 @@ class Differ {
         (base_.profile.record && new_.profile.record) ||
         (!base_.profile.record && !new_.profile.record && base_.profile.program && new_.profile.program);
     const auto pairs_by = [&](const std::optional<RollUp>& rollup) {
-      std::vector<WorkPair> pairs = pair_work(base, changed, rollup, by_symbol);
+      std::vector<WorkPair> pairs =
+          pair_work({base, base.runtime()}, {changed, changed.runtime()}, rollup, by_symbol);
       pool_rare_work(pairs, base, changed);
       return pairs;
     };
     Estimate& estimate = total.estimate;
-    estimate = {.times = compare(base_.samples(base.latency, total.by_dump, options_.metric),
-                                 new_.samples(changed.latency, total.by_dump, options_.metric)),
+    estimate = {.times = compare(base_.samples(base.latency(), total.by_dump, options_.metric),
+                                 new_.samples(changed.latency(), total.by_dump, options_.metric)),
                 .is_paired = how.processes.are_paired,
                 .processes = how.processes.base.size()};
-    total.own_clocks = diff_own_clocks(base, changed, total, options_, by_symbol);
+    total.backend_tracks = diff_backend_tracks(base, changed, total, options_, by_symbol);
     const bool tests_layers = !options_.counter && options_.metric == Metric::kMedian;
     if (options_.rollup || !tests_layers)
       total.rows = compare_work(how, pairs_by(options_.rollup), true, false).rows;
@@ -245,7 +248,7 @@ class Differ {
     // --allow is a time on the CPU's clock.
     for (DiffTotal& total : totals) judge(total, 0);
     if (totals.empty() && options_.is_gate) {
-      for (const Side* side : {&base_, &new_}) warn_of_ungated_npu(side->profile, result_.warnings);
+      for (const Side* side : {&base_, &new_}) warn_of_ungated_npu(side->profile, result_.diagnostics);
     }
     append(result_.totals, std::move(totals));
   }
@@ -269,8 +272,8 @@ class Differ {
       interval = {std::min(interval->low, *change), std::max(interval->high, *change)};
     total.decision = decide(total.estimate, {options_.threshold, allowed, options_.exact, options_.is_gate});
     // A slowdown that was measured fails the gate, even if something else was not measured.
-    const bool cannot_pass =
-        !result_.doubts.empty() && options_.is_gate && total.decision.verdict != Verdict::kSlower;
+    const bool cannot_pass = !result_.objections.undecided.empty() && options_.is_gate &&
+                             total.decision.verdict != Verdict::kSlower;
     if (cannot_pass || !total.doubt.empty()) total.decision = {};
   }
 
@@ -291,8 +294,10 @@ const DiffTotal& Diff::worst() const {
 }
 
 Outcome Diff::outcome() const {
-  if (failed_run || worst().decision.verdict == Verdict::kSlower) return Outcome::kFailed;
-  return worst().decision.verdict == Verdict::kInconclusive ? Outcome::kUndecided : Outcome::kPassed;
+  const Verdict verdict = worst().decision.verdict;
+  return objections.applied_to(verdict == Verdict::kSlower         ? Outcome::kFailed
+                               : verdict == Verdict::kInconclusive ? Outcome::kUndecided
+                                                                   : Outcome::kPassed);
 }
 
 Diff diff(const Profile& base, const Profile& changed, const DiffOptions& options) {

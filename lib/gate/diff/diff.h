@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/objections.h"
 #include "gate/diff/program_diff.h"
-#include "gate/doubts.h"
 #include "gate/gate.h"
 #include "gate/statistics/verdict.h"
 #include "time/rollup.h"
@@ -44,12 +44,10 @@ struct DiffRow {
   std::optional<std::string> base_key;
 };
 
-/// The layers that one backend timed on its own clock. They explain a change, and never gate.
-struct ClockDiff {
-  std::optional<std::string> backend;
-  /// Those of its `OwnClock`.
-  std::string title;
-  std::string description;
+/// A backend's track in both builds, such as a GPU's time. It explains a change, and never gates: the runtime
+/// waits for those layers, so the latency holds their time.
+struct TrackDiff {
+  TrackMeasure measure;
   Unit unit = Unit::kMs;
   /// Of all the layers together.
   Comparison times;
@@ -73,7 +71,7 @@ struct DiffTotal {
   std::string doubt;
   /// Largest delta first.
   std::vector<DiffRow> rows;
-  std::vector<ClockDiff> own_clocks;
+  std::vector<TrackDiff> backend_tracks;
 };
 
 struct Diff {
@@ -81,12 +79,11 @@ struct Diff {
   std::vector<DiffTotal> totals;
   /// Each dump's loads, summed. It never gates.
   Comparison load;
-  Warnings warnings;
-  Warnings notes;
+  Diagnostics diagnostics;
+
   const Profile* base = nullptr;
   const Profile* changed = nullptr;
-  std::optional<std::string> failed_run;
-  Doubts doubts;
+  Objections objections;
   /// If both builds have a .pte. It explains a change, and never gates.
   std::optional<ProgramDiff> program;
 

@@ -126,19 +126,13 @@ double statistic_of(std::vector<double> runs, Metric metric) {
 
 }  // namespace
 
-std::vector<WorkPair> pair_work(const Group& base, const Group& changed, const std::optional<RollUp>& rollup,
+std::vector<WorkPair> pair_work(TrackOfGroup base, TrackOfGroup changed, const std::optional<RollUp>& rollup,
                                 bool by_symbol) {
-  if (!rollup) return pair_pieces(pointers_to(base.work), pointers_to(changed.work), by_symbol);
-  return pair_buckets({pointers_to(base.work), roll_up(base, *rollup)},
-                      {pointers_to(changed.work), roll_up(changed, *rollup)}, rollup->by, by_symbol);
-}
-
-std::vector<WorkPair> pair_layers(const Group& base, const OwnClock& base_clock, const Group& changed,
-                                  const OwnClock& new_clock, const std::optional<RollUp>& rollup,
-                                  bool by_symbol) {
-  if (!rollup) return pair_pieces(base_clock.layers, new_clock.layers, by_symbol);
-  return pair_buckets({base_clock.layers, roll_up(base, base_clock, *rollup)},
-                      {new_clock.layers, roll_up(changed, new_clock, *rollup)}, rollup->by, by_symbol);
+  const WorkPieces base_work = pointers_to(base.track.work);
+  const WorkPieces new_work = pointers_to(changed.track.work);
+  if (!rollup) return pair_pieces(base_work, new_work, by_symbol);
+  return pair_buckets({base_work, roll_up(base.group, base.track, *rollup)},
+                      {new_work, roll_up(changed.group, changed.track, *rollup)}, rollup->by, by_symbol);
 }
 
 std::vector<double> samples_of(const Series& times, bool by_dump, Metric metric) {

@@ -16,16 +16,16 @@ struct WorkPair {
   std::optional<TimeSum> changed;
 };
 
+struct TrackOfGroup {
+  const Group& group;
+  const Track& track;
+};
+
 /// Pairs the two builds' work by its module, its operator and their occurrence, or by the keys of a roll-up.
 /// Work in a module that was renamed is paired by its place and shape. `by_symbol` is as for
 /// `Work::identity`.
-std::vector<WorkPair> pair_work(const Group& base, const Group& changed, const std::optional<RollUp>& rollup,
+std::vector<WorkPair> pair_work(TrackOfGroup base, TrackOfGroup changed, const std::optional<RollUp>& rollup,
                                 bool by_symbol);
-
-/// The same for the layers that a backend timed on its own clock.
-std::vector<WorkPair> pair_layers(const Group& base, const OwnClock& base_clock, const Group& changed,
-                                  const OwnClock& new_clock, const std::optional<RollUp>& rollup,
-                                  bool by_symbol);
 
 /// One figure for each dump, or else for each run.
 std::vector<double> samples_of(const Series& times, bool by_dump, Metric metric);

@@ -19,7 +19,7 @@ namespace {
 std::map<std::pair<std::string, std::string>, std::size_t> halves_of_pairs(const Profile& profile,
                                                                            const Group& group) {
   std::map<std::pair<std::string, std::string>, std::size_t> halves;
-  const std::vector<std::size_t>& ends = *group.latency.dump_ends;
+  const std::vector<std::size_t>& ends = *group.latency().dump_ends;
   for (std::size_t i = 0; i < ends.size(); ++i) {
     const Dump& dump = profile.timings->dumps[group.runs[ends[i] - 1].run->dump];
     if (!dump.recording || !dump.recording->pair) continue;
@@ -32,7 +32,7 @@ std::map<std::pair<std::string, std::string>, std::size_t> halves_of_pairs(const
 
 std::size_t usual_runs_in_a_dump(const Group& group) {
   const auto count = [](const std::vector<double>& runs) { return static_cast<double>(runs.size()); };
-  return static_cast<std::size_t>(median(group.latency.per_dump(count)));
+  return static_cast<std::size_t>(median(group.latency().per_dump(count)));
 }
 
 std::vector<double> fastest_in_each(const LayerRuns& layer, const std::vector<std::size_t>& dumps,
@@ -71,7 +71,7 @@ Processes choose_processes(const Profile& base, const Group& base_group, const P
     chosen.base.push_back(position);
     chosen.changed.push_back(other->second);
   }
-  const std::size_t dumps = std::min(base_group.latency.dumps(), new_group.latency.dumps());
+  const std::size_t dumps = std::min(base_group.latency().dumps(), new_group.latency().dumps());
   chosen.are_paired = chosen.base.size() >= kEnoughDumps;
   if (chosen.are_paired) return chosen;
   chosen.base.resize(dumps);

@@ -14,7 +14,7 @@ constexpr std::ptrdiff_t kRarePiecesKeptApart = 100;
 
 bool is_rare(const std::optional<TimeSum>& sum, const Group& group) {
   if (!sum) return true;
-  return !sum->own_unit && group.has_branches() && share_of_runs(group, *sum) < kRareShareOfRuns;
+  return group.has_branches() && share_of_runs(group, *sum) < kRareShareOfRuns;
 }
 
 std::optional<TimeSum> pooled_side(std::span<const WorkPair> pairs, std::optional<TimeSum> WorkPair::*side,

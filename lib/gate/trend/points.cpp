@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "base/diagnostic_kinds.h"
 #include "base/lists.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "gate/diff/branch_work.h"
 #include "gate/diff/diff.h"
+#include "gate/diff/unequal_recordings.h"
 #include "link/runs/workload.h"
 #include "time/costs.h"
 
@@ -19,8 +21,8 @@ constexpr std::string_view kDoubtCode = "doubt";
 
 /// A stall hits one layer of a run, so it moves no layer's median, even where it hits most runs.
 std::vector<double> steady_time_per_process(const Group& group) {
-  std::vector<double> sums(group.latency.dumps());
-  for (const Work& work : group.work) {
+  std::vector<double> sums(group.latency().dumps());
+  for (const Work& work : group.runtime().work) {
     const Series times = group.series(work);
     const std::vector<double> typical =
         group.has_branches() ? typical_per_dump(group, times) : times.per_dump(median);
@@ -32,7 +34,7 @@ std::vector<double> steady_time_per_process(const Group& group) {
 std::optional<std::uint64_t> macs_of_group(const Group& group, const Costs& costs, const Profile& profile) {
   if (!profile.program && !profile.record) return std::nullopt;
   Cost total = kNoCost;
-  for (const Work& work : group.work) total += costs.of(work, group);
+  for (const Work& work : group.runtime().work) total += costs.of(work, group);
   return total.macs;
 }
 
@@ -75,7 +77,7 @@ void add_remarks(TrendPoint& point, const Diff& diff) {
     remark.code = code;
     remark.message = valid_utf8(message.substr(0, kLongestMessage));
   };
-  for (const std::string& doubt : diff.doubts) add(kDoubtCode, doubt);
+
   for (const DiffTotal& total : diff.totals) {
     if (!total.doubt.empty()) add(kDoubtCode, total.doubt);
     if (total.counter)
@@ -83,10 +85,10 @@ void add_remarks(TrendPoint& point, const Diff& diff) {
                           "; gate that with `inspect diff`");
   }
   // The trend counts the processes itself.
-  for (const Warning& each : diff.warnings.all()) {
-    if (each.code != warning::kFewDumps) add(each.code, each.message);
+  for (const Diagnostic& each : diff.diagnostics.all()) {
+    if (each.kind != &coded("few-dumps")) add(each.kind->code, each.message);
   }
-  for (const Warning& each : diff.notes.all()) add(each.code, each.message);
+
   std::ranges::stable_sort(point.remarks, std::greater(), effect_of);
   point.remarks.resize(std::min(point.remarks.size(), kMostRemarks));
 }
@@ -122,7 +124,7 @@ TrendPoint point_from_diffs(std::string label, const Profile& base, const Profil
     PointTimes& times = point.groups.emplace_back();
     times.method = group.method;
     times.phase = group.phase;
-    times.time = scale(median(group.latency.ticks));
+    times.time = scale(median(group.latency().ticks));
     times.processes = scale.all(steady_time_per_process(group));
     times.shapes = common_shapes(group.runs);
     times.macs = macs_of_group(group, costs, changed);
@@ -191,15 +193,11 @@ void recognize_sweep(std::span<TrendPoint> points) {
     std::ranges::stable_sort(points, {}, [](const TrendPoint& point) { return point.sweep->value; });
 }
 
-RemarkEffect effect_of(const PointRemark& remark) {
-  if (remark.code == kDoubtCode) return RemarkEffect::kUndecided;
-  if (remark.code == warning::kIncompleteRun) return RemarkEffect::kFailed;
-  for (const std::string_view code :
-       {warning::kDeadClock, warning::kRecordMismatch, warning::kProgramMismatch, warning::kPartialRecord,
-        warning::kUnlikeRecordings}) {
-    if (remark.code == code) return RemarkEffect::kUnusable;
-  }
-  return RemarkEffect::kNone;
+GateEffect effect_of(const PointRemark& remark) {
+  if (remark.code == kDoubtCode) return GateEffect::kUndecided;
+  const DiagnosticKind* kind = find_diagnostic_kind(remark.code);
+  // A history from a later release can hold a code that this one does not know.
+  return kind != nullptr ? kind->on_gate.effect : GateEffect::kUndecided;
 }
 
 }  // namespace etinspect

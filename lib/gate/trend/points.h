@@ -19,7 +19,6 @@ TrendPoint point_of_pair(std::string label, const Profile& base, const Profile& 
 void recognize_sweep(std::span<TrendPoint> points);
 
 /// What a remark means for a gate whose total change rests on its point.
-enum class RemarkEffect { kNone, kUndecided, kFailed, kUnusable };
-RemarkEffect effect_of(const PointRemark& remark);
+GateEffect effect_of(const PointRemark& remark);
 
 }  // namespace etinspect

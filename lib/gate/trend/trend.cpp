@@ -14,6 +14,7 @@
 #include <cmath>
 #include <span>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/text.h"
@@ -118,14 +119,12 @@ class TrendBuilder {
       fail("{} counts in {} and {} in {}; different units cannot be compared", points_.front().label,
            name_of(trend_.unit), point.label, name_of(point.unit));
     for (const PointRemark& remark : point.remarks) {
-      const auto* code = std::ranges::find(warning::kAll, remark.code);
+      const DiagnosticKind* kind = find_diagnostic_kind(remark.code);
       const std::string message = point.label + ": " + remark.message;
-      if (is_accepted(remark) || remark.code == note_code::kOtherConditions) {
-        trend_.notes.add(note_code::kOtherConditions, message);
-      } else if (remark.code == note_code::kGuessedPhases) {
-        trend_.notes.add(note_code::kGuessedPhases, message);
-      } else if (code != warning::kAll.end()) {
-        trend_.warnings.add(*code, message);
+      if (is_accepted(remark)) {
+        trend_.diagnostics.add(coded("other-conditions"), message);
+      } else if (kind != nullptr) {
+        trend_.diagnostics.add(*kind, message);
       }
     }
     for (const PointTimes& times : point.groups)
@@ -133,7 +132,7 @@ class TrendBuilder {
   }
 
   [[nodiscard]] bool is_accepted(const PointRemark& remark) const {
-    return options_.unlike && remark.code == warning::kUnlikeRecordings;
+    return options_.unlike && remark.code == coded("unlike-recordings").code;
   }
 
   void add_doubt(std::string doubt) {
@@ -145,13 +144,12 @@ class TrendBuilder {
   /// For a point that a total change rests on.
   void weigh_remarks(const TrendPoint& point) {
     for (const PointRemark& remark : point.remarks) {
-      const RemarkEffect effect = is_accepted(remark) ? RemarkEffect::kNone : effect_of(remark);
+      const GateEffect effect = is_accepted(remark) ? GateEffect::kNone : effect_of(remark);
       const std::string message = point.label + ": " + remark.message;
-      if (effect == RemarkEffect::kUnusable && options_.threshold)
-        fail("a gate cannot use this: {}", message);
-      if (effect == RemarkEffect::kFailed && &point == &points_.back()) {
+      if (effect == GateEffect::kUnusable && options_.threshold) fail("a gate cannot use this: {}", message);
+      if (effect == GateEffect::kFailed && &point == &points_.back()) {
         trend_.failed_run = message;
-      } else if (effect != RemarkEffect::kNone) {
+      } else if (effect != GateEffect::kNone) {
         add_doubt(message);
       }
     }
@@ -168,14 +166,14 @@ class TrendBuilder {
       const std::string message =
           fmt::format("{} and {} differ in {}", earlier.label, later.label, difference.description);
       if (options_.unlike || difference.in == In::kVersion) {
-        trend_.notes.add(note_code::kOtherConditions, message);
+        trend_.diagnostics.add(coded("other-conditions"), message);
         continue;
       }
       are_comparable = false;
-      trend_.warnings.add(warning::kUnlikeRecordings, message);
+      trend_.diagnostics.add(coded("unlike-recordings"), message);
       if (is_in_total && options_.threshold && difference.makes_unlike())
         fail("a gate cannot use this: {}; start after it with --since, or pass --unlike to measure that [{}]",
-             message, warning::kUnlikeRecordings);
+             message, coded("unlike-recordings").code);
       if (is_in_total) add_doubt(message + "; record each build as a pair with the one before");
     }
     return are_comparable;
@@ -258,7 +256,7 @@ class TrendBuilder {
       const std::string message =
           fmt::format("{} did not run {}, so its total change is not of the whole trend", point.label,
                       title_of(series.method, series.phase));
-      trend_.warnings.add(warning::kUnpairedMethod, message);
+      trend_.diagnostics.add(coded("unpaired-method"), message);
       add_doubt(message);
     };
     if (series.rows.front().point != &points_.front()) doubt_missing(points_.front());

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/diagnostics.h"
 #include "base/outcome.h"
-#include "base/warnings.h"
 #include "gate/statistics/verdict.h"
 #include "model/history.h"
 
@@ -67,8 +67,8 @@ struct Trend {
   Unit unit = Unit::kMs;
   /// Set if all the points are of one sweep.
   std::optional<SweepValue::Axis> axis;
-  Warnings warnings;
-  Warnings notes;
+  Diagnostics diagnostics;
+
   /// What the total changes miss. With any, a gate can fail but not pass.
   std::vector<std::string> doubts;
   /// Set if a run of the last point failed.

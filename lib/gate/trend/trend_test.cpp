@@ -51,7 +51,7 @@ TEST_CASE("pairs compound across machines, and their errors add up", "[trend]") 
   CHECK(rows.back().total.degrees_of_freedom == 24);
   CHECK(mapped(rows, &TrendRow::is_step) == std::vector{true, false, true, true});
   CHECK(rows[2].layer == "b");
-  CHECK(trend.warnings.all().empty());
+  CHECK(trend.diagnostics.all().empty());
   const std::vector<PartTrend> parts = follow_parts(trend.series.front(), {});
   CHECK(parts[0].key == "b");
   CHECK(parts[0].delta() == close_to(10 * rows.back().total.change()));
@@ -115,11 +115,11 @@ TEST_CASE("only what a sweep varies is no difference", "[trend]") {
   for (TrendPoint& point : points)
     point.sweep = SweepValue{SweepValue::Axis::kThreads, *point.workload.conditions.threads};
   const Trend trend = follow_trend(points, {});
-  CHECK(trend.warnings.all().empty());
+  CHECK(trend.diagnostics.all().empty());
   const std::vector<TrendRow>& rows = trend.series.front().rows;
   CHECK(exponent_between(rows[0], rows[1], rows[1].total.changed).value() == close_to(-1));
   for (TrendPoint& point : points) point.sweep->axis = SweepValue::Axis::kSize;
-  CHECK_FALSE(follow_trend(points, {}).warnings.all().empty());
+  CHECK_FALSE(follow_trend(points, {}).diagnostics.all().empty());
 }
 
 TEST_CASE("a large model's point stays small, and keeps the small layer that moved", "[trend]") {

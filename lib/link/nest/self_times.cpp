@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "base/diagnostic_kinds.h"
 #include "base/lists.h"
 #include "base/parallel.h"
 
 namespace etinspect {
 
-void settle_times(Block& block, Warnings& warnings) {
+void settle_times(Block& block, Diagnostics& diagnostics) {
   const std::vector<std::uint32_t> positions = mapped(block.runs, &Run::row);
   parallel_for(
       block.rows.size(), worker_count(block.rows.size() * positions.size(), 50 * kSamplesWorthAThread),
@@ -38,8 +39,8 @@ void settle_times(Block& block, Warnings& warnings) {
       if (self_ticks() >= 0) break;
       for (const std::size_t child : row.children)
         block.rows[child].summed &= only_spans && block.rows[child].kind != Kind::kOther;
-      warnings.add(
-          warning::kOverlappingEvents,
+      diagnostics.add(
+          coded("overlapping-events"),
           fmt::format("the events inside {} add up to more than it took, so they overlap or use another "
                       "clock (see --backend-unit); they are left out of the sums",
                       row.event->name));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/lists.h"
@@ -66,7 +67,7 @@ void MethodChooser::fit(const std::vector<LabelledRun>& runs) {
   if (profile_.record) fit_record(runs);
   for (const LabelledRun& run : runs) choose(run);
   for (const auto& [key, choice] : choices_) report_mismatches(choice, std::get<BlockKind>(key));
-  if (profile_.record) profile_.warnings.add_all(profile_.record->warnings);
+  if (profile_.record) profile_.diagnostics.add_all(profile_.record->diagnostics);
 }
 
 /// A program holds every method of its model, so if one run fits none of them, it is another program.
@@ -234,8 +235,8 @@ MethodChoice MethodChooser::best_among(const Calls& calls, std::span<const Candi
 void MethodChooser::report_mismatches(const MethodChoice& choice, BlockKind kind) {
   const auto complain = [&](const std::string& file, const std::vector<InstructionId>& ids,
                             std::string_view outcome) {
-    profile_.warnings.add(
-        warning::kKernelMismatch,
+    profile_.diagnostics.add(
+        coded("kernel-mismatch"),
         fmt::format("{} does not match the kernels of {}, first {}; {}. Is it from this export?", file,
                     counted(ids.size(), "instruction"), ids.front(), outcome));
   };
@@ -245,7 +246,10 @@ void MethodChooser::report_mismatches(const MethodChoice& choice, BlockKind kind
     complain(profile_.program->name, choice.unaligned,
              "only their convolutions and matrix products are linked");
   if (choice.methods.size() < 2 || kind != BlockKind::kInference) return;
-  profile_.health.ambiguous_methods.insert(mapped(choice.methods, &Candidate::name));
+  profile_.diagnostics.add(
+      coded("ambiguous-method"),
+      fmt::format("methods {} fit the same runs; say which ran with --method NAME[=SLICE]",
+                  join(mapped(choice.methods, &Candidate::name), " and ")));
 }
 
 }  // namespace etinspect

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -133,28 +134,41 @@ void keep_only(std::vector<LabelledRun>& runs, const std::vector<std::string>& n
   }
 }
 
-void note_workloads(const std::vector<LabelledRun>& runs, std::size_t dumps, Workloads& workloads,
-                    Health& health) {
+void diagnose_selection(const std::vector<LabelledRun>& runs, const std::vector<Dump>& dumps,
+                        Workloads& workloads, Diagnostics& diagnostics) {
   std::set<std::size_t> kept;
   std::map<std::pair<std::optional<std::string>, std::optional<std::string>>, std::size_t> pooled;
-  std::vector<bool> has_inference(dumps);
+  std::vector<bool> has_inference(dumps.size());
+  std::set<std::uint32_t> mixed;
   for (const LabelledRun& run : runs) {
     if (!run.is_selected || !is_inference(run.kind)) continue;
     has_inference[run.run->dump] = true;
     if (run.kind != BlockKind::kInference) continue;
     const std::size_t workload = *kept.insert(workloads.number_of(run)).first;
     if (pooled.try_emplace({run.known_method(), run.phase}, workload).first->second != workload)
-      health.mixed_methods.insert(run.run->dump);
+      mixed.insert(run.run->dump);
+  }
+  for (const std::uint32_t dump : mixed) {
+    diagnostics.add(coded("mixed-methods"),
+                    dumps[dump].name +
+                        " holds several methods or models, and their figures are pooled; --etrecord, --pte "
+                        "or --method NAME=SLICE tells them apart");
   }
   for (const LabelledRun& run : runs) {
     if (run.is_selected || run.kind != BlockKind::kInference || !kept.insert(workloads.number_of(run)).second)
       continue;
-    (run.has_found_phase ? health.unselected_phases : health.unselected)
-        .push_back(run.known_method() || run.phase ? title_of(run.known_method(), run.phase)
-                                                   : fmt::format("the method of run {}", run.number));
+    const std::string lost = run.known_method() || run.phase
+                                 ? title_of(run.known_method(), run.phase)
+                                 : fmt::format("the method of run {}", run.number);
+    diagnostics.add(
+        run.has_found_phase ? coded("unselected-phase") : coded("unselected-method"),
+        fmt::format("the selection leaves no run of {}; use --warmup to skip cold runs, or --only to choose",
+                    lost));
   }
-  for (std::uint32_t dump = 0; dump < dumps; ++dump) {
-    if (!has_inference[dump] && !health.counters_only.contains(dump)) health.without_inference.insert(dump);
+  for (std::size_t i = 0; i < dumps.size(); ++i) {
+    if (!has_inference[i] && dumps[i].bytes.size() > 0)
+      diagnostics.add(coded("no-inference"),
+                      dumps[i].name + " holds no inference, or none that was selected");
   }
 }
 
@@ -189,20 +203,22 @@ std::vector<LabelledRun> label_runs(const Timings& timings, const std::vector<Ca
 
 std::vector<LabelledRun> select_runs(std::vector<LabelledRun> runs, const Timings& timings,
                                      const std::vector<Calls>& calls, const RunSelection& selection,
-                                     Health& health) {
+                                     Health& health, Diagnostics& diagnostics) {
   Workloads workloads(calls);
   if (selection.warmup > 0) {
     for (const std::span<LabelledRun> dump : split_by_dump(runs))
       skip_warmup(dump, selection.warmup, workloads);
   }
   if (!selection.only.empty()) keep_only(runs, selection.only);
-  note_workloads(runs, timings.dumps.size(), workloads, health);
+  diagnose_selection(runs, timings.dumps, workloads, diagnostics);
   std::erase_if(runs, [](const LabelledRun& run) { return !run.is_selected; });
   for (const LabelledRun& run : runs) {
     const Calls& ran = calls[run.run->layout];
     health.logged_values |= run.run->logged_intermediates;
     if (run.run->part == Run::Part::kSteps) {
-      health.stepped.insert(run.run->dump);
+      diagnostics.add(coded("stepped-run"), timings.dumps[run.run->dump].name +
+                                                " ran instructions through Method::step, which marks no "
+                                                "inference; they are in no latency, and --json lists them");
     } else if (run.kind == BlockKind::kOther && ran.layout.name == kInferenceBlock) {
       ++health.constant_calls;
     } else if (run.kind == BlockKind::kFailedInference) {

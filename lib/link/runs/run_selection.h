@@ -66,10 +66,10 @@ bool may_share_method(const Calls& a, const Calls& b);
 std::vector<LabelledRun> label_runs(const Timings& timings, const std::vector<Calls>& calls,
                                     const RunSelection& selection);
 
-/// The runs that count, once their methods are known. Notes in `health` what is odd about them, and which
-/// methods were lost to the selection.
+/// The runs that count, once their methods are known. Adds what is odd about them, such as a method that the
+/// selection left no run of.
 std::vector<LabelledRun> select_runs(std::vector<LabelledRun> runs, const Timings& timings,
                                      const std::vector<Calls>& calls, const RunSelection& selection,
-                                     Health& health);
+                                     Health& health, Diagnostics& diagnostics);
 
 }  // namespace etinspect

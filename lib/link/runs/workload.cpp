@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "base/diagnostic_kinds.h"
 #include "base/lists.h"
 #include "base/text.h"
 
@@ -147,15 +148,15 @@ std::vector<WorkloadDifference> differences_in_pool(const Profile& profile) {
   return found;
 }
 
-Warnings notes_on_recordings(const Profile& profile) {
-  Warnings notes;
+void diagnose_recordings(Profile& profile) {
   if (profile.phase_source == PhaseSource::kGuessed)
-    notes.add(note_code::kGuessedPhases,
-              "the phases are a guess from the times; --tokens or a recording.json states them");
-  for (const WorkloadDifference& difference : differences_in_pool(profile)) {
-    if (!difference.makes_unlike()) notes.add(note_code::kOtherConditions, difference.description);
-  }
-  return notes;
+    profile.diagnostics.add(
+        coded("guessed-phases"),
+        "the phases are a guess from the times; --tokens or a recording.json states them");
+  for (const WorkloadDifference& difference : differences_in_pool(profile))
+    profile.diagnostics.add(
+        difference.makes_unlike() ? coded("unlike-recordings") : coded("other-conditions"),
+        difference.description);
 }
 
 std::optional<std::string> disagreement_of_guesses(const Profile& base, const Profile& changed) {

@@ -25,8 +25,8 @@ Workload workload_of(const Profile& profile);
 /// How the folders whose dumps were pooled into one profile differ. Each description is a whole sentence.
 std::vector<WorkloadDifference> differences_in_pool(const Profile& profile);
 
-/// That the phases are a guess, and that pooled folders are from different machines or versions.
-Warnings notes_on_recordings(const Profile& profile);
+/// Adds that the phases are a guess, and how pooled recordings differ from each other.
+void diagnose_recordings(Profile& profile);
 
 /// Where phases were guessed, two builds did the same work only if the guesses agree on the numbers of
 /// prompts, prefill calls and steps. Says how they disagree, or returns null.

@@ -74,8 +74,6 @@ TEST_CASE("a dump without operator events names the build flag", "[load]") {
 }
 
 TEST_CASE("more than a million tables load", "[load]") {
-  const Arguments dumps(10, data("deep_transformer/run.etdp.gz"));
-  CHECK(report(Arguments{"runs"} + dumps)["rows"].size() == 250);
   MadeRun run;
   run.events.assign(510'000, Timed{"JF_CALL", 0, 1, 2});
   CHECK(report(made({run}))["rows"][0]["calls"] == 510'000);

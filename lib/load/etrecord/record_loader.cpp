@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/text.h"
@@ -68,8 +69,8 @@ class RecordLoader {
     const std::vector<std::string> chosen = choose_entries(graph_name);
     record_.methods = read_instruction_maps(archive_);
     if (record_.methods.empty()) {
-      record_.warnings.add(warning::kOldRecord,
-                           record_.name + " has empty maps, so no event can be linked to its graph");
+      record_.diagnostics.add(coded("old-record"),
+                              record_.name + " has empty maps, so no event can be linked to its graph");
     }
     const bool has_one_method = record_.methods.size() == 1 && chosen.size() == 1;
     for (const std::string& entry : chosen) {
@@ -106,8 +107,8 @@ class RecordLoader {
       // The exporter always saves the transformed graph late. The user cannot change that, so there is no
       // warning for it.
       if (was_saved_late(program.graph) && !entry.starts_with(kTransformedGraph)) {
-        record_.warnings.add(
-            warning::kLateGraph,
+        record_.diagnostics.add(
+            coded("late-graph"),
             record_.name +
                 " holds a graph saved after to_executorch() overwrote its debug handles; "
                 "they were restored. Export with generate_etrecord=True to avoid this, or where the "
@@ -125,10 +126,10 @@ class RecordLoader {
       for (auto& [id, instruction] : method.plan.instructions) {
         if (!instruction.backend) continue;
         instruction.handles.clear();
-        record_.warnings.add(warning::kOldRecord,
-                             record_.name +
-                                 " is from ExecuTorch 0.3 or earlier, which saved "
-                                 "wrong handles for delegate calls; those calls get no symbols");
+        record_.diagnostics.add(coded("old-record"),
+                                record_.name +
+                                    " is from ExecuTorch 0.3 or earlier, which saved "
+                                    "wrong handles for delegate calls; those calls get no symbols");
       }
     }
   }

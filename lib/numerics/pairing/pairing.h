@@ -56,9 +56,8 @@ struct Pairing {
   std::vector<Unmatched> unmatched;
   std::map<const RunValues*, InputCheck> input_checks;
   // These are of both sides.
-  Warnings warnings;
-  Warnings notes;
-  bool has_failed_run = false;
+  Diagnostics diagnostics;
+
   /// Why a gate cannot pass, whatever the values are; empty if it can.
   std::string undecided;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/diagnostic_kinds.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "numerics/quantization.h"
@@ -29,9 +30,9 @@ void PairingBuilder::add_side(const ValueSide& side) {
   const Health& health = side.profile.health;
   if (health.record.state == FileFit::State::kMismatch) fail("{}", health.record.complaint);
   require_data(side.profile, side.runs);
-  pairing_.has_failed_run |= !health.failed_runs.empty();
-  pairing_.warnings.add_all(warnings_of(side.profile, side.runs));
-  pairing_.notes.add_all(notes_of(side.runs));
+
+  pairing_.diagnostics.add_all(diagnostics_of(side.profile, side.runs));
+
   if (pairing_.undecided.empty()) pairing_.undecided = why_unmeasured(side.profile, side.runs);
 }
 
@@ -66,7 +67,7 @@ void PairingBuilder::note_different_inputs(const RunValues& run, std::string_vie
   if (std::exchange(pairing_.input_checks[&run].differ, true)) return;
   const std::string message =
       fmt::format("{} and {} had different inputs: {}", side_.name(), pairing_.against, sign);
-  pairing_.warnings.add(warning::kDifferentInputs, message);
+  pairing_.diagnostics.add(coded("different-inputs"), message);
   if (pairing_.undecided.empty()) pairing_.undecided = message;
 }
 

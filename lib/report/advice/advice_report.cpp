@@ -19,7 +19,7 @@ struct FindingItem {
   const Finding* finding = nullptr;
 
   [[nodiscard]] Scale scale() const {
-    return scale_of(finding->stake ? finding->stake->own_unit : std::nullopt, overview->scale);
+    return finding->stake ? finding->stake->measure.scale(overview->scale) : overview->scale;
   }
   [[nodiscard]] std::optional<Amount> time() const {
     return finding->stake ? std::optional(amount(finding->stake->ticks, scale())) : std::nullopt;
@@ -42,7 +42,9 @@ struct FindingItem {
         .add<&FindingItem::time>("time", "The median that it takes in an inference, and so the most to gain")
         .add<&FindingItem::share>("share", "Of the sum of all the medians on its clock")
         .add("own_clock", "The backend on whose clock `time` is; null for the runtime's",
-             [](auto& item) { return item.finding->stake ? item.finding->stake->backend : std::nullopt; })
+             [](auto& item) {
+               return item.finding->stake ? item.finding->stake->measure.backend : std::nullopt;
+             })
         .add("bytes", "What is at stake of the program's file",
              [](auto& item) { return item.finding->bytes; })
         .add("op", "As its author called it, if the record says", [](auto& item) { return item.finding->op; })
@@ -74,7 +76,7 @@ std::vector<Line> title_facts(const FindingItem& item) {
   std::vector<Line> facts = {{{std::string(finding.code), Style::kBold}}};
   if (finding.op) facts.push_back({{*finding.op}});
   if (const std::optional<Amount> time = item.time()) {
-    const std::optional<std::string>& backend = finding.stake->backend;
+    const std::optional<std::string>& backend = finding.stake->measure.backend;
     facts.push_back({{time->text(item.overview->figures)}});
     facts.push_back({{percent(finding.stake->share), Style::kBold},
                      {" of " + (backend ? *backend + "'s clock in " : "") + finding.group->title()}});
@@ -103,12 +105,12 @@ std::vector<Line> blind_spots(const Overview& overview) {
   const Profile& profile = overview.profile;
   std::vector<Line> lines;
   for (const Group& group : overview.groups) {
-    if (group.runs.size() < 3 * group.latency.dumps() && group.runs.front().number == 0 && !group.phase)
+    if (group.runs.size() < 3 * group.latency().dumps() && group.runs.front().number == 0 && !group.phase)
       lines.push_back(
           caution(fmt::format("{} has so few runs that its medians include a cold one.", group.title())));
   }
   const bool has_opaque = std::ranges::any_of(overview.groups, [](const Group& group) {
-    return std::ranges::any_of(group.work, [](const Work& work) { return work.is_opaque; });
+    return std::ranges::any_of(group.runtime().work, [](const Work& work) { return work.is_opaque; });
   });
   if (has_opaque)
     lines.push_back(note(
@@ -150,8 +152,8 @@ Report advice_report(const Overview& overview, const std::vector<Finding>& findi
                      const Selection& selection) {
   return {
       .command = "advise",
-      .warnings = overview.profile.warnings,
-      .notes = [&overview] { return notes_on(overview); },
+      .diagnostics = overview.profile.diagnostics,
+      .notes_on_figures = [&overview] { return notes_on(overview); },
       .head = std::vector{OverviewHead{&overview}},
       .rows = [&] { return finding_items(overview, findings); },
       .sections = [&, least_share] { return advice_sections(overview, findings, least_share, selection); }};

@@ -209,7 +209,7 @@ Report compile_report(const CompileProfile& profile, bool by_name, const ReportO
   const Scale scale = scale_of(Unit::kUs, options.unit.value_or(Unit::kMs));
   const CompileHead head{&profile, scale};
   return {.command = "compile",
-          .warnings = profile.warnings,
+          .diagnostics = profile.diagnostics,
           .head = std::vector{head},
           .rows = [=, &profile]() -> Sheet {
             if (by_name) return compile_items<PhaseItem>(head, profile.phases);

@@ -55,7 +55,7 @@ struct RuleItem {
 
 struct CheckHead {
   std::optional<bool> passed;
-  Doubts doubts;
+  std::vector<std::string> doubts;
 
   static void declare(Fields<CheckHead>& fields) {
     fields.add<&CheckHead::passed>("pass", "Null if it could not be decided")
@@ -77,7 +77,7 @@ std::vector<Section> check_sections(const BudgetCheck& check, const Figures& fig
       {{fmt::format("{} of {} met", count(true), counted(check.results.size(), "rule"))}}};
   if (count(std::nullopt) > 0)
     facts.push_back({{fmt::format("{} could not be measured", count(std::nullopt))}});
-  if (check.failed_run) facts.push_back({{"a run failed midway", Style::kBad}});
+  if (check.objections.failed) facts.push_back({{"a run failed midway", Style::kBad}});
   TableOf table(items_of<RuleItem>(check.results));
   table.compose({"result", 0, Fit::kWhole}, [](auto& item) { return outcome_text(item.result->passed); });
   table.show("rule");
@@ -90,7 +90,8 @@ std::vector<Section> check_sections(const BudgetCheck& check, const Figures& fig
   table.show("method", aside(1));
   table.show("phase", aside(0));
   Section section{{fact_line("budget", facts)}, table};
-  for (const std::string& doubt : check.doubts) section.lead.push_back(fact_line("doubt", {caution(doubt)}));
+  for (const std::string& doubt : check.objections.undecided)
+    section.lead.push_back(fact_line("doubt", {caution(doubt)}));
   for (const RuleResult& result : check.results) {
     if (!result.passed)
       section.notes.push_back(caution(fmt::format("{}: {}.", rule_text(*result.rule), result.reason)));
@@ -108,9 +109,9 @@ std::vector<TestCase> check_tests(const BudgetCheck& check, const Figures& figur
     test.result = *result.passed ? Outcome::kPassed : Outcome::kFailed;
     test.message = "actual " + RuleItem{&result}.actual_text(figures);
   }
-  for (const std::string& doubt : check.doubts)
+  for (const std::string& doubt : check.objections.undecided)
     tests.push_back({"everything is measured", Outcome::kUndecided, doubt});
-  add_failed_run(check.failed_run, tests);
+  add_failed_run(check.objections.failed, tests);
   return tests;
 }
 
@@ -119,8 +120,8 @@ std::vector<TestCase> check_tests(const BudgetCheck& check, const Figures& figur
 Report check_report(const BudgetCheck& check, const ReportOptions& options) {
   const Figures figures{options.unit};
   return {.command = "check",
-          .warnings = check.warnings,
-          .head = std::vector{CheckHead{has_passed(check.outcome()), check.doubts}},
+          .diagnostics = check.diagnostics,
+          .head = std::vector{CheckHead{has_passed(check.outcome()), check.objections.undecided}},
           .rows = [&check] { return items_of<RuleItem>(check.results); },
           .sections = [&check, figures] { return check_sections(check, figures); },
           .tests = check_tests(check, figures)};

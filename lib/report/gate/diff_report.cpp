@@ -11,8 +11,8 @@
 #include "report/fields.h"
 #include "report/gate/program_diff_report.h"
 #include "report/gate/verdict_lines.h"
-#include "report/time/clock_sections.h"
 #include "report/time/recording_fields.h"
+#include "report/time/track_sections.h"
 
 namespace etinspect {
 namespace {
@@ -73,15 +73,16 @@ struct DecidingItem {
   }
 };
 
-struct ClockItem {
-  const ClockDiff* clock = nullptr;
-  Unit unit = clock->unit;
+struct TrackItem {
+  const TrackDiff* track = nullptr;
+  Unit unit = track->unit;
 
-  [[nodiscard]] const Comparison& times() const { return clock->times; }
+  [[nodiscard]] const Comparison& times() const { return track->times; }
 
-  static void declare(Fields<ClockItem>& fields) {
-    fields.add("backend", [](auto& item) { return item.clock->backend; })
-        .add("title", "Its device, or else its backend", [](auto& item) { return item.clock->title; })
+  static void declare(Fields<TrackItem>& fields) {
+    fields.add("backend", [](auto& item) { return item.track->measure.backend; })
+        .add("title", "Its device, or else its backend",
+             [](auto& item) { return item.track->measure.title(); })
         .include(comparison_fields);
   }
 };
@@ -124,7 +125,7 @@ struct TotalItem {
         .add("new_samples", [](auto& item) { return item.times().new_samples; })
         .with("--samples")
         .add("own_clocks", "The sum of the layers on each backend's own clock; it never gates",
-             [](auto& item) { return items_of<ClockItem>(item.total->own_clocks); })
+             [](auto& item) { return items_of<TrackItem>(item.total->backend_tracks); })
         .add("paired", "Whether the builds took turns in each process",
              [](auto& item) { return item.total->estimate.is_paired; })
         .add("decided_by", "The figures on which the verdict rests; null if no test could be made",
@@ -173,8 +174,10 @@ std::vector<DiffItem> diff_items(std::span<const DiffTotal> totals, Unit unit) {
   return items;
 }
 
-std::vector<DiffItem> layer_items(const DiffTotal& total, const ClockDiff& clock) {
-  return mapped(clock.rows, [&](auto& row) { return DiffItem{&total, &row, clock.unit, clock.backend}; });
+std::vector<DiffItem> layer_items(const DiffTotal& total, const TrackDiff& track) {
+  return mapped(track.rows, [&](auto& row) {
+    return DiffItem{&total, &row, track.unit, track.measure.backend};
+  });
 }
 
 struct DiffHead {
@@ -188,7 +191,7 @@ struct DiffHead {
   [[nodiscard]] std::vector<DiffItem> own_clock() const {
     std::vector<DiffItem> items;
     for (const DiffTotal& total : diff->totals) {
-      for (const ClockDiff& clock : total.own_clocks) append(items, layer_items(total, clock));
+      for (const TrackDiff& track : total.backend_tracks) append(items, layer_items(total, track));
     }
     return items;
   }
@@ -208,7 +211,7 @@ struct DiffHead {
         .add("metric", "The statistic of each dump that is compared",
              [](auto& head) { return head.asked->metric; })
         .add("doubts", "What was not measured; with any, a gate does not pass",
-             [](auto& head) { return head.diff->doubts; })
+             [](auto& head) { return head.diff->objections.undecided; })
         .add("program", "Where both sides have one; it never gates",
              [](auto& head) {
                return head.diff->program
@@ -302,7 +305,7 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
   if (const auto inputs = inputs_line(*diff.changed, diff.changed->runs_of(BlockKind::kInference));
       inputs && diff.totals.size() == 1)
     sections.front().lead.push_back(*inputs);
-  append(sections.front().notes, note_lines(diff.notes));
+  append(sections.front().notes, note_lines(diff.diagnostics));
   for (const DiffTotal& total : diff.totals) {
     if (total.rows.empty()) continue;
     const auto add_section = [&](std::vector<DiffItem> items, Line title) {
@@ -316,13 +319,13 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
       if (!title.empty()) section.lead.push_back(std::move(title));
       section.table = explanation(std::move(items), asked, figures);
     };
-    for (const ClockDiff& clock : total.own_clocks)
-      add_section(layer_items(total, clock),
-                  {{clock.title + " layers", Style::kAccent}, {"  " + clock.description, Style::kDim}});
-    if (options.own_clock && !total.own_clocks.empty()) continue;
-    const Line title = options.own_clock          ? no_own_clock_note()
-                       : total.own_clocks.empty() ? Line()
-                                                  : runtime_clock_title();
+    for (const TrackDiff& track : total.backend_tracks)
+      add_section(layer_items(total, track), {{track.measure.title() + " layers", Style::kAccent},
+                                              {"  " + track.measure.description(), Style::kDim}});
+    if (options.own_clock && !total.backend_tracks.empty()) continue;
+    const Line title = options.own_clock              ? no_own_clock_note()
+                       : total.backend_tracks.empty() ? Line()
+                                                      : runtime_clock_title();
     add_section(diff_items({&total, 1}, diff.unit), title);
   }
   return sections;
@@ -333,8 +336,8 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
 Report diff_report(const Diff& diff, const DiffOptions& asked, const ReportOptions& options) {
   return {
       .command = "diff",
-      .warnings = diff.warnings,
-      .notes = [&diff] { return diff.notes; },
+      .diagnostics = diff.diagnostics,
+
       .head = std::vector{DiffHead{&diff, &asked}},
       .rows =
           [&diff, &asked, options] {

@@ -54,11 +54,11 @@ std::string slowest_layer_text(const DiffTotal& total, const Figures& figures) {
     return !rows.empty() && rows.front().times.delta() > 0;
   };
   if (total.counter || !has_grown(total.rows)) return {};
-  if (total.rows.front().holds_layers && !total.own_clocks.empty()) {
-    const ClockDiff& clock = *std::ranges::max_element(
-        total.own_clocks, {}, [](const ClockDiff& each) { return each.times.change().value_or(0); });
-    if (has_grown(clock.rows))
-      return row_change_text(clock.rows.front(), clock.unit, " " + clock.description, figures);
+  if (total.rows.front().holds_layers && !total.backend_tracks.empty()) {
+    const TrackDiff& track = *std::ranges::max_element(
+        total.backend_tracks, {}, [](const TrackDiff& each) { return each.times.change().value_or(0); });
+    if (has_grown(track.rows))
+      return row_change_text(track.rows.front(), track.unit, " " + track.measure.description(), figures);
   }
   return row_change_text(total.rows.front(), total.unit, "", figures);
 }
@@ -149,9 +149,10 @@ std::vector<Line> verdict_lines(const DiffTotal& total, const DiffOptions& asked
   if (test != Test::kMedian)
     lines.push_back(fact_line("median", {{{from_to(total.estimate.times, total.unit, figures)}},
                                          note("whole runs, noise included")}));
-  for (const ClockDiff& clock : total.own_clocks) {
-    lines.push_back(fact_line(
-        clock.title, {{{from_to(clock.times, clock.unit, figures) + " in all layers"}}, note("not gated")}));
+  for (const TrackDiff& track : total.backend_tracks) {
+    lines.push_back(
+        fact_line(track.measure.title(),
+                  {{{from_to(track.times, track.unit, figures) + " in all layers"}}, note("not gated")}));
   }
   return lines;
 }
@@ -178,7 +179,7 @@ std::vector<std::string> reasons_for(const DiffTotal& total, const DiffOptions& 
 }
 
 std::string verdict_title(const Diff& diff) {
-  if (diff.failed_run) return "Performance: a run failed";
+  if (diff.objections.failed) return "Performance: a run failed";
   const DiffTotal& total = diff.worst();
   const Verdict verdict = total.decision.verdict;
   if (verdict == Verdict::kInconclusive) return "Performance: undecided";
@@ -194,8 +195,10 @@ Section verdict_section(const Diff& diff, const DiffOptions& asked, const Figure
   if (diff.load.base || diff.load.changed)
     section.lead.push_back(
         fact_line("load", {{{from_to(diff.load, diff.unit, figures)}}, note("not gated")}));
-  if (diff.failed_run) section.lead.push_back(fact_line("runs", {{{"a run failed midway", Style::kBad}}}));
-  for (const std::string& doubt : diff.doubts) section.lead.push_back(fact_line("doubt", {caution(doubt)}));
+  if (diff.objections.failed)
+    section.lead.push_back(fact_line("runs", {{{"a run failed midway", Style::kBad}}}));
+  for (const std::string& doubt : diff.objections.undecided)
+    section.lead.push_back(fact_line("doubt", {caution(doubt)}));
   return section;
 }
 
@@ -208,14 +211,15 @@ std::vector<TestCase> verdict_tests(const Diff& diff, const DiffOptions& asked, 
     if (const std::string layer = slowest_layer_text(total, figures);
         verdict == Verdict::kSlower && !layer.empty())
       parts.push_back("most in " + layer);
-    if (verdict == Verdict::kInconclusive) parts.insert(parts.end(), diff.doubts.begin(), diff.doubts.end());
+    if (verdict == Verdict::kInconclusive)
+      parts.insert(parts.end(), diff.objections.undecided.begin(), diff.objections.undecided.end());
     tests.push_back({total.title + " " + total.counter.value_or("latency"),
                      verdict == Verdict::kSlower         ? Outcome::kFailed
                      : verdict == Verdict::kInconclusive ? Outcome::kUndecided
                                                          : Outcome::kPassed,
                      join(parts, "; ")});
   }
-  add_failed_run(diff.failed_run, tests);
+  add_failed_run(diff.objections.failed, tests);
   return tests;
 }
 

@@ -314,11 +314,11 @@ std::vector<Section> compare_sections(const ValueComparison& comparison) {
 
 Report compare_report(const ValueComparison& comparison) {
   Report report{.command = "compare",
-                .warnings = comparison.pairing->warnings,
+                .diagnostics = comparison.diagnostics,
                 .head = std::vector{CompareHead{&comparison}},
                 .rows = [&comparison] { return items_of<ComparedItem>(comparison.values); },
                 .sections = [&comparison] { return compare_sections(comparison); }};
-  return with_notes(std::move(report), comparison.notes);
+  return with_notes_shown(std::move(report));
 }
 
 ReportSchema compare_schema() { return report_schema<CompareHead, ComparedItem>("compare", "compare"); }

@@ -119,16 +119,16 @@ std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey&
 
 Report tensors_report(const Profile& profile, const std::vector<RunValues>& runs, const TensorSurvey& survey,
                       const std::string& undecided) {
-  Warnings notes = notes_of(runs);
-  note_nan_from_inputs(survey, notes);
+  Diagnostics diagnostics = diagnostics_of(profile, runs);
+  note_nan_from_inputs(survey, diagnostics);
   Report report{
       .command = "tensors",
-      .warnings = warnings_of(profile, runs),
+      .diagnostics = diagnostics,
       .head = std::vector{TensorsHead{survey.first_nan ? &survey.entries[*survey.first_nan] : nullptr,
                                       undecided}},
       .rows = [&survey] { return items_of<TensorItem>(survey.entries); },
       .sections = [&profile, &survey, undecided] { return tensor_sections(profile, survey, undecided); }};
-  return with_notes(std::move(report), notes);
+  return with_notes_shown(std::move(report));
 }
 
 ReportSchema tensors_schema() { return report_schema<TensorsHead, TensorItem>("tensors", "tensors"); }

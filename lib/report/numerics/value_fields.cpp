@@ -40,16 +40,6 @@ Text value_name_cell(const LinkedValue& value) {
   return {name, value.role == ValueRole::kResult ? Style::kBold : Style::kPlain};
 }
 
-Report with_notes(Report report, const Warnings& notes) {
-  report.notes = [notes] { return notes; };
-  report.sections = [others = std::move(report.sections), notes] {
-    std::vector<Section> sections = others();
-    for (const Warning& each : notes.all()) sections.back().notes.push_back(caution(each.message + "."));
-    return sections;
-  };
-  return report;
-}
-
 std::vector<std::string_view> node_names(const std::vector<const Node*>& nodes) {
   return mapped(nodes, [](const Node* node) { return std::string_view(node->name); });
 }

@@ -68,9 +68,6 @@ void add_value_columns(TableOf<Item>& table) {
   });
 }
 
-/// Gives the report these notes, and ends its table with them.
-Report with_notes(Report report, const Warnings& notes);
-
 std::vector<std::string_view> node_names(const std::vector<const Node*>& nodes);
 
 /// "convolution in stem.conv"

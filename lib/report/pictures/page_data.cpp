@@ -72,7 +72,7 @@ Json typical_run(const Overview& overview, const Group& group, const std::vector
   constexpr std::size_t kMostSpans = 20'000;
   std::vector<std::size_t> order(group.runs.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return group.latency.ticks[i]; });
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return group.latency().ticks[i]; });
   const std::size_t typical = order[(order.size() - 1) / 2];
   std::map<const Row*, std::size_t> page_row;
   for (std::size_t i = 0; i < work.size(); ++i) {
@@ -99,7 +99,7 @@ Json typical_run(const Overview& overview, const Group& group, const std::vector
         }
       });
   return {{"run", group.runs[typical].number},
-          {"latency", overview.scale(group.latency.ticks[typical])},
+          {"latency", overview.scale(group.latency().ticks[typical])},
           {"cut", is_cut},
           {"spans", std::move(spans)}};
 }
@@ -112,16 +112,16 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
   const TokenAnalysis tokens = analyze_tokens(overview.profile, overview.groups);
   for (std::size_t i = 0; i < overview.groups.size(); ++i) {
     const Group& group = overview.groups[i];
-    std::vector<WorkItem> work = ranked_work(overview, group);
+    std::vector<WorkItem> work = ranked_work(overview, group, group.runtime());
     // A flame graph is in execution order.
     std::ranges::sort(work, {}, &WorkItem::work);
     Json clocks = Json::array();
-    for (const OwnClock& clock : own_clocks(group)) {
-      std::vector<WorkItem> layers = ranked_layers(overview, group, clock);
+    for (const Track& track : group.backend_tracks()) {
+      std::vector<WorkItem> layers = ranked_work(overview, group, track);
       std::ranges::sort(layers, {}, &WorkItem::work);
-      clocks.push_back({{"title", clock.title()},
-                        {"description", clock.description()},
-                        {"typical", layers.front().scale(group.typical(clock))},
+      clocks.push_back({{"title", track.measure.title()},
+                        {"description", track.measure.description()},
+                        {"typical", layers.front().scale(group.typical(track))},
                         {"first", work.size()},
                         {"count", layers.size()}});
       append(work, std::move(layers));
@@ -136,10 +136,10 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules) 
     }
     Json& summary = with_room(page["summary"][i], kAddedKeys);
     summary.update({{"title", group.title()},
-                    {"latencies", overview.scale.all(group.latency.ticks)},
+                    {"latencies", overview.scale.all(group.latency().ticks)},
                     {"numbers", numbers},
                     {"positions", positions},
-                    {"outliers", find_outliers(group.latency.ticks)},
+                    {"outliers", find_outliers(group.latency().ticks)},
                     {"notes", plain_lines(caveats(overview, group))},
                     {"clocks", clocks},
                     {"in_sums", in_sums}});

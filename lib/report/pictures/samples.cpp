@@ -38,10 +38,12 @@ Keyed<std::string> sample_labels(const Group& group, const Work& work) {
   return labels;
 }
 
-std::size_t own_clock_measure(const Work& work, std::vector<SampleSet::Measure>& measures) {
-  const Unit unit = work.own_unit.value_or(Unit::kTicks);
+/// Adds it to `measures` if it is new.
+std::size_t position_of(const TrackMeasure& measure, std::vector<SampleSet::Measure>& measures) {
+  if (measure.is_runtime()) return kTimeMeasure;
+  const Unit unit = *measure.unit;
   const std::string name =
-      fmt::format("{}_{}", work.backend().value_or("backend"), is_time(unit) ? "time" : name_of(unit));
+      fmt::format("{}_{}", measure.backend.value_or("backend"), is_time(unit) ? "time" : name_of(unit));
   const auto position = static_cast<std::size_t>(
       std::ranges::find(measures, name, &SampleSet::Measure::name) - measures.begin());
   if (position == measures.size())
@@ -58,19 +60,19 @@ SampleSet samples_of(const Overview& overview, const RollUp& modules) {
     const auto runs = static_cast<double>(group.runs.size());
     set.comments.push_back(
         fmt::format("{}: the sum of {}", group.title(), counted(group.runs.size(), "run")));
-    const auto add = [&](const Work& work, std::size_t clock, double per_tick) {
+    const auto add = [&](const Work& work, std::size_t position, double per_tick) {
       std::vector<double> values(set.measures.size());
-      values[clock] = work.mean * runs * per_tick;
+      values[position] = work.mean * runs * per_tick;
       values[kCallsMeasure] = work.role == Role::kRuntime ? runs : work.calls * runs;
       values[kMacsMeasure] = static_cast<double>(overview.costs.of(work, group).macs.value_or(0)) * runs;
       set.samples.push_back(
           {sample_frames(group, work, modules), std::move(values), sample_labels(group, work)});
     };
-    for (const Work& work : group.work) add(work, kTimeMeasure, tick.value_or(1));
-    for (const Work& work : group.unsummed_work) {
-      if (!work.own_unit || !work.is_own_layer()) continue;
-      set.leading_measure = own_clock_measure(work, set.measures);
-      add(work, set.leading_measure, is_time(*work.own_unit) ? nanoseconds_in(*work.own_unit) : 1);
+    for (const Track& track : group.tracks) {
+      const std::size_t position = position_of(track.measure, set.measures);
+      if (position != kTimeMeasure) set.leading_measure = position;
+      const double per_tick = track.measure.nanoseconds_per_tick(overview.profile.timebase).value_or(1);
+      for (const Work& work : track.work) add(work, position, per_tick);
     }
   }
   for (SampleSet::Sample& sample : set.samples) sample.values.resize(set.measures.size());

@@ -148,9 +148,9 @@ Section method_section(const Delegation& delegation) {
 
 }  // namespace
 
-Report graph_report(const std::vector<Delegation>& methods, const Warnings& warnings) {
+Report graph_report(const std::vector<Delegation>& methods, const Diagnostics& diagnostics) {
   return {.command = "graph",
-          .warnings = warnings,
+          .diagnostics = diagnostics,
           .head = std::vector{GraphHead{&methods}},
           .rows = [&methods] { return graph_items(methods); },
           .sections = [&methods] { return mapped(methods, method_section); }};

@@ -8,7 +8,7 @@
 namespace etinspect {
 
 /// One row per node of `methods`.
-Report graph_report(const std::vector<Delegation>& methods, const Warnings& warnings);
+Report graph_report(const std::vector<Delegation>& methods, const Diagnostics& diagnostics);
 ReportSchema graph_schema();
 
 }  // namespace etinspect

@@ -137,10 +137,10 @@ Report memory_report(const MemoryUse& use, const MemoryRequest& request, const R
   const MemoryHead head{&use, request, footprint_item(use, request.measured)};
   const MemoryBy by =
       request.by.value_or(use.program.program && !use.allocators ? MemoryBy::kTensor : MemoryBy::kAllocator);
-  Report report{
-      .command = "memory", .warnings = use.warnings, .head = std::vector{head}, .sections = [head, options] {
-        return memory_sections(head, options.flat);
-      }};
+  Report report{.command = "memory",
+                .diagnostics = use.diagnostics,
+                .head = std::vector{head},
+                .sections = [head, options] { return memory_sections(head, options.flat); }};
   report.rows = [&use, head, by]() -> Sheet {
     if (by == MemoryBy::kTensor) return planned_items(use);
     if (by == MemoryBy::kModule) return head.modules();

@@ -284,7 +284,7 @@ std::vector<Section> operator_sections(const Program& program) {
 Report program_report(const DescribedProgram& described) {
   const Program& program = *described.program;
   return {.command = "program",
-          .warnings = described.warnings,
+          .diagnostics = described.diagnostics,
           .head = std::vector{ProgramHead{&program}},
           .rows = [&program] { return items_of<MethodItem>(totals_of(program).methods); },
           .sections = [&program] { return program_sections(program); }};

@@ -189,11 +189,11 @@ void add_size_page(Json& page, const SizeHead& head, SizeBy by) {
 
 }  // namespace
 
-Report size_report(const FileSizes& sizes, const Warnings& warnings, std::optional<SizeBy> by) {
+Report size_report(const FileSizes& sizes, const Diagnostics& diagnostics, std::optional<SizeBy> by) {
   const SizeHead head{&sizes};
   const SizeBy key = by.value_or(SizeBy::kKind);
   return {.command = "size",
-          .warnings = warnings,
+          .diagnostics = diagnostics,
           .head = std::vector{head},
           .rows = [&sizes, key] { return size_items(sizes, key); },
           .options = {key == SizeBy::kWeight ? std::string(kByWeight) : "--by"},

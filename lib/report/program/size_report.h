@@ -8,7 +8,7 @@
 namespace etinspect {
 
 /// One row per key of `by`, or of kind without one. Reads the weights that may be duplicates.
-Report size_report(const FileSizes& sizes, const Warnings& warnings, std::optional<SizeBy> by);
+Report size_report(const FileSizes& sizes, const Diagnostics& diagnostics, std::optional<SizeBy> by);
 ReportSchema size_schema();
 
 }  // namespace etinspect

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/diagnostic_kinds.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "link/runs/phases.h"
@@ -31,7 +32,7 @@ std::string why_opaque(const Row& call) {
 void add_delegate_notes(const Group& group, std::vector<Line>& notes) {
   std::map<std::string, std::string> opaque;
   std::set<std::string_view> estimates;
-  for (const Work& work : group.work) {
+  for (const Work& work : group.runtime().work) {
     if (work.main_row().reading.estimated) estimates.insert(work.main_row().rules->estimate_note);
     if (work.is_opaque && work.main_row().kind == Kind::kDelegate)
       opaque.emplace(work.backend().value_or("A delegate"), why_opaque(work.main_row()));
@@ -85,18 +86,18 @@ std::optional<Line> disturbance_line(const Overview& overview, const Group& grou
   return disturbance ? std::optional(caution(describe(overview, group, *disturbance) + ".")) : std::nullopt;
 }
 
-Warnings notes_on(const Overview& overview) {
-  Warnings notes;
+Diagnostics notes_on(const Overview& overview) {
+  Diagnostics notes;
   for (const Group& group : overview.groups) {
     if (pools_phases(overview.profile, group))
-      notes.add(note_code::kUnlabelledPhases, describe_pooled_phases(group));
+      notes.add(coded("unlabelled-phases"), describe_pooled_phases(group));
     // A prompt is no disturbance.
     if (pools_phases(overview.profile, group) && group.runs.front().number == 0) continue;
     if (const auto disturbance = find_disturbance(group))
-      notes.add(note_code::kDisturbedRuns, describe(overview, group, *disturbance));
+      notes.add(coded("disturbed-runs"), describe(overview, group, *disturbance));
   }
   if (const std::size_t calls = overview.profile.health.constant_calls; calls > 0)
-    notes.add(note_code::kConstantCalls,
+    notes.add(coded("constant-calls"),
               counted(calls, "call") +
                   " of constant methods, such as a runner's get_max_seq_len, are not counted as inferences");
   return notes;
@@ -114,11 +115,11 @@ std::vector<Line> caveats(const Overview& overview, const Group& group) {
           caution(fmt::format("A cold first run ({:.1f}× the median) skews the means; --warmup 1 skips it.",
                               first->latency / first->typical)));
     if (const auto disturbance = find_disturbance(group);
-        disturbance && (!is_cold || disturbance->runs.size() > group.latency.dumps()))
+        disturbance && (!is_cold || disturbance->runs.size() > group.latency().dumps()))
       lines.push_back(caution(describe(overview, group, *disturbance) + "."));
   }
   add_delegate_notes(group, lines);
-  if (std::ranges::any_of(group.work,
+  if (std::ranges::any_of(group.runtime().work,
                           [](const Work& work) { return work.nearest_location->has_outer_module(); }))
     lines.push_back(note(fmt::format("Some rows may be in a deeper module: {}.", kOuterModuleAdvice)));
   return lines;

@@ -12,7 +12,7 @@ std::vector<Line> caveats(const Overview& overview, const Group& group);
 std::optional<Line> disturbance_line(const Overview& overview, const Group& group);
 
 /// The top-level `notes`.
-Warnings notes_on(const Overview& overview);
+Diagnostics notes_on(const Overview& overview);
 
 /// The same for the profile as a whole. With no inference, it says what there is instead.
 Section closing_section(const Overview& overview);

@@ -91,7 +91,7 @@ struct EventItem {
   [[nodiscard]] const Rates& rates() const {
     if (!speed)
       speed = cost().macs || cost().bytes ? rates_of(cost(), times().p50, row->column->ticks,
-                                                     row->reading.own_unit, overview->profile.timebase)
+                                                     measure_of(*row), overview->profile.timebase)
                                           : Rates();
     return *speed;
   }
@@ -179,8 +179,7 @@ std::vector<EventItem> event_items(const Overview& overview) {
   for (std::size_t id = 0; id < blocks.size(); ++id) {
     const std::size_t first = items.size();
     for (const Row& row : blocks[id].rows)
-      items.push_back(
-          {&overview, first, id, &blocks[id], &row, scale_of(row.reading.own_unit, overview.scale)});
+      items.push_back({&overview, first, id, &blocks[id], &row, measure_of(row).scale(overview.scale)});
   }
   return items;
 }
@@ -189,7 +188,7 @@ std::vector<EventItem> event_items(const Overview& overview) {
 
 Report events_report(const Overview& overview) {
   return {.command = "events",
-          .warnings = overview.profile.warnings,
+          .diagnostics = overview.profile.diagnostics,
           .head = std::vector{EventsHead{&overview}},
           .rows = [&overview] { return event_items(overview); },
           .sections = [&overview] { return work_sections(overview); }};

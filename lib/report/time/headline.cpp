@@ -19,10 +19,10 @@ Line fact(const std::string& name, std::string value) {
 
 /// Core ML, for one, shares a model out among devices.
 std::vector<Line> device_lines(const Overview& overview, const Group& group) {
-  if (std::ranges::none_of(group.work,
+  if (std::ranges::none_of(group.runtime().work,
                            [](const Work& work) { return work.main_row().reading.device.has_value(); }))
     return {};
-  std::vector<Bucket> devices = roll_up(group, {By::kDevice});
+  std::vector<Bucket> devices = roll_up(group, group.runtime(), {By::kDevice});
   std::ranges::stable_sort(devices, std::greater(), &Bucket::typical);
   std::vector<Line> shares;
   for (const Bucket& device : devices) {
@@ -30,7 +30,7 @@ std::vector<Line> device_lines(const Overview& overview, const Group& group) {
   }
   std::vector<Line> lines = {fact_line("devices", shares)};
   std::vector<std::pair<double, const Work*>> on_cpu;
-  for (const Work& work : group.work) {
+  for (const Work& work : group.runtime().work) {
     if (work.device == Device::kCpu) on_cpu.emplace_back(group.typical(work), &work);
   }
   if (on_cpu.empty()) return lines;
@@ -49,8 +49,8 @@ std::vector<Line> device_lines(const Overview& overview, const Group& group) {
 }  // namespace
 
 Line latency_line(const Overview& overview, const Group& group) {
-  const std::size_t dumps = group.latency.dumps();
-  const Summary latency = summarize(group.latency.ticks);
+  const std::size_t dumps = group.latency().dumps();
+  const Summary latency = summarize(group.latency().ticks);
   std::vector<Line> facts = {
       {{counted(group.runs.size(), "run") + (dumps > 1 ? " in " + counted(dumps, "dump") : "")}}};
   if (group.runs.size() == 1) {
@@ -97,7 +97,7 @@ std::vector<Line> headline(const Overview& overview, const Group& group) {
     }
   }
   std::vector<Line> split;
-  std::vector<Bucket> backends = roll_up(group, {By::kBackend});
+  std::vector<Bucket> backends = roll_up(group, group.runtime(), {By::kBackend});
   std::ranges::stable_sort(backends, std::greater(), &Bucket::typical);
   for (const Bucket& backend : backends) {
     const auto& [key, is_symbol] = backend.key;

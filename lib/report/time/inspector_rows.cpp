@@ -71,7 +71,7 @@ Selected inspector_rows(const Overview& overview) {
     auto as_logged = pointers_to(block.rows, [](const Row& row) { return row.kind != Kind::kOperator; });
     std::ranges::sort(as_logged, {}, &Row::column);
     for (const Row* row : as_logged) {
-      const Scale scale = scale_of(row->reading.own_unit, overview.scale);
+      const Scale scale = measure_of(*row).scale(overview.scale);
       items.push_back({items.size(), &block, row, summarize(block.ticks_per_run(*row)),
                        scale.unit == overview.scale.unit ? std::optional(scale) : std::nullopt,
                        "[" + join(starts[row - block.rows.data()], ", ") + "]"});

@@ -48,8 +48,8 @@ std::vector<LoadItem> load_items(const Overview& overview, const std::vector<Loa
   std::vector<LoadItem> items;
   for (const Load& load : loads) {
     for (const LoadEvent& event : load.events)
-      items.push_back({&overview.profile.with_loads(), load.run, &event,
-                       scale_of(event.row->reading.own_unit, overview.scale)});
+      items.push_back(
+          {&overview.profile.with_loads(), load.run, &event, measure_of(*event.row).scale(overview.scale)});
   }
   return items;
 }
@@ -132,7 +132,7 @@ std::vector<Section> load_sections(const Overview& overview, const std::vector<L
 
 Report load_report(const Overview& overview, const std::vector<Load>& loads, const ReportOptions& options) {
   return {.command = "load",
-          .warnings = overview.profile.warnings,
+          .diagnostics = overview.profile.diagnostics,
           .head = std::vector{LoadHead{&overview}},
           .rows = [&overview, &loads] { return load_items(overview, loads); },
           .sections = [&overview, &loads, options] { return load_sections(overview, loads, options.flat); }};

@@ -5,7 +5,6 @@
 #include "base/lists.h"
 #include "link/runs/workload.h"
 #include "time/latency.h"
-#include "time/own_clock.h"
 
 namespace etinspect {
 namespace {
@@ -35,7 +34,7 @@ Overview::Overview(const Profile& of, const ReportOptions& options)
       wants_own_clock(options.own_clock) {}
 
 bool Overview::has_own_clock() const {
-  return std::ranges::any_of(groups, [](const Group& group) { return !own_clocks(group).empty(); });
+  return std::ranges::any_of(groups, [](const Group& group) { return !group.backend_tracks().empty(); });
 }
 
 void GroupSummary::declare(Fields<GroupSummary>& fields) {
@@ -62,13 +61,15 @@ void OverviewHead::declare(Fields<OverviewHead>& fields) { fields.include(overvi
 
 std::vector<GroupSummary> summaries_of(const Overview& overview) {
   return mapped(overview.groups, [&](const Group& group) {
-    return GroupSummary{&overview, &group, summarize(group.latency.ticks), roll_up(group, {By::kBackend})};
+    return GroupSummary{&overview, &group, summarize(group.latency().ticks),
+                        roll_up(group, group.runtime(), {By::kBackend})};
   });
 }
 
 Keyed<double> mean_counters(const Timings& timings) {
   Keyed<double> counters;
-  for (const auto& [name, samples] : counter_samples(timings)) counters.emplace_back(name, mean(samples));
+  for (const Track& track : counter_tracks(timings))
+    counters.emplace_back(*track.measure.counter, mean(track.total.ticks));
   return counters;
 }
 

@@ -37,14 +37,6 @@ Json InputShapesValue::json() const {
   return list;
 }
 
-std::vector<Line> note_lines(const Warnings& notes) {
-  return mapped(notes.all(), [](const Warning& each) {
-    std::string text = each.message + ".";
-    if (text.starts_with("the ")) text.front() = 'T';
-    return caution(std::move(text));
-  });
-}
-
 std::optional<Line> inputs_line(const Profile& profile, const std::vector<SelectedRun>& runs) {
   constexpr std::size_t kListed = 2;
   const std::vector<InputShapes> distinct = distinct_shapes(runs);

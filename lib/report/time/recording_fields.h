@@ -48,9 +48,6 @@ void recording_fields(Fields<Head>& fields, ProfileOf /*profile_of*/) {
            [](const Head& head) { return phase_source_of(ProfileOf()(head)); });
 }
 
-/// Each note as a sentence under a table.
-std::vector<Line> note_lines(const Warnings& notes);
-
 /// "run on  1×3×224×224 · 4 threads", as far as the recording says.
 std::optional<Line> inputs_line(const Profile& profile, const std::vector<SelectedRun>& runs);
 

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "model/type_text.h"
 #include "report/time/caveats.h"
-#include "report/time/clock_sections.h"
+#include "report/time/track_sections.h"
 
 namespace etinspect {
 namespace {
@@ -20,9 +20,9 @@ struct BucketItem {
   Bucket bucket;
   By by = By::kOp;
   Scale scale;
-  /// The mean latency, or that of all the layers on a backend's own clock.
+  /// The mean total of its track.
   double whole = 0;
-  /// Whose clock that is.
+  /// The backend whose track that is; null for the runtime's.
   std::optional<std::string> backend;
   /// In a tree, the last part of the key after the lines that lead to it.
   std::optional<std::string> branch;
@@ -88,22 +88,23 @@ struct BucketItem {
   }
 };
 
-std::vector<BucketItem> bucket_items(const Overview& overview, const Group& group, By by,
-                                     std::vector<Bucket> buckets, const OwnClock* clock = nullptr) {
-  BucketItem blank{&overview, &group, {}, by, overview.scale, mean(group.latency.ticks)};
-  if (clock != nullptr)
-    blank = {&overview,   &group,        {}, by, scale_of(clock->own_unit, overview.scale),
-             clock->mean, clock->backend};
+std::vector<BucketItem> bucket_items(const Overview& overview, const Group& group, const Track& track, By by,
+                                     std::vector<Bucket> buckets) {
+  const BucketItem blank{&overview,
+                         &group,
+                         {},
+                         by,
+                         track.measure.scale(overview.scale),
+                         mean(track.total.ticks),
+                         track.measure.backend};
   std::vector<BucketItem> items(buckets.size(), blank);
   for (std::size_t i = 0; i < items.size(); ++i) items[i].bucket = std::move(buckets[i]);
   return items;
 }
 
-/// On the runtime's clock if `clock` is null.
 std::vector<BucketItem> rolled_up(const Overview& overview, const Group& group, const RollUp& rollup,
-                                  const OwnClock* clock) {
-  return bucket_items(overview, group, rollup.by,
-                      clock != nullptr ? roll_up(group, *clock, rollup) : roll_up(group, rollup), clock);
+                                  const Track& track) {
+  return bucket_items(overview, group, track, rollup.by, roll_up(group, track, rollup));
 }
 
 /// Depth first, the costliest child first, with each name indented under its parent's.
@@ -187,8 +188,8 @@ std::vector<Section> rollup_sections(const Overview& overview, const RollUp& rol
   std::vector<Section> sections;
   for (const Group& group : overview.groups) {
     bool is_long = false;
-    add_clock_sections(overview, group, sections, [&](const OwnClock* clock) {
-      std::vector<BucketItem> items = rolled_up(overview, group, rollup, clock);
+    add_track_sections(overview, group, sections, [&](const Track& track) {
+      std::vector<BucketItem> items = rolled_up(overview, group, rollup, track);
       if (rollup.by != By::kModule || flat) return flat_table(std::move(items), rollup.by, kKeysShown);
       is_long |= items.size() > 2 * kKeysShown;
       return tree_table(overview, std::move(items));
@@ -199,9 +200,9 @@ std::vector<Section> rollup_sections(const Overview& overview, const RollUp& rol
     constexpr std::size_t kCostliest = 8;
     std::vector<Bucket> ops = rollup.by == By::kBackend ? undelegated_ops(group) : std::vector<Bucket>();
     if (ops.empty()) continue;
-    sections.push_back(
-        {{{{"Costliest operators that were not delegated", Style::kAccent}}},
-         flat_table(bucket_items(overview, group, By::kOp, std::move(ops)), By::kOp, kCostliest)});
+    sections.push_back({{{{"Costliest operators that were not delegated", Style::kAccent}}},
+                        flat_table(bucket_items(overview, group, group.runtime(), By::kOp, std::move(ops)),
+                                   By::kOp, kCostliest)});
   }
   sections.push_back(closing_section(overview));
   return sections;
@@ -213,14 +214,14 @@ struct RollUpHead {
 
   [[nodiscard]] std::vector<BucketItem> not_delegated() const {
     return joined(overview->groups, [&](const Group& group) {
-      return bucket_items(*overview, group, By::kOp, undelegated_ops(group));
+      return bucket_items(*overview, group, group.runtime(), By::kOp, undelegated_ops(group));
     });
   }
 
   [[nodiscard]] std::vector<BucketItem> own_clock() const {
     return joined(overview->groups, [&](const Group& group) {
-      return joined(own_clocks(group),
-                    [&](auto& clock) { return rolled_up(*overview, group, rollup, &clock); });
+      return joined(group.backend_tracks(),
+                    [&](const Track& track) { return rolled_up(*overview, group, rollup, track); });
     });
   }
 
@@ -238,13 +239,14 @@ struct RollUpHead {
 Report rollup_report(const Overview& overview, const RollUp& rollup, const ReportOptions& options) {
   return {
       .command = "events",
-      .warnings = overview.profile.warnings,
+      .diagnostics = overview.profile.diagnostics,
       .head = std::vector{RollUpHead{&overview, rollup}},
       .rows =
           [&overview, rollup, options] {
             if (options.own_clock) return RollUpHead{&overview, rollup}.own_clock();
-            return joined(overview.groups,
-                          [&](const Group& group) { return rolled_up(overview, group, rollup, nullptr); });
+            return joined(overview.groups, [&](const Group& group) {
+              return rolled_up(overview, group, rollup, group.runtime());
+            });
           },
       .options = {"--by " + std::string(name_of(rollup.by))},
       .sections = [&overview, rollup,

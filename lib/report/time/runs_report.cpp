@@ -46,7 +46,7 @@ struct RunItem {
 std::vector<RunItem> run_items(const Overview& overview) {
   std::set<const Run*> outliers;
   for (const Group& group : overview.groups) {
-    const std::vector<bool> flags = find_outliers(group.latency.ticks);
+    const std::vector<bool> flags = find_outliers(group.latency().ticks);
     for (std::size_t i = 0; i < flags.size(); ++i) {
       if (flags[i]) outliers.insert(group.runs[i].run);
     }
@@ -64,7 +64,7 @@ std::vector<RunItem> run_items(const Overview& overview) {
 Line sparkline(const Group& group) {
   constexpr std::array<std::string_view, 8> kHeights = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr std::size_t kWidest = 60;
-  const std::vector<double>& times = group.latency.ticks;
+  const std::vector<double>& times = group.latency().ticks;
   const std::vector<bool> outliers = find_outliers(times);
   const double low = std::min(percentile(times, 0), 0.9 * median(times));
   double high = 1.1 * median(times);
@@ -140,8 +140,8 @@ std::vector<Section> run_sections(const Overview& overview) {
 
 Report runs_report(const Overview& overview) {
   return {.command = "runs",
-          .warnings = overview.profile.warnings,
-          .notes = [&overview] { return notes_on(overview); },
+          .diagnostics = overview.profile.diagnostics,
+          .notes_on_figures = [&overview] { return notes_on(overview); },
           .head = std::vector{OverviewHead{&overview}},
           .rows = [&overview] { return run_items(overview); },
           .sections = [&overview] { return run_sections(overview); }};

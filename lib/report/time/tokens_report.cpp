@@ -65,7 +65,7 @@ struct PhaseRateItem {
   [[nodiscard]] std::optional<double> per_second() const { return rate->tokens_per_second(head.timebase); }
 
   [[nodiscard]] auto run_time(double fraction) const {
-    return amount(rate->group != nullptr ? std::optional(percentile(rate->group->latency.ticks, fraction))
+    return amount(rate->group != nullptr ? std::optional(percentile(rate->group->latency().ticks, fraction))
                                          : std::nullopt,
                   head.scale);
   }
@@ -143,7 +143,7 @@ std::vector<Section> token_sections(const TokensHead& head) {
                  "The prefill has no rate: " + analysis.why_uncounted + ".");
   table.footnote([](auto&) { return true; }, what_was_timed(head));
   section.table = table;
-  if (head.overview != nullptr) section.notes = note_lines(notes_on_recordings(head.overview->profile));
+  if (head.overview != nullptr) section.notes = note_lines(head.overview->profile.diagnostics);
   for (const PhaseRate& rate : analysis.phases) {
     if (rate.group == nullptr || rate.phase != kDecode) continue;
     if (const auto line = disturbance_line(*head.overview, *rate.group)) section.notes.push_back(*line);
@@ -163,8 +163,8 @@ Report report_with(const TokensHead& head) {
 Report tokens_report(const Overview& overview, const TokenAnalysis& analysis) {
   Report report =
       report_with({&analysis, overview.profile.timebase, overview.scale, overview.figures, &overview});
-  report.warnings = overview.profile.warnings;
-  report.notes = [&overview] { return notes_on(overview); };
+  report.diagnostics = overview.profile.diagnostics;
+  report.notes_on_figures = [&overview] { return notes_on(overview); };
   return report;
 }
 

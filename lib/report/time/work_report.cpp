@@ -8,33 +8,25 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "report/time/caveats.h"
-#include "report/time/clock_sections.h"
+#include "report/time/track_sections.h"
 
 namespace etinspect {
 namespace {
 
 constexpr std::size_t kHottest = 20;
 
-/// Costliest first.
+/// Costliest first, and without shares.
 std::vector<WorkItem> work_items(const Overview& overview, const Group& group,
-                                 const std::vector<const Work*>& pieces, bool are_a_whole) {
+                                 const std::vector<Work>& pieces) {
   std::vector<WorkItem> items;
   items.reserve(pieces.size());
   std::size_t parts = 0;
-  double mean_whole = 0;
-  for (const Work* work : pieces) {
-    items.push_back({&overview, &group, work, scale_of(work->own_unit, overview.scale)});
-    parts += work->parts.size();
-    mean_whole += work->mean;
+  for (const Work& work : pieces) {
+    items.push_back({&overview, &group, &work, work.measure().scale(overview.scale)});
+    parts += work.parts.size();
   }
   parallel_for(items.size(), worker_count(parts * group.runs.size(), kSamplesWorthAThread),
                [&](std::size_t i) { items[i].typical = group.typical(*items[i].work); });
-  const double latency = mean(group.latency.ticks);
-  const double whole = sum_of(items, &WorkItem::typical);
-  for (WorkItem& item : std::span(items).first(are_a_whole ? items.size() : 0)) {
-    item.share = Share{item.work->mean / (item.work->own_unit ? mean_whole : latency)};
-    item.typical_share = Share{item.typical / whole};
-  }
   std::ranges::stable_sort(items, std::greater(), &WorkItem::typical);
   return items;
 }
@@ -119,9 +111,13 @@ Section other_figures_section(const Overview& overview, const Group& group) {
           table};
 }
 
-std::vector<WorkItem> unsummed_work(const Overview& overview, const Group& group) {
+std::vector<WorkItem> runtime_work(const Overview& overview, const Group& group) {
+  return ranked_work(overview, group, group.runtime());
+}
+
+std::vector<WorkItem> backend_work(const Overview& overview, const Group& group) {
   std::vector<WorkItem> items;
-  for (const OwnClock& clock : own_clocks(group)) append(items, ranked_layers(overview, group, clock));
+  for (const Track& track : group.backend_tracks()) append(items, ranked_work(overview, group, track));
   append(items, other_figures(overview, group));
   return items;
 }
@@ -138,7 +134,7 @@ struct WorkHead {
     fields.include(overview_fields)
         .add("by", [](auto&) { return std::string_view("work"); })
         .add("own_clock", "What backends timed on clocks of their own, or twice",
-             [](auto& head) { return of_all_groups<unsummed_work>(*head.overview); });
+             [](auto& head) { return of_all_groups<backend_work>(*head.overview); });
   }
 };
 
@@ -194,28 +190,28 @@ void WorkItem::declare(Fields<WorkItem>& fields) {
       .add("device", kDeviceDoc, [](auto& item) { return item.work->device; });
 }
 
-std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group) {
-  return work_items(overview, group, pointers_to(group.work), true);
-}
-
-std::vector<WorkItem> ranked_layers(const Overview& overview, const Group& group, const OwnClock& clock) {
-  return work_items(overview, group, clock.layers, true);
+std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group, const Track& track) {
+  std::vector<WorkItem> items = work_items(overview, group, track.work);
+  const double mean_total = mean(track.total.ticks);
+  const double typical_total = sum_of(track.work, [&](const Work& work) { return group.typical(work); });
+  for (WorkItem& item : items) {
+    item.share = Share{item.work->mean / mean_total};
+    item.typical_share = Share{item.typical / typical_total};
+  }
+  return items;
 }
 
 std::vector<WorkItem> other_figures(const Overview& overview, const Group& group) {
-  const auto pieces = pointers_to(group.unsummed_work, std::not_fn(&Work::is_own_layer));
-  std::vector<WorkItem> items = work_items(overview, group, pieces, false);
-  std::ranges::stable_sort(items, {}, [](const WorkItem& item) { return item.work->own_unit; });
+  std::vector<WorkItem> items = work_items(overview, group, group.overlapping_work);
+  std::ranges::stable_sort(items, {}, [](const WorkItem& item) { return item.work->measure().unit; });
   return items;
 }
 
 std::vector<Section> work_sections(const Overview& overview) {
   std::vector<Section> sections;
   for (const Group& group : overview.groups) {
-    add_clock_sections(overview, group, sections, [&](const OwnClock* clock) {
-      return work_table(
-          overview, group,
-          clock != nullptr ? ranked_layers(overview, group, *clock) : ranked_work(overview, group), kHottest);
+    add_track_sections(overview, group, sections, [&](const Track& track) {
+      return work_table(overview, group, ranked_work(overview, group, track), kHottest);
     });
     sections.push_back(other_figures_section(overview, group));
   }
@@ -225,12 +221,12 @@ std::vector<Section> work_sections(const Overview& overview) {
 
 Report work_report(const Overview& overview, const ReportOptions& options) {
   return {.command = "events",
-          .warnings = overview.profile.warnings,
+          .diagnostics = overview.profile.diagnostics,
           .head = std::vector{WorkHead{&overview}},
           .rows =
               [&overview, options] {
-                return options.own_clock ? of_all_groups<unsummed_work>(overview)
-                                         : of_all_groups<ranked_work>(overview);
+                return options.own_clock ? of_all_groups<backend_work>(overview)
+                                         : of_all_groups<runtime_work>(overview);
               },
           .sections = [&overview] { return work_sections(overview); },
           .omits_own_clock = [&overview] { return overview.has_own_clock(); }};

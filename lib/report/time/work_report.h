@@ -13,7 +13,7 @@ struct WorkItem {
   const Group* group = nullptr;
   const Work* work = nullptr;
   Scale scale;
-  /// Of the mean latency, or of all the layers on its own clock; null for work that is in no sum.
+  /// Of its track's mean total; null for work that is in no track.
   std::optional<Share> share;
   /// In ticks, and as a share of all the work's.
   double typical = 0;
@@ -24,17 +24,15 @@ struct WorkItem {
   [[nodiscard]] const Summary& times() const;
   [[nodiscard]] Cost cost() const { return overview->costs.of(*work, *group); }
   [[nodiscard]] Rates rates() const {
-    return rates_of(cost(), typical, work->main_row().column->ticks, work->own_unit,
+    return rates_of(cost(), typical, work->main_row().column->ticks, work->measure(),
                     overview->profile.timebase);
   }
   static void declare(Fields<WorkItem>& fields);
 };
 
-/// The group's work, costliest first.
-std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group);
-/// The same for the layers on a backend's own clock.
-std::vector<WorkItem> ranked_layers(const Overview& overview, const Group& group, const OwnClock& clock);
-/// The figures that are in no sum on any clock, such as a backend's totals.
+/// The work of one of the group's tracks, costliest first.
+std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group, const Track& track);
+/// The figures that are in no track, such as a backend's totals.
 std::vector<WorkItem> other_figures(const Overview& overview, const Group& group);
 
 /// The default table: each method's summary, then its hottest work.

@@ -245,7 +245,7 @@ std::vector<Section> trend_sections(const TrendHead& head, const std::optional<P
     section.table = parts ? parts_table(series, *parts, head.scale)
                           : points_table(series, head.scale, options.top || options.flat);
   }
-  std::vector<Line> closing = note_lines(trend.notes);
+  std::vector<Line> closing = note_lines(trend.diagnostics);
   if (trend.failed_run) closing.push_back({{*trend.failed_run + ".", Style::kBad}});
   if (head.asked->threshold) {
     for (const std::string& doubt : trend.doubts) closing.push_back(fact_line("doubt", {caution(doubt)}));
@@ -314,8 +314,8 @@ Report trend_report(const Trend& trend, const TrendOptions& asked, const std::op
   const Timebase timebase{trend.unit};
   const TrendHead head{&trend, &asked, scale_of(timebase, timebase.output_unit(options.unit))};
   Report report{.command = "trend"};
-  report.warnings = trend.warnings;
-  report.notes = [&trend] { return trend.notes; };
+  report.diagnostics = trend.diagnostics;
+
   report.head = std::vector{head};
   report.rows = [head, parts]() -> Sheet {
     if (parts) return part_items(head.trend->series, *parts, head.scale);

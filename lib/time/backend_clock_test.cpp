@@ -22,7 +22,7 @@ Json checked_rule(const std::string& name, const std::string& rule, int status) 
 
 }  // namespace
 
-TEST_CASE("layers on their own clock lead the table, and make a tree with shares", "[own clock]") {
+TEST_CASE("layers on their own clock lead the table, and make a tree with shares", "[track]") {
   const Arguments profile = vendor(GENERATE("vulkan_cnn", "qnn_cnn"));
   const std::string table = inspect(profile).out;
   CHECK(table.find("head") < table.find("On the runtime's clock"));
@@ -34,7 +34,7 @@ TEST_CASE("layers on their own clock lead the table, and make a tree with shares
                  only(modules, {{"key", "blocks.1"}})["total"].get<double>()));
 }
 
-TEST_CASE("a layer on its own clock has its MACs once", "[own clock]") {
+TEST_CASE("a layer on its own clock has its MACs once", "[track]") {
   // 40 x 16 x 16 results, each of 16 x 3 x 3 products.
   constexpr int kHead = 1'474'560;
   const Json modules =
@@ -47,7 +47,7 @@ TEST_CASE("a layer on its own clock has its MACs once", "[own clock]") {
   CHECK(sum(report(vendor("ethosu_split"))["rows"], "macs") > kHead);
 }
 
-TEST_CASE("a flame graph has the GPU's layers at their length, and the NPU's scaled", "[own clock]") {
+TEST_CASE("a flame graph has the GPU's layers at their length, and the NPU's scaled", "[track]") {
   const auto weight_of_head = [](const std::string& name, const std::string& frame) {
     std::istringstream stacks(inspect(vendor(name) + Arguments{"--format", "folded"}).out);
     for (std::string line; std::getline(stacks, line);) {
@@ -63,7 +63,7 @@ TEST_CASE("a flame graph has the GPU's layers at their length, and the NPU's sca
   CHECK(weight_of_head("qnn_cnn", "(on the NPU's clock, scaled to the call)") > 0);
 }
 
-TEST_CASE("a diff names the layer that grew on a GPU or an NPU", "[own clock]") {
+TEST_CASE("a diff names the layer that grew on a GPU or an NPU", "[track]") {
   const std::string backend = GENERATE("vulkan", "qnn");
   const Json layers = report(diff_of(backend, true))["own_clock"];
   CHECK(layers[0]["module"] == "head");
@@ -74,13 +74,13 @@ TEST_CASE("a diff names the layer that grew on a GPU or an NPU", "[own clock]") 
   CHECK(where(unnamed, {{"status", "matched"}}).size() == unnamed.size());
 }
 
-TEST_CASE("a diff matches layers whose ids differ", "[own clock]") {
+TEST_CASE("a diff matches layers whose ids differ", "[track]") {
   const Json layers = report({"diff", vendor_file("vulkan_cnn", "run_1_4.etdp.gz"),
                               vendor_file("vulkan_cnn", "run.etdp.gz")})["own_clock"];
   CHECK(only(layers, {{"key", "conv2d_float [1, 40, 16, 16]"}})["status"] == "matched");
 }
 
-TEST_CASE("a budget measures a module on the clock that timed it", "[own clock]") {
+TEST_CASE("a budget measures a module on the clock that timed it", "[track]") {
   const std::string backend = GENERATE("vulkan", "qnn");
   const std::string rule = R"({"module": "head", "max": "25%"})";
   const Json modules = report(vendor(backend + "_cnn") + Arguments{"--by", "module"})["own_clock"];
@@ -94,7 +94,7 @@ TEST_CASE("a budget measures a module on the clock that timed it", "[own clock]"
   checked_rule(backend + "_slow", amount, 1);
 }
 
-TEST_CASE("a budget passes nothing that a backend's own clock does not show", "[own clock]") {
+TEST_CASE("a budget passes nothing that a backend's own clock does not show", "[track]") {
   CHECK_THAT(checked_rule("qnn_cnn", R"({"module": "head", "max": "5ms"})", 3)["reason"].get<std::string>(),
              says("in cycles"));
   // Its ReLU is fused into the convolution `stem`.
@@ -106,7 +106,7 @@ TEST_CASE("a budget passes nothing that a backend's own clock does not show", "[
   checked_rule("qnn_split", R"({"backend": "QnnBackend", "max": "5M cycles"})", 1);
 }
 
-TEST_CASE("--own-clock leaves only the layers on a backend's own clock", "[own clock]") {
+TEST_CASE("--own-clock leaves only the layers on a backend's own clock", "[track]") {
   for (const Arguments& command :
        {Arguments{data("vendors/qnn_cnn"), "--by", "module"},
         Arguments{data("vendors/qnn_cnn"), "--by", "work"}, diff_of("qnn", true)}) {

@@ -1,0 +1,86 @@
+// Everything odd about an input is a diagnostic. Warnings, notes, and a gate's reasons for not passing are
+// all diagnostics, and diagnostic_kinds.h says which each code is.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace etinspect {
+
+enum class Severity {
+  /// Goes to standard error, and is an error under --strict.
+  kWarning,
+  /// A remark on sound input.
+  kNote,
+  /// Shown only by the gates that it stops from passing.
+  kGateOnly,
+};
+
+/// In rising order of weight.
+enum class GateEffect { kNone, kUndecided, kFailed, kUnusable };
+
+/// What a gate's verdict rests on, as a set of the bits in `gate_basis`. A budget for the size of a file does
+/// not rest on the clock, so a broken clock is no reason to refuse it.
+using GateBasis = std::uint32_t;
+
+namespace gate_basis {
+/// The dumps, the ETRecord and the program are of one model and one workload.
+inline constexpr GateBasis kMatchingFiles = 1U << 0;
+inline constexpr GateBasis kRunningClock = 1U << 1;
+/// No inference is missing from the recording.
+inline constexpr GateBasis kInferences = 1U << 2;
+/// The runtime's times of those inferences are right, and are of one method each.
+inline constexpr GateBasis kTimes = 1U << 3;
+inline constexpr GateBasis kEveryMethod = 1U << 4;
+/// Also the phases that were worked out. A rule about one module need not see both prefill and decode.
+inline constexpr GateBasis kEveryPhase = 1U << 5;
+inline constexpr GateBasis kValues = 1U << 6;
+
+inline constexpr GateBasis kAnything = ~GateBasis{0};
+/// The basis of a gate on a log's counters, and of one on the latency of everything that ran.
+inline constexpr GateBasis kCounters = kMatchingFiles | kInferences;
+inline constexpr GateBasis kAllTimes = kCounters | kRunningClock | kTimes | kEveryMethod | kEveryPhase;
+}  // namespace gate_basis
+
+/// `effect` applies to the gates whose basis has any of the bits of `undermines`.
+struct EffectOnGates {
+  GateEffect effect = GateEffect::kNone;
+  GateBasis undermines = 0;
+};
+
+struct DiagnosticKind {
+  /// Scripts match on it, so it is never renamed.
+  std::string_view code;
+  Severity severity = Severity::kWarning;
+  EffectOnGates on_gate;
+  std::string_view meaning;
+  std::string_view remedy;
+};
+
+struct Diagnostic {
+  const DiagnosticKind* kind = nullptr;
+  std::string message;
+};
+
+class Diagnostics {
+ public:
+  /// Keeps the first few distinct messages of a kind, so that a thousand dumps do not give a thousand lines.
+  void add(const DiagnosticKind& kind, std::string message);
+  void add_all(const Diagnostics& others);
+
+  [[nodiscard]] bool has(const DiagnosticKind& kind) const;
+  [[nodiscard]] const std::vector<Diagnostic>& all() const { return list_; }
+  [[nodiscard]] std::vector<Diagnostic> of(Severity severity) const;
+
+ private:
+  std::vector<Diagnostic> list_;
+};
+
+/// For a code that was read from a file. Null if there is no such kind.
+const DiagnosticKind* find_diagnostic_kind(std::string_view code);
+/// Those that --ignore-warning takes.
+std::vector<std::string_view> warning_codes();
+
+}  // namespace etinspect

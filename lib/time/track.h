@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "time/series.h"
+#include "time/work.h"
+
+namespace etinspect {
+
+/// Work whose amounts add up to one total. Tables, roll-ups, diffs, budgets, advice and pictures take a
+/// track, and leave units and titles to its measure.
+struct Track {
+  TrackMeasure measure;
+  /// In execution order. A counter has only its total.
+  std::vector<Work> work;
+  /// In each run. For the runtime's ticks it is the latency. A counter has one figure for each dump.
+  Series total;
+
+  /// All the work as one sum, over `inferences` runs.
+  [[nodiscard]] TimeSum all_work(std::size_t inferences) const;
+};
+
+/// A track for each counter that a console log printed, per inference, in the order of their names.
+std::vector<Track> counter_tracks(const Timings& timings);
+
+}  // namespace etinspect
