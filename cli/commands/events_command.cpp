@@ -76,6 +76,9 @@ class EventsCommand final : public Command {
     if (compare_results_ && rollup)
       fail("--by, --depth and --fold sum times, and --compare_results shows values");
     inputs.mention(debug_buffer_);
+    // The page holds what `advise` and `tokens` answer, so it tells the phases apart as they do.
+    if (output.format == Format::kHtml)
+      find_phases_by_default(input.link.phases, PhaseOptions::Mode::kLabelCached);
     const Profile profile = inputs.read_profile();
     const Overview overview(profile, output.report());
     if (!tsv_path_.empty())
@@ -87,7 +90,7 @@ class EventsCommand final : public Command {
                                               : rollup_report(overview, *rollup, output.report());
     report.notes_on_figures = [&overview] { return notes_on(overview); };
     const RollUp modules = rollup.value_or(RollUp{});
-    add_pictures(report, overview, modules);
+    add_pictures(report, overview, modules, measured_for_page(inputs, profile));
     report.samples = [&] { return samples_of(overview, modules); };
     if (!rollup) {
       add_leading_finding(report, overview);
@@ -98,6 +101,13 @@ class EventsCommand final : public Command {
   }
 
  private:
+  /// The recorder measured the program in its folder, so a program from elsewhere gets no measurement.
+  [[nodiscard]] MeasuredMemory measured_for_page(Inputs& inputs, const Profile& profile) const {
+    if (output.format != Format::kHtml || !profile.program) return {};
+    const auto recording = inputs.read_recording_beside(inputs.resolved().program);
+    return recording ? recording->memory : MeasuredMemory();
+  }
+
   RollUpOptions rollups_;
   std::string debug_buffer_;
   std::string tsv_path_;

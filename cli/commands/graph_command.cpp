@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/command.h"
 #include "link/fit/record_fit.h"
+#include "report/pictures/pictures.h"
 #include "report/program/graph_report.h"
 
 namespace etinspect {
@@ -18,6 +20,7 @@ class GraphCommand final : public Command {
             "The nodes in an ETRecord, and what is delegated",
             {{"inspect graph rec.bin", "What is delegated and what is not"},
              {"inspect graph rec.bin model.pte", "The same with nothing left undecided"},
+             {"inspect graph rec.bin model.pte -o graph.html", "Draw it, with each partition outlined"},
              {"inspect graph rec.bin --filter attention --top 0", "Every node of the attention modules"}}};
   }
 
@@ -25,7 +28,7 @@ class GraphCommand final : public Command {
     OptionGroup symbols = record_options(input);
     symbols.options.push_back(repeatable({"--method", "NAME", "List only this method",
                                           [this](const std::string& name) { wanted_.push_back({name}); }}));
-    return {symbols, output_options(output, {.stacks = true})};
+    return {symbols, output_options(output, {.pictures = {Format::kHtml}, .stacks = true})};
   }
 
   [[nodiscard]] std::vector<ReportSchema> schemas() const override { return {graph_schema()}; }
@@ -60,7 +63,9 @@ class GraphCommand final : public Command {
                                              profile.program ? profile.program->find(method.name) : nullptr)
                              : delegation_of(method));
     }
-    return outputs.emit(graph_report(methods, diagnostics));
+    Report report = graph_report(methods, diagnostics);
+    add_graph_page(report, methods, record->name);
+    return outputs.emit(std::move(report));
   }
 
  private:

@@ -19,9 +19,10 @@ function frameTree(title, rows) {
   return root;
 }
 
-/** @param {{title: string, rows: object[], unit: string, measure?: string, heading?: string, id?: string}} group @param {(row: object) => void} choose @returns {HTMLElement} */
-function flameCard({ title, rows, unit, measure = "median time by module", heading = "Flame graph", id = "flame" }, choose) {
+/** @param {{title: string, rows: object[], unit: string, colors: Colors, measure?: string, heading?: string, id?: string}} group @param {(row: object) => void} choose @returns {HTMLElement} */
+function flameCard({ title, rows, unit, colors, measure = "median time by module", heading = "Flame graph", id = "flame" }, choose) {
   const NARROWEST = 0.0015;
+  const pixels = chartWidth(1200);
   const root = frameTree(title, rows);
   const area = html("div", { id, class: "boxes", onkeydown: move });
   /** @type {Map<Frame, HTMLElement>} */
@@ -32,10 +33,10 @@ function flameCard({ title, rows, unit, measure = "median time by module", headi
     const isOp = frame.children.size === 0;
     const name = isOp ? shortOp(frame.name) : frame.name;
     const label = `${name}: ${figure(frame.time, unit)}, ${percent(frame.time / root.time)}`;
-    const background = isOp ? colorOf(name) : `hsl(216 ${35 + (depth % 3) * 15}% var(--tint))`;
+    const background = isOp ? colors.of(name) : MODULE_COLOR;
     const style = { left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * 22}px`, background };
     const attributes = { class: `box ${look}`, type: "button", tabindex: -1, title: label, "aria-label": label, style, onclick: () => zoom(frame) };
-    boxes.set(frame, html("button", attributes, [width > 0.014 && name]));
+    boxes.set(frame, html("button", attributes, [width * pixels > 17 && name]));
   }
 
   /** @param {Frame} focus */
@@ -86,6 +87,8 @@ function flameCard({ title, rows, unit, measure = "median time by module", headi
   }
 
   draw(root);
-  const reset = html("button", { type: "button", onclick: () => zoom(root) }, ["Reset zoom"]);
-  return card(heading, [area], { hint: `${measure}; click or press Enter to zoom, arrows to move`, tools: [reset] });
+  const reset = button("Reset zoom", () => zoom(root));
+  const names = rows.filter((row) => row.frames).map((row) => shortOp(row.frames.at(-1)));
+  const key = legend([[swatch(MODULE_COLOR), "the sum of what is under it"], ...colors.entries(names)]);
+  return card(heading, [area, key], { hint: `${measure}; click or press Enter to zoom, arrows to move`, tools: [reset] });
 }

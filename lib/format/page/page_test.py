@@ -1,6 +1,7 @@
 """Uses the HTML report in headless Chromium, as a person would."""
 
 import importlib.util
+import json
 import os
 import shutil
 import subprocess
@@ -17,10 +18,33 @@ if not DRIVER or not importlib.util.find_spec("selenium"):
 from selenium import webdriver  # noqa: E402
 from selenium.webdriver import Keys  # noqa: E402
 from selenium.webdriver.chrome.service import Service  # noqa: E402
+from selenium.webdriver.support.select import Select  # noqa: E402
 
 
 def linked(case):
     return [f"testdata/{case}/run.etdp", "--etrecord", f"testdata/{case}/model.etrecord"]
+
+
+def report(*arguments):
+    return json.loads(subprocess.check_output([os.environ["INSPECT"], *arguments, "--json"]))
+
+
+CONVNEXT = "testdata/programs/convnext"
+LLAMA = [f"testdata/programs/llama_8da4w/{name}" for name in ("run.etdp.gz", "model.pte", "model.etrecord")]
+WIDER = ["diff", "testdata/programs/cnn_xnnpack", "testdata/programs/cnn_wide"]
+EVERY_KIND_OF_PAGE = [
+    [CONVNEXT],
+    LLAMA,
+    ["testdata/requests/multimodal"],
+    ["testdata/vendors/qnn_split"],
+    ["testdata/mlp/run.etdp"],
+    ["testdata/failed/kernel"],
+    WIDER,
+    ["graph", "testdata/nested_cond/model.etrecord"],
+    ["memory", "testdata/programs/whisper"],
+    ["size", "testdata/programs/whisper"],
+    ["trend", "testdata/trend/history.ndjson"],
+]
 
 
 class PageTest(unittest.TestCase):
@@ -51,6 +75,181 @@ class PageTest(unittest.TestCase):
         return self.browser.execute_script(
             "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector
         )
+
+    def button(self, text, within="main"):
+        buttons = self.browser.find_elements("css selector", f"{within} button")
+        return buttons[[text in each for each in self.texts(f"{within} button")].index(True)]
+
+    def entries(self, selector):
+        """The first value of each term in the lists there."""
+        pairs = zip(self.texts(f"{selector} dt"), self.texts(f"{selector} dd"), strict=True)
+        return dict(reversed(list(pairs)))
+
+    def emulate(self, command, settings, undo):
+        self.browser.execute_cdp_cmd(f"Emulation.{command}", settings)
+        self.addCleanup(self.browser.execute_cdp_cmd, f"Emulation.{undo}", {})
+
+    def test_every_page_reads_on_a_phone(self):
+        phone = {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": True}
+        self.emulate("setDeviceMetricsOverride", phone, "clearDeviceMetricsOverride")
+        for arguments in EVERY_KIND_OF_PAGE:
+            with self.subTest(arguments):
+                self.open(*arguments)
+                self.assertNotRegex(self.find("body").text, r"\[object |\b(undefined|NaN|null|false)\b")
+                self.assertGreater(len(self.texts("main section")), 0)
+                self.assertEqual(
+                    self.browser.execute_script("return document.documentElement.scrollWidth"), 360
+                )
+                heights = self.browser.execute_script(
+                    "return [...document.querySelectorAll('svg text')]"
+                    ".map((e) => e.getBoundingClientRect().height)"
+                )
+                self.assertGreaterEqual(min(heights, default=8), 8)
+
+    def test_every_colour_of_a_picture_is_in_its_legend(self):
+        unexplained = """
+            const colours = (card, selector) => [...card.querySelectorAll(selector)].map((e) =>
+                getComputedStyle(e)[e instanceof SVGElement ? "fill" : "backgroundColor"]);
+            return [...document.querySelectorAll("section")].flatMap((card) =>
+                colours(card, ".box, .point, .tensor, .split div, rect").map((colour) =>
+                    colours(card, ".key i, .legend i").includes(colour) ? "" : card.ariaLabel));"""
+        for arguments in ([CONVNEXT], ["memory", "testdata/programs/whisper"], ["size", CONVNEXT]):
+            self.open(*arguments)
+            self.assertEqual(set(self.browser.execute_script(unexplained)), {""})
+
+    def test_the_page_follows_the_systems_dark_mode(self):
+        self.open(*linked("mlp"))
+        light = self.find("body").value_of_css_property("background-color")
+        dark = {"features": [{"name": "prefers-color-scheme", "value": "dark"}]}
+        self.emulate("setEmulatedMedia", dark, "setEmulatedMedia")
+        self.open(*linked("mlp"))
+        self.assertNotEqual(self.find("body").value_of_css_property("background-color"), light)
+
+    def test_the_findings_are_those_of_advise_and_lead_to_the_graph(self):
+        self.open(CONVNEXT)
+        findings = report("advise", CONVNEXT)["rows"]
+        self.assertEqual(
+            self.texts(".findings .action"), [row["action"].replace("`", "") for row in findings]
+        )
+        self.find(".findings .link").click()
+        self.assertEqual(self.entries("#node")["module"], findings[0]["where"][0] + " (Conv2d)")
+
+    def test_the_conditions_tokens_and_heap_are_those_of_the_commands(self):
+        case = "testdata/requests/multimodal"
+        self.open(case)
+        tokens = report("tokens", case)
+        self.assertIn(f"ExecuTorch {tokens['recording']['executorch']}", self.entries("main")["ran on"])
+        self.assertEqual(self.entries("main")["phases"], "stated by the recording")
+        (rate,) = [
+            row["tokens_per_second"] for row in tokens["rows"] if row["phase"] == "decode" and row["tokens"]
+        ]
+        self.assertEqual(self.entries('[aria-label="Tokens"]')["decode"], f"{rate:,.0f} tokens/s")
+        self.open(CONVNEXT)
+        heap = report("memory", CONVNEXT)["footprint"]["heap_bytes"]
+        self.assertEqual(self.entries('[aria-label="Memory"]')["heap, estimated"], f"{heap / 2**20:.2f} MiB")
+
+    def test_the_table_groups_as_by_does(self):
+        self.open(CONVNEXT)
+        for name, by in [("operator", "op"), ("line", "source"), ("backend", "backend")]:
+            Select(self.find("#group")).select_by_visible_text(name)
+            shares = sorted(
+                (row["typical_share"] for row in report(CONVNEXT, "--by", by)["rows"]), reverse=True
+            )
+            self.assertEqual(self.texts("#rows td:first-child"), [f"{share:.1%}" for share in shares])
+        Select(self.find("#group")).select_by_visible_text("module")
+        self.assertEqual(self.texts("#rows td:last-child")[:3], ["(root)", "features", "features.1"])
+        self.find("#filter").send_keys("block.2 features.3")
+        self.assertEqual(
+            sorted(self.texts("#rows td:last-child")), ["features.3.0.block.2", "features.3.1.block.2"]
+        )
+
+    def test_line_numbers_are_whole(self):
+        self.open(*LLAMA)
+        clipped = """return [...document.querySelectorAll(".rows, td.line")]
+            .filter((e) => e.scrollWidth > e.clientWidth).length"""
+        self.assertIn("sdpa.py:63", self.texts("td.line"))
+        self.assertEqual(self.browser.execute_script(clipped), 0)
+
+    def test_the_graph_starts_folded_and_opens_by_click(self):
+        self.open(CONVNEXT)
+        self.assertIn("11 partitions of XnnpackBackend", self.find("#splits").text)
+        folded = self.texts(".graph-box b")
+        self.assertIn("▸ features.1", folded)
+        self.assertIn("layer_norm", self.button("▸ features.1", "#graph").text)
+        self.button("▸ features.1", "#graph").click()
+        self.assertIn("▸ 1.0", self.texts(".graph-box b"))
+        self.browser.switch_to.active_element.send_keys(Keys.ENTER)
+        self.assertEqual(self.texts(".graph-box b"), folded)
+
+    def test_a_splitting_node_lies_between_two_outlines_and_tells_its_shapes_line_and_time(self):
+        self.open(CONVNEXT)
+        self.button("layer_norm ×9", "#splits").click()
+        node = self.entries("#node")
+        self.assertEqual(node["splits"], "partition 1 from partition 2")
+        self.assertEqual((node["outputs"][:23], node["line"]), ("float32 [1, 16, 16, 16]", "convnext.py:34"))
+        (row,) = [
+            row
+            for row in report(CONVNEXT, "--by", "work")["rows"]
+            if (row["module"], row["key"]) == ("features.0.1", "native_layer_norm")
+        ]
+        self.assertEqual(node["time"], f"{row['typical'] * 1000:#.3g} µs, {row['typical_share']:.1%}")
+        outlines = self.browser.find_elements("css selector", ".outline.partition")
+        box = self.find(".graph-box.selected").rect
+        above = [each.text for each in outlines if each.rect["y"] + each.rect["height"] < box["y"]]
+        below = [each.text for each in outlines if each.rect["y"] > box["y"] + box["height"]]
+        self.assertEqual(set(above), {"part of partition 1"})
+        self.assertIn("part of partition 2", below)
+
+    def test_an_opaque_partitions_time_is_not_given_to_its_nodes(self):
+        self.open("testdata/vendors/ethosu_split")
+        self.assertEqual([text.split()[-1] for text in self.texts("#splits button")], ["atan2"])
+        self.find("#find").send_keys("convolution", Keys.ENTER)
+        self.assertEqual(self.entries("#node")["time"], "no event times it alone")
+        self.button("partition 1", "#graph .partition").click()
+        self.assertRegex(self.entries("#node")["time"], r"^[\d,.]+ \w+, \d")
+
+    def test_an_etrecord_alone_has_a_graph(self):
+        self.open("graph", "testdata/shufflenet_v2_x0_5/model.etrecord")
+        self.assertIn("15 partitions of XnnpackBackend", self.find("#splits").text)
+        self.button("chunk ×13", "#splits").click()
+        self.assertEqual(self.entries("#node")["splits"], "partition 1 from partition 2")
+        self.assertNotIn("time", self.entries("#node"))
+
+    def test_a_search_visits_nodes_and_the_graph_stays_small(self):
+        self.open("testdata/deep_transformer")
+        self.assertLess(len(self.texts(".graph-box")), 40)
+        self.find("#find").send_keys("softmax")
+        self.assertEqual(len(self.texts(".graph-box.found")), 32)
+        self.find("#find").send_keys(*[Keys.ENTER] * 5)
+        self.assertEqual(self.find("#found").text, "5 of 32")
+        self.assertEqual(self.entries("#node")["module"], "layers.4.attention (Attention)")
+        self.assertLess(len(self.texts(".graph-box")), 160)
+
+    def test_a_flat_graph_is_folded_into_ranges_and_routes_only_its_short_edges(self):
+        self.open(*linked("mlp"))
+        boxes, nodes, edges, routed = self.browser.execute_script("""
+            const chain = (count, reads) => graphTree({
+                method: "m", partitions: [], inputs: [], outputs: [], values: [],
+                nodes: Array.from({length: count}, (_, i) =>
+                    ({name: `n${i}`, op: "add", module: "", inputs: reads(i), outputs: [i]}))});
+            const {root} = chain(10000, (i) => i ? [i - 1] : []);
+            const shown = shownBoxes(root, openAtFirst(root));
+            const masked = chain(80, (i) => i ? [0, i - 1] : []);
+            const {edges} = layOutGraph(masked, new Set(), () => ({width: 10, height: 10}));
+            return [shown.map((box) => box.label), sumOf(shown, (box) => box.nodes.length),
+                    edges.length, edges.filter((edge) => edge.points).length];""")
+        self.assertEqual((len(boxes), boxes[1], nodes), (10, "n1000 … n1999", 10_000))
+        self.assertEqual(edges, 79 + 78)
+        self.assertTrue(79 < routed < 110, routed)
+
+    def test_a_comparison_gives_its_verdict_and_what_changed(self):
+        self.open(*WIDER)
+        self.assertEqual(self.find(".headline").text, "Performance: forward is 233.8% slower")
+        self.assertIn("blocks.0.expand.0 convolution", self.find(".changes li").text)
+        self.assertEqual(self.entries("main")["file"], "17.0 KiB → 89.0 KiB (+422.6%)")
+        self.assertIn("float32[16,3,3,4] → float32[64,3,3,16]", self.texts("#rows-layers td"))
+        Select(self.find("#group")).select_by_visible_text("operator")
+        self.assertEqual(self.texts("#rows td:last-child")[0], "convolution")
 
     def test_a_trend_marks_its_steps_and_stacks_its_layers(self):
         self.open("trend", "testdata/trend/history.ndjson")
@@ -85,7 +284,7 @@ class PageTest(unittest.TestCase):
     def test_layers_on_their_own_clock_have_a_flame_graph_and_a_table(self):
         self.open("testdata/vendors/qnn_split")
         self.assertIn("cycles", self.find('#flame-0 [title^="head:"]').get_attribute("title"))
-        self.assertIn("head ~", self.texts("#rows-0 td"))
+        self.assertIn("head\u00a0~", self.texts("#rows-0 td"))
         self.assertNotIn("cycles", self.find("#rows").text)
         self.open("diff", "testdata/vendors/qnn_cnn", "testdata/vendors/qnn_slow")
         self.assertIn("head convolution", self.find("#rows-0 tbody tr").text)
@@ -98,8 +297,8 @@ class PageTest(unittest.TestCase):
         self.assertRegex(lowest.get_attribute("textContent"), r"^convolution features\.\d\.\d\.block\.0:")
 
     def test_a_language_model_shows_bounds_and_positions(self):
-        case = "testdata/programs/llama_8da4w"
-        self.open(f"{case}/run.etdp.gz", f"{case}/model.pte", f"{case}/model.etrecord", "--phase", "auto")
+        self.open(*LLAMA)
+        self.assertEqual(self.entries("main")["phases"], "guessed from the times")
         self.assertIn("[1, ≤127, 4, 16]", self.texts("#details dd"))
         self.assertIn("≤ 8,323,072", self.texts("#details dd"))
         self.browser.find_element("xpath", "//button[contains(., 'decode')]").click()
@@ -117,6 +316,8 @@ class PageTest(unittest.TestCase):
         self.open(*linked("odd_names"))
         self.assertIn("names.<b>bold</b>", self.texts("#rows td"))
         self.assertIn("</script>", self.find("#details").text)
+        self.find("#find").send_keys("bold", Keys.ENTER)
+        self.assertIn("<b>bold</b>", self.entries("#node")["module"])
 
     def test_a_large_model_draws_one_page_of_rows(self):
         self.open("testdata/deep_transformer/run.etdp.gz", *linked("deep_transformer")[1:])
@@ -135,7 +336,7 @@ class PageTest(unittest.TestCase):
     def test_a_plan_draws_each_tensor_and_names_the_one_clicked(self):
         self.open("memory", "testdata/programs/whisper")
         self.find("#groups button:nth-child(2)").click()
-        self.assertEqual(self.find("h1").text, "Planned memory of text_decoder")
+        self.assertEqual(self.find("h1").text, "Memory of text_decoder")
         boxes = self.browser.find_elements("css selector", "#offsets .tensor")
         caches = [box for box in boxes if box.get_attribute("textContent").startswith("(KV cache)")]
         self.assertEqual(len(caches), 4)

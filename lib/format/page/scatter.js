@@ -19,7 +19,8 @@ function axisScale(values, isLog) {
 
 /** @param {Point[]} points @param {Axis} across @param {Axis} up @returns {SVGElement} */
 function scatterChart(points, across, up) {
-  const [left, right, top, bottom] = [78, 1160, 14, 236];
+  const width = chartWidth(1184);
+  const [left, right, top, bottom] = [66, width - 24, 14, 236];
   const [xs, ys] = [axisScale(points.map((point) => point.x), across.isLog), axisScale(points.map((point) => point.y), up.isLog)];
   const x = (value) => left + xs.place(value) * (right - left);
   const y = (value) => bottom - ys.place(value) * (bottom - top);
@@ -36,25 +37,27 @@ function scatterChart(points, across, up) {
       return circle;
     }),
   ];
-  return svg("svg", { viewBox: "0 0 1184 276", role: "img", "aria-label": `${up.title} against ${across.title}` }, parts);
+  return chart(width, 276, `${up.title} against ${across.title}`, parts);
 }
 
-/** @param {{rows: object[], unit: string}} group @param {(row: object) => void} choose @returns {HTMLElement|false} */
-function rateCard({ rows }, choose) {
-  const layers = rows.filter((row) => row.macs > 0 && row.bytes > 0 && row.macs_per_second > 0).sort((a, b) => b.typical - a.typical);
+/** @param {{rows: object[], unit: string}} group @param {Colors} colors @param {(row: object) => void} choose @returns {HTMLElement|false} */
+function rateCard({ rows }, colors, choose) {
+  const MOST_LAYERS = 1000;
+  const layers = rows.filter((row) => row.macs > 0 && row.bytes > 0 && row.macs_per_second > 0).sort((a, b) => b.typical - a.typical).slice(0, MOST_LAYERS);
   if (layers.length < 2) return false;
   const rate = (value) => `${new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format(value / 1e9)} G/s`;
   const points = layers.map((row) => ({
     x: row.macs / row.bytes,
     y: row.macs_per_second,
     radius: 2.5 + 15 * Math.sqrt(row.typical / layers[0].typical),
-    color: colorOf(row.key),
+    color: colors.of(row.key),
     label: `${row.key} ${row.module ?? ""}: ${rate(row.macs_per_second)}, ${figure(row.typical, row.unit)}`,
     choose: () => choose(row),
   }));
-  const chart = scatterChart(points, { title: "MACs per byte", isLog: true, text: String }, { title: "MACs a second", isLog: true, text: rate });
-  chart.id = "rates";
-  return card("MACs a second", [chart], { hint: "a circle is a layer, sized by its time; a large one far below its neighbours is slow for its work" });
+  const plot = scatterChart(points, { title: "MACs per byte", isLog: true, text: String }, { title: "MACs a second", isLog: true, text: rate });
+  plot.id = "rates";
+  const key = legend([["○", `${layers.length === MOST_LAYERS ? "one of the 1,000 slowest layers" : "a layer"}, sized by its time`], ...colors.entries(layers.map((row) => row.key))]);
+  return card("MACs a second", [plot, key], { hint: "a large circle far below its neighbours is slow for its multiply-accumulates" });
 }
 
 /** @param {{positions: number[], latencies: number[], outliers: boolean[], unit: string}} group @returns {HTMLElement|false} */
@@ -64,7 +67,7 @@ function positionCard({ positions, latencies, outliers, unit }) {
   const points = positions
     .map((x, run) => ({ x, y: latencies[run], radius: 2.5, color: "var(--accent)", label: `position ${x}: ${figure(latencies[run], unit)}` }))
     .filter((_, run) => !outliers[run] && run % Math.ceil(positions.length / MOST_POINTS) === 0);
-  const chart = scatterChart(points, { title: "tokens before the step", isLog: false, text: String }, { title: "Latency", isLog: false, text: (value) => figure(value, unit) });
-  chart.id = "positions";
-  return card("Latency by position", [chart], { hint: "without outliers; a prompt's tokens count where --tokens gives them" });
+  const plot = scatterChart(points, { title: "tokens before the step", isLog: false, text: String }, { title: "Latency", isLog: false, text: (value) => figure(value, unit) });
+  plot.id = "positions";
+  return card("Latency by position", [plot], { hint: "a dot is a decode step, without outliers; a prompt's tokens count where --tokens gives them" });
 }

@@ -2,21 +2,8 @@
 
 /** @param {{key: string, bytes: number, share: number}[]} rows @returns {HTMLElement[]} */
 function bytesChart(rows) {
-  const bar = rows.map(({ key, share }) => html("div", { style: { flex: `${share} 0 0`, background: sizeColor(key) } }));
-  const legend = rows.map(({ key, bytes, share }) =>
-    html("div", { class: "legend" }, [
-      html("i", { style: { background: sizeColor(key) } }),
-      html("span", {}, [key]),
-      html("small", { class: "quiet" }, [figure(bytes, "bytes")]),
-      html("b", {}, [percent(share)]),
-    ]),
-  );
-  return [html("div", { class: "split" }, bar), ...legend];
-}
-
-/** @param {string} key @returns {string} */
-function sizeColor(key) {
-  return key === "padding" ? "var(--grey)" : colorOf(key);
+  const colors = paletteOf(rows.map(({ key, bytes }) => [key, bytes]), "kinds");
+  return shareChart(rows.map(({ key, bytes, share }) => ({ name: key, color: key === "padding" ? "var(--grey)" : colors.of(key), amount: figure(bytes, "bytes"), share })));
 }
 
 /** @param {{dtype: ?string, shape: ?number[], dynamic?: boolean}} tensor @returns {string} */
@@ -27,12 +14,12 @@ function tensorType({ dtype, shape, dynamic }) {
 /** @type {Column[]} */
 const WEIGHT_COLUMNS = [
   { title: "Size", text: (row) => figure(row.bytes, "bytes"), value: (row) => row.bytes, bar: true },
-  { title: "Share", text: (row) => percent(row.share), value: (row) => row.share },
-  { title: "Module", text: (row) => (row.module === "" ? "(root)" : row.module ?? "") },
+  { title: "Share", text: (row) => percent(row.share), value: (row) => row.share, isMinor: true },
+  { title: "Module", text: (row) => moduleName(row.module) },
   { title: "Type", text: (row) => (row.key.endsWith(" scales") ? `${row.dtype} scales` : tensorType(row)) },
   { title: "First used by", text: (row) => shortOp(row.op ?? "(unused)") },
-  { title: "Method", text: (row) => row.method ?? "", look: () => "quiet" },
-  { title: "Kind", text: (row) => row.kind, look: () => "quiet" },
+  { title: "Method", text: (row) => row.method ?? "", look: () => "quiet", isMinor: true },
+  { title: "Kind", text: (row) => row.kind, look: () => "quiet", isMinor: true },
 ];
 
 /** @param {object} data @returns {HTMLElement[]} */
@@ -45,12 +32,12 @@ function sizeCards(data) {
     ["in duplicates", size(data.duplicate_bytes)],
     ["more in a .ptd", size(data.external_bytes)],
   ]);
-  const columns = WEIGHT_COLUMNS.filter((column) => weights.some((row) => column.text(row)));
+  const colors = paletteOf(data.stacks.map(({ frames, typical }) => [shortOp(frames.at(-1)), typical]), "parts");
   return [
-    html("section", { class: "card", "aria-label": "Summary" }, [summary, notes(data.notes)]),
-    flameCard({ title: baseName(data.file), rows: data.stacks, unit: "bytes", measure: "bytes" }, () => {}),
+    summaryCard([summary, notes(data.notes)]),
+    flameCard({ title: baseName(data.file), rows: data.stacks, unit: "bytes", colors, measure: "bytes" }, () => {}),
     card("By kind", bytesChart(data.kinds), { size: "half" }),
     card("By dtype", bytesChart(data.dtypes), { size: "half" }),
-    ...(weights.length ? [tableCard("Weights", columns, weights, {})] : []),
+    ...(weights.length ? [tableCard("Weights", WEIGHT_COLUMNS, weights)] : []),
   ];
 }

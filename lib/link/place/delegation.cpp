@@ -126,6 +126,7 @@ Delegation delegation_of(const Method& method, const Profile* profile, const Pro
   for (const auto& [op, count] : kernels) result.not_delegated.push_back({op, count});
   std::ranges::stable_sort(result.not_delegated, std::greater(), &Delegation::Kernels::nodes);
   result.kernel_calls = kernel_calls_of(result, places, planned);
+  result.delegate_calls = std::move(places.backends);
   return result;
 }
 

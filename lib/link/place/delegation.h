@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -45,6 +46,8 @@ struct Delegation {
   std::vector<KernelCalls> kernel_calls;
   std::size_t undecided = 0;
   std::size_t without_instruction = 0;
+  /// The backend of each delegate call.
+  std::map<InstructionId, std::string> delegate_calls;
 };
 
 /// `profile` holds runs that may be of this method, and `planned` is the method in the .pte. Both have kernel

@@ -334,25 +334,28 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
 }  // namespace
 
 Report diff_report(const Diff& diff, const DiffOptions& asked, const ReportOptions& options) {
-  return {
-      .command = "diff",
-      .diagnostics = diff.diagnostics,
+  return {.command = "diff",
+          .diagnostics = diff.diagnostics,
 
-      .head = std::vector{DiffHead{&diff, &asked}},
-      .rows =
-          [&diff, &asked, options] {
-            return options.own_clock ? DiffHead{&diff, &asked}.own_clock()
-                                     : diff_items(diff.totals, diff.unit);
-          },
-      .sections = [&diff, &asked, options] { return diff_sections(diff, asked, options); },
-      .page =
-          [&diff](Json& page) { page["rows"] = field_type::json_of(diff_items(diff.totals, diff.unit), {}); },
-      .tests = verdict_tests(diff, asked, {options.unit}),
-      .omits_own_clock =
-          [&diff, &asked] {
-            return !DiffHead{&diff, &asked}.own_clock().empty();
-          },
-      .title = verdict_title(diff)};
+          .head = std::vector{DiffHead{&diff, &asked}},
+          .rows =
+              [&diff, &asked, options] {
+                return options.own_clock ? DiffHead{&diff, &asked}.own_clock()
+                                         : diff_items(diff.totals, diff.unit);
+              },
+          .sections = [&diff, &asked, options] { return diff_sections(diff, asked, options); },
+          .page =
+              [&diff](Json& page) {
+                page["base_file"] = diff.base->timings->dumps.front().name;
+                page["new_file"] = diff.changed->timings->dumps.front().name;
+                page["rows"] = field_type::json_of(diff_items(diff.totals, diff.unit), {});
+              },
+          .tests = verdict_tests(diff, asked, {options.unit}),
+          .omits_own_clock =
+              [&diff, &asked] {
+                return !DiffHead{&diff, &asked}.own_clock().empty();
+              },
+          .title = verdict_title(diff)};
 }
 
 ReportSchema diff_schema() { return report_schema<DiffHead, DiffItem>("diff", "diff"); }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/type_text.h"
 #include "report/pictures/page_data.h"
+#include "report/pictures/page_graph.h"
 #include "time/stacked_work.h"
 #include "time/timeline.h"
 
@@ -99,10 +100,23 @@ std::vector<Stack> module_stacks(const Overview& overview, const RollUp& modules
 
 }  // namespace
 
-void add_pictures(Report& report, const Overview& overview, const RollUp& modules) {
+void add_pictures(Report& report, const Overview& overview, const RollUp& modules,
+                  const MeasuredMemory& measured) {
   report.timeline = [&overview](TimelineSink& sink) { write_timeline(overview.profile, sink); };
   report.stacks = [&overview, modules] { return module_stacks(overview, modules); };
-  report.page = [&overview, modules](Json& page) { add_page_data(page, overview, modules); };
+  report.page = [&overview, modules, measured](Json& page) {
+    add_page_data(page, overview, modules, measured);
+  };
+}
+
+void add_graph_page(Report& report, const std::vector<Delegation>& methods, const std::string& file) {
+  report.page = [&methods, file](Json& page) {
+    constexpr std::size_t kKeys = 5;
+    PageStacks stacks;
+    with_room(page, kKeys)["file"] = file;
+    page["graphs"] = mapped(methods, [&](const Delegation& method) { return page_graph(method, stacks); });
+    page["stacks"] = stacks.take();
+  };
 }
 
 }  // namespace etinspect

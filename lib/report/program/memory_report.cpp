@@ -147,8 +147,9 @@ Report memory_report(const MemoryUse& use, const MemoryRequest& request, const R
     return use.allocators ? items_of<AllocatorItem>(*use.allocators) : std::vector<AllocatorItem>();
   };
   if (!head.heap) return report;
-  report.page = [&use, heap = *head.heap](Json& page) {
-    add_memory_page(page, use, plain_lines(footprint_notes(*heap.footprint)));
+  report.page = [&use, head](Json& page) {
+    add_memory_page(page, use, plain_lines(footprint_notes(*head.heap->footprint)));
+    if (use.program.record) page["modules"] = field_type::json_of(head.modules(), {});
   };
   return report;
 }
