@@ -36,6 +36,14 @@ class ReportTest(unittest.TestCase):
             etinspect.report("--version")
 
 
+class HelpTest(unittest.TestCase):
+    def test_it_fits_80_columns_in_a_wide_terminal(self):
+        with mock.patch.dict(os.environ, COLUMNS="200"), contextlib.redirect_stdout(io.StringIO()) as printed:
+            self.assertRaises(SystemExit, record.main, ["--help"])
+        self.assertIn("--values", printed.getvalue())
+        self.assertLessEqual(max(map(len, printed.getvalue().splitlines())), 80)
+
+
 class RefusalTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()

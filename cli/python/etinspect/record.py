@@ -2,13 +2,14 @@
 
 import argparse
 import contextlib
-import functools
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from etinspect import Error, _signals, _summary
 from etinspect._terminal import say
@@ -26,12 +27,20 @@ MOST_THREADS = 1024
 # A trend can tell a step from noise only with several processes for each point.
 PROCESSES_FOR_A_SWEEP = 5
 
-EXAMPLES = """examples:
-  etinspect-record model.pte
-  etinspect-record old.pte new.pte -o runs && inspect diff runs --fail-above 2%
-  etinspect-record llama.pte --prompt 128 --steps 64
-  etinspect-record int8.pte --values --inputs photos && inspect compare int8.profile --against float.profile
-  etinspect-record model.pte --size 16,128,1024 -o sweep
+HELP_COLUMNS = 80
+DESCRIPTION = """Runs a .pte on this machine, and writes a folder that `inspect` reads.
+The same program is installed as etinspect-record.
+
+examples:
+  # One model, and an LLM
+  inspect record model.pte
+  inspect record llama.pte --prompt 128 --steps 64
+  # Two builds in turns, for `inspect diff runs`
+  inspect record old.pte new.pte -o runs
+  # Each layer's values, for `inspect compare`
+  inspect record int8.pte --values --inputs photos
+  # Several input sizes, for `inspect trend sweep`
+  inspect record model.pte --size 16,128,1024 -o sweep
 """
 
 # Each option on the left leaves nothing for those on the right to decide.
@@ -80,76 +89,42 @@ def _path(text: str) -> Path:
     return Path(text)
 
 
+def _help_formatter(prog: str) -> argparse.HelpFormatter:
+    return argparse.RawDescriptionHelpFormatter(
+        prog, width=min(HELP_COLUMNS, shutil.get_terminal_size().columns)
+    )
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="etinspect-record",
-        usage="%(prog)s PTE [NEW_PTE] [OPTION...]",
-        description="Runs an ExecuTorch program on this machine, and writes a folder that inspect reads.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        usage="inspect record PTE [NEW_PTE] [OPTION...]",
+        description=DESCRIPTION,
+        formatter_class=_help_formatter,
     )
-    add = parser.add_argument
-    count = functools.partial(add, type=_count(1), metavar="N")
-    each = functools.partial(add, type=_path, action="append", default=[], metavar="FILE")
-    add("program", type=_path, metavar="PTE", help="the program")
+    count: dict[str, Any] = {"type": _count(1), "metavar": "N"}
+    files: dict[str, Any] = {"type": _path, "action": "append", "default": [], "metavar": "FILE"}
+    names: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
+
+    add = parser.add_argument_group("files").add_argument
+    add("program", type=_path, metavar="PTE", help="the model")
     add(
-        "new",
-        type=_path,
-        metavar="NEW_PTE",
-        nargs="?",
-        help="a second build, recorded in turns with the first",
+        "new", type=_path, metavar="NEW_PTE", nargs="?", help="a second build, to run in turns with the first"
     )
     add(
         "-o",
         "--output",
         type=_path,
         metavar="FOLDER",
-        help="default: NAME.profile; two builds go in base and new",
+        help="where to write; two builds go in its base/ and new/. Default: NAME.profile",
     )
-    each("--etrecord", help="its ETRecord, once for each program; default: one beside it that fits")
-    each("--ptd", help="a file of its external weights, as many for each program; default: those beside it")
-    each(
-        "--inputs",
-        help="an .npz of its inputs, in order, or a folder with one for each request; "
-        "once or for each program; default: made up",
-    )
-    each("--requests", help="the calls to make, as in recording.json, once or for each program")
-    add("--method", action="append", default=[], metavar="NAME", help="run this method; default: all of them")
-    count("--runs", help="timed runs in each process; default: 20, or 3 generations of a language model")
-    add("--warmup", type=_count(0), metavar="N", help="runs before those; default: 3, or 1 generation")
-    count("--prompt", help="tokens in a language model's prompt; default: 64, if they fit")
-    count("--steps", help="decode steps after it; default: 32, if they fit")
     add(
-        "--size",
-        type=_counts(1, 2**31 - 1),
-        default=[],
-        metavar="N,...",
-        help="the size of the dynamic dimensions; several make a sweep; default: their upper bounds",
+        "--etrecord",
+        **files,
+        help="the ETRecord, once for each build. Default: one beside the .pte that fits",
     )
-    add("--axis", type=_counts(0, 15), default=[], metavar="N,...", help="the axes that --size sets, from 0")
     add(
-        "--threads",
-        type=_counts(1, MOST_THREADS),
-        default=[1],
-        metavar="N,...",
-        help="several make a sweep; default: 1, which is the steadiest",
-    )
-    count(
-        "--processes",
-        help=f"dumps, each from a new process; default: 1, {PROCESSES_FOR_A_SWEEP} for each point of a "
-        f"sweep, and {_stopping.PAIRED_LOOKS[0]} to {_stopping.PAIRED_LOOKS[-1]} for two builds, "
-        "until a gate is decided",
-    )
-    add("--threshold", type=_share, metavar="PERCENT", help="the --fail-above of that gate; default: 2%%")
-    add("--separate", action="store_true", help="give each of two builds processes of its own")
-    add("--values", action="store_true", help="also log values, those inside XNNPACK partitions too")
-    add("--tap", type=_path, metavar="FILE", help="only write a program that logs those, to run on a device")
-    add(
-        "--module",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="log only the inner values of this module; default: all",
+        "--ptd", **files, help="external weights, equally many for each build. Default: those beside the .pte"
     )
     add(
         "--import",
@@ -157,8 +132,58 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="MODULE",
-        help="load your own kernels",
+        help="a Python module that registers your own kernels",
     )
+
+    add = parser.add_argument_group("what to run").add_argument
+    add(
+        "--inputs",
+        **files,
+        help="an .npz of the inputs, in order, or a folder of such files; "
+        "once, or once for each build. Default: made up",
+    )
+    add("--requests", **files, help="the calls to make, as in recording.json; once, or once for each build")
+    add("--method", **names, help="run this method. Default: all of them")
+    add("--prompt", **count, help="tokens in an LLM's prompt. Default: 64, if they fit")
+    add("--steps", **count, help="decode steps after the prompt. Default: 32, if they fit")
+    add(
+        "--size",
+        type=_counts(1, 2**31 - 1),
+        default=[],
+        metavar="N,...",
+        help="the size of the dynamic dimensions; several make a sweep. Default: their upper bounds",
+    )
+    add("--axis", type=_counts(0, 15), default=[], metavar="N,...", help="the axes that --size sets, from 0")
+
+    add = parser.add_argument_group("how to time it").add_argument
+    add(
+        "--threads",
+        type=_counts(1, MOST_THREADS),
+        default=[1],
+        metavar="N,...",
+        help="the runtime's threads; several make a sweep. Default: 1, which is the steadiest",
+    )
+    add("--runs", **count, help="timed runs in each process. Default: 20, or 3 generations of an LLM")
+    add("--warmup", type=_count(0), metavar="N", help="runs before those. Default: 3, or 1 generation")
+    add(
+        "--processes",
+        **count,
+        help=f"how many dumps, each from a new process. Default: 1; {PROCESSES_FOR_A_SWEEP} for each "
+        f"point of a sweep; {_stopping.PAIRED_LOOKS[0]} to {_stopping.PAIRED_LOOKS[-1]} for two builds, "
+        "until a gate is decided",
+    )
+    add("--threshold", type=_share, metavar="PERCENT", help="the --fail-above of that gate. Default: 2%%")
+    add("--separate", action="store_true", help="run each of two builds in its own processes")
+
+    add = parser.add_argument_group("values, for finding a loss of accuracy or a NaN").add_argument
+    add("--values", action="store_true", help="also log each layer's values, inside XNNPACK partitions too")
+    add(
+        "--tap",
+        type=_path,
+        metavar="FILE",
+        help="only write a .pte that logs those values, to run on a device",
+    )
+    add("--module", **names, help="inside partitions, log only this module's values. Default: all")
     return parser
 
 
