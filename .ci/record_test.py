@@ -122,15 +122,21 @@ class RecordTest(unittest.TestCase):
         self.assertFalse(Path("model.profile/cold").exists())
 
     def test_two_builds_are_recorded_as_a_pair(self):
-        builds = (PROGRAMS / "cnn_xnnpack/model.pte", PROGRAMS / "cnn_portable/model.pte")
+        builds = (PROGRAMS / "cnn_xnnpack/model.pte", PROGRAMS / "cnn_wide/model.pte")
         total = self.record(*builds, "-o", "runs")["diff"]["total"]
         self.assertEqual((total["verdict"], total["paired"], total["new_count"]), ("slower", True, 5))
         total = self.record(*builds, "-o", "runs", "--separate")["diff"]["total"]
         self.assertEqual((total["verdict"], total["paired"], total["new_count"]), ("slower", False, 7))
 
+    def test_builds_with_unlike_inputs_get_a_gate_that_can_run(self):
+        builds = (PROGRAMS / "cnn_xnnpack/model.pte", PROGRAMS / "cnn_portable/model.pte")
+        notes = self.record(*builds, "-o", "runs", "--processes", 1)["diff"]["notes"]
+        self.assertIn("input shapes", " ".join(each["message"] for each in notes))
+
     def test_a_sweep_has_a_folder_for_each_value(self):
         Path("model.pte").write_bytes((PROGRAMS / "dynamic/model.pte").read_bytes())
-        rows = self.record("model.pte", "--size", "8,32", "--processes", 1)["trend"]["rows"]
+        self.assertIn("trend", self.record("model.pte", "--size", "8,32", "--processes", 1))
+        rows = report("trend", "model.profile")["rows"]
         self.assertEqual({str(row["shapes"]) for row in rows}, {"[[8, 32]]", "[[32, 32]]"})
         self.record("model.pte", "--threads", "1,2", "--size", 8, "--axis", 0, "--processes", 1)
         self.assertEqual(sorted(os.listdir("model.profile")), ["threads-1", "threads-2"])

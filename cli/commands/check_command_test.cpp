@@ -95,6 +95,32 @@ TEST_CASE("a counter is checked per inference, and a failed run fails", "[cli]")
   CHECK(inspect(check(linked("fails_midway"), R"({"latency": "max", "max": "9s"})")).status == 1);
 }
 
+TEST_CASE("a log with counters and no dump is gated on its counters, and never on time", "[cli]") {
+  const auto counter_line = [](int cycles) {
+    return fmt::format("ethosu_pmu_cycle_cntr : {} ({}.00 per inference)\n", 2 * cycles, cycles);
+  };
+  const std::string base = scratch(counter_line(1000));
+  const std::string slower = scratch(counter_line(1200));
+  const std::string with_dump = scratch(console_log(make_dump({delegate_run({})}), counter_line(1200)));
+  const std::string rule = R"({"counter": "ethosu_pmu_cycle_cntr", "max": "1100 cycles"})";
+  CHECK(report(check({base}, rule))["rows"][0]["actual"] == 1000);
+  CHECK(inspect(check({slower}, rule)).status == 1);
+  CHECK(inspect(check({base}, R"({"latency": "p50", "max": "9M cycles"})")).status >= 2);
+
+  const Arguments gate = {"diff", "--exact", "--fail-above", "5%"};
+  const Arguments on_counter = gate + Arguments{"--counter", "ethosu_pmu_cycle_cntr"};
+  const Json total = report(on_counter + Arguments{base, slower}, 1, Expect::kNoRows)["totals"].at(0);
+  CHECK((total["base"] == 1000 && total["new"] == 1200));
+  CHECK(inspect(on_counter + Arguments{slower, base}).status == 0);
+  CHECK(inspect(on_counter + Arguments{base, with_dump}).status == 1);
+  CHECK(inspect(on_counter + Arguments{with_dump, base}).status == 0);
+  CHECK_THAT(inspect(on_counter + Arguments{base, slower, "--format", "markdown"}).out, !says("Warning"));
+  CHECK_THAT(refusal(on_counter + Arguments{base, base}), says("both sides"));
+  // An NPU's cycles are gated unasked, but the times that were asked for are unknown.
+  CHECK(inspect(gate + Arguments{base, slower}).status == 1);
+  CHECK(inspect(gate + Arguments{slower, base}).status == 3);
+}
+
 TEST_CASE("a rule takes a statistic, a pattern of modules and an op without its overload", "[cli]") {
   std::vector<MadeRun> runs(4, kernel_run({{"mm", 98}, {"mm", 198}, {"relu", 8}}));
   runs.push_back(kernel_run({{"mm", 5098}, {"mm", 198}, {"relu", 8}}));

@@ -166,6 +166,7 @@ class DiffCommand final : public Command {
     if (asked_.counter && asked_.metric != Metric::kMedian)
       fail("--metric is about latencies; a log gives one figure for a --counter");
     if (rollups_.rollup() && rollups_.by != By::kWork) asked_.rollup = rollups_.rollup();
+    inputs.accept_counter_logs();
     const Profile before = inputs.read_profile(base_);
     const Profile after = inputs.read_profile(new_);
     Diff result = diff(before, after, asked_);

@@ -243,6 +243,18 @@ inline constexpr auto kDiagnosticKinds = [] {
        "The recorder left out some values inside a delegate. The message names them, and why",
        "Go by the values before and after them"},
 
+      // A program's state.
+      {"uninitialized-state",
+       kNote,
+       {},
+       "A method reads a mutable buffer whose first value the `.pte` does not store, and that is no KV cache",
+       "If the model needs that value, export with `InitializedMutableBufferPass`"},
+      {"shared-state",
+       kNote,
+       {},
+       "Methods were planned to share their mutable buffers",
+       "Give them the same memory, as `Module` does with `share_memory_arenas`"},
+
       // Compile traces, and options.
       {"unpaired-span",
        kWarning,

@@ -91,7 +91,7 @@ void write_markdown(std::ostream& out, const std::string& title, const std::vect
     write_table(text, Grid(section.table, view));
     write_lines(text, section.notes);
   }
-  for (const Diagnostic& warning : diagnostics.all())
+  for (const Diagnostic& warning : diagnostics.of(Severity::kWarning))
     text << "> Warning: " << markdown_escaped(printable(warning.message)) << "\n\n";
   out << kMarkdownSignature.signed_text(std::move(text).str());
 }

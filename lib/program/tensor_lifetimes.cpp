@@ -21,7 +21,8 @@ struct TensorUse {
   bool starts_with_read = false;
   /// The tensor that it is a view of.
   std::optional<SlotId> viewed;
-  bool is_copied_into = false;
+  int copies_into_it = 0;
+  bool starts_with_copy = false;
   /// True if an indexed write replaces a part of it, or attention reads it.
   bool acts_as_cache = false;
   bool is_input = false;
@@ -82,7 +83,9 @@ class LifetimeFinder {
           family == Family::kScatter || family == Family::kAttention;
     }
     for (const SlotId value : tensors.written) {
-      uses_[uses_[value].viewed.value_or(value)].is_copied_into |= name == "copy_";
+      TensorUse& target = uses_[uses_[value].viewed.value_or(value)];
+      if (name == "copy_") ++target.copies_into_it;
+      target.starts_with_copy |= name == "copy_" && !target.first;
       if (name == "et_view" && !tensors.read.empty()) note_view(tensors.read.front(), value);
     }
   }
@@ -143,12 +146,15 @@ class LifetimeFinder {
   [[nodiscard]] static TensorRole role_of(const TensorSlot& slot, const TensorUse& use) {
     if (use.is_input) return TensorRole::kInput;
     if (use.viewed) return TensorRole::kView;
+    // What a `scan` carries is copied in before the loop, and again at each step.
+    if (!slot.weight && use.starts_with_copy && use.copies_into_it > 1)
+      return use.is_output ? TensorRole::kOutput : TensorRole::kActivation;
     // The file does not mark state that has no first value. Two signs show it. It is read before it is
     // written, and unlike a kernel's scratch argument it has another user. Or the exporter ends the method by
     // copying into it.
     const bool is_carried_over =
         use.starts_with_read && use.first && (use.first != use.last || use.acts_as_cache);
-    if (slot.weight || is_carried_over || use.is_copied_into) return TensorRole::kState;
+    if (slot.weight || is_carried_over || use.copies_into_it > 0) return TensorRole::kState;
     if (use.is_output) return TensorRole::kOutput;
     return use.starts_with_read ? TensorRole::kScratch : TensorRole::kActivation;
   }

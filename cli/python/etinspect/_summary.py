@@ -70,9 +70,22 @@ def show_profile(output: Path, generates_text: bool) -> None:
     _show(shown, [events, ["advise", folder], *tokens, ["load", folder], ["memory", folder]])
 
 
+def _are_unlike(comparison: Command) -> bool:
+    try:
+        warnings = etinspect.report(*comparison, "--top", 1)["warnings"]
+    except etinspect.Error:
+        return False
+    return any(each["code"] == "unlike-recordings" for each in warnings)
+
+
 def show_comparison(output: Path, threshold: float) -> None:
-    gate = ["diff", _operand(output), "--fail-above", _stopping.percent(threshold)]
-    _show([[*gate, "--top", "8"]], [gate])
+    comparison = ["diff", _operand(output)]
+    gate = [*comparison, "--fail-above", _stopping.percent(threshold)]
+    if _are_unlike(comparison):
+        say("the two builds ran on unlike inputs, so a gate needs --unlike to say that this is intended")
+        _show([[*comparison, "--top", "8"]], [[*gate, "--unlike"]])
+    else:
+        _show([[*gate, "--top", "8"]], [gate])
 
 
 def show_sweep(output: Path) -> None:

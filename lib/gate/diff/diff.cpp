@@ -28,6 +28,12 @@ struct Side {
 
   [[nodiscard]] const std::string& name() const { return profile.timings->dumps.front().name; }
 
+  /// True for console logs that hold no dump.
+  [[nodiscard]] bool has_only_counters() const {
+    return std::ranges::all_of(profile.timings->dumps,
+                               [](const Dump& dump) { return dump.bytes.size() == 0; });
+  }
+
   [[nodiscard]] std::vector<double> samples(const Series& times, bool by_dump,
                                             Metric metric = Metric::kMedian) const {
     return scale.all(samples_of(times, by_dump, metric));
@@ -82,8 +88,8 @@ class Differ {
       : base_{base, group_inferences(base, RunUnit::kWholePrompt)},
         new_{changed, group_inferences(changed, RunUnit::kWholePrompt)},
         options_(options) {
-    if (base.timebase.nanoseconds_per_tick().has_value() !=
-        changed.timebase.nanoseconds_per_tick().has_value()) {
+    if (!compares_only_a_counter() && base.timebase.nanoseconds_per_tick().has_value() !=
+                                          changed.timebase.nanoseconds_per_tick().has_value()) {
       fail(
           "{} counts in {} and {} in {}: different units cannot be compared; see --tick-unit and --frequency",
           base_.name(), name_of(base.timebase.tick), new_.name(), name_of(changed.timebase.tick));
@@ -107,7 +113,7 @@ class Differ {
         objections_to(result_.diagnostics, options.counter ? gate_basis::kCounters : gate_basis::kAllTimes);
     if (options.is_gate) result_.objections.refuse_if_unusable();
     for (const Side* side : {&base_, &new_}) {
-      if (side->groups.empty() && side->profile.health.failed_runs.empty())
+      if (side->groups.empty() && side->profile.health.failed_runs.empty() && !side->has_only_counters())
         fail("{}: holds no inference to compare", side->name());
     }
     if (options.is_gate) require_two_recordings(base, changed, options.exact);
@@ -118,14 +124,33 @@ class Differ {
   }
 
   Diff run() {
-    for (const auto& [base, changed] : pair_groups(base_.groups, new_.groups)) add_total(base, changed);
-    if (result_.totals.empty()) result_.totals.push_back({.title = "inference", .unit = result_.unit});
+    if (compares_only_a_counter()) {
+      add_counter_total(options_.counter.value_or(""));
+    } else {
+      for (const auto& [base, changed] : pair_groups(base_.groups, new_.groups)) add_total(base, changed);
+    }
+    if (result_.totals.empty()) {
+      DiffTotal& total = result_.totals.emplace_back(DiffTotal{.title = "inference", .unit = result_.unit});
+      if (base_.has_only_counters() && new_.has_only_counters())
+        total.doubt = "the logs hold no times; name a counter to compare in their place with --counter";
+    }
     if (!options_.counter) add_npu_totals();
     result_.load = compare(base_.loads_per_dump(), new_.loads_per_dump());
     return std::move(result_);
   }
 
  private:
+  /// With no dump on one side there are no methods to pair, and no layers to explain a change.
+  [[nodiscard]] bool compares_only_a_counter() const {
+    return options_.counter && (base_.has_only_counters() || new_.has_only_counters());
+  }
+
+  void add_counter_total(const std::string& counter) {
+    DiffTotal& total = result_.totals.emplace_back(DiffTotal{.title = "inference"});
+    compare_counter(total, counter, *base_.profile.timings, *new_.profile.timings, options_);
+    judge(total, allowance(total.unit));
+  }
+
   [[nodiscard]] Comparison compare(std::vector<double> base, std::vector<double> changed) const {
     return compare_samples(std::move(base), std::move(changed), options_.exact);
   }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "gate/diff/method_diff.h"
 #include "program/file_parts.h"
+#include "program/footprint.h"
 #include "program/program_totals.h"
 
 namespace etinspect {
@@ -78,7 +80,8 @@ std::vector<MethodSides> pair_methods(const DescribedProgram& base, const Descri
   return methods;
 }
 
-void add_method(const MethodSides& method, ProgramDiff& diff) {
+/// Returns whether some of its work moved into a delegate.
+bool add_method(const MethodSides& method, ProgramDiff& diff) {
   const bool is_in_both = method.base && method.changed;
   MethodDiff moved =
       is_in_both ? diff_method(method.name, method.base->work, method.changed->work) : MethodDiff();
@@ -117,6 +120,21 @@ void add_method(const MethodSides& method, ProgramDiff& diff) {
                            (method.changed && method.changed->totals.repeats_macs);
   append(diff.layers, std::move(moved.layers));
   append(diff.placements, std::move(moved.placements));
+  return moved.delegated_operators > 0;
+}
+
+/// A delegate packs a copy of the weights that a kernel reads from the file, so delegating raises the heap.
+ProgramChange change_in_heap(const Program& base, const Program& changed, bool work_was_delegated) {
+  const Footprint before = footprint_of(base);
+  const Footprint after = footprint_of(changed);
+  ProgramChange heap =
+      change_in("heap_bytes", std::nullopt, Unit::kBytes, before.heap_bytes(), after.heap_bytes());
+  if (work_was_delegated) heap.exemption = kMovedIntoDelegate;
+  std::set<std::string> uncounted(before.unknown.begin(), before.unknown.end());
+  uncounted.insert(after.unknown.begin(), after.unknown.end());
+  heap.uncounted_backends.assign(uncounted.begin(), uncounted.end());
+  heap.is_base_incomplete = !before.unknown.empty();
+  return heap;
 }
 
 std::vector<ProgramChange> changes_in_calls(const Program& base, const Program& changed) {
@@ -153,7 +171,10 @@ Outcome ProgramDiff::outcome(double threshold) const {
 ProgramDiff diff_programs(const DescribedProgram& base, const DescribedProgram& changed) {
   ProgramDiff diff{.calls = changes_in_calls(*base.program, *changed.program)};
   add_file_sizes(*base.program, *changed.program, diff);
-  for (const MethodSides& method : pair_methods(base, changed)) add_method(method, diff);
+  bool work_was_delegated = false;
+  for (const MethodSides& method : pair_methods(base, changed))
+    work_was_delegated |= add_method(method, diff);
+  diff.totals.push_back(change_in_heap(*base.program, *changed.program, work_was_delegated));
   return diff;
 }
 

@@ -25,6 +25,8 @@ struct ProgramChange {
   std::string exemption;
   /// The base may have had more of it inside a delegate that cannot be read, so a rise proves nothing.
   bool is_base_incomplete = false;
+  /// For the heap: the backends of either side whose own memory it leaves out.
+  std::vector<std::string> uncounted_backends;
 
   /// Passed unless it grew by more than `threshold`. What only one side has is undecided.
   [[nodiscard]] Outcome outcome(double threshold) const;

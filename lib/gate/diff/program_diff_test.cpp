@@ -55,6 +55,24 @@ TEST_CASE("a program's size is gated together with its external weights", "[gate
   CHECK(gate_on_change("weights/outside", "weights/outside_wide") == Outcome::kFailed);
 }
 
+TEST_CASE("the heap is gated, unless work moved into a delegate or the base's is unknown", "[gate]") {
+  const auto heap_change = [](const std::string& base, const std::string& changed) {
+    return total_named(diff_programs(stored_program(base), stored_program(changed)), "heap_bytes");
+  };
+  const ProgramChange wider = heap_change("programs/cnn_xnnpack/model", "programs/cnn_wide/model");
+  CHECK(wider.outcome(0.15) == Outcome::kFailed);
+  CHECK(wider.figures.changed ==
+        report({"memory", data("programs/cnn_wide/model.pte")})["footprint"]["heap_bytes"].get<double>());
+
+  const ProgramChange delegated = heap_change("changes/lowerings/portable", "changes/lowerings/xnnpack");
+  CHECK(delegated.figures.delta() > 0);
+  CHECK(delegated.outcome(0) == Outcome::kPassed);
+
+  const ProgramChange from_gpu = heap_change("changes/lowerings/vulkan", "changes/lowerings/xnnpack");
+  CHECK(from_gpu.uncounted_backends == std::vector<std::string>{"VulkanBackend"});
+  CHECK(from_gpu.outcome(0) == Outcome::kUndecided);
+}
+
 TEST_CASE("layers that lost int8 are named", "[gate]") {
   const DescribedProgram quantized = stored_program_with_modules("programs/cnn_int8");
   const DescribedProgram floating = stored_program_with_modules("programs/cnn_xnnpack");

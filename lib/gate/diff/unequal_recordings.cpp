@@ -9,6 +9,7 @@
 
 #include "base/diagnostic_kinds.h"
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "link/runs/workload.h"
 
@@ -44,6 +45,8 @@ void diagnose_unequal_recordings(const Profile& base, const Profile& changed, Di
 void warn_of_copies(const Profile& side, Diagnostics& diagnostics) {
   std::unordered_map<std::string_view, const Dump*> by_start;
   for (const Dump& dump : side.timings->dumps) {
+    // Logs that have only counters were told apart by those.
+    if (dump.bytes.size() == 0) continue;
     // Times differ within a dump's first runs, so its other pages need not be read again.
     constexpr std::size_t kEnough = 1 << 16;
     const auto [entry, is_new] = by_start.try_emplace(dump.bytes.view().substr(0, kEnough), &dump);
@@ -58,6 +61,12 @@ void warn_of_copies(const Profile& side, Diagnostics& diagnostics) {
 }
 
 void require_two_recordings(const Profile& base, const Profile& changed, bool exact) {
+  const auto has_no_dump = [](const Dump& log) { return log.bytes.size() == 0; };
+  for (const Dump* ours : pointers_to(changed.timings->dumps, has_no_dump)) {
+    if (std::ranges::any_of(base.timings->dumps,
+                            [&](const Dump& theirs) { return is_same_file(*ours, theirs); }))
+      fail("{}: is on both sides, so the gate would compare it with itself", ours->name);
+  }
   // Equal runs have an equal place in their dump and an equal latency, so few dumps need comparing.
   const auto key_of = [](const Profile& profile, const SelectedRun& run) {
     return std::tuple(profile.timings->dumps[run.run->dump].bytes.size(), run.run->index,

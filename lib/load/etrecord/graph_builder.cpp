@@ -68,7 +68,8 @@ class GraphBuilder {
     add_nodes(program.graph, scope);
     for (std::size_t i = 0; i < program.graph.outputs.size(); ++i) {
       const SavedArgument& output = program.graph.outputs[i];
-      const bool is_result = i >= program.output_kinds.size() || program.output_kinds[i] == "user_output";
+      const bool is_result =
+          i >= program.output_specs.size() || program.output_specs[i].kind == "user_output";
       if (is_result && output.values.empty()) graph_.user_outputs.emplace_back();
       for (const std::string& name : output.values) {
         const ValueId value = find_value(scope, name);
@@ -119,7 +120,7 @@ class GraphBuilder {
                                       const std::vector<ValueId>& arguments) {
     std::vector<ValueId> user_inputs;
     for (std::size_t i = 0; i < program.graph.inputs.size(); ++i) {
-      const bool weight = i < program.input_kinds.size() && is_weight(program.input_kinds[i]);
+      const bool weight = i < program.input_specs.size() && is_weight(program.input_specs[i].kind);
       for (const std::string& name : program.graph.inputs[i].values) {
         if (!weight && user_inputs.size() < arguments.size())
           scope.values[name] = arguments[user_inputs.size()];

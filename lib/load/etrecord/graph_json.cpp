@@ -28,6 +28,7 @@ enum class Scope {
   kSignature,
   kSpecs,
   kSpec,
+  kSpecFields,
   kGraph,
   kNodes,
   kNode,
@@ -52,7 +53,7 @@ struct Place {
   SavedNode* node = nullptr;
   std::vector<SavedArgument>* arguments = nullptr;
   SavedArgument* argument = nullptr;
-  std::vector<std::string>* kinds = nullptr;
+  std::vector<SavedSpec>* specs = nullptr;
 };
 
 /// Most of a graph's bytes are in long strings: stack traces, `from_node` chains and the weights of lowered
@@ -146,6 +147,9 @@ class ProgramHandler {
           place.node->original_target = field_of_origin(chain, "target");
         }
         break;
+      case Scope::kSpecFields:
+        if (at("buffer_name")) place.specs->back().buffer = text();
+        break;
       case Scope::kNamedArgument:
         if (at("name")) place.argument->name = text();
         break;
@@ -206,10 +210,10 @@ class ProgramHandler {
         place.graph = &program_.graph;
         return Scope::kGraph;
       case Scope::kSignature:
-        place.kinds = at("input_specs") ? &program_.input_kinds : &program_.output_kinds;
+        place.specs = at("input_specs") ? &program_.input_specs : &program_.output_specs;
         return at("input_specs") || at("output_specs") ? Scope::kSpecs : Scope::kIgnored;
-      case Scope::kSpecs: place.kinds->emplace_back(); return Scope::kSpec;
-      case Scope::kSpec: place.kinds->back() = key_; return Scope::kIgnored;
+      case Scope::kSpecs: place.specs->emplace_back(); return Scope::kSpec;
+      case Scope::kSpec: place.specs->back().kind = key_; return Scope::kSpecFields;
       case Scope::kGraph:
         if (at("nodes")) return Scope::kNodes;
         if (at("tensor_values")) return Scope::kTypes;

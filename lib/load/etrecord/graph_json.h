@@ -9,6 +9,9 @@
 
 namespace etinspect {
 
+/// The entry, or the folder of entries, in which an ETRecord keeps its edge graphs.
+inline constexpr std::string_view kEdgeGraph = "edge_dialect_exported_program";
+
 // The few fields of an exported program that are needed, as the JSON has them: by name, unresolved.
 
 struct SavedGraph;
@@ -44,11 +47,18 @@ struct SavedGraph {
   std::vector<std::pair<std::string, TensorType>> types;
 };
 
+/// What the graph's signature says of one input or output.
+struct SavedSpec {
+  /// Such as "parameter", "user_output" or "buffer_mutation".
+  std::string kind;
+  /// The buffer that it is, or that it is the new value of.
+  std::string buffer;
+};
+
 struct SavedProgram {
   SavedGraph graph;
-  /// One per input and output of the graph, such as "parameter" or "user_output".
-  std::vector<std::string> input_kinds;
-  std::vector<std::string> output_kinds;
+  std::vector<SavedSpec> input_specs;
+  std::vector<SavedSpec> output_specs;
   SymbolBounds bounds;
   /// Null where the version is a bare number. Below 0 through ExecuTorch 0.3.
   std::optional<std::int64_t> schema_major;

@@ -19,7 +19,6 @@
 namespace etinspect {
 namespace {
 
-constexpr std::string_view kEdgeGraph = "edge_dialect_exported_program";
 constexpr std::string_view kTransformedGraph = "edge_after_transform";
 
 /// Whether the entry holds a graph's weights or constants. A method may itself be called `get_constants`, so

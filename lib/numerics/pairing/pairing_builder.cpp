@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "numerics/quantization.h"
+#include "program/state.h"
 
 namespace etinspect {
 
@@ -24,6 +25,8 @@ void Pairing::keep_only_results() {
 PairingBuilder::PairingBuilder(const ValueSide& side, std::string against)
     : side_(side), pairing_{std::move(against), side.profile.program.get()} {
   add_side(side);
+  if (pairing_.program != nullptr)
+    note_uninitialized_state(*pairing_.program, side.profile.record.get(), pairing_.diagnostics);
 }
 
 void PairingBuilder::add_side(const ValueSide& side) {

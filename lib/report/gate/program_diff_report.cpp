@@ -165,6 +165,8 @@ std::vector<Section> program_diff_sections(const ProgramDiff& diff, std::optiona
     if (threshold && !total.exemption.empty() &&
         (!total.figures.change() || total.figures.change() > threshold))
       facts.push_back(note("not gated: " + total.exemption));
+    if (!total.uncounted_backends.empty())
+      facts.push_back(note("without the memory of " + join(total.uncounted_backends, " and ")));
     add_line(total_title(total), facts);
   }
   for (const PlacementChange& placement : diff.placements) {
@@ -200,7 +202,7 @@ void ProgramTotalItem::declare(Fields<ProgramTotalItem>& fields) {
   fields
       .add("measure",
            "file_bytes, external_bytes, total_bytes, planned_bytes, partitions, kernel_calls, macs, "
-           "known_macs or float_macs",
+           "known_macs, float_macs or heap_bytes",
            [](auto& item) { return item.of->measure; })
       .add("method", [](auto& item) { return item.of->method; })
       .include(change_fields);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "program/state.h"
 #include "report/program/footprint_report.h"
 #include "report/program/memory_plan_report.h"
 
@@ -150,6 +151,15 @@ Report memory_report(const MemoryUse& use, const MemoryRequest& request, const R
   report.page = [&use, head](Json& page) {
     add_memory_page(page, use, plain_lines(footprint_notes(*head.heap->footprint)));
     if (use.program.record) page["modules"] = field_type::json_of(head.modules(), {});
+  };
+  // A dump's notes are about its times, so the table shows only the program's.
+  Diagnostics on_state;
+  note_shared_state(*use.program.program, on_state);
+  report.diagnostics.add_all(on_state);
+  report.sections = [head, options, notes = note_lines(on_state)] {
+    std::vector<Section> sections = memory_sections(head, options.flat);
+    append(sections.back().notes, notes);
+    return sections;
   };
   return report;
 }

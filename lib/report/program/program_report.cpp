@@ -11,6 +11,7 @@
 #include "model/type_text.h"
 #include "program/file_parts.h"
 #include "program/program_totals.h"
+#include "program/state.h"
 #include "report/program/constant_methods.h"
 #include "report/program/program_fields.h"
 
@@ -279,9 +280,7 @@ std::vector<Section> operator_sections(const Program& program) {
   return {{{program_lead(program).front()}, table, {advice}}};
 }
 
-}  // namespace
-
-Report program_report(const DescribedProgram& described) {
+Report report_by_method(const DescribedProgram& described) {
   const Program& program = *described.program;
   return {.command = "program",
           .diagnostics = described.diagnostics,
@@ -290,11 +289,22 @@ Report program_report(const DescribedProgram& described) {
           .sections = [&program] { return program_sections(program); }};
 }
 
+Report with_state_note(Report report, const DescribedProgram& described) {
+  note_uninitialized_state(*described.program, described.record.get(), report.diagnostics);
+  return with_notes_shown(std::move(report));
+}
+
+}  // namespace
+
+Report program_report(const DescribedProgram& described) {
+  return with_state_note(report_by_method(described), described);
+}
+
 Report operators_report(const DescribedProgram& described) {
-  Report report = program_report(described);
+  Report report = report_by_method(described);
   report.rows = [&described] { return operator_items(*described.program); };
   report.sections = [&described] { return operator_sections(*described.program); };
-  return report;
+  return with_state_note(std::move(report), described);
 }
 
 ReportSchema program_schema() { return report_schema<ProgramHead, MethodItem>("program", "program"); }
