@@ -1,6 +1,6 @@
 // The graph view: modules that open and fold, coloured by time, with the partitions outlined.
 
-const GRAPH_BOX = { nodeWidth: 184, moduleWidth: 232, line: 16, padding: 10 };
+const GRAPH_BOX = { nodeWidth: 176, moduleWidth: 232, widest: 300, letter: 7.4, line: 16, padding: 10 };
 const SPLIT_MARK = "✂︎";
 
 class GraphView {
@@ -40,7 +40,7 @@ class GraphView {
     const tools = [
       this.count,
       search,
-      this.clocks.length > 1 && choice("Colour by", this.clocks.map(({ title }) => title), (i) => ((this.times = this.clocks[i]), this.paint())),
+      this.clocks.length > 1 && choice("Colour by", this.clocks.map(({ title }) => title), (i) => ((this.times = this.clocks[i]), this.draw())),
       button("−", () => this.zoomByHand(this.scale / 1.25), { "aria-label": "Zoom out" }),
       button("+", () => this.zoomByHand(this.scale * 1.25), { "aria-label": "Zoom in" }),
       button("Fit", () => this.zoomByHand(Math.min(1, this.pane.clientWidth / this.layout.width, this.pane.clientHeight / this.layout.height))),
@@ -81,9 +81,9 @@ class GraphView {
     if (box.values) return box.values.length > 1 ? [] : [[graph.values[box.values[0]].type, "quiet"]];
     if (box.kind === "node") {
       const node = graph.nodes[box.nodes[0]];
-      const inner = node.module.slice(box.parent.module.length).replace(/^\./, "");
+      const inner = node.module !== box.parent.module && pathWithin(node.module, box.parent.module);
       const shape = graph.values[node.outputs[0]]?.type.replace(/^\S+ /, "");
-      return [[[inner, shape].filter(Boolean).join(" "), "quiet"], node.undecided && ["? may be delegated", "quiet"], node.partitions?.length > 1 && [`? ${partitionsText(graph, box)}`, "quiet"]].filter(Boolean);
+      return [[[inner, shape].filter(Boolean).join(" · "), "quiet"], node.undecided && ["? may be delegated", "quiet"], node.partitions?.length > 1 && [`? ${partitionsText(graph, box)}`, "quiet"]].filter(Boolean);
     }
     const className = box.kind === "module" && this.classes.get(box.module)?.split(".").pop();
     const splitters = splittersAmong(graph, box.nodes).map(([op]) => op);
@@ -103,9 +103,18 @@ class GraphView {
     return html("span", {}, [partitions.length > 1 ? "partitions " : "partition ", ...shown]);
   }
 
+  /** @param {?{time: number, isShared?: boolean}} timed @returns {string} */
+  timeText(timed) {
+    return timed ? figure(timed.time, this.times.unit) + (timed.isShared ? "*" : "") : "";
+  }
+
   draw() {
     const SMALLEST_READABLE = 0.75;
-    const sizeOf = (box) => ({ width: box.children.length ? GRAPH_BOX.moduleWidth : GRAPH_BOX.nodeWidth, height: GRAPH_BOX.padding + GRAPH_BOX.line * (1 + this.linesOf(box).length) });
+    const { nodeWidth, moduleWidth, widest, letter, line, padding } = GRAPH_BOX;
+    const sizeOf = (box) => {
+      const text = 4 * padding + letter * (shortLabel(box) + this.timeText(this.times?.of(box))).length;
+      return { width: Math.min(Math.max(text, box.children.length ? moduleWidth : nodeWidth), widest), height: padding + line * (1 + this.linesOf(box).length) };
+    };
     this.layout = layOutGraph(this.tree, this.open, sizeOf);
     this.paint();
     this.zoom(this.isZoomedByHand ? this.scale : Math.max(SMALLEST_READABLE, Math.min(1, this.pane.clientWidth / this.layout.width)));
@@ -132,13 +141,12 @@ class GraphView {
   /** @param {Box} box @param {Place} place @param {?object} timed @param {number} slowest @returns {HTMLElement} */
   boxElement(box, place, timed, slowest) {
     const splits = box.kind === "node" && this.graph.nodes[box.nodes[0]].splits;
-    const time = timed ? figure(timed.time, this.times.unit) + (timed.isShared ? "*" : "") : "";
     const mark = box.children.length ? "▸ " : splits ? `${SPLIT_MARK} ` : "";
     const look = ["graph-box", box.kind, splits && "splits", this.times && !timed && !box.values && "untimed"].filter(Boolean).join(" ");
     const attributes = { type: "button", class: look, style: placeStyle(place), title: box.label, onclick: () => this.click(box) };
     if (box.children.length) attributes["aria-expanded"] = false;
     const element = html("button", attributes, [
-      html("span", { class: "first" }, [html("b", {}, [mark + shortLabel(box)]), html("span", {}, [time])]),
+      html("span", { class: "first" }, [html("b", {}, [mark + shortLabel(box)]), html("span", {}, [this.timeText(timed)])]),
       ...this.linesOf(box).map(([text, style]) => html("span", { class: style }, [text])),
     ]);
     if (timed) element.style.background = heatColor(timed.time / slowest || 0);
@@ -148,7 +156,7 @@ class GraphView {
   /** @param {Outline} outline @param {Place} place @returns {HTMLElement} */
   outlineElement({ box, partition }, place) {
     const timed = partition === null ? this.times?.of(box) : this.times?.ofPartition(partition);
-    const time = timed && figure(timed.time, this.times.unit);
+    const time = this.timeText(timed);
     if (partition === null) {
       const name = button([`▾ ${box.label}`, time].filter(Boolean).join(" · "), () => this.click(box), { "aria-expanded": true, title: `Fold ${box.label}` });
       return html("div", { class: "outline module", style: placeStyle(place) }, [name]);
@@ -240,7 +248,7 @@ class GraphView {
 
   /** A layout of many boxes takes seconds, so past a limit the modules that were opened first are folded again. @param {Box[]} path */
   openAll(path) {
-    const MOST_BOXES = 150;
+    const MOST_BOXES = 120;
     for (const box of path) {
       this.open.delete(box);
       this.open.add(box);
@@ -335,12 +343,17 @@ class GraphView {
   }
 }
 
-/** A module's path from the open module around it. "0" says nothing, so a number keeps the name before it. @param {Box} box @returns {string} */
+/** A module's path from an outer one. "0" says nothing, so a number keeps the name before it. @param {string} module @param {string} outer @returns {string} */
+function pathWithin(module, outer) {
+  const names = module.split(".");
+  let first = outer ? Math.min(outer.split(".").length, names.length - 1) : 0;
+  while (first > 0 && /^\d+$/.test(names[first])) first--;
+  return names.slice(first).join(".");
+}
+
+/** @param {Box} box @returns {string} */
 function shortLabel({ kind, label, parent }) {
-  if (kind !== "module" || !parent.module) return label;
-  const names = label.split(".");
-  const first = Math.min(parent.module.split(".").length, names.length - 1);
-  return names.slice(/^\d+$/.test(names[first]) ? Math.max(first - 1, 0) : first).join(".");
+  return kind === "module" ? pathWithin(label, parent.module) : label;
 }
 
 /** @param {Place} place @returns {Record<string, string>} */

@@ -53,7 +53,9 @@ function valueList(graph, values) {
 function boundaryEntries({ graph, producers }, ids) {
   const inside = new Set(ids);
   const readBy = (isInside) => graph.nodes.flatMap((node, id) => (inside.has(id) === isInside ? node.inputs : []));
-  const entering = readBy(true).filter((value) => !inside.has(producers[value]) && !graph.values[value].constant);
+  // A branch has values of its own for its operands, which the node that runs it has read already.
+  const operands = new Set(ids.flatMap((id) => (inside.has(graph.nodes[id].caller) ? graph.nodes[id].inputs : [])));
+  const entering = readBy(true).filter((value) => !inside.has(producers[value]) && !graph.values[value].constant && !operands.has(value));
   const leaving = [...readBy(false), ...graph.outputs].filter((value) => inside.has(producers[value]));
   return [["inputs", valueList(graph, [...new Set(entering)])], ["outputs", valueList(graph, [...new Set(leaving)])]];
 }
@@ -81,13 +83,14 @@ function boxDetails(tree, box, clocks, stacks) {
   const times = timeEntries(clocks, (clock) => clock.of(box));
   const className = graph.classes.find(([module]) => module === box.module)?.[1].split(".").pop();
   if (box.kind !== "node") {
+    const hidden = box.parent ? 0 : graph.nodes.length - box.nodes.length;
     const outside = box.nodes.filter((id) => ["partitions", "undecided", "no_instruction"].every((key) => !graph.nodes[id][key]));
     return [
       html("h3", {}, breakable(box.label)),
       detailList([
         ["class", box.kind === "module" && className],
         ...times,
-        ["nodes", box.nodes.length.toLocaleString("en")],
+        ["nodes", box.nodes.length.toLocaleString("en") + (hidden ? `, and ${hidden.toLocaleString("en")} not drawn that only prepare a delegate's weights` : "")],
         ["runs in", [partitionsText(graph, box), outside.length && `${counted(outside.length, "node")} outside the delegates`].filter(Boolean).join("; ")],
         ["split by", firstFew(splittersAmong(graph, box.nodes).map(([op]) => op), 6)],
         ...boundaryEntries(tree, box.nodes),
@@ -104,7 +107,7 @@ function boxDetails(tree, box, clocks, stacks) {
       ["splits", node.splits && html("b", { class: "slower" }, [`partition ${node.splits[0] + 1} from partition ${node.splits[1] + 1}`])],
       ["runs in", placementText(graph, node)],
       ["written as", node.original_op],
-      ["module", moduleName(node.module) + (className ? ` (${className})` : "")],
+      ["module", moduleName(node.module) + (className && node.module ? ` (${className})` : "")],
       ["line", stack && baseName(stack.source)],
       ["inputs", valueList(graph, node.inputs)],
       ["outputs", valueList(graph, node.outputs)],

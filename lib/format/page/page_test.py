@@ -177,7 +177,7 @@ class PageTest(unittest.TestCase):
         self.assertIn("▸ features.1", folded)
         self.assertIn("layer_norm", self.button("▸ features.1", "#graph").text)
         self.button("▸ features.1", "#graph").click()
-        self.assertIn("▸ 1.0", self.texts(".graph-box b"))
+        self.assertIn("▸ features.1.0", self.texts(".graph-box b"))
         self.browser.switch_to.active_element.send_keys(Keys.ENTER)
         self.assertEqual(self.texts(".graph-box b"), folded)
 
@@ -223,7 +223,7 @@ class PageTest(unittest.TestCase):
         self.find("#find").send_keys(*[Keys.ENTER] * 5)
         self.assertEqual(self.find("#found").text, "5 of 32")
         self.assertEqual(self.entries("#node")["module"], "layers.4.attention (Attention)")
-        self.assertLess(len(self.texts(".graph-box")), 160)
+        self.assertLess(len(self.texts(".graph-box")), 130)
 
     def test_a_flat_graph_is_folded_into_ranges_and_routes_only_its_short_edges(self):
         self.open(*linked("mlp"))

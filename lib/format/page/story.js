@@ -33,6 +33,7 @@ function findingItem(finding, view) {
     detailList([
       ["why", html("span", {}, withCode(finding.evidence))],
       ["try", html("span", { class: "action" }, withCode(finding.action))],
+      ["code", finding.change?.length > 0 && html("pre", {}, [finding.change.join("\n")])],
       ["where", places.length > 0 && html("span", {}, places.flatMap((place, i) => (i ? [", ", place] : [place])))],
       ["lines", firstFew(finding.lines.map(baseName), MOST_PLACES)],
     ]),
@@ -42,7 +43,7 @@ function findingItem(finding, view) {
 /** Those of this method and phase, and those of the whole program. @param {object} data @param {object} group @param {?GraphView} view @returns {HTMLElement} */
 function findingsCard({ advice, closing }, group, view) {
   const OPEN = 3;
-  const isHere = ({ method, phase }) => (method === null && phase === null) || (method === group.method && phase === group.phase);
+  const isHere = ({ method, phase }) => (method ?? group.method) === group.method && (phase ?? group.phase) === group.phase;
   const items = advice.rows.filter(isHere).map((finding) => findingItem(finding, view));
   const elsewhere = [...new Set(advice.rows.filter((finding) => !isHere(finding)).map(nameOf))];
   const body = [
@@ -51,7 +52,7 @@ function findingsCard({ advice, closing }, group, view) {
     items.length > OPEN && html("details", {}, [html("summary", {}, [counted(items.length - OPEN, "more finding")]), html("ol", { class: "findings", start: OPEN + 1 }, items.slice(OPEN))]),
     remarks([elsewhere.length > 0 && `There are also findings for ${elsewhere.join(" and ")}.`, ...advice.remarks.filter((text) => !closing.includes(text))]),
   ];
-  return card("What to try", body, { hint: items.length ? "a finding's time is the most that removing it can gain" : "" });
+  return card("What to try", body, { hint: advice.rows.some((finding) => isHere(finding) && finding.time !== null) ? "a finding's time is the most that removing it can gain" : "" });
 }
 
 /** @param {?object} tokens @returns {HTMLElement | null} */
