@@ -330,8 +330,9 @@ class GraphView {
   /** A finger scrolls the pane by itself; this is for a mouse. */
   panByDragging() {
     const { pane } = this;
+    const isOnScrollbar = ({ target, offsetX, offsetY }) => target === pane && (offsetX >= pane.clientWidth || offsetY >= pane.clientHeight);
     fill(pane, {
-      onpointerdown: (event) => event.pointerType === "mouse" && pane !== event.target && !event.target.closest("button") && pane.setPointerCapture(event.pointerId),
+      onpointerdown: (event) => event.pointerType === "mouse" && !isOnScrollbar(event) && !event.target.closest("button") && pane.setPointerCapture(event.pointerId),
       onpointermove: (event) => event.pointerType === "mouse" && pane.hasPointerCapture(event.pointerId) && pane.scrollBy(-event.movementX, -event.movementY),
     }, []);
     const zoomByWheel = (event) => {

@@ -16,7 +16,7 @@ if not DRIVER or not importlib.util.find_spec("selenium"):
     sys.exit(77)
 
 from selenium import webdriver  # noqa: E402
-from selenium.webdriver import Keys  # noqa: E402
+from selenium.webdriver import ActionChains, Keys  # noqa: E402
 from selenium.webdriver.chrome.service import Service  # noqa: E402
 from selenium.webdriver.support.select import Select  # noqa: E402
 
@@ -200,6 +200,14 @@ class PageTest(unittest.TestCase):
         self.assertEqual(set(above), {"part of partition 1"})
         self.assertIn("part of partition 2", below)
 
+    def test_the_graph_moves_with_the_mouse(self):
+        self.open(CONVNEXT)
+        pane = self.find("#graph")
+        self.browser.execute_script("arguments[0].scrollIntoView()", pane)
+        mouse = ActionChains(self.browser, duration=0).move_to_element_with_offset(pane, -350, 100)
+        mouse.click_and_hold().move_by_offset(0, -80).release().perform()
+        self.assertEqual(pane.get_property("scrollTop"), 80)
+
     def test_an_opaque_partitions_time_is_not_given_to_its_nodes(self):
         self.open("testdata/vendors/ethosu_split")
         self.assertEqual([text.split()[-1] for text in self.texts("#splits button")], ["atan2"])
@@ -245,7 +253,7 @@ class PageTest(unittest.TestCase):
     def test_a_comparison_gives_its_verdict_and_what_changed(self):
         self.open(*WIDER)
         self.assertEqual(self.find(".headline").text, "Performance: forward is 233.8% slower")
-        self.assertIn("blocks.0.expand.0 convolution", self.find(".changes li").text)
+        self.assertIn("blocks.0.expand.0 convolution", self.texts(".changes li")[0])
         self.assertEqual(self.entries("main")["file"], "17.0 KiB → 89.0 KiB (+422.6%)")
         self.assertIn("float32[16,3,3,4] → float32[64,3,3,16]", self.texts("#rows-layers td"))
         Select(self.find("#group")).select_by_visible_text("operator")
