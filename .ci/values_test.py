@@ -16,7 +16,8 @@ from executorch.backends.xnnpack.quantizer.xnnpack_quantizer import (
     XNNPACKQuantizer,
     get_symmetric_quantization_config,
 )
-from executorch.exir import to_edge, to_edge_transform_and_lower
+from executorch.exir import ExecutorchBackendConfig, to_edge, to_edge_transform_and_lower
+from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 from torch import nn
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
@@ -76,10 +77,24 @@ class Unlike(nn.Module):
         return self.tail(self.bad(self.norm(self.stem(x)).sigmoid()).relu())
 
 
-def export(name, model, *inputs):
+class Recurrent(nn.Module):
+    """`recur` reads nothing but weights and state."""
+
+    def __init__(self):
+        super().__init__()
+        self.enter, self.recur = nn.Linear(8, 8), nn.Linear(8, 8)
+        self.register_buffer("hidden", torch.ones(1, 8))
+
+    def forward(self, x):
+        hidden = torch.tanh(self.enter(x) + self.recur(self.hidden))
+        self.hidden.copy_(hidden)
+        return hidden.abs()
+
+
+def export(name, model, *inputs, passes=()):
     program = to_edge_transform_and_lower(
         torch.export.export(model, inputs), partitioner=[XnnpackPartitioner()], generate_etrecord=True
-    ).to_executorch()
+    ).to_executorch(ExecutorchBackendConfig(passes=list(passes)))
     Path(f"{name}.pte").write_bytes(program.buffer)
     program.get_etrecord().save(f"{name}.etrecord")
 
@@ -144,6 +159,20 @@ class ValuesTest(unittest.TestCase):
         for name in ("one_step", "two_steps"):
             rows = self.rows_that_equal_eager(name)
             self.assertLessEqual({"conv", "q", "k", "v"}, {row["layer"] for row in rows}, name)
+
+    def test_a_layer_that_reads_only_state_is_named_and_the_notes_pass_stores_that_state(self):
+        model, x = Recurrent().eval().requires_grad_(False), torch.randn(1, 8)
+        export("lost", model, x)
+        (note,) = report("program", "lost.pte", "lost.etrecord")["notes"]
+        self.assertIn('InitializedMutableBufferPass(["hidden"])', note["message"])
+        self.record("lost")
+        save_eager_values("lost.profile", "eager.npz")
+        document = report("compare", "lost.profile", "--against", "eager.npz")
+        self.assertEqual(
+            (document["worst_layer"]["module"], document["causes"][0]["code"]), ("recur", "state")
+        )
+        export("stored", model, x, passes=[InitializedMutableBufferPass(["hidden"])])
+        self.assertIn("recur", {row["module"] for row in self.rows_that_equal_eager("stored")})
 
     def test_the_cure_that_is_printed_works(self):
         model, x = Unlike().eval(), torch.randn(1, 8, 8, 8)

@@ -62,6 +62,13 @@ std::vector<std::size_t> inputs_read_by(const Graph& graph, const std::vector<co
   return positions;
 }
 
+bool is_state(const Graph& graph, ValueId id) {
+  const Value& value = graph.values[id];
+  // The arguments of a branch or of a loop's body have no producer either.
+  return !value.producer && !value.is_constant && !value.users.empty() &&
+         graph.nodes[value.users.front()].subgraph == 0 && std::ranges::count(graph.user_inputs, id) == 0;
+}
+
 bool is_read(const RunValues& run, const LinkedValue& value) {
   const Graph* graph = run.graph();
   if (graph == nullptr || value.role != ValueRole::kOutput) return true;

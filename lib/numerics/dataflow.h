@@ -26,4 +26,7 @@ std::optional<std::size_t> channel_axis(const RunValues& run, const LinkedValue&
 /// into it. Else null.
 const Node* sole_layer(const LinkedValue& value, const std::vector<const Node*>& suspects);
 
+/// Whether the value is a buffer that the method reads and writes, as it was before the call.
+bool is_state(const Graph& graph, ValueId id);
+
 }  // namespace etinspect

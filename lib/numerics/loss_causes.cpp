@@ -233,6 +233,12 @@ LossCause quantized_at_all(const std::string& module, bool has_other_causes) {
               json_text(module))};
 }
 
+bool reads_state(const Graph& graph, const std::vector<const Node*>& nodes) {
+  return std::ranges::any_of(nodes, [&](const Node* node) {
+    return std::ranges::any_of(node->inputs, [&](ValueId input) { return is_state(graph, input); });
+  });
+}
+
 }  // namespace
 
 std::vector<LossCause> explain_loss(const ComparedValue& row, const Program* program) {
@@ -242,11 +248,16 @@ std::vector<LossCause> explain_loss(const ComparedValue& row, const Program* pro
   const bool is_notable = row.has_notable_loss();
   if (!is_quantized_anywhere(*graph, row)) {
     if (!is_notable) return {};
-    return {{"not-quantized",
-             "This build does not quantize it, so the sides differ in its weights or its kernel",
-             "Compare this build with eager values of its own ETRecord. If those agree, the export differs, "
-             "and if "
-             "not, the kernel"}};
+    std::vector<LossCause> causes;
+    if (reads_state(*graph, row.covers))
+      causes.push_back({"state",
+                        "It reads a buffer that the model keeps between calls, which may differ already",
+                        "Run the same calls before it on both sides, and store the buffer's first value"});
+    causes.push_back({"not-quantized",
+                      "This build does not quantize it, so the sides differ in its weights or its kernel",
+                      "Compare this build with eager values of its own ETRecord. If those agree, the export "
+                      "differs, and if not, the kernel"});
+    return causes;
   }
   Suspects suspects;
   if (const std::optional<QuantizedRange> range = quantized_range(*pair.run, *pair.value);

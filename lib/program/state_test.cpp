@@ -1,5 +1,6 @@
 #include "program/state.h"
 
+#include "numerics/dataflow.h"
 #include "testing/programs.h"
 
 namespace etinspect::testing {
@@ -38,6 +39,17 @@ TEST_CASE("state without a first value is named, among buffers of the same type"
 TEST_CASE("a KV cache needs no first value, and neither does a model without state", "[program]") {
   for (const char* name : {"llama_8da4w", "whisper", "transformer_xnnpack", "cnn_portable", "convnext"})
     CHECK(uninitialized_buffers(program_of(name), nullptr).empty());
+}
+
+TEST_CASE("a buffer that the method writes is no constant of its graph", "[program]") {
+  const EtRecord record = load_record("record", Bytes::of_file(state_file("model.etrecord")), "");
+  const Graph& graph = record.methods.at(0).graph;
+  std::vector<std::string> state;
+  for (ValueId id = 0; id < graph.values.size(); ++id) {
+    if (is_state(graph, id)) state.push_back(graph.values[id].name);
+  }
+  CHECK(state == std::vector<std::string>{"b_left_peak", "b_right_peak"});
+  CHECK(graph.user_inputs.size() == 1);
 }
 
 TEST_CASE("what a scan carries from step to step is no state", "[program]") {

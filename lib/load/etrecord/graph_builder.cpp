@@ -1,6 +1,7 @@
 #include "load/etrecord/graph_builder.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -119,13 +120,17 @@ class GraphBuilder {
   std::vector<ValueId> declare_inputs(const SavedProgram& program, NameScope& scope,
                                       const std::vector<ValueId>& arguments) {
     std::vector<ValueId> user_inputs;
+    const std::set<std::string_view> written = program.written_buffers();
     for (std::size_t i = 0; i < program.graph.inputs.size(); ++i) {
       const bool weight = i < program.input_specs.size() && is_weight(program.input_specs[i].kind);
       for (const std::string& name : program.graph.inputs[i].values) {
         if (!weight && user_inputs.size() < arguments.size())
           scope.values[name] = arguments[user_inputs.size()];
         const ValueId value = find_value(scope, name);
-        graph_.values[value].is_constant |= weight;
+        // A buffer that the method writes is state, and no backend can compute with it ahead of time.
+        const bool is_state = weight && written.contains(program.input_specs[i].buffer);
+        graph_.values[value].is_constant |= weight && !is_state;
+        if (is_state) state_.insert(value);
         if (!weight) user_inputs.push_back(value);
       }
     }
@@ -246,23 +251,27 @@ class GraphBuilder {
   }
 
   /// Quantize and dequantize nodes carry the metadata of wherever a pass inserted them. They get that of the
-  /// node that produces their value instead, or for a weight, that of the node that uses it.
+  /// node that produces their value instead, or for a weight or state, that of the node that uses it.
   void repair_quantization_nodes() {
     const auto adopt = [](Node& node, const Node& from) {
       node.module = from.module;
       node.module_class = from.module_class;
       node.stack = from.stack;
     };
+    const auto reads_stored = [&](const Node& node) {
+      return is_constant(graph_, node) ||
+             (!node.inputs.empty() && state_.contains(before_quantization(graph_, node.inputs.front())));
+    };
     const Node root{.module = "",
                     .module_class = graph_.module_classes.contains("") ? graph_.module_classes.at("") : ""};
     for (std::size_t id = graph_.nodes.size(); id-- > 0;) {
       Node& node = graph_.nodes[id];
-      if (!is_quantization(node) || !is_constant(graph_, node) || node.outputs.empty()) continue;
+      if (!is_quantization(node) || !reads_stored(node) || node.outputs.empty()) continue;
       const std::vector<NodeId>& users = graph_.values[node.outputs.front()].users;
       adopt(node, users.empty() ? root : graph_.nodes[users.front()]);
     }
     for (Node& node : graph_.nodes) {
-      if (!is_quantization(node) || is_constant(graph_, node) || node.inputs.empty()) continue;
+      if (!is_quantization(node) || reads_stored(node) || node.inputs.empty()) continue;
       const std::optional<NodeId> producer = graph_.values[node.inputs.front()].producer;
       adopt(node, producer ? graph_.nodes[*producer] : root);
     }
@@ -271,6 +280,7 @@ class GraphBuilder {
   const std::map<InstructionId, Instruction>& instructions_;
   Graph graph_;
   SymbolBounds bounds_;
+  std::set<ValueId> state_;
   std::unordered_map<std::string, std::shared_ptr<const StackTrace>> traces_;
 };
 

@@ -264,6 +264,14 @@ class ProgramHandler {
 
 }  // namespace
 
+std::set<std::string_view> SavedProgram::written_buffers() const {
+  std::set<std::string_view> names;
+  for (const SavedSpec& output : output_specs) {
+    if (!output.buffer.empty()) names.insert(output.buffer);
+  }
+  return names;
+}
+
 SavedProgram parse_program(std::string_view json) {
   std::vector<std::string_view> quoted;
   const std::optional<std::string> respelled = as_strict_json(json, SIZE_MAX, &quoted);

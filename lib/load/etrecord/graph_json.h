@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -62,6 +63,9 @@ struct SavedProgram {
   SymbolBounds bounds;
   /// Null where the version is a bare number. Below 0 through ExecuTorch 0.3.
   std::optional<std::int64_t> schema_major;
+
+  /// The names of the buffers that some output is the new value of.
+  [[nodiscard]] std::set<std::string_view> written_buffers() const;
 };
 
 /// Parses an exported program. Given a lowered module, it returns the program from before lowering.

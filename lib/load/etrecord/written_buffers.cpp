@@ -27,10 +27,7 @@ std::optional<std::string> edge_graph_entry(const ZipArchive& archive, std::stri
 }
 
 std::vector<WrittenBuffer> written_buffers_in(const SavedProgram& program) {
-  std::set<std::string_view> written;
-  for (const SavedSpec& output : program.output_specs) {
-    if (!output.buffer.empty()) written.insert(output.buffer);
-  }
+  const std::set<std::string_view> written = program.written_buffers();
   const std::map<std::string, TensorType> types(program.graph.types.begin(), program.graph.types.end());
   std::vector<WrittenBuffer> buffers;
   for (std::size_t i = 0; i < std::min(program.graph.inputs.size(), program.input_specs.size()); ++i) {

@@ -16,6 +16,7 @@
 
 #include "base/lists.h"
 #include "base/text.h"
+#include "numerics/dataflow.h"
 #include "ops/operators.h"
 
 namespace etinspect {
@@ -127,6 +128,14 @@ std::map<ValueId, ValueId> normalized_values(const Graph& graph) {
   return results;
 }
 
+std::map<std::string_view, ValueId> state_by_name(const Graph& graph) {
+  std::map<std::string_view, ValueId> state;
+  for (ValueId id = 0; id < graph.values.size(); ++id) {
+    if (is_state(graph, id)) state.emplace(graph.values[id].name, id);
+  }
+  return state;
+}
+
 class ValueMatcher {
  public:
   ValueMatcher(const Graph& ours, const Graph& theirs)
@@ -141,6 +150,7 @@ class ValueMatcher {
       for (std::size_t i = 0; i < ours_.user_inputs.size(); ++i)
         match_[ours_.user_inputs[i]] = theirs_.user_inputs[i];
     }
+    match_state();
     match_by_count();
     move_past_folded_norms();
     match_by_inputs();
@@ -153,6 +163,15 @@ class ValueMatcher {
     matched_.insert({&ours, &theirs});
     for (std::size_t i = 0; i < std::min(ours.node->outputs.size(), theirs.node->outputs.size()); ++i)
       match_[ours.node->outputs[i]] = theirs.node->outputs[i];
+  }
+
+  void match_state() {
+    const std::map<std::string_view, ValueId> their_state = state_by_name(theirs_);
+    for (const auto& [name, value] : state_by_name(ours_)) {
+      const auto partner = their_state.find(name);
+      if (partner != their_state.end() && ours_.values[value].type == theirs_.values[partner->second].type)
+        match_[value] = partner->second;
+    }
   }
 
   void match_by_count() {
