@@ -48,23 +48,23 @@ class CheckCommand final : public Command {
     if (headroom_ && new_budget_path_.empty()) fail("--headroom goes with --write-budget");
     Budget budget;
     if (!budget_path_.empty()) budget = read_budget(input_name(budget_path_), inputs.read(budget_path_));
-    const bool counts_tokens = std::ranges::count(budget, Measure::kTokens, &Rule::measure) > 0;
-    find_phases_by_default(input.link.phases, counts_tokens ? PhaseOptions::Mode::kLabelCached
-                                                            : PhaseOptions::Mode::kSplitCached);
+    // The same for every budget, so that no rule changes what another measures.
+    find_phases_by_default(input.link.phases, PhaseOptions::Mode::kLabelCached);
     inputs.accept_counter_logs();
     const Source& source = inputs.resolved();
     const auto program = source.program.empty() ? nullptr : inputs.read_program(source.program);
     const auto profile =
         program && source.dumps.empty() ? nullptr : std::make_unique<const Profile>(inputs.read_profile());
+    BudgetProposal proposal;
     if (!new_budget_path_.empty()) {
-      const std::string text =
-          budget_text(propose_budget(profile.get(), program.get(), headroom_.value_or(kDefaultHeadroom)));
+      proposal = propose_budget(profile.get(), program.get(), headroom_.value_or(kDefaultHeadroom));
+      const std::string text = budget_text(proposal.budget);
       outputs.write_file(new_budget_path_, budget_output(),
                          [&](std::ostream& out) { out << signed_budget(text); });
       budget = read_budget(new_budget_path_, Bytes(text));
     }
     BudgetCheck result = check_budget(profile.get(), program.get(), budget, output.unit);
-    if (!new_budget_path_.empty()) diagnose_proposal(profile.get(), budget, result.diagnostics);
+    result.diagnostics.add_all(proposal.caveats);
     return outputs.emit(with_notes_shown(check_report(result, output.report())), result.outcome());
   }
 

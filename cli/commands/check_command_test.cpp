@@ -16,7 +16,7 @@ TEST_CASE("each measure is checked against its limit", "[cli]") {
   const Json rows = report(
       check(
           profile,
-          R"({"latency": "p90", "max": "0.1us"}, {"module": "a", "max": "79%"}, {"op": "aten.relu.default", "max": "1us"},
+          R"({"latency": "p50", "max": "0.1us"}, {"module": "a", "max": "79%"}, {"op": "aten.relu.default", "max": "1us"},
                                               {"backend": "QnnBackend", "min": "1%"}, {"load": "max", "max": "1s"})") +
           Arguments{"--unit", "ns"},
       1)["rows"];
@@ -193,6 +193,82 @@ TEST_CASE("a written budget passes its recording and catches a slower one", "[cl
       inspect({"check", data("cnn/repeats/01.etdp"), "--write-budget", budget, "--headroom", "10%"}).status ==
       0);
   CHECK(inspect({"check", data("cnn_slower/repeats/01.etdp"), "--budget", budget}).status == 1);
+}
+
+TEST_CASE("a tail does not pass on a few runs, and can fail on them", "[cli]") {
+  const auto status = [](std::size_t runs, const std::string& rule) {
+    return inspect(check({scratch(make_dump(std::vector(runs, kernel_run({{"mm", 78}}))))}, rule)).status;
+  };
+  CHECK(status(1, R"({"latency": "p99", "max": "1s"})") == 3);
+  CHECK(status(1, R"({"latency": "p99", "max": "1ns"})") == 1);
+  CHECK(status(1, R"({"latency": "max", "max": "1s"})") == 0);
+  CHECK(status(5, R"({"latency": "p99", "max": "1s"})") == 0);
+}
+
+TEST_CASE("a counter's limit holds for every log, and is in the counter's unit", "[cli]") {
+  const auto log_of = [](const std::string& cycles) {
+    return scratch(console_log(make_dump({delegate_run({})}), "ethosu_pmu_cycle_cntr : " + cycles + "\n"));
+  };
+  const Arguments logs = {log_of("600"), log_of("1200")};
+  CHECK(report(check(logs, R"({"counter": "ethosu_pmu_cycle_cntr", "max": "1000"})"),
+               1)["rows"][0]["actual"] == 1200);
+  CHECK(report(check(logs, R"({"counter": "ethosu_pmu_cycle_cntr", "min": "700"})"),
+               1)["rows"][0]["actual"] == 600);
+  CHECK_THAT(refusal(check(logs, R"({"counter": "ethosu_pmu_cycle_cntr", "max": "1MB"})")),
+             says("cannot be given in"));
+}
+
+TEST_CASE("a load rule that names a method passes only if the loads are known to be that method's", "[cli]") {
+  CHECK(inspect(check({data("programs/whisper")}, R"({"load": "min", "method": "encoder", "max": "9s"})"))
+            .status == 3);
+  CHECK(inspect(check({data("programs/whisper")}, R"({"load": "min", "max": "9s"})")).status == 0);
+  CHECK(inspect(check({data("programs/cnn_xnnpack")}, R"({"load": "min", "method": "forward", "max": "9s"})"))
+            .status == 0);
+}
+
+TEST_CASE("a rule on tokens does not change what another rule measures", "[cli]") {
+  const std::string rule = R"({"latency": "max", "max": "1s"})";
+  const Json alone = report(check({data("programs/whisper")}, rule))["rows"];
+  Json together =
+      report(check({data("programs/whisper")}, rule + R"(, {"tokens": "decode", "min": "1/s"})"))["rows"];
+  together.erase(together.size() - 1);
+  CHECK(together == alone);
+}
+
+TEST_CASE("a written budget limits the MACs, and sees a layer that lost int8", "[cli]") {
+  const std::string budget = scratch("");
+  REQUIRE(inspect({"check", data("programs/cnn_int8/model.pte"), "--write-budget", budget}).status == 0);
+  const auto passes = [&](const std::string& build, const std::string& subject) {
+    return only(report({"check", data("programs/" + build + "/model.pte"), "--budget", budget}, 1)["rows"],
+                {{"subject", subject}})["pass"];
+  };
+  CHECK(passes("cnn_xnnpack", "float_macs") == false);
+  CHECK(passes("cnn_xnnpack", "macs") == true);
+  CHECK(passes("cnn_wide", "macs") == false);
+}
+
+TEST_CASE("a written budget takes no limit from stalls or from logged values", "[cli]") {
+  // Three layers take 1 us each. Each of the first `stalled` runs waits 6 us in another of them.
+  const auto dump = [](std::size_t stalled) {
+    std::vector<MadeRun> runs;
+    for (std::size_t run = 0; run < 9; ++run) {
+      const auto ticks = [&](std::size_t layer) -> Ticks {
+        return run < stalled && run % 3 == layer ? 7000 : 1000;
+      };
+      runs.push_back(kernel_run({{"mm", ticks(0)}, {"add", ticks(1)}, {"relu", ticks(2)}}));
+    }
+    return scratch(make_dump(runs));
+  };
+  const std::string budget = scratch("");
+  CHECK(report({"check", dump(2), "--write-budget", budget})["rows"][0]["subject"] == "p50");
+  const Json busy = report({"check", dump(7), "--write-budget", budget, "--unit", "us"});
+  CHECK(busy["rows"][0]["subject"] == "min");
+  CHECK(busy["rows"][0]["limit"] < 3.5);
+  CHECK_THAT(only(busy["notes"], {{"code", "noisy-baseline"}})["message"].get<std::string>(),
+             says("fastest run"));
+  CHECK_THAT(refusal({"check", dump(9), "--write-budget", budget}), says("too disturbed"));
+  CHECK_THAT(refusal({"check", data("cnn/run.etdp"), data("cnn/debug.etdp"), "--write-budget", budget}),
+             says("debug.etdp: logged intermediate values"));
 }
 
 }  // namespace etinspect::testing

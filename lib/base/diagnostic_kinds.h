@@ -218,6 +218,12 @@ inline constexpr auto kDiagnosticKinds = [] {
        {},
        "`--write-budget` set a latency limit from under four dumps",
        "Start from seven dumps"},
+      {"noisy-baseline",
+       kNote,
+       {},
+       "`--write-budget` met runs that a busy machine had slowed, and limited the fastest run or no time at "
+       "all",
+       "Record on a quieter machine, or gate the time with `inspect diff` on a pair"},
 
       // Logged values.
       {"different-inputs",

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "bench/process.h"
 #include "bench/sections.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 constexpr std::string_view kUsage =
     "usage: etinspect_bench INSPECT TESTDATA SCRATCH [speed|growth|programs|gates|baseline]... "
-    "[--peer PYTHON] [--baseline INSPECT] [--noisy FOLDER]";
+    "[--peer PYTHON] [--baseline INSPECT] [--noisy FOLDER] [--draws N]";
 
 struct Request {
   Setting setting;
@@ -26,7 +27,7 @@ Request read_request(const CommandLine& words) {
   if (words.size() < 4) fail("{}", kUsage);
   const std::set<std::string> known = {"speed", "growth", "programs", "gates", "baseline"};
   std::map<std::string, std::string> options = {
-      {"--peer", ""}, {"--baseline", ""}, {"--noisy", words[2] + "/noisy"}};
+      {"--peer", ""}, {"--baseline", ""}, {"--noisy", words[2] + "/noisy"}, {"--draws", "1000"}};
   std::set<std::string> sections;
   for (std::size_t i = 4; i < words.size(); ++i) {
     if (known.contains(words[i])) {
@@ -39,8 +40,10 @@ Request read_request(const CommandLine& words) {
     }
   }
   if (sections.contains("baseline") && options["--baseline"].empty()) fail("{}", kUsage);
+  const int draws = parse_number<int>(options["--draws"]).value_or(0);
+  if (draws < 1) fail("{}", kUsage);
   return {{words[1], words[2], words[3] + "/etinspect-bench-inputs", options["--peer"], options["--baseline"],
-           options["--noisy"]},
+           options["--noisy"], draws},
           sections.empty() ? known : sections};
 }
 

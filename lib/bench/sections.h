@@ -15,8 +15,11 @@ struct Setting {
   std::string peer;
   /// Another build of inspect, or empty.
   std::string baseline;
-  /// Recordings from a busy machine, in MODEL/{base,one_layer,all_layers}/repeats/.
+  /// Recordings from a busy machine, a folder for each model, as testdata/scripts/record_{noisy,pairs}.py
+  /// write.
   std::filesystem::path noisy;
+  /// How often each gate is tried on them.
+  int draws = 0;
 
   [[nodiscard]] std::string input(const std::string& name) const { return (inputs / name).string(); }
   [[nodiscard]] std::string recording(const std::string& name) const { return (testdata / name).string(); }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "bench/figures.h"
 
 namespace etinspect::bench {
@@ -50,14 +48,6 @@ CommandLine on_pool(const Setting& setting, const CommandLine& command, int coun
   CommandLine dumps;
   for (int i = 0; i < count; ++i) dumps.push_back(setting.input(fmt::format("pooled_{}.etdp", i)));
   return applied(setting, command, dumps, setting.recording("transformer_xnnpack/model.etrecord"));
-}
-
-CommandLine repeats_of(const std::filesystem::path& build) {
-  CommandLine dumps;
-  for (const auto& entry : std::filesystem::directory_iterator(build / "repeats"))
-    dumps.push_back(entry.path().string());
-  std::ranges::sort(dumps);
-  return dumps;
 }
 
 }  // namespace etinspect::bench

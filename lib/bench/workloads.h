@@ -24,7 +24,4 @@ CommandLine on_input(const Setting& setting, const CommandLine& command, const s
 /// `command` on `count` dumps of a transformer.
 CommandLine on_pool(const Setting& setting, const CommandLine& command, int count);
 
-/// The dumps of one build under `Setting::noisy`, in the order recorded.
-CommandLine repeats_of(const std::filesystem::path& build);
-
 }  // namespace etinspect::bench

@@ -46,8 +46,13 @@ void write_lines(std::ostream& out, const std::vector<Line>& lines) {
   for (const Line& line : lines) {
     std::string text;
     for (const Text& part : line) {
-      const bool is_label = &part == line.data() && part.style == Style::kAccent && line.size() > 1;
-      text += is_label ? markdown_escaped(trim(printable(part.text))) + ": " : styled(part);
+      if (&part == line.data() && part.style == Style::kAccent && line.size() > 1) {
+        // A line without a label continues the one above.
+        const std::string label = markdown_escaped(trim(printable(part.text)));
+        text += label.empty() ? "&emsp;" : label + ": ";
+      } else {
+        text += styled(part);
+      }
     }
     // Two spaces end a line without ending its paragraph.
     out << text << (&line == &lines.back() ? "\n\n" : "  \n");

@@ -40,6 +40,7 @@ struct PairChange {
   std::optional<double> log_error;
   std::size_t degrees_of_freedom = 1;
   std::size_t processes = 0;
+  std::optional<std::uint64_t> base_macs;
 };
 
 /// One method and phase of a point. Times are in the point's unit, and a prefill's are of whole prompts.
@@ -87,6 +88,8 @@ struct TrendPoint {
   /// Numbered modules were merged, as in `layers.*.attention`, to fit a history.
   bool has_folded_modules = false;
   std::optional<std::uint64_t> file_bytes;
+  /// Of a pair's base.
+  std::optional<std::uint64_t> base_file_bytes;
   std::optional<std::uint64_t> heap_bytes;
   std::vector<PointRemark> remarks;
   std::vector<PointTimes> groups;

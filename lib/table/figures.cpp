@@ -54,7 +54,10 @@ std::string percent(double fraction) {
   return fraction > 0 && fraction < 0.0005 ? "<0.1%" : fmt::format("{:.1f}%", fraction * 100);
 }
 
-std::string signed_percent(double fraction) { return fmt::format("{:+.1f}%", fraction * 100); }
+std::string signed_percent(double fraction) {
+  const std::string text = fmt::format("{:+.1f}%", fraction * 100);
+  return text == "-0.0%" ? "+0.0%" : text;
+}
 
 std::string plain_number(double value) {
   const bool needs_no_fraction = value == std::floor(value) || std::abs(value) >= 1e4;

@@ -7,6 +7,25 @@ function pointX(index, count) {
   return TREND_PLOT.left + ((index + 0.5) / count) * (TREND_PLOT.right - TREND_PLOT.left);
 }
 
+/** Three to six multiples of 1, 2 or 5 times a power of ten. @param {number} low @param {number} high @returns {number[]} */
+function roundValues(low, high) {
+  const least = (high - low || 1) / 6;
+  const step = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(least))).find((each) => each >= least);
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
+}
+
+/** "+12.4%", or "36.0×" from three times the start's time on. @param {number} change @returns {string} */
+function totalText(change) {
+  return change < 2 ? changeText(change) : `${(1 + change).toFixed(1)}×`;
+}
+
+/** @param {object} row @returns {string} */
+function stepText(row) {
+  if (row.layer !== null || row.moved_layer === null) return shortOp(row.layer ?? "");
+  return `${shortOp(row.moved_layer)} (${changeText(row.moved_by)}, hidden by the machine's drift)`;
+}
+
 /**
  * A plot's grid and labels, around what `draw` gives.
  * @param {object[]} rows @param {{low: number, high: number, text: (value: number) => string, label: string}} axis
@@ -15,8 +34,7 @@ function pointX(index, count) {
 function trendPlot(rows, { low, high, text, label }, draw) {
   const { left, right, top, bottom } = TREND_PLOT;
   const y = (value) => bottom - Math.min(Math.max((value - low) / (high - low || 1), 0), 1) * (bottom - top);
-  const grid = [0, 0.25, 0.5, 0.75, 1].flatMap((part) => {
-    const value = low + part * (high - low);
+  const grid = roundValues(low, high).flatMap((value) => {
     return [
       svg("line", { class: "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
       svg("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, [text(value)]),
@@ -88,17 +106,17 @@ function trendCards(data, total) {
     { title: "Label", text: (row) => row.label },
     { title: "Time", text: (row) => figure(row.time, row.unit), value: (row) => row.time },
     { title: "Change", text: (row) => changeText(row.change), value: (row) => row.change, look: stepLook },
-    { title: "Total", text: (row) => changeText(row.total_change), value: (row) => row.total_change },
-    { title: "Step in", text: (row) => shortOp(row.layer ?? "") },
+    { title: "Total", text: (row) => totalText(row.total_change), value: (row) => row.total_change },
+    { title: "Step in", text: stepText },
     ...[["Size", "file_bytes", "bytes"], ["Heap", "heap_bytes", "bytes"], ["MACs", "macs", "count"]]
       .filter(([, field]) => rows.some((row) => row[field] !== null))
       .map(([title, field, unit]) => ({ title, text: (row) => figure(row[field], unit), value: (row) => row[field] })),
   ];
   const isGate = data.threshold !== null;
   const summary = facts([
-    ["verdict", isGate && total.verdict, total.verdict],
-    ["since the start", changeText(total.total_change)],
-    ["95% interval", total.interval?.map(changeText).join(" to ")],
+    ["verdict", isGate && (total.verdict === "same" ? `within ${percent(data.threshold)}` : total.verdict), total.verdict],
+    ["since the start", totalText(total.total_change)],
+    ["95% interval", total.interval?.map(totalText).join(" to ")],
     ["points", String(total.points)],
     ["steps", String(rows.filter((row) => row.step).length)],
   ]);
@@ -107,6 +125,6 @@ function trendCards(data, total) {
     html("section", { class: "card", "aria-label": "Summary" }, [summary, notes(remarks)]),
     card("Change since the start", [driftChart(rows, data.threshold)], { hint: `large dots are steps; the band is the 95% interval${isGate ? ", and the dashed line the threshold" : ""}` }),
     card("Layers", stackedLayers(rows, total.stack, data.unit), { hint: rows.some((row) => row.pair) ? "as on the first point's machine" : "" }),
-    tableCard("Points", columns, rows),
+    tableCard("Points", columns, rows, {}),
   ];
 }

@@ -14,21 +14,22 @@ struct Subject {
   /// In a module, `*` stands for any number. An op may leave out its overload.
   std::string name;
 
-  /// Whether `key`, of a roll-up `by` the same, is the subject or lies in it.
+  /// Whether the module, op or backend `key` is the subject, or a submodule of it.
   [[nodiscard]] bool covers(std::string_view key) const;
   [[nodiscard]] bool covers(const Node& node) const;
   /// Whether all of `work` is known to be the subject's.
   [[nodiscard]] bool owns(const Work& work) const;
 };
 
-/// A subject's time in a group lies between the two sums.
+/// Fusion and opaque delegates can mix a subject's time with other layers'. Its true time then lies between
+/// these two sums.
 struct Attribution {
   /// What is known to be its own.
   TimeSum least;
   /// That, and all the work that may hold some of its time.
   TimeSum most;
   /// Why the two differ; empty if they do not.
-  std::string doubt;
+  std::string why_uncertain;
 
   void add_own(const Work& work);
   void add_possible(const Work& work, const std::string& why);
@@ -39,6 +40,6 @@ Attribution attribute(const Profile& profile, const Group& group, const Subject&
                       const std::set<const Row*>& left_out = {});
 
 /// Nodes that cost nothing of their own inside a delegate.
-bool is_free(const Node& node, const Graph* graph);
+bool costs_nothing(const Node& node, const Graph* graph);
 
 }  // namespace etinspect

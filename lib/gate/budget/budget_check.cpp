@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/diagnostic_kinds.h"
 #include "base/error.h"
@@ -19,9 +20,23 @@
 namespace etinspect {
 namespace {
 
-class Checker {
+/// A few runs can show that the tail is too slow, but not that it is fast enough.
+RuleResult unless_too_few_runs(RuleResult result, std::size_t runs) {
+  constexpr std::size_t kFewestRunsForATail = 5;
+  const double percentile = result.rule->percentile.value_or(0);
+  const bool is_tail = percentile > 0.5 && percentile < 1;
+  if (!is_tail || runs >= kFewestRunsForATail || result.passed != true) return result;
+  result.passed.reset();
+  result.reason = fmt::format(
+      "a percentile above the median takes at least {} runs, and there {}; record more, or use p50 or max",
+      kFewestRunsForATail, runs == 1 ? "is 1" : fmt::format("are {}", runs));
+  return result;
+}
+
+/// Checks the rules that need a dump.
+class TimeChecker {
  public:
-  Checker(const Profile& profile, Unit unit)
+  TimeChecker(const Profile& profile, Unit unit)
       : profile_(profile), groups_(group_inferences(profile)), scale_(scale_of(profile.timebase, unit)) {}
 
   void check(const Rule& rule, std::vector<RuleResult>& results) const {
@@ -47,13 +62,12 @@ class Checker {
     for (const Group* group : groups) {
       result.method = group->method;
       result.phase = group->phase;
-      if (rule.measure == Measure::kLatency) {
-        results.push_back(result.judged(scale_(statistic(rule, group->latency().ticks))));
-        continue;
-      }
-      results.push_back(check_share(rule, profile_, *group, scale_.unit, has_run));
+      RuleResult measured = rule.measure == Measure::kLatency
+                                ? result.judged(scale_(statistic(rule, group->latency().ticks)))
+                                : check_share(rule, profile_, *group, scale_.unit, has_run);
+      results.push_back(unless_too_few_runs(std::move(measured), group->runs.size()));
     }
-    // A limit of 0 asks for just that.
+    // A module or an op that never ran was not measured. Only a limit of 0 asks that it never runs.
     if (!has_run && rule.is_maximum && rule.limit.value > 0) {
       for (RuleResult& each : std::span(results).last(groups.size())) {
         each.actual.reset();
@@ -106,17 +120,38 @@ class Checker {
   [[nodiscard]] RuleResult check_counter(RuleResult result) const {
     const Rule& rule = *result.rule;
     const Track counter = counter_track(*profile_.timings, rule.subject, true);
+    const Unit counted_in = *counter.measure.unit;
     result.unit = rule.limit.unit.value_or(Unit::kCount);
-    if (is_time(*result.unit)) fail("a counter cannot be given in {}", name_of(*result.unit));
-
-    return result.judged(mean(counter.total.ticks));
+    // Only a backend's own counters have a known unit. Any other may count cycles or bytes.
+    if (is_time(*result.unit) ||
+        (counted_in != Unit::kCount && rule.limit.unit.value_or(counted_in) != counted_in))
+      fail("the counter {} cannot be given in {}", rule.subject, name_of(*result.unit));
+    // The limit holds for every session of every log, so the worst one is judged.
+    const auto [least, most] = std::ranges::minmax(counter.total.ticks);
+    return result.judged(rule.is_maximum ? most : least);
   }
 
   [[nodiscard]] RuleResult check_load(RuleResult result) const {
     const std::vector<double> loads = load_times(profile_);
-    if (!loads.empty()) return result.judged(scale_(statistic(*result.rule, loads)));
-    result.reason = "the dump holds no load";
+    result.method = result.rule->method;
+    if (loads.empty()) {
+      result.reason = "the dump holds no load";
+    } else if (result.method && !are_all_loads_of(*result.method)) {
+      result.reason = "a dump does not say which method each load was for; record that method alone";
+    } else {
+      return unless_too_few_runs(result.judged(scale_(statistic(*result.rule, loads))), loads.size());
+    }
     return result;
+  }
+
+  /// True if each dump holds one load, and only `method` ran.
+  [[nodiscard]] bool are_all_loads_of(const std::string& method) const {
+    std::set<std::uint32_t> dumps;
+    for (const SelectedRun& load : profile_.with_loads().runs_of(BlockKind::kLoad)) {
+      if (!dumps.insert(load.run->dump).second) return false;
+    }
+    return !groups_.empty() &&
+           std::ranges::all_of(groups_, [&](const Group& group) { return group.method == method; });
   }
 
   const Profile& profile_;
@@ -237,7 +272,7 @@ BudgetCheck check_budget(const Profile* profile, const Program* program, const B
   const auto any_rule = [&](auto test) { return std::ranges::any_of(budget, test); };
 
   BudgetCheck result;
-  std::optional<Checker> checker;
+  std::optional<TimeChecker> checker;
   std::optional<ProgramChecker> program_checker;
   if (program != nullptr && any_rule([](const Rule& rule) { return is_static(rule.measure); }))
     program_checker.emplace(*program);

@@ -7,10 +7,12 @@
 #include "base/error.h"
 #include "base/objections.h"
 #include "base/statistics.h"
+#include "gate/diff/processes.h"
 #include "gate/gate.h"
 #include "gate/statistics/verdict.h"
 #include "program/file_parts.h"
 #include "program/footprint.h"
+#include "program/layers.h"
 #include "program/program_totals.h"
 #include "time/rollup.h"
 
@@ -38,6 +40,20 @@ Rule maximum(Measure measure, std::string subject, double value, Unit unit) {
   return {.measure = measure, .subject = std::move(subject), .limit_text = limit_text(value, unit)};
 }
 
+/// None for a count that leaves some MACs out, since such a rule could never pass.
+std::vector<Rule> rules_on_macs(const Program& program, const MethodTotals& method, double headroom) {
+  if (!method.cost.macs || method.repeats_macs || method.known_macs == 0) return {};
+  const auto rule = [&](const char* subject, std::uint64_t macs) {
+    return maximum(Measure::kCount, subject, static_cast<double>(macs) * (1 + headroom), Unit::kCount);
+  };
+  std::vector<Rule> rules = {rule("macs", method.known_macs)};
+  // In a quantized model, this is what sees a layer that went back to floating point.
+  if (const std::uint64_t in_float = layers_of(program, *method.method, nullptr).float_macs();
+      in_float < method.known_macs)
+    rules.push_back(rule("float_macs", in_float));
+  return rules;
+}
+
 void add_program_rules(const Program& program, double headroom, Budget& budget) {
   const ProgramTotals totals = totals_of(program);
   const auto add_bytes_rule = [&](Measure measure, const char* subject, std::uint64_t bytes) {
@@ -55,6 +71,7 @@ void add_program_rules(const Program& program, double headroom, Budget& budget) 
     // Delegating more can add a partition, but never a kernel call.
     rules.push_back(
         maximum(Measure::kCount, "kernel_calls", static_cast<double>(method.kernel_calls), Unit::kCount));
+    append(rules, rules_on_macs(program, method, headroom));
     for (Rule& rule : rules) {
       if (totals.methods.size() > 1) rule.method = method.method->name;
       budget.push_back(std::move(rule));
@@ -62,7 +79,34 @@ void add_program_rules(const Program& program, double headroom, Budget& budget) 
   }
 }
 
-void add_time_rules(const Profile& profile, double headroom, Budget& budget) {
+/// The slowest process sets the limit, since unchanged code must pass in any. On a busy machine that would
+/// allow several times the model's true time. The rule is then on the fastest run, or there is none.
+std::optional<Rule> latency_rule(const Group& group, const Scale& scale, double headroom,
+                                 Diagnostics& caveats) {
+  constexpr double kMostDisturbed = 1.25;
+  const std::vector<double> medians = group.latency().per_dump(median);
+  const double undisturbed = std::min(median(medians), median(summed_layer_medians(group)));
+  const auto rule = [&](const char* statistic, double ticks) {
+    return maximum(Measure::kLatency, statistic, scale(ticks) * (1 + headroom), scale.unit);
+  };
+  const double slowest_median = std::ranges::max(medians);
+  if (slowest_median <= kMostDisturbed * undisturbed) return rule("p50", slowest_median);
+  const double slowest_minimum = std::ranges::max(
+      group.latency().per_dump([](const std::vector<double>& runs) { return std::ranges::min(runs); }));
+  const bool has_undisturbed_runs = slowest_minimum <= kMostDisturbed * undisturbed;
+  caveats.add(coded("noisy-baseline"),
+              fmt::format("The median of {} reached {} where about {} is undisturbed, so the budget {}",
+                          group.title(), limit_text(scale(slowest_median), scale.unit),
+                          limit_text(scale(undisturbed), scale.unit),
+                          has_undisturbed_runs ? "limits its fastest run"
+                                               : "does not limit its time; gate that with `inspect diff`"));
+  return has_undisturbed_runs ? std::optional(rule("min", slowest_minimum)) : std::nullopt;
+}
+
+void add_time_rules(const Profile& profile, double headroom, BudgetProposal& proposal) {
+  if (const std::optional<std::string> dump = dump_with_logged_values(profile))
+    fail("{}: logged intermediate values, which inflates its times; start a budget without this dump", *dump);
+  Budget& budget = proposal.budget;
   const std::vector<Track> counters = counter_tracks(*profile.timings);
   // With a counter to go by, a clock that stands still only costs the latency rule.
   objections_to(profile.diagnostics, counters.empty() ? gate_basis::kAllTimes : gate_basis::kCounters)
@@ -88,13 +132,19 @@ void add_time_rules(const Profile& profile, double headroom, Budget& budget) {
   const Scale scale =
       scale_of(profile.timebase, profile.timebase.nanoseconds_per_tick() ? Unit::kNs : Unit::kCycles);
   for (const Group& group : groups) {
-    // Processes differ, so the limit is set by the slowest.
-    const double latency = std::ranges::max(group.latency().per_dump(median));
-    Rule& rule =
-        budget.emplace_back(maximum(Measure::kLatency, "p50", scale(latency) * (1 + headroom), scale.unit));
+    std::optional<Rule> proposed = latency_rule(group, scale, headroom, proposal.caveats);
+    if (!proposed) continue;
+    Rule& rule = budget.emplace_back(std::move(*proposed));
+    if (profile.timings->dumps.size() < kFewestProcesses)
+      proposal.caveats.add(
+          coded("few-processes"),
+          "Processes differ, so unchanged code may break a latency limit that comes from so few "
+          "dumps; start from seven");
     if (groups.size() == 1) break;
     rule.method = group.method;
-    rule.phase = group.phase;
+    // A method that has only one phase may have none in another recording.
+    if (!group.method || std::ranges::count(groups, group.method, &Group::method) > 1)
+      rule.phase = group.phase;
     // A rule without a label would hold for the labelled inferences too.
     const auto is_covered = [&](const Group& other) {
       return &other != &group && (!group.method || group.method == other.method) &&
@@ -107,20 +157,16 @@ void add_time_rules(const Profile& profile, double headroom, Budget& budget) {
 
 }  // namespace
 
-Budget propose_budget(const Profile* profile, const Program* program, double headroom) {
-  Budget budget;
-  if (program != nullptr) add_program_rules(*program, headroom, budget);
-  if (profile != nullptr) add_time_rules(*profile, headroom, budget);
-  return budget;
-}
-
-void diagnose_proposal(const Profile* profile, const Budget& budget, Diagnostics& diagnostics) {
-  if (std::ranges::count(budget, Measure::kLatency, &Rule::measure) == 0 ||
-      profile->timings->dumps.size() >= kEnoughDumps)
-    return;
-  diagnostics.add(coded("few-processes"),
-                  "Processes differ, so unchanged code may break a latency limit that comes from so few "
-                  "dumps; start from seven");
+BudgetProposal propose_budget(const Profile* profile, const Program* program, double headroom) {
+  BudgetProposal proposal;
+  if (program != nullptr) add_program_rules(*program, headroom, proposal.budget);
+  if (profile != nullptr) add_time_rules(*profile, headroom, proposal);
+  if (proposal.budget.empty())
+    fail(
+        "these runs are too disturbed to set a limit on their time; add the .pte, whose figures have no "
+        "noise, or "
+        "record on a quieter machine");
+  return proposal;
 }
 
 }  // namespace etinspect

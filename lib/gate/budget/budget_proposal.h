@@ -6,12 +6,15 @@
 
 namespace etinspect {
 
+struct BudgetProposal {
+  Budget budget;
+  /// What the budget leaves out, and why unchanged code may break it all the same.
+  Diagnostics caveats;
+};
+
 /// A budget that the files meet with `headroom`, a fraction, to spare. It has only rules that unchanged or
 /// faster code passes: no tail, no load and no share, which noise or a gain elsewhere would break. Either of
 /// `profile` and `program` may be null.
-Budget propose_budget(const Profile* profile, const Program* program, double headroom);
-
-/// Why unchanged code may break `budget`, which was proposed from `profile`, all the same.
-void diagnose_proposal(const Profile* profile, const Budget& budget, Diagnostics& diagnostics);
+BudgetProposal propose_budget(const Profile* profile, const Program* program, double headroom);
 
 }  // namespace etinspect

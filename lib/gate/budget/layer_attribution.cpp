@@ -11,9 +11,9 @@
 namespace etinspect {
 namespace {
 
-/// A node that a backend may drop, so that it is no wonder if no layer names it.
+/// Whether a backend may optimize the node away, so that no layer needs to account for it.
 bool may_be_dropped(const Node& node, const Graph* graph) {
-  if (is_free(node, graph) || family_of(node.op) == Family::kReshape) return true;
+  if (costs_nothing(node, graph) || family_of(node.op) == Family::kReshape) return true;
   return graph != nullptr && family_of(node.op) == Family::kCopy && node.inputs.size() == 1 &&
          graph->values[node.inputs.front()].type == node.type;
 }
@@ -28,14 +28,15 @@ void add_call(const Row& call, std::span<const Work* const> layers, const Subjec
       timed.insert(layer->location().nodes.begin(), layer->location().nodes.end());
   }
   // Why any layer may hold some of the subject's time, and why one without a node may.
-  std::string in_any = call.location.nodes.empty() ? "the nodes inside " + backend + " are not known" : "";
-  std::string in_unlinked;
+  std::string why_any_layer =
+      call.location.nodes.empty() ? "the nodes inside " + backend + " are not known" : "";
+  std::string why_unlinked_layer;
   for (const Node* node : call.location.nodes) {
     if (!subject.covers(*node) || timed.contains(node)) continue;
     if (!may_be_dropped(*node, call.location.graph)) {
-      in_any = backend + " does not time " + node->name + " on its own";
+      why_any_layer = backend + " does not time " + node->name + " on its own";
     } else if (call.location.graph == nullptr || !is_constant(*call.location.graph, *node)) {
-      in_unlinked = "a layer without a node may be " + node->name;
+      why_unlinked_layer = "a layer without a node may be " + node->name;
     }
   }
   for (const Work* layer : layers) {
@@ -46,12 +47,12 @@ void add_call(const Row& call, std::span<const Work* const> layers, const Subjec
     const std::vector<const Node*>& nodes = layer->location().nodes;
     const auto fused = std::ranges::find_if(nodes, [&](const Node* node) { return subject.covers(*node); });
     const bool may_be_any_node = nodes.empty() && layer->main_row().reading.remark == Remark::kNone;
-    if (!in_any.empty()) {
-      result.add_possible(*layer, in_any);
+    if (!why_any_layer.empty()) {
+      result.add_possible(*layer, why_any_layer);
     } else if (fused != nodes.end()) {
       result.add_possible(*layer, backend + " does not time " + (*fused)->name + " on its own");
-    } else if (may_be_any_node && !in_unlinked.empty()) {
-      result.add_possible(*layer, in_unlinked);
+    } else if (may_be_any_node && !why_unlinked_layer.empty()) {
+      result.add_possible(*layer, why_unlinked_layer);
     }
   }
 }

@@ -1,6 +1,7 @@
-// The runtime's clock decides wherever it can tell the subject's time. Where that time is inside calls whose
-// layers a backend timed, those layers stand in for the calls. A subject that is then on several clocks is at
-// least its largest figure on any of them, and at most their sum.
+// Checks a rule about a module, an op or a backend: its subject. The runtime's ticks decide wherever they can
+// tell the subject's time. A module inside a GPU's or an NPU's delegate call has no ticks of its own, so the
+// layers that the backend timed replace that call. A subject that ran on both the CPU and the GPU takes at
+// least the larger of its two times, and at most their sum.
 #include "gate/budget/share_check.h"
 
 #include <fmt/format.h>
@@ -17,7 +18,7 @@ namespace etinspect {
 namespace {
 
 /// The subject's part of one track.
-struct OnTrack {
+struct TimeOnTrack {
   Attribution time;
   /// What a share is of.
   Series whole;
@@ -33,27 +34,27 @@ struct OnTrack {
   }
 };
 
-bool can_give(const Quantity& limit, Unit clock) {
+bool has_unit_for(const Quantity& limit, Unit clock) {
   return limit.is_percentage || (limit.unit && (is_time(*limit.unit) ? is_time(clock) : limit.unit == clock));
 }
 
-bool can_give(const Quantity& limit, const Timebase& timebase) {
-  return can_give(limit, timebase.tick) || (timebase.hertz && can_give(limit, Unit::kNs));
+bool has_unit_for(const Quantity& limit, const Timebase& timebase) {
+  return has_unit_for(limit, timebase.tick) || (timebase.hertz && has_unit_for(limit, Unit::kNs));
 }
 
-RuleResult judge(RuleResult result, const Group& group, const std::vector<OnTrack>& tracks) {
+RuleResult judge(RuleResult result, const Group& group, const std::vector<TimeOnTrack>& tracks) {
   const Rule& rule = *result.rule;
   double least = 0;
   double most = 0;
-  std::string doubt;
+  std::string why_uncertain;
   std::size_t used = 0;
   bool is_bounded = true;
   bool is_rare = false;
-  for (const OnTrack& share : tracks) {
+  for (const TimeOnTrack& share : tracks) {
     if (share.time.most.parts.empty()) continue;
     ++used;
     is_rare |= share_of_runs(group, share.time.most) < 1;
-    if (doubt.empty()) doubt = share.time.doubt;
+    if (why_uncertain.empty()) why_uncertain = share.time.why_uncertain;
     is_bounded &= share.scale.has_value();
     if (!share.scale) continue;
     least = std::max(least, share.figure(rule, group, share.time.least));
@@ -63,13 +64,13 @@ RuleResult judge(RuleResult result, const Group& group, const std::vector<OnTrac
     result.reason = "it ran in too few runs for this statistic; use the mean or a higher percentile";
     return result;
   }
-  if (doubt.empty() && used <= 1 && is_bounded) return result.judged(least);
+  if (why_uncertain.empty() && used <= 1 && is_bounded) return result.judged(least);
   if (is_bounded) result.at_most = rule.limit.is_percentage ? std::min(most, 1.0) : most;
   if (result.admits(least) == (result.at_most ? result.admits(*result.at_most) : !rule.is_maximum))
     return result.judged(least);
   result.reason = !is_bounded ? "some of it ran on the runtime's clock, which cannot give the limit's unit"
-                  : doubt.empty() ? "it ran on more than one clock, and their figures are never added"
-                                  : doubt;
+                  : why_uncertain.empty() ? "it ran on more than one clock, and their figures are never added"
+                                          : why_uncertain;
   return result;
 }
 
@@ -84,24 +85,24 @@ RuleResult check_share(const Rule& rule, const Profile& profile, const Group& gr
   const Subject subject = subject_of(rule);
   const Quantity& limit = rule.limit;
   RuleResult result{.rule = &rule, .method = group.method, .phase = group.phase, .limit = limit.value};
-  const bool runtime_can_give = can_give(limit, profile.timebase);
-  if (!limit.is_percentage) result.unit = runtime_can_give ? unit : limit.unit;
-  std::vector<OnTrack> tracks = {{attribute(profile, group, subject), group.latency()}};
+  const bool runtime_has_unit = has_unit_for(limit, profile.timebase);
+  if (!limit.is_percentage) result.unit = runtime_has_unit ? unit : limit.unit;
+  std::vector<TimeOnTrack> tracks = {{attribute(profile, group, subject), group.latency()}};
   std::string hint;
-  if (!runtime_can_give || !tracks.front().time.doubt.empty()) {
+  if (!runtime_has_unit || !tracks.front().time.why_uncertain.empty()) {
     std::set<const Row*> replaced_calls;
     for (const Track& track : group.backend_tracks()) {
       const Unit own = *track.measure.unit;
       Attribution time = attribute_layers(group, track, subject);
       if (time.most.parts.empty() || sum_of(track.total.ticks) == 0) continue;
-      if (!can_give(limit, own)) {
+      if (!has_unit_for(limit, own)) {
         hint =
             fmt::format("its layers are timed {}; give the limit as a share{}", track.measure.description(),
                         own == Unit::kTicks ? "" : fmt::format(" or in {}", name_of(own)));
         continue;
       }
       // A backend's cycles have no frequency.
-      if (result.unit) result.unit = is_time(own) && is_time(unit) && runtime_can_give ? unit : limit.unit;
+      if (result.unit) result.unit = is_time(own) && is_time(unit) && runtime_has_unit ? unit : limit.unit;
       tracks.push_back({std::move(time), track.total, scale_of(own, result.unit.value_or(own))});
       result.own_clock = track.measure.title();
       for (const Part& part : track.all_work(group.runs.size()).parts)
@@ -110,12 +111,13 @@ RuleResult check_share(const Rule& rule, const Profile& profile, const Group& gr
     if (!replaced_calls.empty()) tracks.front().time = attribute(profile, group, subject, replaced_calls);
   }
   if (tracks.size() == 1 && result.unit) result.unit = unit;
-  if (runtime_can_give) tracks.front().scale = scale_of(profile.timebase, result.unit.value_or(unit));
-  if (result.unit && (runtime_can_give || tracks.size() == 1)) {
+  if (runtime_has_unit) tracks.front().scale = scale_of(profile.timebase, result.unit.value_or(unit));
+  if (result.unit && (runtime_has_unit || tracks.size() == 1)) {
     result.limit = within(fmt::format("the limit '{}'", rule.limit_text),
                           [&] { return in_unit(limit, profile.timebase, *result.unit); });
   }
-  has_run |= std::ranges::any_of(tracks, [](const OnTrack& share) { return !share.time.most.parts.empty(); });
+  has_run |=
+      std::ranges::any_of(tracks, [](const TimeOnTrack& share) { return !share.time.most.parts.empty(); });
   result = judge(result, group, tracks);
   if (!result.passed && !hint.empty()) result.reason = hint;
   return result;

@@ -11,13 +11,13 @@ namespace etinspect {
 /// Whether the instructions of `sum` differ from run to run.
 bool is_branch_work(const Group& group, const TimeSum& sum);
 
-/// Of the group's runs, those that did some of `sum`.
+/// The fraction of the group's runs in which any instruction of `sum` ran.
 double share_of_runs(const Group& group, const TimeSum& sum);
 
 /// `Group::typical` within each dump.
 std::vector<double> typical_per_dump(const Group& group, const Series& times);
 
-/// The typical ticks in the runs that did it.
+/// `Group::typical`, counting only the runs that took its branch.
 inline double typical_when_run(const Group& group, const TimeSum& sum) {
   return group.typical(sum) / share_of_runs(group, sum);
 }

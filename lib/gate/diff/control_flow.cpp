@@ -32,7 +32,7 @@ struct EqualCode {
   std::size_t never_ran = 0;
 };
 
-/// By method, and by a text that is equal for equal work.
+/// Keyed by the method, and by a description of the operator and its shapes.
 using CodeCensus = std::map<std::string, std::map<std::string, EqualCode>>;
 
 void count_code(std::map<std::string, EqualCode>& census, const std::string& name, const std::string& details,

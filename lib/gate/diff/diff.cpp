@@ -181,8 +181,8 @@ class Differ {
       return;
     }
     const std::size_t dumps = std::min(base->latency().dumps(), changed->latency().dumps());
-    total.by_dump = dumps >= kEnoughDumps || options_.metric != Metric::kMedian;
-    if (dumps < kEnoughDumps && !options_.exact) {
+    total.by_dump = dumps >= kFewestProcesses || options_.metric != Metric::kMedian;
+    if (dumps < kFewestProcesses && !options_.exact) {
       result_.diagnostics.add(
           coded("few-dumps"),
           fmt::format("with {} of a build, the variation between processes cannot be seen, and more runs "

@@ -9,7 +9,7 @@
 namespace etinspect {
 
 struct WorkPair {
-  /// It has its names, and no times yet.
+  /// Only its key, module, op and source are filled in.
   DiffRow row;
   /// Null in the build that lacks it.
   std::optional<TimeSum> base;

@@ -69,7 +69,7 @@ TEST_CASE("small regressions are caught on a busy machine, and noise is not", "[
   CHECK(verdicts("all_layers", "one_layer", 20)["slower"] == 0);
 }
 
-TEST_CASE("a floor is the sum of each layer's fastest time, over equally many runs", "[gate]") {
+TEST_CASE("the best-case time is the sum of each layer's fastest time, over equally many runs", "[gate]") {
   // The two layers are never fast in the same run, and the base's extra dumps hold its fastest times.
   const Arguments base = side_of("--base", 7, [](Ticks dump, Ticks run) {
     return Layers{{"mm", (dump < 5 ? 1000 : 500) + run % 2 * 900 + dump}, {"relu", 2900 - run % 2 * 900}};
@@ -106,7 +106,7 @@ TEST_CASE("a layer is seen through a machine whose speed varies", "[gate]") {
              says("(+6.0%) · at equal machine speed") && says("tanh.out is +59.9%"));
 }
 
-TEST_CASE("one lucky dump does not clear a slower layer", "[gate]") {
+TEST_CASE("one unusually fast dump does not hide a slower layer", "[gate]") {
   const auto at_speed = [](Ticks extra, Ticks luckiest) {
     return [=](Ticks dump, Ticks) {
       const Ticks speed = dump == 0 ? luckiest : 100 + dump * 10;
@@ -236,7 +236,7 @@ TEST_CASE("two programs are compared without a run", "[gate]") {
   CHECK(only(timed["program"], {{"measure", "file_bytes"}}) == size);
 }
 
-TEST_CASE("a base that was nearly always disturbed does not clear a doubled latency", "[gate]") {
+TEST_CASE("a base that was nearly always disturbed does not hide a doubled latency", "[gate]") {
   const Arguments base = side_of("--base", 7, [](Ticks dump, Ticks) {
     return Layers{{"mm", (dump == 0 ? 1000 : 2200) + dump}};
   });

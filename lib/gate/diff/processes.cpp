@@ -8,6 +8,7 @@
 
 #include "base/numbers.h"
 #include "base/statistics.h"
+#include "gate/diff/branch_work.h"
 #include "gate/statistics/verdict.h"
 #include "model/recording.h"
 
@@ -16,8 +17,8 @@ namespace {
 
 /// The position of each of the group's dumps that is half of a pair, by the pair's id and the dump's file
 /// name.
-std::map<std::pair<std::string, std::string>, std::size_t> halves_of_pairs(const Profile& profile,
-                                                                           const Group& group) {
+std::map<std::pair<std::string, std::string>, std::size_t> paired_dumps(const Profile& profile,
+                                                                        const Group& group) {
   std::map<std::pair<std::string, std::string>, std::size_t> halves;
   const std::vector<std::size_t>& ends = *group.latency().dump_ends;
   for (std::size_t i = 0; i < ends.size(); ++i) {
@@ -64,15 +65,15 @@ std::vector<double> runs_in(const std::optional<LayerRuns>& layer, std::size_t d
 Processes choose_processes(const Profile& base, const Group& base_group, const Profile& changed,
                            const Group& new_group) {
   Processes chosen{.runs = std::min(usual_runs_in_a_dump(base_group), usual_runs_in_a_dump(new_group))};
-  const auto new_halves = halves_of_pairs(changed, new_group);
-  for (const auto& [process, position] : halves_of_pairs(base, base_group)) {
+  const auto new_halves = paired_dumps(changed, new_group);
+  for (const auto& [process, position] : paired_dumps(base, base_group)) {
     const auto other = new_halves.find(process);
     if (other == new_halves.end()) continue;
     chosen.base.push_back(position);
     chosen.changed.push_back(other->second);
   }
   const std::size_t dumps = std::min(base_group.latency().dumps(), new_group.latency().dumps());
-  chosen.are_paired = chosen.base.size() >= kEnoughDumps;
+  chosen.are_paired = chosen.base.size() >= kFewestProcesses;
   if (chosen.are_paired) return chosen;
   chosen.base.resize(dumps);
   std::iota(chosen.base.begin(), chosen.base.end(), 0);
@@ -84,6 +85,17 @@ std::vector<double> of_processes(const std::vector<double>& per_dump,
                                  const std::vector<std::size_t>& positions) {
   if (per_dump.empty()) return {};
   return mapped(positions, [&](std::size_t position) { return per_dump[position]; });
+}
+
+std::vector<double> summed_layer_medians(const Group& group) {
+  std::vector<double> sums(group.latency().dumps());
+  for (const Work& work : group.runtime().work) {
+    const Series times = group.series(work);
+    const std::vector<double> typical =
+        group.has_branches() ? typical_per_dump(group, times) : times.per_dump(median);
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += typical[i];
+  }
+  return sums;
 }
 
 LayerTimes layer_times(const std::optional<LayerRuns>& base, const std::optional<LayerRuns>& changed,

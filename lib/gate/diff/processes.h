@@ -25,9 +25,13 @@ struct Processes {
 Processes choose_processes(const Profile& base, const Group& base_group, const Profile& changed,
                            const Group& new_group);
 
-/// Those of `per_dump` at `positions`.
+/// Picks the figures of the compared processes out of a list that has one for each dump.
 std::vector<double> of_processes(const std::vector<double>& per_dump,
                                  const std::vector<std::size_t>& positions);
+
+/// For each of the group's dumps, the sum of each layer's median ticks. A stall hits one layer of a run, so
+/// it moves no layer's median, even where it hits most runs.
+std::vector<double> summed_layer_medians(const Group& group);
 
 /// One layer's time in each run of one build.
 struct LayerRuns {

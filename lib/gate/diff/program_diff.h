@@ -19,7 +19,7 @@ struct ProgramChange {
   /// Null for the sizes of the files.
   std::optional<std::string> method;
   Unit unit = Unit::kCount;
-  /// Without samples.
+  /// Only `base` and `changed` are set.
   Comparison figures;
   /// Why a rise in it is no regression; empty if it is gated.
   std::string exemption;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "gate/statistics/comparison.h"
 #include "gate/statistics/student_t.h"
 #include "testing/support.h"
 
@@ -51,6 +52,11 @@ TEST_CASE("figures that are all equal, or zero, give an estimate", "[gate]") {
   CHECK(estimate_separate(zeros, zeros, Keep::kAll).interval().high == 0);
   CHECK(estimate_paired(fives, fives, Keep::kAll).p_value() == 0.5);
   CHECK(estimate_separate(zeros, fives, Keep::kAll).p_value() < 1e-9);
+}
+
+TEST_CASE("a layer that is slower in whichever build was loaded second shows no change", "[gate]") {
+  CHECK(compare_paired_samples({9, 15, 9, 15, 9, 15, 9}, {15, 9, 15, 9, 15, 9, 15}).delta() == 0);
+  CHECK(compare_paired_samples({9, 9, 9, 9, 9}, {11, 11, 500, 11, 11}).delta() == 2);
 }
 
 }  // namespace etinspect::testing

@@ -28,8 +28,10 @@ Comparison compare_paired_samples(std::vector<double> base, std::vector<double> 
   std::ranges::transform(changed, base, differences.begin(), std::minus());
   const double typical = median(base);
   const double p_value = 2 * estimate_paired(base, changed, Keep::kAll).p_value();
-  return {std::move(base), std::move(changed), typical,
-          std::max(typical + median(std::move(differences)), 0.0), p_value};
+  // Some layers are slower in whichever build was loaded second, which changes with each process. A median of
+  // an odd number of processes would show all of that as a change; the quartiles lie on either side of it.
+  const double rise = (percentile(differences, 0.25) + percentile(differences, 0.75)) / 2;
+  return {std::move(base), std::move(changed), typical, std::max(typical + rise, 0.0), p_value};
 }
 
 }  // namespace etinspect

@@ -27,7 +27,7 @@ struct Comparison {
 Comparison compare_samples(std::vector<double> base, std::vector<double> changed, bool exact);
 
 /// For samples of which the nth of each side come from one process. The new figure is the base's median plus
-/// the median difference, and the p-value is the paired t-test's.
+/// the mean of the differences' two quartiles, and the p-value is the paired t-test's.
 Comparison compare_paired_samples(std::vector<double> base, std::vector<double> changed);
 
 }  // namespace etinspect

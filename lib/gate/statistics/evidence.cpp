@@ -86,7 +86,44 @@ void add_test_at_equal_speed(Estimate& estimate, std::span<const LayerTimes> lay
   }
 }
 
+std::vector<double> with_rises(std::vector<double> times, const std::vector<double>& rises) {
+  for (std::size_t i = 0; i < times.size(); ++i) times[i] += rises[i];
+  return times;
+}
+
+/// A layer whose weights do not fit in the cache can vary by a fifth between the two builds of one process.
+/// That hides a small slowdown in the sum of all layers, even if the layer that causes it has doubled.
+void add_test_of_changed_layers(Estimate& estimate, std::span<const LayerTimes> layers,
+                                const std::vector<double>& base_sums) {
+  const auto time_of = [](const LayerTimes& layer) {
+    return mean(layer.base_medians) + std::max(mean(layer.rises), 0.0);
+  };
+  const double whole = sum_of(layers, time_of);
+  const double level = level_for_processes(kChangedLayerLevel, estimate.processes);
+  const double direction = estimate.tests.front().change() < 0 ? -1 : 1;
+  std::vector<double> new_sums = base_sums;
+  double most = 0;
+  for (const LayerTimes& layer : layers) {
+    const ChangeEstimate own =
+        estimate_paired(layer.base_medians, with_rises(layer.base_medians, layer.rises), Keep::kAll);
+    // The layers share the level by their time, so that a model with many has no more false alarms.
+    if (own.p_value() * whole >= level * time_of(layer)) continue;
+    new_sums = with_rises(std::move(new_sums), layer.rises);
+    if (const double moved = direction * mean(layer.rises); moved > most) {
+      most = moved;
+      estimate.leading_layer = {layer.key,
+                                layer.base_fastest.empty() ? std::nullopt : std::optional(own.change())};
+    }
+  }
+  estimate.tests.push_back({estimate_paired(base_sums, new_sums, Keep::kAll), Test::kLayer});
+}
+
 }  // namespace
+
+double level_for_processes(double level, std::size_t processes) {
+  const double batches = static_cast<double>(processes) / static_cast<double>(kAdvisedProcesses);
+  return level / std::max(batches * batches, 1.0);
+}
 
 const TestResult* Estimate::result_of(Test test) const {
   const auto found = std::ranges::find(tests, test, &TestResult::test);
@@ -108,12 +145,12 @@ void add_layer_tests(Estimate& estimate, std::span<const LayerTimes> layers) {
     return;
   }
   const std::vector<double> base = sums(&LayerTimes::base_medians);
-  std::vector<double> changed = sums(&LayerTimes::rises);
-  for (std::size_t i = 0; i < changed.size(); ++i) changed[i] += base[i];
+  const std::vector<double> changed = with_rises(base, sums(&LayerTimes::rises));
   estimate.tests.push_back({estimate_paired(base, changed, Keep::kAll), Test::kPaired});
   estimate.tests.push_back(
       {estimate_paired(sums(&LayerTimes::base_fastest), sums(&LayerTimes::new_fastest), Keep::kAll),
        Test::kFloor});
+  add_test_of_changed_layers(estimate, layers, base);
 }
 
 void add_median_test(Estimate& estimate, std::span<const double> base, std::span<const double> changed) {

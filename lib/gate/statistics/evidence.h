@@ -11,6 +11,13 @@
 
 namespace etinspect {
 
+/// With fewer processes of each build, the variation between processes cannot be judged.
+inline constexpr std::size_t kFewestProcesses = 4;
+inline constexpr std::size_t kAdvisedProcesses = 7;
+
+/// How often the layer test of a pair takes any layer of an unchanged build to be slower.
+inline constexpr double kChangedLayerLevel = 0.002;
+
 /// The figure of each process that a test compares. docs/gate-method.md explains them.
 enum class Test {
   /// The sum of each layer's median time, from builds that took turns.
@@ -19,7 +26,10 @@ enum class Test {
   kFloor,
   /// The median latency; or the --metric or the counter, which are then the only test.
   kMedian,
-  /// The best-case time, divided by how fast the process ran the unchanged layers.
+  /// Sets the layers that did not change aside, and their noise with them. For pairs, it adds up only the
+  /// layers whose own change is significant. For separate processes, it is the best-case time divided by how
+  /// fast
+  /// the process ran the unchanged layers.
   kLayer,
 };
 
@@ -66,11 +76,17 @@ struct Estimate {
   [[nodiscard]] const TestResult* result_of(Test test) const;
 };
 
+/// A recorder that adds processes while the verdict is inconclusive asks several times, and each time can
+/// give a false alarm. So beyond seven processes, a test's `level` falls with the square of their number.
+/// Asking after 5, 10 and 20, or after 7, 14, 21 and so on, then gives under 1.65 times the false alarms of
+/// asking once.
+double level_for_processes(double level, std::size_t processes);
+
 /// The sum of each layer's fastest time in any process.
 Comparison best_case_times(std::span<const LayerTimes> layers);
 
-/// Adds the tests on `layers`, which hold `estimate.processes` processes: the paired and floor tests if
-/// `estimate.is_paired`, and else the floor and layer tests.
+/// Adds the tests on `layers`, which hold `estimate.processes` processes: the floor and layer tests, and
+/// the paired test if `estimate.is_paired`.
 void add_layer_tests(Estimate& estimate, std::span<const LayerTimes> layers);
 
 /// Adds the test on one figure for each sample, if each side has two.

@@ -1,9 +1,11 @@
 // The rules of a verdict, in the order in which they apply:
 //
-//   slower        a test puts the change above the threshold, and rules out no change at its level in kRules
-//   inconclusive  a test shows a slowdown that may be above the threshold, or the best-case time rose beyond
-//   it inconclusive  no test that may pass a build rules out twice the threshold faster        as slower, in
-//   the other direction same          otherwise
+// 1. Slower, if a test puts the change above the threshold, and rules out no change at its level in kRules.
+// 2. Inconclusive, if a test shows a slowdown that may be above the threshold.
+// 3. Inconclusive, if the best-case time rose beyond the threshold.
+// 4. Inconclusive, if no test that may pass a build rules out twice the threshold.
+// 5. Faster, as in 1 but in the other direction.
+// 6. Otherwise the same.
 //
 // So an unchanged build fails no more often than the levels add up to, at any threshold and with any noise.
 // More noise only makes more builds inconclusive. `./dev bench gates` measures this on recordings.
@@ -34,6 +36,7 @@ constexpr auto kRules = std::to_array<TestRule>({
     {Design::kPaired, Test::kPaired, 0.004, true},
     {Design::kPaired, Test::kFloor, 0.004, false},
     {Design::kPaired, Test::kMedian, 0.002, false},
+    {Design::kPaired, Test::kLayer, kChangedLayerLevel, false},
     {Design::kSeparate, Test::kFloor, 0.010, true},
     {Design::kSeparate, Test::kMedian, 0.002, true},
     {Design::kSeparate, Test::kLayer, 0.003, false},
@@ -44,14 +47,6 @@ constexpr auto kRules = std::to_array<TestRule>({
 constexpr double kRuledOutTail = 0.1;
 /// Up to this p-value, a slowdown beyond the threshold in a secondary test prevents a pass.
 constexpr double kSuspectLevel = 0.025;
-
-/// A recorder that adds processes while the verdict is inconclusive asks several times, and each asking can
-/// give a false alarm. Levels that fall with the square of the count keep the sum over 7, 14, 21...
-/// under 1.65 times the first.
-double level_with(double level, std::size_t processes) {
-  const double batches = static_cast<double>(processes) / static_cast<double>(kAdvisedProcesses);
-  return level / std::max(batches * batches, 1.0);
-}
 
 /// A test's result with its rule and the policy applied.
 struct AppliedTest {
@@ -87,7 +82,7 @@ std::vector<AppliedTest> apply_rules(const Estimate& estimate, const Policy& pol
   for (const TestRule& rule : kRules) {
     const TestResult* result = rule.design == design ? estimate.result_of(rule.test) : nullptr;
     if (result != nullptr)
-      tests.push_back({*result, level_with(rule.level, estimate.processes), rule.may_pass,
+      tests.push_back({*result, level_for_processes(rule.level, estimate.processes), rule.may_pass,
                        limit_for(result->base, policy)});
   }
   return tests;
@@ -122,14 +117,18 @@ class VerdictRules {
     Decision decision{direction};
     for (const AppliedTest& test : tests_) {
       if (sign * test.result.change() <= test.limit || !test.is_significant()) continue;
-      // The layer test cannot tell one slower layer from all the others getting faster, but the best-case
-      // time can.
-      if (test.result.test == Test::kLayer && sign * estimate_.floor->change().value_or(0) <= test.limit / 2)
-        continue;
+      if (test.result.test == Test::kLayer && !whole_model_agrees(test, sign)) continue;
       decision.evidence.push_back(test.result.test);
       if (!decision.decided_by) decision.decided_by = test.result;
     }
     return decision.decided_by ? std::optional(decision) : std::nullopt;
+  }
+
+  /// One layer can get slower while all the others get a little faster, and the layer test does not see
+  /// those.
+  [[nodiscard]] bool whole_model_agrees(const AppliedTest& layer_test, double sign) const {
+    if (estimate_.is_paired) return sign * tests_.front().result.change() > layer_test.limit;
+    return sign * estimate_.floor->change().value_or(0) > layer_test.limit / 2;
   }
 
   [[nodiscard]] bool suspects_slowdown(const AppliedTest& test) const {
@@ -188,9 +187,9 @@ std::string_view name_of(Verdict verdict) {
 Decision decide(const Estimate& estimate, const Policy& policy) {
   if (!estimate.times.base || !estimate.times.changed) return {};
   if (policy.exact) return decide_exactly(estimate, policy);
-  if (estimate.tests.empty() || (policy.is_gate && estimate.processes < kEnoughDumps)) {
+  if (estimate.tests.empty() || (policy.is_gate && estimate.processes < kFewestProcesses)) {
     return {.obstacle = Obstacle::kTooFewProcesses,
-            .more_processes = kAdvisedProcesses - std::min(estimate.processes, kEnoughDumps)};
+            .more_processes = kAdvisedProcesses - std::min(estimate.processes, kFewestProcesses)};
   }
   return VerdictRules(estimate, policy).decide();
 }

@@ -11,17 +11,13 @@ namespace etinspect {
 enum class Verdict { kFaster, kSame, kInconclusive, kSlower };
 std::string_view name_of(Verdict verdict);
 
-/// With fewer processes of each build, the variation between processes cannot be judged.
-inline constexpr std::size_t kEnoughDumps = 4;
-inline constexpr std::size_t kAdvisedProcesses = 7;
-
 struct Policy {
   /// A change counts if it is more than this fraction of the base, and more than the allowance.
   double threshold = 0.05;
   double allowance = 0;
   /// For deterministic runs: any difference is real.
   bool exact = false;
-  /// Only a gate insists on `kEnoughDumps`. Any other diff makes do with runs as its samples.
+  /// Only a gate insists on `kFewestProcesses`. Any other diff makes do with runs as its samples.
   bool is_gate = true;
 };
 
@@ -45,8 +41,7 @@ struct Decision {
   std::optional<TestResult> decided_by;
   Obstacle obstacle = Obstacle::kNone;
   /// With an obstacle: about how many more processes of each build would remove it. Null if that would take
-  /// over ten
-  /// times as many.
+  /// over ten times as many.
   std::optional<std::size_t> more_processes;
 
   /// The 95% interval of the change that decided; null if that is no test's.

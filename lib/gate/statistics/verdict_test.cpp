@@ -112,6 +112,13 @@ TEST_CASE("each rule of a verdict decides its case", "[gate]") {
       {"a gain", separate(-8, 1, noisy_median), kFaster, kFloor},
       {"a pair whose fastest runs stayed", paired(8, 1, 0), kSlower, kPaired},
       {"a pair within the threshold", paired(1, 1, 1), kSame, kPaired},
+      {"a changed layer in a noisy pair",
+       estimate_with({found_by(kPaired, 7, 5), found_by(kLayer, 8, 0.2)}, 0), kSlower, kLayer},
+      {"the same, where the sum of all layers cannot tell",
+       estimate_with({found_by(kPaired, 3, 3), found_by(kLayer, 8, 0.2)}, 0), kInconclusive, kLayer,
+       Obstacle::kUnconfirmedSlowdown},
+      {"the same, where the other layers of the pair got faster",
+       estimate_with({found_by(kPaired, 0, 1), found_by(kLayer, 8, 0.2)}, 0), kSame, kPaired},
       {"a pair's floor alone passes nothing",
        estimate_with({found_by(kPaired, 0, 9), found_by(kFloor, 0, 0.1)}, 0), kInconclusive, kPaired,
        Obstacle::kTooNoisy},
@@ -200,6 +207,31 @@ TEST_CASE("pairs resolve 2% where separate processes say that they cannot", "[ga
   CHECK(verdicts(true, 0.02)[Verdict::kSlower] >= 95);
   CHECK(verdicts(true, 0)[Verdict::kSame] >= 90);
   CHECK(verdicts(false, 0.02)[Verdict::kInconclusive] >= 85);
+}
+
+TEST_CASE("in a pair, one unsteady layer does not hide another that doubled", "[gate]") {
+  constexpr int kDraws = 500;
+  const auto failures = [](double rise) {
+    Dice dice;
+    int failed = 0;
+    for (int draw = 0; draw < kDraws; ++draw) {
+      Estimate estimate{.times = {.base = 1, .changed = 1}, .is_paired = true, .processes = 7};
+      std::vector<LayerTimes> layers = {{"small"}, {"unsteady"}};
+      for (std::size_t i = 0; i < estimate.processes; ++i) {
+        for (LayerTimes& layer : layers) {
+          const bool is_small = layer.key == "small";
+          layer.base_fastest.push_back(layer.base_medians.emplace_back(is_small ? 4 : 96));
+          layer.rises.push_back(is_small ? rise + 0.1 * dice.normal() : 3 * dice.normal());
+          layer.new_fastest.push_back(layer.base_medians.back() + layer.rises.back());
+        }
+      }
+      add_layer_tests(estimate, layers);
+      failed += decide(estimate, {.threshold = 0.01}).verdict == Verdict::kSlower ? 1 : 0;
+    }
+    return failed;
+  };
+  CHECK(failures(4) >= kDraws * 95 / 100);
+  CHECK(failures(0) <= kDraws * 2 / 100);
 }
 
 }  // namespace etinspect::testing

@@ -48,7 +48,6 @@ class StretchSums {
 /// The variance of one point, from the differences between neighbours. Their median deviation ignores both a
 /// few steps and a steady drift.
 double variance_from_neighbours(std::span<const Level> levels) {
-  constexpr double kDeviationsPerMedian = 1.4826;
   std::vector<double> differences;
   for (std::size_t i = 1; i < levels.size(); ++i)
     differences.push_back(levels[i].value - levels[i - 1].value);
@@ -60,6 +59,13 @@ double variance_from_neighbours(std::span<const Level> levels) {
 
 }  // namespace
 
+double deviations_for_a_step(std::size_t chances, std::size_t degrees_of_freedom) {
+  constexpr std::size_t kAsGoodAsNormal = 200;
+  constexpr double kFalseSteps = 0.01;
+  return student_quantile(kFalseSteps / 2 / static_cast<double>(chances),
+                          std::min(degrees_of_freedom, kAsGoodAsNormal));
+}
+
 LevelNoise noise_of(std::span<const Level> levels) {
   LevelNoise noise;
   std::vector<double> variances;
@@ -68,9 +74,7 @@ LevelNoise noise_of(std::span<const Level> levels) {
     noise.degrees_of_freedom += level.degrees_of_freedom;
   }
   if (!variances.empty()) noise.within_points = median(std::move(variances));
-  // In a shorter series, the steps themselves would be taken for noise.
-  constexpr std::size_t kFewestPoints = 6;
-  if (levels.size() < kFewestPoints) return noise;
+  if (levels.size() < kFewestPointsForNoise) return noise;
   noise.between_points = std::max(variance_from_neighbours(levels) - noise.within_points, 0.0);
   // A median deviation is about as precise as a standard deviation of half as many values.
   if (noise.degrees_of_freedom == 0 || noise.between_points > noise.within_points)
@@ -81,11 +85,8 @@ LevelNoise noise_of(std::span<const Level> levels) {
 std::vector<ChangePoint> find_change_points(std::span<const Level> levels, const LevelNoise& noise) {
   const std::size_t count = levels.size();
   if (count < 2 || noise.degrees_of_freedom == 0) return {};
-  // One cut lowers the error by the square of its t statistic, and every gap is a chance of a false one.
-  constexpr double kFalseAlarms = 0.01;
-  constexpr std::size_t kAsGoodAsNormal = 200;
-  const double t = student_quantile(kFalseAlarms / 2 / static_cast<double>(count - 1),
-                                    std::min(noise.degrees_of_freedom, kAsGoodAsNormal));
+  // One cut lowers the error by the square of its t statistic.
+  const double t = deviations_for_a_step(count - 1, noise.degrees_of_freedom);
   const double penalty = t * t;
   const StretchSums sums(levels, noise);
   // For the first `end` points: the least cost, and where the last stretch then starts.

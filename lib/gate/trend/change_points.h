@@ -10,6 +10,15 @@
 
 namespace etinspect {
 
+/// In a shorter series, the steps themselves would be taken for the noise between points.
+inline constexpr std::size_t kFewestPointsForNoise = 6;
+/// The standard deviation of normal noise, as a multiple of its median absolute deviation.
+inline constexpr double kDeviationsPerMedian = 1.4826;
+
+/// How many standard deviations a change must reach, so that about one flat series in a hundred gets a step.
+/// `chances` is the number of changes that are tested.
+double deviations_for_a_step(std::size_t chances, std::size_t degrees_of_freedom);
+
 /// One point of a series.
 struct Level {
   /// The logarithm of its time.
@@ -37,7 +46,7 @@ struct ChangePoint {
   double rise = 0;
 };
 
-/// In order. The penalty is such that a flat series gets a cut about once in a hundred times.
+/// In order of position.
 std::vector<ChangePoint> find_change_points(std::span<const Level> levels, const LevelNoise& noise);
 
 }  // namespace etinspect

@@ -28,7 +28,7 @@ std::string obstacle_text(const TrendSeries& series, Obstacle obstacle) {
     return fmt::format(
         "some recordings have fewer than {} processes; record {}, or pass --exact if the runs are "
         "deterministic",
-        kEnoughDumps, kAdvisedProcesses);
+        kFewestProcesses, kAdvisedProcesses);
   return fmt::format("{}; record the first build against that of {} as a pair, and diff that",
                      obstacle == Obstacle::kFloorRose ? "the best-case time rose beyond the threshold"
                                                       : "the interval is too wide to decide",

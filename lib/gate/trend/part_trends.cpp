@@ -13,8 +13,8 @@ std::vector<PartTime> parts_of_row(const TrendRow& row, const PartOptions& optio
   return options.by == Breakdown::kModule ? merged_modules(parts, options.modules) : parts;
 }
 
-/// The row's parts with `base` set to their times in the row before. A part that a history left out on either
-/// side is left out here too.
+}  // namespace
+
 std::vector<PartTime> parts_against_previous(const TrendRow& row, const PartOptions& options) {
   PartTimes before;
   for (const PartTime& part : parts_of_row(*row.previous, options)) before[part.key] = part.time;
@@ -33,18 +33,21 @@ std::vector<PartTime> parts_against_previous(const TrendRow& row, const PartOpti
   return parts;
 }
 
-}  // namespace
-
-std::optional<std::string> layer_that_moved_most(const TrendRow& row) {
-  if (!row.times->pair && row.previous->point->named_by != row.point->named_by) return std::nullopt;
+void name_layer_of_step(TrendRow& row) {
+  if (row.layer_step && row.layer_step->change * *row.change > 0) {
+    row.layer = row.layer_step->key;
+    return;
+  }
+  if (!row.times->pair && row.previous->point->named_by != row.point->named_by) return;
   const std::vector<PartTime> parts =
       row.times->pair ? parts_of_row(row, {}) : parts_against_previous(row, {});
   const auto moved = [&](const PartTime& part) {
     return row.change > 0.0 ? part.time - part.base : part.base - part.time;
   };
   const auto most = std::ranges::max_element(parts, {}, moved);
-  if (most == parts.end() || moved(*most) <= 0) return std::nullopt;
-  return most->key;
+  if (most == parts.end() || moved(*most) <= 0) return;
+  row.layer = most->key;
+  row.is_spread_out = moved(*most) < sum_of(parts, moved) / 3;
 }
 
 std::vector<PartTrend> follow_parts(const TrendSeries& series, PartOptions options,

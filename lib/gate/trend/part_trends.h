@@ -11,14 +11,18 @@
 
 namespace etinspect {
 
-/// The key of the layer that moved most in the direction of the row's change. Null if the two recordings name
-/// their layers differently.
-std::optional<std::string> layer_that_moved_most(const TrendRow& row);
+/// Sets `layer` to the one that moved most in the direction of the row's change, unless the two recordings
+/// name their layers differently.
+void name_layer_of_step(TrendRow& row);
 
 struct PartOptions {
   Breakdown by = Breakdown::kWork;
   ModuleDetail modules;
 };
+
+/// The row's parts, with `base` set to their times in the row before. A part that a history left out of that
+/// row is taken to have moved as little as it can have; one that it left out of this row is missing.
+std::vector<PartTime> parts_against_previous(const TrendRow& row, const PartOptions& options);
 
 /// One layer, module or operator, from the start of a series to its end. Times are as on the first point's
 /// machine: a pair adds its own change, scaled by how fast its base ran.

@@ -7,8 +7,8 @@
 #include "base/lists.h"
 #include "base/statistics.h"
 #include "base/text.h"
-#include "gate/diff/branch_work.h"
 #include "gate/diff/diff.h"
+#include "gate/diff/processes.h"
 #include "gate/diff/unequal_recordings.h"
 #include "link/runs/workload.h"
 #include "time/costs.h"
@@ -19,23 +19,22 @@ namespace {
 /// The code of a reason why a diff of the point would be undecided.
 constexpr std::string_view kDoubtCode = "doubt";
 
-/// A stall hits one layer of a run, so it moves no layer's median, even where it hits most runs.
-std::vector<double> steady_time_per_process(const Group& group) {
-  std::vector<double> sums(group.latency().dumps());
-  for (const Work& work : group.runtime().work) {
-    const Series times = group.series(work);
-    const std::vector<double> typical =
-        group.has_branches() ? typical_per_dump(group, times) : times.per_dump(median);
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += typical[i];
-  }
-  return sums;
-}
-
 std::optional<std::uint64_t> macs_of_group(const Group& group, const Costs& costs, const Profile& profile) {
   if (!profile.program && !profile.record) return std::nullopt;
   Cost total = kNoCost;
   for (const Work& work : group.runtime().work) total += costs.of(work, group);
   return total.macs;
+}
+
+/// Gives each of the point's pairs the MACs of the same method and phase in `base`.
+void add_base_macs(TrendPoint& point, const Profile& base) {
+  const Costs costs(base);
+  for (const Group& group : group_inferences(base, RunUnit::kWholePrompt)) {
+    for (PointTimes& times : point.groups) {
+      if (times.pair && times.method == group.method && times.phase == group.phase)
+        times.pair->base_macs = macs_of_group(group, costs, base);
+    }
+  }
 }
 
 PairChange change_of_pair(const DiffTotal& total) {
@@ -125,7 +124,7 @@ TrendPoint point_from_diffs(std::string label, const Profile& base, const Profil
     times.method = group.method;
     times.phase = group.phase;
     times.time = scale(median(group.latency().ticks));
-    times.processes = scale.all(steady_time_per_process(group));
+    times.processes = scale.all(summed_layer_medians(group));
     times.shapes = common_shapes(group.runs);
     times.macs = macs_of_group(group, costs, changed);
     if (total == nullptr) continue;
@@ -172,6 +171,8 @@ TrendPoint point_of_recording(std::string label, const Profile& profile) {
 TrendPoint point_of_pair(std::string label, const Profile& base, const Profile& changed, bool exact) {
   require_two_recordings(base, changed, exact);
   TrendPoint point = point_from_diffs(std::move(label), base, changed);
+  if (base.program) point.base_file_bytes = base.program->pte.bytes;
+  add_base_macs(point, base);
   point.is_unchanged = ran_one_program_in_turns(base, changed);
   return point;
 }

@@ -20,6 +20,7 @@
 #include "base/text.h"
 #include "gate/trend/change_points.h"
 #include "gate/trend/drift_verdict.h"
+#include "gate/trend/layer_steps.h"
 #include "gate/trend/part_trends.h"
 #include "gate/trend/points.h"
 #include "link/profile.h"
@@ -57,6 +58,32 @@ Level level_of(const PointTimes& times, bool exact) {
   if (times.processes.size() < 2) return {std::log(std::max(times.processes.front(), 1e-12))};
   const ChangeEstimate itself = estimate_separate(times.processes, times.processes, Keep::kFastest);
   return {std::log(itself.base), itself.log_error * itself.log_error / 2, itself.degrees_of_freedom / 2};
+}
+
+/// For single recordings. `is_comparable` says of each row whether it was recorded like the one before.
+void mark_steps(std::span<TrendRow> rows, const std::vector<ChangePoint>& change_points,
+                const std::vector<bool>& is_comparable) {
+  const auto mark = [&](std::size_t i, double rise) {
+    const double change = *rows[i].change;
+    rows[i].is_step |=
+        is_comparable[i] && std::min(std::abs(change), std::abs(rise)) >= kSmallestStep && rise * change > 0;
+  };
+  // One slow recording is more often a busy machine than a commit that was reverted. Such a commit still
+  // shows in its layer, if the series is long enough for that.
+  const auto is_spike = [&](std::size_t i) {
+    if (rows.size() < kFewestPointsForNoise || i == 0 || i + 1 == rows.size()) return false;
+    const double share_undone = -*rows[i + 1].change / *rows[i].change;
+    return share_undone > 0.5 && share_undone < 2;
+  };
+  for (const auto& [i, rise] : change_points) {
+    if (!is_spike(i) && !is_spike(i - 1)) mark(i, std::expm1(rise));
+  }
+  std::vector<std::optional<LayerStep>> layer_steps = find_layer_steps(rows, kSmallestStep);
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    if (!layer_steps[i] || !is_comparable[i]) continue;
+    mark(i, layer_steps[i]->change);
+    rows[i].layer_step = std::move(layer_steps[i]);
+  }
 }
 
 /// The product of independent links.
@@ -179,8 +206,27 @@ class TrendBuilder {
     return are_comparable;
   }
 
+  /// If a commit was skipped, its change is in no pair. Exporting again can change a program's digest, but
+  /// not its size or its MACs.
+  void doubt_other_base(const TrendRow& row) {
+    if (row.previous == nullptr) return;
+    const auto differ = [](std::optional<std::uint64_t> one, std::optional<std::uint64_t> other) {
+      return one && other && one != other;
+    };
+    const bool in_size = differ(row.point->base_file_bytes, row.previous->point->file_bytes);
+    if (!in_size && !differ(row.times->pair->base_macs, row.previous->times->macs)) return;
+    const std::string message = fmt::format(
+        "the base of {} is not the build of {}: their {} differ. The total misses the change between the "
+        "two; "
+        "record them as a pair, or start at {} with --since",
+        row.point->label, row.previous->point->label, in_size ? "sizes" : "MACs", row.point->label);
+    trend_.diagnostics.add(coded("unlike-recordings"), message);
+    add_doubt(message);
+  }
+
   Chain follow_pair(TrendRow& row, const Chain& chain) {
     weigh_remarks(*row.point);
+    doubt_other_base(row);
     const PairChange& pair = *row.times->pair;
     if (row.point->is_unchanged) {
       row.change = 0;
@@ -220,11 +266,7 @@ class TrendBuilder {
                          std::min(rows.front().times->processes.size(), rows[i].times->processes.size()));
       total.set_total_of(rows[i]);
     }
-    for (const ChangePoint& found : find_change_points(levels, noise)) {
-      TrendRow& row = rows[found.position];
-      row.is_step = is_comparable[found.position] && std::abs(*row.change) >= kSmallestStep &&
-                    std::abs(std::expm1(found.rise)) >= kSmallestStep && found.rise * *row.change > 0;
-    }
+    mark_steps(rows, find_change_points(levels, noise), is_comparable);
     compare_conditions(*rows.front().point, *rows.back().point, true);
     weigh_remarks(*rows.front().point);
     weigh_remarks(*rows.back().point);
@@ -244,7 +286,7 @@ class TrendBuilder {
       start = end;
     }
     for (TrendRow& row : rows) {
-      if (row.is_step) row.layer = layer_that_moved_most(row);
+      if (row.is_step) name_layer_of_step(row);
     }
     doubt_gaps(series);
     judge_drift(series, options_);

@@ -20,6 +20,13 @@ struct TrendOptions {
   bool unlike = false;
 };
 
+/// A layer that moved against the others.
+struct LayerStep {
+  std::string key;
+  /// As a fraction of the whole time, with the machine's speed divided out.
+  double change = 0;
+};
+
 /// One point's method and phase.
 struct TrendRow {
   const TrendPoint* point = nullptr;
@@ -37,6 +44,10 @@ struct TrendRow {
   /// Whether the change stands out from the noise and is at least 1%, and then the layer that moved most.
   bool is_step = false;
   std::optional<std::string> layer;
+  /// Whether that layer has under a third of the change, as when the machine or the whole model got slower.
+  bool is_spread_out = false;
+  /// Only among single recordings. The machine's drift may hide it in `change`, and the row is then no step.
+  std::optional<LayerStep> layer_step;
 };
 
 /// One method and phase, through the points that ran it.

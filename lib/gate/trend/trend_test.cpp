@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/text.h"
 #include "gate/trend/part_trends.h"
 #include "load/recording/history_file.h"
 #include "testing/support.h"
@@ -144,6 +145,65 @@ TEST_CASE("a history that is cut anywhere inside a line is refused", "[trend]") 
   for (std::size_t length = 1; length < line.size(); ++length)
     CHECK_THROWS_WITH(read_history("h", Bytes(line + "\n" + line.substr(0, length))), says("h: line 2: "));
   CHECK_THROWS_WITH(read_history("h", Bytes(replaced(line, "\"schema\":1", "\"schema\":2"))), says("newer"));
+}
+
+TEST_CASE("a pair whose base is not the build before it leaves a gate undecided", "[trend]") {
+  std::vector<TrendPoint> points = {pair_point("1", 10, 0.01), pair_point("2", 10, 0.01)};
+  points[0].file_bytes = points[1].base_file_bytes = 1000;
+  points[0].groups[0].macs = points[1].groups[0].pair->base_macs = 50;
+  const auto after_saving = [&] {
+    return mapped(points, [](const TrendPoint& point) {
+      return read_history("h", Bytes(history_line(point))).at(0).point;
+    });
+  };
+  REQUIRE(drift_outcome(after_saving(), 0.05) == Outcome::kPassed);
+  SECTION("by its size") { points[1].base_file_bytes = 1200; }
+  SECTION("by its MACs") { points[1].groups[0].pair->base_macs = 60; }
+  CHECK(drift_outcome(after_saving(), 0.05) == Outcome::kUndecided);
+  CHECK_THAT(follow_trend(points, {}).doubts.at(0), says("the base of 2 is not the build of 1"));
+}
+
+TEST_CASE("a step in one layer is found among single recordings whose machine drifts by more", "[trend]") {
+  const std::vector<double> slowdowns = {1, 1.06, 0.97, 0.98, 1.05, 1, 1.07, 1.02};
+  // For each row: its step's layer, "?" for a layer's step that the total hides, or "-".
+  const auto steps_with = [&](double added_to_b, std::size_t from) {
+    std::vector<TrendPoint> points;
+    for (const double slowdown : slowdowns) {
+      const double jitter = points.size() % 2 == 0 ? 0 : 0.02;
+      const double b = 4 + jitter + (points.size() >= from ? added_to_b : 0);
+      std::vector<PartTime>& layers =
+          points.emplace_back(single_point("p", (6 + b) * slowdown)).groups[0].parts_by(Breakdown::kWork);
+      layers[0].time = 6 * slowdown;
+      layers[1].time = b * slowdown;
+    }
+    const Trend trend = follow_trend(points, {});
+    return join(mapped(trend.series[0].rows,
+                       [](const TrendRow& row) { return row.layer.value_or(row.layer_step ? "?" : "-"); }),
+                "");
+  };
+  CHECK(steps_with(0.4, 3) == "---b----");
+  CHECK(steps_with(0.4, 2) == "--?-----");
+  CHECK(steps_with(0, 0) == "--------");
+}
+
+TEST_CASE("one recording whose layers are all slower is no step, and a lasting change is", "[trend]") {
+  const auto rows_that_step = [](const std::vector<double>& times) {
+    const std::vector<TrendPoint> points = mapped(times, [](double time) {
+      TrendPoint point = single_point("p", time);
+      point.groups[0].parts_by(Breakdown::kWork).clear();
+      for (const char* key : {"a", "b", "c", "d"})
+        point.groups[0].parts_by(Breakdown::kWork).push_back({key, time / 4});
+      return point;
+    });
+    const Trend trend = follow_trend(points, {});
+    return join(mapped(trend.series[0].rows,
+                       [](const TrendRow& row) {
+                         return std::string(!row.is_step ? "-" : row.is_spread_out ? "S" : "L");
+                       }),
+                "");
+  };
+  CHECK(rows_that_step({10, 10, 10, 11, 10, 10, 10, 10}) == "--------");
+  CHECK(rows_that_step({10, 10, 10, 11, 11, 11, 11, 11}) == "---S----");
 }
 
 }  // namespace etinspect::testing

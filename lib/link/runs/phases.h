@@ -16,7 +16,7 @@ struct PhaseOptions {
   enum class Mode {
     /// Guess nothing.
     kOff,
-    /// Split a method that has a KV cache into prefill and decode. The gates do this.
+    /// Split a method that has a KV cache into prefill and decode. A diff and a trend do this.
     kSplitCached,
     /// The same, and label two methods as prefill and decode if one of them has a cache.
     kLabelCached,

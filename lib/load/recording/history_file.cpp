@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::uint64_t kHistorySchema = 1;
 constexpr std::string_view kPointKind = "etinspect-trend-point";
+constexpr std::uint64_t kMostMacs = std::uint64_t{1} << 63U;
 
 // Reading
 
@@ -57,6 +58,7 @@ PairChange saved_pair(const Json& saved) {
   if (!member(saved, "log_error").is_null()) pair.log_error = time_at(saved, "log_error");
   pair.degrees_of_freedom = optional_number(saved, "degrees_of_freedom", 1).value_or(1);
   pair.processes = optional_number(saved, "processes", 0).value_or(0);
+  pair.base_macs = optional_number(saved, "base_macs", 0, kMostMacs);
   return pair;
 }
 
@@ -71,7 +73,7 @@ PointTimes saved_times(const Json& saved) {
   if (times.processes.empty()) fail("'processes' is empty");
   times.lacks_small_parts = member(saved, "lacks_small_parts") == true;
   times.shapes = optional_shapes(saved);
-  times.macs = optional_number(saved, "macs", 0, std::uint64_t{1} << 63U);
+  times.macs = optional_number(saved, "macs", 0, kMostMacs);
   if (const Json& pair = member(saved, "pair"); !pair.is_null()) times.pair = saved_pair(pair);
   for (std::size_t by = 0; by < times.parts.size(); ++by)
     times.parts.at(by) = saved_parts(member(saved, kBreakdownNames.at(by)));
@@ -108,6 +110,7 @@ TrendPoint saved_point(const Json& saved) {
   point.has_folded_modules = member(saved, "has_folded_modules") == true;
   point.named_by = optional_text(saved, "named_by").value_or("");
   point.file_bytes = optional_number(saved, "file_bytes", 0, limits::kPlannedBytes);
+  point.base_file_bytes = optional_number(saved, "base_file_bytes", 0, limits::kPlannedBytes);
   point.heap_bytes = optional_number(saved, "heap_bytes", 0, limits::kPlannedBytes);
   for (const Json& remark : list_at(saved, "remarks")) {
     PointRemark& kept = point.remarks.emplace_back();
@@ -154,6 +157,7 @@ Json times_json(const PointTimes& times) {
     if (times.pair->log_error) pair["log_error"] = shortened(*times.pair->log_error);
     pair["degrees_of_freedom"] = times.pair->degrees_of_freedom;
     pair["processes"] = times.pair->processes;
+    set_if_any(pair, "base_macs", or_null(times.pair->base_macs));
   }
   for (std::size_t by = 0; by < times.parts.size(); ++by)
     set_if_any(saved, std::string(kBreakdownNames.at(by)).c_str(),
@@ -178,6 +182,7 @@ std::string point_text(const TrendPoint& point) {
   saved["named_by"] = point.named_by;
   set_if_any(saved, "has_folded_modules", point.has_folded_modules);
   set_if_any(saved, "file_bytes", or_null(point.file_bytes));
+  set_if_any(saved, "base_file_bytes", or_null(point.base_file_bytes));
   set_if_any(saved, "heap_bytes", or_null(point.heap_bytes));
   for (const PointRemark& remark : point.remarks)
     saved["remarks"].push_back(Json{{"code", remark.code}, {"message", remark.message}});

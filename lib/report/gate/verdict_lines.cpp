@@ -22,7 +22,8 @@ std::string figure_name(Test test, const DiffTotal& total, const DiffOptions& as
   switch (test) {
     case Test::kPaired: return "sum of layers";
     case Test::kFloor: return "best-case time";
-    case Test::kLayer: return "at equal machine speed";
+    case Test::kLayer:
+      return total.estimate.is_paired ? "from the layers that changed" : "at equal machine speed";
     case Test::kMedian: break;
   }
   return total.counter.value_or(std::string(name_of(asked.metric)));
@@ -79,7 +80,10 @@ std::string evidence_text(Test test, const DiffTotal& total, const DiffOptions& 
     case Test::kLayer: break;
   }
   const std::optional<LeadingLayer>& layer = total.estimate.leading_layer;
-  std::string text = fmt::format("against the unchanged layers of the same process, a run is {}", change);
+  std::string text =
+      (total.estimate.is_paired ? "counting only the layers that clearly changed, a run is "
+                                : "against the unchanged layers of the same process, a run is ") +
+      change;
   if (layer)
     text += fmt::format("; {} is {}", layer->key, layer->change ? signed_percent(*layer->change) : "new");
   return text;
@@ -104,7 +108,7 @@ std::string obstacle_text(const DiffTotal& total, const DiffOptions& asked) {
           "a process can be several percent faster or slower than the next, so a verdict takes at least {} "
           "dumps of "
           "each build; record {}, or pass --exact if the runs are deterministic",
-          kEnoughDumps, counted(total.decision.more_processes.value_or(0), "more dump"));
+          kFewestProcesses, counted(total.decision.more_processes.value_or(0), "more dump"));
     case Obstacle::kUnconfirmedSlowdown:
       return "the slowdown may or may not be beyond the threshold; " + remedy_for_noise(total);
     case Obstacle::kFloorRose:
@@ -134,7 +138,10 @@ std::vector<Line> verdict_lines(const DiffTotal& total, const DiffOptions& asked
       fact_line(total.title, {{{std::string(name_of(decision.verdict)), style_of(decision.verdict)}},
                               {{deciding_figures(total, figures), Style::kBold}},
                               note(figure_name(test, total, asked))})};
-  for (std::string& reason : reasons_for(total, asked))
+  std::vector<std::string> reasons = reasons_for(total, asked);
+  // A pair's tests mostly agree, and the first gave the figures above. JSON and JUnit list them all.
+  if (total.estimate.is_paired && reasons.size() > 1) reasons.resize(1);
+  for (std::string& reason : reasons)
     lines.push_back(fact_line(lines.size() == 1 ? "because" : "and", {{{std::move(reason)}}}));
   if (decision.verdict == Verdict::kSlower) {
     if (std::string layer = slowest_layer_text(total, figures); !layer.empty())

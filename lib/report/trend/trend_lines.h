@@ -25,4 +25,10 @@ std::vector<Line> sweep_lines(const Trend& trend, const TrendSeries& series);
 /// A layer's key with its operator shortened, as in a diff's table.
 std::string short_layer(const std::string& key);
 
+/// The heading of a gate's comment. Empty without a gate.
+std::string trend_title(const Trend& trend, const TrendOptions& asked);
+
+/// "+12.4%", or "36.0×" from three times the start's time on.
+std::string total_change_text(double change);
+
 }  // namespace etinspect

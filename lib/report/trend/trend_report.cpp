@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "base/text.h"
 #include "report/fields.h"
+#include "report/program/program_fields.h"
 #include "report/time/recording_fields.h"
 #include "report/trend/trend_lines.h"
 
@@ -62,7 +64,13 @@ struct PointItem {
              [](auto& item) { return item.row->times->pair.has_value(); })
         .add("processes", [](auto& item) { return item.row->times->processes.size(); })
         .add("machine", [](auto& item) { return item.conditions().machine; })
-        .add("executorch", [](auto& item) { return item.conditions().executorch; });
+        .add("executorch", [](auto& item) { return item.conditions().executorch; })
+        .add("moved_layer", "Among single recordings, a layer that moved against the others, step or not",
+             [](auto& item) {
+               return item.row->layer_step ? std::optional(item.row->layer_step->key) : std::nullopt;
+             })
+        .add("moved_by", "Its change as a fraction of the whole time, with the machine's speed divided out",
+             [](auto& item) { return Change{item.row->layer_step ? item.row->layer_step->change : kNan}; });
   }
 };
 
@@ -169,13 +177,31 @@ bool varies_along(const TrendSeries& series, Figure figure) {
                              [&](const TrendRow& row) { return figure(row) != figure(series.rows.front()); });
 }
 
+/// The measured heap differs by a few bytes from one recording to the next.
+bool does_heap_vary(const TrendSeries& series) {
+  constexpr double kLeastChange = 0.01;
+  const auto heap = [](const TrendRow& row) {
+    return static_cast<double>(row.point->heap_bytes.value_or(0));
+  };
+  const auto [least, most] = std::ranges::minmax(mapped(series.rows, heap));
+  return most > least * (1 + kLeastChange);
+}
+
+Text step_cell(const TrendRow& row) {
+  if (row.layer) return {short_layer(*row.layer) + (row.is_spread_out ? " and others" : "")};
+  if (row.layer_step)
+    return {fmt::format("{} ({})", short_layer(row.layer_step->key), signed_percent(row.layer_step->change)),
+            Style::kCaution};
+  return {row.is_step ? "(unknown)" : "", Style::kDim};
+}
+
 Table points_table(const TrendSeries& series, const Scale& scale, bool shows_all) {
   constexpr std::size_t kMostShown = 30;
   constexpr std::size_t kLatestShown = 10;
   std::vector<PointItem> items = point_items({&series, 1}, scale);
   if (!shows_all && items.size() > kMostShown)
     std::erase_if(items, [&](const PointItem& item) {
-      return !item.row->is_step && item.row->previous != nullptr &&
+      return !item.row->is_step && !item.row->layer_step && item.row->previous != nullptr &&
              item.row < &series.rows[series.rows.size() - kLatestShown];
     });
   const std::size_t hidden = series.rows.size() - items.size();
@@ -191,21 +217,26 @@ Table points_table(const TrendSeries& series, const Scale& scale, bool shows_all
                                                                : Style::kGood};
   });
   table.show("total_change", {"total"});
+  table.restyle([](const PointItem& item) { return Text{total_change_text(item.row->total.change())}; });
   table.compose(aside(5, {}, "95% interval"),
                 [](const PointItem& item) { return Text{interval_text(*item.row)}; });
   if (varies_along(series, [](const TrendRow& row) { return row.times->shapes; }))
     table.show("shapes", aside(2));
   if (varies_along(series, [](const TrendRow& row) { return row.point->file_bytes; }))
     table.show("file_bytes", {"size", 3});
-  if (varies_along(series, [](const TrendRow& row) { return row.point->heap_bytes; }))
-    table.show("heap_bytes", {"heap", 4});
-  if (varies_along(series, [](const TrendRow& row) { return row.times->macs; }))
+  if (does_heap_vary(series)) table.show("heap_bytes", {"heap", 4});
+  if (varies_along(series, [](const TrendRow& row) { return row.times->macs; })) {
     table.show("macs", {"MACs", 4});
+    table.restyle([](const PointItem& item) {
+      const std::optional<std::uint64_t> macs = item.row->times->macs;
+      return known_macs_cell({.macs = macs}, macs.value_or(0));
+    });
+  }
   table.show("layer", {.heading = "step in", .fit = Fit::kCutStart, .readable_width = 28});
-  table.restyle([](const PointItem& item) {
-    return item.row->layer ? Text{short_layer(*item.row->layer)}
-                           : Text{item.row->is_step ? "(unknown)" : "", Style::kDim};
-  });
+  table.restyle([](const PointItem& item) { return step_cell(*item.row); });
+  table.footnote(
+      [](const PointItem& item) { return item.row->layer_step && !item.row->layer; },
+      "A layer with a percentage moved by that much of the whole time, and the machine's drift hid it.");
   if (hidden > 0)
     table.footnote([](auto&) { return true; },
                    counted(hidden, "earlier point") + " without a step are not shown; --top 0 shows all.");
@@ -292,6 +323,7 @@ Json stacked_parts(const TrendSeries& series, const PartOptions& parts, const Sc
     times.back().push_back(scale(std::max(rest, 0.0)));
   });
   Json stack = Json::array();
+  if (std::ranges::max(times.back()) <= 1e-9 * std::ranges::max(times.front())) times.pop_back();
   for (std::size_t i = 0; i < times.size(); ++i)
     stack.push_back(Json{{"key", i < ranked.size() ? ranked[i].key : "(the rest)"}, {"times", times[i]}});
   return stack;
@@ -324,6 +356,7 @@ Report trend_report(const Trend& trend, const TrendOptions& asked, const std::op
   report.sections = [head, parts, options] { return trend_sections(head, parts, options); };
   report.page = [head, parts](Json& page) { add_trend_page(page, head, parts.value_or(PartOptions())); };
   report.tests = trend_tests(trend);
+  report.title = trend_title(trend, asked);
   return report;
 }
 
