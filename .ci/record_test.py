@@ -103,7 +103,7 @@ class RecordTest(unittest.TestCase):
         return done.stderr
 
     def test_the_manuals_example(self):
-        page = (ROOT / "docs/capture.md").read_text(encoding="utf-8")
+        page = (ROOT / "docs/profile.md").read_text(encoding="utf-8")
         script = (ROOT / "docs/export_example.py").read_text(encoding="utf-8")
         self.assertIn(script, page)
         Path("export_example.py").write_text(script)
@@ -111,7 +111,7 @@ class RecordTest(unittest.TestCase):
             done = run(*shlex.split(line, comments=True))
             self.assertEqual(done.returncode, 0, done.stderr)
         modules = {row["key"] for row in report("model.profile", "--by", "module", "--strict")["rows"]}
-        self.assertLessEqual({"0", "2", "3"}, modules)
+        self.assertLessEqual({"conv", "norm"}, modules)
 
     def test_the_warm_up_and_the_load_are_kept_apart(self):
         self.record(PROGRAMS / "cnn_xnnpack/model.pte", "--runs", 5, "--warmup", 2)

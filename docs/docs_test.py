@@ -60,7 +60,7 @@ class DocsTest(ShellTest):
         self.check([each for page in PAGES for each in commands_in(page) if not needs_duckdb(each)])
 
     def test_the_ci_script_passes_noise_and_fails_a_regression(self):
-        self.assertIn((ROOT / "docs/gate.sh").read_text(), (ROOT / "docs/ci.md").read_text())
+        self.assertIn((ROOT / "docs/gate.sh").read_text(), (ROOT / "docs/reference/diff.md").read_text())
         for side, case, numbers in (
             ("base", "cnn", "0[13579]"),
             ("same", "cnn", "?[02468]"),

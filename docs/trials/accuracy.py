@@ -1,4 +1,4 @@
-"""Exports the pretrained ResNet-18 of numerics.md into the current folder, with a set of inputs.
+"""Exports the pretrained ResNet-18 of accuracy-method.md into the current folder, with a set of inputs.
 
 It needs executorch, timm and scikit-image, whose sample photographs are the inputs.
 """

@@ -1,9 +1,10 @@
 """Compares the heap that `inspect memory` works out with the one that the recorder measures.
 
-    python docs/heap_trial.py FOLDER
+    python docs/trials/heap.py FOLDER
 
-It exports ten models for XNNPACK into FOLDER, unless they are there, and prints the table in programs.md. It
-needs etinspect, executorch, torchvision and transformers. The weights are random, which changes no size.
+It exports ten models for XNNPACK into FOLDER, unless they are there, and prints the table in
+memory-method.md. It needs etinspect, executorch, torchvision and transformers. The weights are random, which
+changes no size.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Records two pretrained models, and sets `inspect tokens` beside a stopwatch around the same calls.
 
-Usage: python stopwatch_trial.py FOLDER. It needs etinspect, executorch and transformers.
+Usage: python docs/trials/stopwatch.py FOLDER. It needs etinspect, executorch and transformers.
 """
 
 import argparse
