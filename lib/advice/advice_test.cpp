@@ -60,7 +60,7 @@ TEST_CASE("attention's pieces are one finding, with the time that the table give
   CHECK(first["share"] == close_to(sum(pieces, "typical_share")));
   CHECK(first["where"] == Json{"encoder.layers.1.self_attn", "encoder.layers.0.self_attn"});
   CHECK_THAT(first["lines"][0], says("modeling_whisper.py:345"));
-  CHECK_THAT(first["action"], says("eager"));
+  CHECK(first["remedy"] == "plain-softmax");
 }
 
 TEST_CASE("attention's guard is known by its kernels without a record", "[advice]") {
@@ -111,10 +111,10 @@ TEST_CASE("a language model's own kernels are no finding", "[advice]") {
              says("24 partitions") && says("custom_sdpa"));
 }
 
-TEST_CASE("partitions are charged less than all that their calls left unattributed", "[advice]") {
+TEST_CASE("partitions have no time, since a dump cannot tell their cost from the tracer's", "[advice]") {
   const Arguments files = all_files("transformer_xnnpack");
   const Json finding = only(findings(files), {{"code", "many-partitions"}});
-  CHECK(finding["time"] < sum(where(table_rows(files), {{"role", "remainder"}}), "typical"));
+  CHECK(finding["time"].is_null());
   CHECK_THAT(finding["evidence"], says("8 partitions, split by matmul, mean and layer_norm"));
 }
 
@@ -172,7 +172,8 @@ TEST_CASE("a cold start and a weight that is stored twice have no time, and come
   CHECK(last["bytes"] == report({"size", program_file("whisper")})["duplicate_bytes"]);
   CHECK(last["where"][0] == "decoder.embed_tokens");
   CHECK(last["where"][1] == "proj_out");
-  for (std::size_t i = 1; i + 1 < rows.size(); ++i) CHECK(rows[i - 1]["time"] >= rows[i]["time"]);
+  for (std::size_t i = 1; i < rows.size(); ++i)
+    CHECK((rows[i]["time"].is_null() || rows[i - 1]["time"] >= rows[i]["time"]));
 }
 
 TEST_CASE("one stall makes no finding", "[advice]") {
@@ -202,11 +203,64 @@ TEST_CASE("what the partitioner refused is not advised again", "[advice]") {
   const auto action = [](const std::string& name) {
     return text_in(findings({data("refused/" + name)})[0]["action"]);
   };
-  CHECK_THAT(action("bfloat16"), says("enable_bf16=True"));
+  CHECK_THAT(action("bfloat16"), says("float32") && !says("enable_bf16"));
   CHECK_THAT(action("float64"), says("float32"));
   CHECK_THAT(action("conv3d"), says("2-D convolutions"));
   CHECK(findings({data("refused/channel_mean")})[0]["op"] == "mean");
   CHECK_THAT(action("channel_mean"), !says("keepdim"));
+}
+
+TEST_CASE("a recording gets its remedy from the .pte, from the ETRecord, and with no dump", "[advice]") {
+  for (const std::string remedy : {"eval", "fold-constants", "custom-sdpa", "group-queries",
+                                   "remove-idle-expands", "enable-bf16", "pad-before-pooling"}) {
+    INFO(remedy);
+    const std::string folder = data("advice/" + remedy);
+    const std::string dump = folder + "/run.etdp";
+    for (const Arguments& files : {Arguments{folder}, Arguments{dump, folder + "/model.pte"},
+                                   Arguments{dump, folder + "/model.etrecord"}}) {
+      const Json rows = findings(files + Arguments{"--min-share", "0%"});
+      const Json of_one_phase = where(rows, {{"phase", rows[0]["phase"]}});
+      CHECK(only(of_one_phase, {{"remedy", remedy}})["share"] > 0.15);
+      CHECK(sum(of_one_phase, "share") <= 1);
+    }
+    const Json untimed = only(findings({folder + "/model.pte"}), {{"remedy", remedy}});
+    CHECK(untimed["time"].is_null());
+    CHECK(untimed["method"] == "forward");
+  }
+}
+
+TEST_CASE("what XNNPACK adds gets the remedy for where it is", "[advice]") {
+  for (const std::string remedy : {"channels-last", "conv1d-as-conv2d", "integer-ends"})
+    CHECK(findings({data("advice/" + remedy)})[0]["remedy"] == remedy);
+}
+
+TEST_CASE("a program alone is advised, at its modules if the ETRecord is given", "[advice]") {
+  const Json rows = findings({program_file("whisper"), program_file("whisper", "model.etrecord")});
+  CHECK_THAT(only(rows, {{"remedy", "plain-softmax"}, {"method", "encoder"}})["where"][0], says("self_attn"));
+  CHECK(only(rows, {{"code", "duplicate-weights"}})["bytes"] > 0);
+  CHECK(has_none(findings({program_file("whisper"), "--method", "encoder"}), {{"method", "decoder"}}));
+  CHECK_THAT(inspect({"advise", program_file("cnn_int8")}).out, says("No dump was given"));
+  CHECK_THAT(refusal({"advise", program_file("whisper"), "--method", "other"}), says("has no method"));
+}
+
+TEST_CASE("a remedy's lines are printed whole, so that they can be copied", "[advice]") {
+  const Json first = findings({program_file("cnn_portable")})[0];
+  for (const char* format : {"table", "markdown"}) {
+    const std::string text =
+        inspect({"advise", program_file("cnn_portable"), "--format", format}, "", {.width = 40}).out;
+    CHECK_THAT(
+        text, says("\n\n    " + text_in(first["change"][0]) + "\n    " + text_in(first["change"][1]) + "\n"));
+  }
+}
+
+TEST_CASE("the wait for a GPU is no finding, and its copies fit the ETRecord", "[advice]") {
+  const std::string folder = data("advice/cuda_wait");
+  const Result result = inspect({"advise", folder});
+  CHECK_THAT(result.out, says("No known cause") && says("wait for the GPU"));
+  CHECK(result.err.empty());
+  CHECK(report({folder})["summary"][0]["split"]["(wait for the GPU)"] > 0.9);
+  const Arguments einsum = {data("advice/cuda_einsum/run.etdp"), data("advice/cuda_einsum/model.etrecord")};
+  CHECK(sum(report(einsum)["rows"], "macs") == 4 * 24 * 32 * (32 + 40));
 }
 
 }  // namespace etinspect::testing

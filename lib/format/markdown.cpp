@@ -1,5 +1,6 @@
 #include "format/markdown.h"
 
+#include <algorithm>
 #include <cctype>
 #include <ostream>
 #include <sstream>
@@ -43,6 +44,11 @@ std::string styled(const Text& text) {
 }
 
 void write_lines(std::ostream& out, const std::vector<Line>& lines) {
+  if (!lines.empty() && std::ranges::all_of(lines, is_code)) {
+    for (const Line& line : lines) out << printable(line.front().text) << '\n';
+    out << '\n';
+    return;
+  }
   for (const Line& line : lines) {
     std::string text;
     for (const Text& part : line) {

@@ -121,7 +121,13 @@ class Writer {
 
   void write_paragraph(const std::vector<Line>& lines) {
     if (!lines.empty()) start_block();
-    for (const Line& line : lines) write_wrapped(line);
+    for (const Line& line : lines) {
+      if (is_code(line)) {
+        out_ << printable(line.front().text) << '\n';
+      } else {
+        write_wrapped(line);
+      }
+    }
   }
 
   /// A line that starts with a label wraps under its first fact.

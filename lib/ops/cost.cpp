@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "ops/einsum.h"
 #include "ops/operators.h"
 #include "ops/vulkan_operators.h"
 
@@ -40,6 +41,8 @@ struct Call {
   /// The one flag that changes the count: a convolution's `transposed`, or attention's `is_seq_at_dim_2`.
   bool is_transposed = false;
   bool is_dynamic = false;
+  /// Of an einsum.
+  std::string equation;
 
   [[nodiscard]] Operand input(std::size_t index) const {
     return index < inputs.size() ? inputs[index] : Operand{{kNan}};
@@ -87,6 +90,7 @@ double convolution_macs(const Call& call) {
 
 double matrix_macs(const Call& call) {
   const std::string_view name = base_op(call.op);
+  if (name == "einsum") return einsum_macs(call.equation, mapped(call.inputs, &Operand::sizes));
   const bool starts_with_bias = name == "addmm" || name == "baddbmm";
   return call.output().elements() * call.input(starts_with_bias ? 1 : 0).last_size();
 }
@@ -292,6 +296,11 @@ Cost cost_of(const Graph& graph, const Node& node, const SymbolValues& symbols) 
   std::ranges::transform(tensors(node.outputs), std::back_inserter(call.outputs), operand);
   for (const std::string_view flag : {"transposed", "is_seq_at_dim_2"})
     call.is_transposed |= !node.scalar(flag).empty() && node.scalar(flag).front() != 0;
+  // A path gives three or more operands another order than from left to right.
+  if (node.scalar("path").empty() || call.inputs.size() < 3) {
+    for (const double code : node.scalar("equation"))
+      call.equation += code > 0 && code < 127 ? static_cast<char>(code) : '?';
+  }
   return cost_of_call(call);
 }
 

@@ -1,4 +1,8 @@
 #include "ops/cost.h"
+
+#include <cmath>
+
+#include "ops/einsum.h"
 #include "testing/programs.h"
 
 namespace etinspect {
@@ -61,6 +65,19 @@ TEST_CASE("kernels outside ATen have their own layouts", "[ops]") {
   CHECK(kernel_of("quantized_decomposed.mixed_linear.out", {{2, 8}, {5, 8}, {5}, {2, 5}}).macs == 2 * 5 * 8);
   CHECK_FALSE(kernel_of("mine.mystery.out", {image, image}).macs);
   CHECK_FALSE(kernel_of("aten.convolution.out", {image}).macs);
+}
+
+TEST_CASE("an einsum's MACs are those of the batched products that PyTorch runs for it", "[ops]") {
+  CHECK(einsum_macs("bhqd,bhkd->bhqk", {{2, 4, 24, 32}, {2, 4, 40, 32}}) == 2 * 4 * 24 * 40 * 32);
+  CHECK(einsum_macs("ij, jk", {{3, 5}, {5, 7}}) == 3 * 5 * 7);
+  CHECK(einsum_macs("...ij,...jk->...ik", {{6, 1, 3, 5}, {4, 5, 7}}) == 6 * 4 * 3 * 5 * 7);
+  CHECK(einsum_macs("ij,jk,kl->il", {{2, 3}, {3, 5}, {5, 7}}) == 2 * 3 * 5 + 2 * 5 * 7);
+  CHECK(einsum_macs("ij,jk->k", {{3, 5}, {5, 7}}) == 5 * 7);
+  CHECK(einsum_macs("i,j->ij", {{3}, {5}}) == 0);
+  CHECK(einsum_macs("ij->ji", {{3, 5}}) == 0);
+  CHECK(std::isnan(einsum_macs("ij,jk->ik", {{3, 5}, {5}})));
+  CHECK(std::isnan(einsum_macs("", {{3, 5}})));
+  CHECK(kernel_of("aten._int_mm.out", {{32, 64}, {64, 48}, {32, 48}}).macs == 32 * 64 * 48);
 }
 
 TEST_CASE("attention over a cache is a bound, and a lookup reads only its rows", "[ops]") {

@@ -32,6 +32,7 @@ constexpr auto kOperators = std::to_array<Operators>({
      "transpose_conv2d"},
     {Family::kMatrix, "linear addmm mm", Trait::kSynonyms},
     {Family::kMatrix, "bmm baddbmm matmul batch_matmul fully_connected mixed_linear mixed_mm"},
+    {Family::kMatrix, "einsum int_mm scaled_mm"},
     {Family::kAttention, "scaled_dot_product_attention custom_sdpa custom_quantized_sdpa sdpa_with_kv_cache"},
     {Family::kBatchNorm,
      "batch_norm native_batch_norm native_batch_norm_legit native_batch_norm_legit_no_training"},
@@ -57,6 +58,8 @@ constexpr auto kOperators = std::to_array<Operators>({
     {Family::kCopy, "alias clone", Trait::kMayVanishOrBeInserted},
     {Family::kCopy, "detach lift_fresh", Trait::kMayVanish},
     {Family::kCopy, "copy to", Trait::kMayBeInserted},
+    // Between the host and a GPU.
+    {Family::kCopy, "h2d d2h", Trait::kMayBeInserted},
     {Family::kCopy, "cat stack expand repeat constant_pad_nd"},
     {Family::kGather, "embedding embedding_byte embedding_2bit embedding_4bit", Trait::kSynonyms},
     {Family::kGather, "index index_select gather"},

@@ -12,6 +12,9 @@
 namespace etinspect {
 namespace {
 
+/// CUDA's delegate call only launches kernels. The copy back to the host then waits for them.
+bool waits_for_gpu(const Work& work) { return kernel_op(work.main_row().event->name) == "_d2h_copy"; }
+
 Key missing(std::string_view what) { return {fmt::format("({})", what), false}; }
 
 std::optional<std::string> location_key(const Work& work, const RollUp& rollup) {
@@ -95,6 +98,7 @@ Key key_of(const Work& work, const RollUp& rollup) {
   if (rollup.by == By::kDevice && work.backend()) return missing(*work.backend());
   if (rollup.by == By::kBackend || rollup.by == By::kDevice) {
     if (work.backend()) return {*work.backend()};
+    if (waits_for_gpu(work)) return missing("wait for the GPU");
     return is_delegated ? missing("unknown backend") : Key{std::string(kNotDelegatedKey), false};
   }
   if (auto key = location_key(work, rollup)) return {std::move(*key)};
@@ -130,7 +134,7 @@ std::vector<Bucket> roll_up(const Group& group, const Track& track, const RollUp
 
 std::vector<Bucket> undelegated_ops(const Group& group) {
   const auto is_kernel = [](const Work& work) {
-    return work.role == Role::kKernel && work.main_row().kind != Kind::kOther;
+    return work.role == Role::kKernel && work.main_row().kind != Kind::kOther && !waits_for_gpu(work);
   };
   std::vector<Bucket> buckets = collect(group, pointers_to(group.runtime().work, is_kernel), {By::kOp});
   double share = 0;

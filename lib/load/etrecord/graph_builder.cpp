@@ -186,6 +186,9 @@ class GraphBuilder {
     for (const SavedArgument& argument : saved.inputs) {
       if (!argument.numbers.empty() && argument.values.empty())
         node.scalars.push_back({argument.name, argument.numbers});
+      // The one text that a cost depends on is einsum's. It is kept as its characters' codes.
+      if (argument.name == "equation")
+        node.scalars.push_back({argument.name, {argument.text.begin(), argument.text.end()}});
     }
     if (is_quantization(node)) {
       node.original_op = base_op(node.op);

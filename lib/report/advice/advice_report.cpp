@@ -8,18 +8,40 @@
 #include "advice/advice.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "link/runs/workload.h"
 #include "report/time/caveats.h"
 #include "report/time/headline.h"
 
 namespace etinspect {
 namespace {
 
+/// Without a dump there are no times, but the fields that give their unit stay.
+Scale runtime_scale(const Overview* overview) { return overview != nullptr ? overview->scale : Scale(); }
+
+struct AdviceHead {
+  const Overview* overview = nullptr;
+
+  static void declare(Fields<AdviceHead>& fields) {
+    fields.add("unit", [](auto& head) { return runtime_scale(head.overview).unit; })
+        .add("summary", "Empty without a dump",
+             [](auto& head) {
+               return head.overview ? summaries_of(*head.overview) : std::vector<GroupSummary>();
+             })
+        .add("counters", "From a console log, per inference", [](auto& head) {
+          return head.overview ? mean_counters(*head.overview->profile.timings) : Keyed<double>();
+        });
+    recording_fields(
+        fields, [](const AdviceHead& head) { return head.overview ? &head.overview->profile : nullptr; });
+  }
+};
+
 struct FindingItem {
+  /// Null without a dump.
   const Overview* overview = nullptr;
   const Finding* finding = nullptr;
 
   [[nodiscard]] Scale scale() const {
-    return finding->stake ? finding->stake->measure.scale(overview->scale) : overview->scale;
+    return finding->stake ? finding->stake->measure.scale(overview->scale) : runtime_scale(overview);
   }
   [[nodiscard]] std::optional<Amount> time() const {
     return finding->stake ? std::optional(amount(finding->stake->ticks, scale())) : std::nullopt;
@@ -30,14 +52,18 @@ struct FindingItem {
   [[nodiscard]] std::vector<std::string> lines() const {
     return mapped(finding->lines, [](const Frame* frame) { return SourceLine{frame}.flat(); });
   }
+  [[nodiscard]] const advice::Remedy& remedy() const { return advice::remedy_of(finding->remedy); }
+  [[nodiscard]] std::vector<std::string> change() const {
+    const std::string_view text = trim(remedy().lines);
+    if (text.empty()) return {};
+    return mapped(split(text, '\n'), [](std::string_view line) { return std::string(line); });
+  }
 
   static void declare(Fields<FindingItem>& fields) {
     fields.add("code", "The cause", [](auto& item) { return item.finding->code; })
         .searched()
-        .add("method",
-             [](auto& item) { return item.finding->group ? item.finding->group->method : std::nullopt; })
-        .add("phase",
-             [](auto& item) { return item.finding->group ? item.finding->group->phase : std::nullopt; })
+        .add("method", [](auto& item) { return item.finding->method; })
+        .add("phase", [](auto& item) { return item.finding->phase; })
         .add("unit", [](auto& item) { return item.scale().unit; })
         .add<&FindingItem::time>("time", "The median that it takes in an inference, and so the most to gain")
         .add<&FindingItem::share>("share", "Of the sum of all the medians on its clock")
@@ -53,21 +79,37 @@ struct FindingItem {
         .searched()
         .add<&FindingItem::lines>("lines", "As file:line, costliest first")
         .add("evidence", [](auto& item) { return item.finding->evidence; })
-        .add("action", [](auto& item) { return item.finding->action; });
+        .add("action", [](auto& item) { return item.finding->action; })
+        .add("remedy",
+             "The action's name in docs/advice.md. It starts with try- if no trial has shown it to work",
+             [](auto& item) { return item.remedy().name; })
+        .add<&FindingItem::change>("change", "The action as lines of Python");
   }
 };
 
-Consultation consultation(const Overview& overview, double least_share) {
-  return {overview.profile,
-          overview.groups,
-          overview.costs,
-          [&overview](double ticks) { return overview.time(ticks); },
-          [](double bytes) { return Figures()(bytes, Unit::kBytes); },
-          least_share};
+std::optional<advice::Release> release_in(const std::optional<Conditions>& conditions) {
+  return conditions && conditions->executorch ? advice::parse_release(*conditions->executorch) : std::nullopt;
 }
 
-std::vector<FindingItem> finding_items(const Overview& overview, const std::vector<Finding>& findings) {
-  return mapped(findings, [&](const Finding& finding) { return FindingItem{&overview, &finding}; });
+std::string advised_size(double bytes) { return Figures()(bytes, Unit::kBytes); }
+
+Consultation consultation(const Overview& overview, double least_share) {
+  const Profile& profile = overview.profile;
+  return {.program = profile.program.get(),
+          .record = profile.record.get(),
+          .release = release_in(conditions_of(*profile.timings)),
+          .least_share = least_share,
+          .size_text = advised_size,
+          .profile = &profile,
+          .groups = &overview.groups,
+          .costs = &overview.costs,
+          .time_text = [&overview](double ticks) { return overview.time(ticks); }};
+}
+
+std::vector<FindingItem> finding_items(const Advice& advice) {
+  return mapped(advice.findings, [&](const Finding& finding) {
+    return FindingItem{advice.overview, &finding};
+  });
 }
 
 /// "not-delegated · layer_norm · 41.2 µs · 9.3% of forward"
@@ -78,15 +120,16 @@ std::vector<Line> title_facts(const FindingItem& item) {
   if (const std::optional<Amount> time = item.time()) {
     const std::optional<std::string>& backend = finding.stake->measure.backend;
     facts.push_back({{time->text(item.overview->figures)}});
-    facts.push_back({{percent(finding.stake->share), Style::kBold},
-                     {" of " + (backend ? *backend + "'s clock in " : "") + finding.group->title()}});
-  } else if (finding.group != nullptr) {
-    facts.push_back({{finding.group->title()}});
+    facts.push_back(
+        {{percent(finding.stake->share), Style::kBold},
+         {" of " + (backend ? *backend + "'s clock in " : "") + title_of(finding.method, finding.phase)}});
+  } else if (finding.method || finding.phase) {
+    facts.push_back({{title_of(finding.method, finding.phase)}});
   }
   return facts;
 }
 
-Section paragraph_of(const FindingItem& item, std::size_t rank) {
+std::vector<Section> paragraphs_of(const FindingItem& item, std::size_t rank) {
   const Finding& finding = *item.finding;
   const auto modules = mapped(finding.modules, [](auto& module) { return module_cell(module).text; });
   const auto lines = mapped(item.lines(), without_folder);
@@ -96,8 +139,11 @@ Section paragraph_of(const FindingItem& item, std::size_t rank) {
   Section section{{fact_line(fmt::format("{}.", rank), title_facts(item))}};
   if (!place.empty()) section.lead.push_back(fact_line("  where", place));
   section.lead.push_back(fact_line("  why", {{{finding.evidence}}}));
-  section.lead.push_back(fact_line("  try", {{{finding.action}}}));
-  return section;
+  section.lead.push_back(fact_line("  next", {{{finding.action}}}));
+  const std::vector<Line> change =
+      mapped(item.change(), [](const std::string& line) { return Line{{"    " + line}}; });
+  if (change.empty()) return {section};
+  return {section, {change}};
 }
 
 /// What the rules could not look at.
@@ -115,51 +161,87 @@ std::vector<Line> blind_spots(const Overview& overview) {
   if (has_opaque)
     lines.push_back(note(
         "A delegate timed none of its layers, so they were not looked at; the default table says more."));
+  const bool waits_for_gpu = std::ranges::any_of(overview.groups, [](const Group& group) {
+    return std::ranges::any_of(group.runtime().work, [](const Work& work) {
+      return kernel_op(work.main_row().event->name) == "_d2h_copy";
+    });
+  });
+  if (waits_for_gpu)
+    lines.push_back(
+        note("The time of _d2h_copy is the wait for the GPU, whose kernels the delegate call only launches. "
+             "A GPU profiler shows those kernels."));
   if (!profile.health.has_operator_events)
     lines.push_back(caution("The dump has no operator events, so only whole runs were looked at."));
   if (!profile.record && !profile.program)
     lines.push_back(
-        note("Slow layers were not looked for: their work is known only from the .pte or the record."));
+        note("Slow layers were not looked for, nor constant work, unfused attention or float weights. Add "
+             "the .pte."));
   return lines;
 }
 
-std::vector<Section> advice_sections(const Overview& overview, const std::vector<Finding>& findings,
-                                     double least_share, const Selection& selection) {
+Section closing_of(const Advice& advice) {
+  Section closing;
+  if (advice.overview == nullptr) {
+    if (advice.findings.empty()) closing.lead = {{{"The program shows no known cause of slowness."}}};
+    closing.notes = {
+        note("No dump was given, so nothing is ranked by time, and slow layers were not looked for. "
+             "`inspect record` makes one.")};
+    return closing;
+  }
+  if (std::ranges::none_of(advice.findings, [](const Finding& finding) { return finding.stake.has_value(); }))
+    closing.lead = {
+        {{fmt::format("No known cause takes {:g}% of an inference or more.", 100 * advice.least_share)}}};
+  closing.notes = blind_spots(*advice.overview);
+  append(closing.notes, closing_section(*advice.overview).notes);
+  return closing;
+}
+
+std::vector<Section> advice_sections(const Advice& advice, const Selection& selection) {
   std::vector<Section> sections(1);
-  for (const Group& group : overview.groups) sections.front().lead.push_back(latency_line(overview, group));
-  const Selected chosen = select_rows(finding_items(overview, findings), selection, {});
+  if (const Overview* overview = advice.overview) {
+    for (const Group& group : overview->groups)
+      sections.front().lead.push_back(latency_line(*overview, group));
+  }
+  const Selected chosen = select_rows(finding_items(advice), selection, {});
   for (const void* row : chosen.sheet.rows) {
     const auto& item = *static_cast<const FindingItem*>(row);
-    sections.push_back(paragraph_of(item, static_cast<std::size_t>(item.finding - findings.data()) + 1));
+    append(sections,
+           paragraphs_of(item, static_cast<std::size_t>(item.finding - advice.findings.data()) + 1));
   }
-  Section closing;
-  if (findings.empty())
-    closing.lead = {
-        {{fmt::format("No known cause takes {:g}% of an inference or more.", 100 * least_share)}}};
-  closing.notes = blind_spots(overview);
-  append(closing.notes, closing_section(overview).notes);
-  sections.push_back(std::move(closing));
+  sections.push_back(closing_of(advice));
   return sections;
 }
 
 }  // namespace
 
-std::vector<Finding> findings_of(const Overview& overview, double least_share) {
-  return advise(consultation(overview, least_share));
+Advice advice_on(const Overview& overview, double least_share) {
+  return {&overview, nullptr, least_share, advise(consultation(overview, least_share))};
 }
 
-Report advice_report(const Overview& overview, const std::vector<Finding>& findings, double least_share,
-                     const Selection& selection) {
-  return {
+Advice advice_on(const DescribedProgram& program, std::vector<const ProgramMethod*> methods,
+                 const Recording* recording, double least_share) {
+  return {nullptr, &program, least_share,
+          advise({.program = program.program.get(),
+                  .record = program.record.get(),
+                  .release = recording != nullptr ? release_in(recording->conditions) : std::nullopt,
+                  .least_share = least_share,
+                  .size_text = advised_size,
+                  .methods = std::move(methods)})};
+}
+
+Report advice_report(const Advice& advice, const Selection& selection) {
+  const Overview* overview = advice.overview;
+  Report report = {
       .command = "advise",
-      .diagnostics = overview.profile.diagnostics,
-      .notes_on_figures = [&overview] { return notes_on(overview); },
-      .head = std::vector{OverviewHead{&overview}},
-      .rows = [&] { return finding_items(overview, findings); },
-      .sections = [&, least_share] { return advice_sections(overview, findings, least_share, selection); }};
+      .diagnostics = overview != nullptr ? overview->profile.diagnostics : advice.program->diagnostics,
+      .head = std::vector{AdviceHead{overview}},
+      .rows = [&] { return finding_items(advice); },
+      .sections = [&] { return advice_sections(advice, selection); }};
+  if (overview != nullptr) report.notes_on_figures = [overview] { return notes_on(*overview); };
+  return report;
 }
 
-ReportSchema advice_schema() { return report_schema<OverviewHead, FindingItem>("advise", "advise"); }
+ReportSchema advice_schema() { return report_schema<AdviceHead, FindingItem>("advise", "advise"); }
 
 void add_leading_finding(Report& report, const Overview& overview) {
   constexpr double kLarge = 0.25;

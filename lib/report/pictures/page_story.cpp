@@ -23,8 +23,8 @@ Json all_rows(const Report& report) {
 
 Json page_advice(const Overview& overview) {
   const Selection everything;
-  const std::vector<Finding> findings = findings_of(overview, kLeastAdvisedShare);
-  const Report report = advice_report(overview, findings, kLeastAdvisedShare, everything);
+  const Advice advice = advice_on(overview, kLeastAdvisedShare);
+  const Report report = advice_report(advice, everything);
   return {{"rows", all_rows(report)},
           {"least_share", kLeastAdvisedShare},
           {"remarks", plain_lines(report.sections().back().notes)}};
