@@ -131,6 +131,7 @@ class PageTest(unittest.TestCase):
         self.assertEqual(
             self.texts(".findings .action"), [row["action"].replace("`", "") for row in findings]
         )
+        self.assertEqual(self.texts(".findings pre")[0].split("\n"), findings[0]["change"])
         self.find(".findings .link").click()
         self.assertEqual(self.entries("#node")["module"], findings[0]["where"][0] + " (Conv2d)")
 

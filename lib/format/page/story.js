@@ -32,7 +32,7 @@ function findingItem(finding, view) {
     html("h3", {}, [[finding.code.replaceAll("-", " "), finding.op].filter(Boolean).join(": "), html("span", {}, [stake.filter(Boolean).join(" · ")])]),
     detailList([
       ["why", html("span", {}, withCode(finding.evidence))],
-      ["try", html("span", { class: "action" }, withCode(finding.action))],
+      ["next", html("span", { class: "action" }, withCode(finding.action))],
       ["code", finding.change?.length > 0 && html("pre", {}, [finding.change.join("\n")])],
       ["where", places.length > 0 && html("span", {}, places.flatMap((place, i) => (i ? [", ", place] : [place])))],
       ["lines", firstFew(finding.lines.map(baseName), MOST_PLACES)],
