@@ -1,6 +1,7 @@
 """Exports eight commits of one model, records each as a pair with the one before, and saves their history.
 
-Usage: python record_history.py OUT. It needs `pip install etinspect executorch`, and writes OUT/history.ndjson.
+Usage: python record_history.py OUT. It needs `pip install etinspect executorch`,
+and writes OUT/history.ndjson.
 """
 
 import subprocess

@@ -1,7 +1,7 @@
-"""Exports models, unchanged and a few percent slower, and records each build as a pair with the unchanged one.
+"""Exports models, unchanged and a few percent slower, and records each as a pair with the unchanged one.
 
-Usage: python record_pairs.py OUT [MODEL...]. It needs `pip install etinspect executorch torchvision`. Keep the
-machine busy meanwhile; `./dev bench gates --noisy OUT` then measures the gate on the recordings.
+Usage: python record_pairs.py OUT [MODEL...]. It needs `pip install etinspect executorch torchvision`. Keep
+the machine busy meanwhile; `./dev bench gates --noisy OUT` then measures the gate on the recordings.
 """
 
 import subprocess

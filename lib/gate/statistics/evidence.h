@@ -26,10 +26,9 @@ enum class Test {
   kFloor,
   /// The median latency; or the --metric or the counter, which are then the only test.
   kMedian,
-  /// Sets the layers that did not change aside, and their noise with them. For pairs, it adds up only the
-  /// layers whose own change is significant. For separate processes, it is the best-case time divided by how
-  /// fast
-  /// the process ran the unchanged layers.
+  /// Sets the unchanged layers aside, and their noise with them. For pairs, it adds up only the layers whose
+  /// own change is significant. For separate processes, it is the best-case time divided by how fast the
+  /// process ran the unchanged layers.
   kLayer,
 };
 

@@ -7,7 +7,7 @@
 // 5. Faster, as in 1 but in the other direction.
 // 6. Otherwise the same.
 //
-// So an unchanged build fails no more often than the levels add up to, at any threshold and with any noise.
+// So an unchanged build should fail no more often than the levels add up to, at any threshold.
 // More noise only makes more builds inconclusive. `./dev bench gates` measures this on recordings.
 #include "gate/statistics/verdict.h"
 
