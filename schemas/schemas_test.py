@@ -67,6 +67,7 @@ REPORTS = {
         ["memory", "testdata/mlp/allocations.etdp", *more] for more in ([], ["testdata/mlp/model.pte"])
     ],
     "memory-by-tensor": [["memory", folder, "--by", "tensor"] for folder in PROGRAMS],
+    "memory-by-module": [["memory", folder, "--by", "module"] for folder in PROGRAMS],
     "program": [["program", folder] for folder in PROGRAMS],
     "program-by-op": [["program", folder, "--by", "op"] for folder in PROGRAMS],
     "size": [["size", folder, "--by", key] for folder in PROGRAMS for key in ("module", "weight")],
