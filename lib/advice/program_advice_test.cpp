@@ -6,6 +6,7 @@
 #include "advice/advice.h"
 #include "advice/dataflow.h"
 #include "base/text.h"
+#include "program/duplicate_weights.h"
 #include "testing/support.h"
 
 namespace etinspect::advice {
@@ -211,6 +212,20 @@ TEST_CASE("float weights are a finding from some megabytes on", "[advice]") {
   SketchedProgram lookup;
   lookup.kernel("embedding", {lookup.weight({8192, 128}), lookup.input({4})}, {4, 128});
   CHECK(lookup.remedies() == Names{"quantize-embedding"});
+}
+
+TEST_CASE("samples tell large weights apart, at either end", "[advice]") {
+  const auto copies = [](std::optional<std::size_t> changed) {
+    std::string bytes(2 * kSampledWeightBytes, 'w');
+    if (changed) bytes[*changed] = 'x';
+    const Program program = {.file = Bytes(std::move(bytes)),
+                             .weights = {{.bytes = kSampledWeightBytes, .offset = 0},
+                                         {.bytes = kSampledWeightBytes, .offset = kSampledWeightBytes}}};
+    return find_duplicate_weights(program, WeightReading::kSamples).size();
+  };
+  CHECK(copies({}) == 1);
+  CHECK(copies(0) == 0);
+  CHECK(copies(kSampledWeightBytes - 1) == 0);
 }
 
 TEST_CASE("advice on a dynamic program says for which sizes it holds", "[advice]") {

@@ -45,6 +45,17 @@ std::uint64_t hash_of(const Bytes& content) {
   return hash;
 }
 
+/// Of evenly spaced samples, from the first byte to the last.
+std::uint64_t hash_of_samples(const Bytes& content) {
+  constexpr std::size_t kSamples = 16;
+  constexpr std::size_t kSampleBytes = 1024;
+  std::uint64_t hash = 0;
+  for (std::size_t i = 0; i < kSamples; ++i)
+    hash = hash * 31 +
+           hash_of(content.slice((content.size() - kSampleBytes) * i / (kSamples - 1), kSampleBytes));
+  return hash;
+}
+
 bool have_same_bytes(const Bytes& first, const Bytes& second) {
   bool same = true;
   for (std::size_t at = 0; same && at < first.size(); at += kWeightPiece) {
@@ -82,7 +93,7 @@ std::vector<StoredTensor> separately_stored(const Program& program) {
 
 }  // namespace
 
-std::vector<DuplicateWeights> find_duplicate_weights(const Program& program) {
+std::vector<DuplicateWeights> find_duplicate_weights(const Program& program, WeightReading reading) {
   constexpr std::size_t kFirstBytes = 256;
   const auto content = [&](const StoredTensor& tensor) {
     return program.file.slice(tensor.range.offset, tensor.range.bytes);
@@ -97,6 +108,8 @@ std::vector<DuplicateWeights> find_duplicate_weights(const Program& program) {
   // What is left is nearly always the same throughout, so it is compared with the first before it is hashed.
   constexpr std::uint64_t kLikeFirst = 0;
   groups = split_groups(groups, [&](const StoredTensor& tensor, const StoredTensor& first) {
+    if (reading == WeightReading::kSamples && tensor.range.bytes >= kSampledWeightBytes)
+      return hash_of_samples(content(tensor));
     return &tensor == &first || have_same_bytes(content(tensor), content(first))
                ? kLikeFirst
                : hash_of(content(tensor)) | 1U;

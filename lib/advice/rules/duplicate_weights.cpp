@@ -14,7 +14,7 @@ Findings duplicate_weights(const Consultation& asked) {
   constexpr double kLeastOfFile = 0.02;
   if (asked.program == nullptr) return {};
   const Program& program = *asked.program;
-  const std::vector<DuplicateWeights> duplicates = find_duplicate_weights(program);
+  const std::vector<DuplicateWeights> duplicates = find_duplicate_weights(program, WeightReading::kSamples);
   const std::uint64_t wasted = wasted_bytes(duplicates);
   const double of_file = static_cast<double>(wasted) / static_cast<double>(program.file.size());
   if (duplicates.empty() || of_file < kLeastOfFile) return {};
@@ -37,6 +37,8 @@ Findings duplicate_weights(const Consultation& asked) {
           ? " The largest is an embedding table, which a delegate stores again for the layer that is "
             "tied to it. A kernel and a delegate cannot share a weight."
           : "");
+  if (program.weights[duplicates.front().copies.front()].bytes >= kSampledWeightBytes)
+    finding.evidence += " Large weights were compared by samples; `inspect size` compares every byte.";
   finding.remedy = is_tied_embedding ? RemedyId::kQuantizeEmbedding : RemedyId::kTryOneBackend;
   return {finding};
 }

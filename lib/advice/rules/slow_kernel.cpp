@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "advice/remedies/backend_advice.h"
@@ -90,6 +91,27 @@ RatedLayer at_its_fastest(RatedLayer layer, const Group& group) {
   return layer;
 }
 
+/// A layer whose twin is fast was interrupted, and is not slow for its shape.
+class Twins {
+ public:
+  explicit Twins(const std::vector<RatedLayer>& fastest_first) {
+    for (const RatedLayer& layer : fastest_first) fastest_.try_emplace(key_of(layer), &layer);
+  }
+
+  /// The fastest layer that runs the same kernel on as much data. It may be `layer` itself.
+  [[nodiscard]] const RatedLayer& fastest_like(const RatedLayer& layer) const {
+    return layer.bytes > 0 ? *fastest_.at(key_of(layer)) : layer;
+  }
+
+ private:
+  using Key = std::tuple<std::string, double, double>;
+  static Key key_of(const RatedLayer& layer) {
+    return {layer.piece->work->event_name(), layer.macs, layer.bytes};
+  }
+
+  std::map<Key, const RatedLayer*> fastest_;
+};
+
 Diagnosis diagnose_slow(const Piece& layer) {
   const auto known = advice_for(layer.backend).for_slow_layer;
   return (known != nullptr ? known(layer) : std::nullopt).value_or(Diagnosis{"", RemedyId::kTryUsualShapes});
@@ -99,6 +121,7 @@ void add_slow_layers(const Subject& subject, const Layers& layers, Findings& fin
   const std::vector<RatedLayer> rated = rated_layers(subject, layers);
   if (rated.empty()) return;
   const Peers peers(rated);
+  const Twins twins(rated);
   struct Cause {
     Diagnosis diagnosis;
     Pieces pieces;
@@ -111,6 +134,7 @@ void add_slow_layers(const Subject& subject, const Layers& layers, Findings& fin
     const bool is_known = !diagnosis.reason.empty();
     if (!peers.outrun(layer, is_known) || !peers.outrun(at_its_fastest(layer, *subject.group), is_known))
       continue;
+    if (!is_known && !peers.outrun(twins.fastest_like(layer), true)) continue;
     Cause& cause = causes[{layer.piece->original_op(), diagnosis.remedy}];
     cause.diagnosis = std::move(diagnosis);
     cause.pieces.push_back(layer.piece);
