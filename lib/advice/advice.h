@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "advice/finding.h"
+#include "program/weight_owners.h"
 #include "time/costs.h"
 
 namespace etinspect {
@@ -32,6 +33,13 @@ struct Consultation {
 
   /// Without one.
   std::vector<const ProgramMethod*> methods;
+
+  /// Of the program's weights. Finding them links every layer, so it is done once, and only if asked for.
+  [[nodiscard]] const WeightOwners& weight_owners() const {
+    if (!known_owners) known_owners = owners_of(*program, record);
+    return *known_owners;
+  }
+  mutable std::optional<WeightOwners> known_owners;
 };
 
 /// Largest time first, a clock at a time. Those without a time come last.

@@ -18,7 +18,7 @@ Findings duplicate_weights(const Consultation& asked) {
   const std::uint64_t wasted = wasted_bytes(duplicates);
   const double of_file = static_cast<double>(wasted) / static_cast<double>(program.file.size());
   if (duplicates.empty() || of_file < kLeastOfFile) return {};
-  const WeightOwners owners = owners_of(program, asked.record);
+  const WeightOwners& owners = asked.weight_owners();
   Finding finding{.code = "duplicate-weights", .bytes = wasted};
   std::set<std::string> modules;
   for (const DuplicateWeights& duplicate : duplicates) {

@@ -156,7 +156,7 @@ Findings float_embeddings(const Consultation& asked) {
   std::vector<WeightId> largest_first(tables.begin(), tables.end());
   std::ranges::stable_sort(largest_first, std::greater(),
                            [&](WeightId id) { return program.weights[id].bytes; });
-  const WeightOwners owners = owners_of(program, asked.record);
+  const WeightOwners& owners = asked.weight_owners();
   for (const WeightId id : largest_first) {
     if (const std::optional<std::string>& module = owners.weights[id].module)
       finding.modules.push_back(*module);
