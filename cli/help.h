@@ -11,7 +11,7 @@ namespace etinspect {
 inline constexpr std::string_view kVersion = ETINSPECT_VERSION;
 inline constexpr std::string_view kTagline = "shows where an ExecuTorch model's time goes";
 inline constexpr std::string_view kFilesHelp =
-    "Name a folder from etinspect-record, or any of an ETDump (the runtime's times), a .pte (operators and "
+    "Name a folder from `inspect record`, or any of an ETDump (the runtime's times), a .pte (operators and "
     "shapes) and an ETRecord (modules and source lines), in any order. A dump may be gzipped, in base64 or "
     "inside a console log. `-` is standard input.";
 inline constexpr std::string_view kStatuses =

@@ -20,7 +20,7 @@ TEST_CASE("all help fits 80 columns, or a narrower terminal", "[cli]") {
 TEST_CASE("help opens with the common uses, and names the recorder and every command", "[cli]") {
   const std::string help = inspect({"--help"}).out;
   CHECK_THAT(std::string(before(help, "Commands:")),
-             says("etinspect-record") && says("inspect diff") && says("inspect compare"));
+             says("inspect record") && says("inspect diff") && says("inspect compare"));
   for (CommandMaker* make : kCommands)
     CHECK_THAT(help, says("\n  " + std::string(make()->usage().name) + " "));
   CHECK(inspect({"help", "diff"}).out == inspect({"diff", "-h"}).out);

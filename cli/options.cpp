@@ -89,12 +89,12 @@ Option debug_buffer_option(std::string& path) {
 
 OptionGroup RollUpOptions::group(OutputOptions& output) {
   const OptionGroup group = {
-      "Roll-ups",
+      "Grouping",
       {choice_option<By>("--by", "KEY", "Sum the time by this key", by, kByNames),
        parsed_option("--depth", "N", "Cut the module tree below this depth", depth, parse_count),
        flag_option("--fold", "Merge numbered modules into layers.*", fold),
        needing(need::kRows,
-               flag_option("--own-clock", "List the layers that a GPU or an NPU timed on its own clock",
+               flag_option("--own-clock", "List only the layers that are in GPU time or NPU cycles",
                            output.own_clock))}};
   return needing(need::kDumpsOrRefusal, needing(need::kNoTrace, group));
 }
@@ -107,7 +107,7 @@ std::optional<RollUp> RollUpOptions::rollup() const {
 }
 
 OptionGroup record_options(InputOptions& input) {
-  return {"Symbols",
+  return {"Model files",
           {text_option("--etrecord,--etrecord_path", "FILE",
                        "The ETRecord, for operators, modules and source lines", input.source.record),
            text_option("--pte", "FILE", "The program, for methods, operators, shapes and MACs",

@@ -115,7 +115,7 @@ TEST_CASE("a log with counters and no dump is gated on its counters, and never o
   CHECK(inspect(on_counter + Arguments{base, with_dump}).status == 1);
   CHECK(inspect(on_counter + Arguments{with_dump, base}).status == 0);
   CHECK_THAT(inspect(on_counter + Arguments{base, slower, "--format", "markdown"}).out, !says("Warning"));
-  CHECK_THAT(refusal(on_counter + Arguments{base, base}), says("both sides"));
+  CHECK_THAT(refusal(on_counter + Arguments{base, base}), says("for both builds"));
   // An NPU's cycles are gated unasked, but the times that were asked for are unknown.
   CHECK(inspect(gate + Arguments{base, slower}).status == 1);
   CHECK(inspect(gate + Arguments{slower, base}).status == 3);

@@ -114,7 +114,7 @@ class CompareCommand final : public Command {
     if (inputs.resolve(other_source).record.empty()) other_source.record = input.source.record;
     const LoggedBuild other = read_logged_build(inputs, other_source, against_buffer_);
     if (gates_.any() && is_same_recording(side, {other.profile, other.runs}))
-      fail("{}: both sides are the same recording, so this gate could never fail", input_name(against_));
+      fail("{}: --against names the same recording, so this gate could never fail", input_name(against_));
     return finish(pair_with_dump(side, {other.profile, other.runs}));
   }
 

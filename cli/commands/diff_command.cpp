@@ -159,7 +159,7 @@ class DiffCommand final : public Command {
     if (base_.dumps.empty() || new_.dumps.empty())
       fail(
           "`inspect diff` takes two dumps, two folders or two programs, or --base DUMP... --new DUMP...; the "
-          "{} side has no dump",
+          "{} build has no dump",
           base_.dumps.empty() ? "base" : "new");
     asked_.unit = output.unit;
     find_phases_by_default(input.link.phases, PhaseOptions::Mode::kSplitCached);
@@ -181,7 +181,7 @@ class DiffCommand final : public Command {
     if (output.format == Format::kHtml) fail("--format html draws times, and two programs have none");
     std::error_code missing;
     if (asked_.is_gate && std::filesystem::equivalent(base_.program, new_.program, missing))
-      fail("{}: is on both sides, so the gate would compare it with itself", new_.program);
+      fail("{}: is given for both builds, so the gate would compare it with itself", new_.program);
     const auto describe = [&](const Source& side) {
       return describe_program(inputs.read_program(side.program),
                               side.record.empty() ? nullptr : inputs.read_record(side.record));

@@ -16,7 +16,7 @@ class GraphCommand final : public Command {
  public:
   [[nodiscard]] Usage usage() const override {
     return {"graph",
-            "RECORD [DUMP] [PTE]",
+            "ETRECORD [DUMP] [PTE]",
             "The nodes in an ETRecord, and what is delegated",
             {{"inspect graph rec.bin", "What is delegated and what is not"},
              {"inspect graph rec.bin model.pte", "The same with nothing left undecided"},

@@ -221,7 +221,7 @@ TEST_CASE("a result that was not compared does not pass", "[cli]") {
   REQUIRE(inspect(Arguments{"tensors", "--save", saved} + with_values("nan")).status == 0);
   CHECK_THAT(text_in(report(Arguments{"compare", "--against", saved, "--min-snr", "40"} + with_values("nan"),
                             3)["undecided"]),
-             says("NaN on both sides"));
+             says("NaN in both recordings"));
 
   REQUIRE(inspect(Arguments{"tensors", "--save", saved} + with_values("cnn_xnnpack")).status == 0);
   Entries entries = entries_of_zip(Bytes(content_of(saved)));

@@ -22,7 +22,7 @@ class SizeCommand final : public Command {
 
   std::vector<OptionGroup> options() override {
     const OptionGroup rows = {
-        "Roll-ups",
+        "Grouping",
         {choice_option<SizeBy>("--by", "KEY", "Add the bytes up by this; module needs the ETRecord", by_,
                                kSizeByNames),
          parsed_option("--depth", "N", "Cut modules below this depth", modules_.depth, parse_count),

@@ -86,7 +86,7 @@ class TrendCommand final : public Command {
                          asked_.unlike)),
          junit_option(output)}};
     const OptionGroup parts = {
-        "Roll-ups",
+        "Grouping",
         {choice_option<Breakdown>("--by", "KEY", "Follow each of these from the start to the end", by_,
                                   kBreakdownNames),
          parsed_option("--depth", "N", "Cut the module tree below this depth", modules_.depth, parse_count),

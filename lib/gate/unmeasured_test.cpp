@@ -118,11 +118,11 @@ TEST_CASE("a rule about a module that never ran is undecided", "[gate]") {
 
 TEST_CASE("a gate needs two recordings", "[gate]") {
   const std::string dump = data("cnn/run.etdp");
-  CHECK_THAT(refusal(exact_gate(dump, data("cnn/../cnn/run.etdp"))), says("both sides"));
+  CHECK_THAT(refusal(exact_gate(dump, data("cnn/../cnn/run.etdp"))), says("for both builds"));
   CHECK_THAT(refusal({"diff", dump, copy_of(dump), "--fail-above", "5%"}), says("is a copy of"));
   CHECK_THAT(
       refusal({"diff", "--fail-above", "5%", "--base", dump, data("cnn/repeats/01.etdp"), "--new", dump}),
-      says("both sides"));
+      says("for both builds"));
   CHECK(inspect(exact_gate(dump, dump) + Arguments{"--base-runs", "1:5", "--new-runs", "5:", "--allow", "1s"})
             .status == 0);
   CHECK(inspect({"diff", dump, dump}).status == 0);

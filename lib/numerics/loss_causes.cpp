@@ -165,12 +165,13 @@ void suspect_weight_scale(const XnnNode& node, const XnnValue& weights, const Pr
                                "Give the weights' observer a smaller eps; XNNPACKQuantizer's is 2**-12"});
   } else if (weights.datatype == "qint8" && spread.median_peak <= spread.loudest_peak / 2) {
     suspects.emplace(
-        snr, LossCause{"weight-scale",
-                       fmt::format(
-                           "Its weights have one scale for {} channels of unlike range. Channel {} sets it, "
-                           "and the median channel gets {:.0f} of 127 steps, which leaves {:.0f} dB",
-                           weights.shape[output_axis], spread.loudest, spread.median_peak, snr),
-                       "Give each channel a scale: get_symmetric_quantization_config(is_per_channel=True)"});
+        snr,
+        LossCause{
+            "weight-scale",
+            fmt::format("Its weights have one scale for {} channels whose ranges differ. Channel {} sets it, "
+                        "and the median channel gets {:.0f} of 127 steps, which leaves {:.0f} dB",
+                        weights.shape[output_axis], spread.loudest, spread.median_peak, snr),
+            "Give each channel a scale: get_symmetric_quantization_config(is_per_channel=True)"});
   }
 }
 
@@ -250,13 +251,14 @@ std::vector<LossCause> explain_loss(const ComparedValue& row, const Program* pro
     if (!is_notable) return {};
     std::vector<LossCause> causes;
     if (reads_state(*graph, row.covers))
-      causes.push_back({"state",
-                        "It reads a buffer that the model keeps between calls, which may differ already",
-                        "Run the same calls before it on both sides, and store the buffer's first value"});
-    causes.push_back({"not-quantized",
-                      "This build does not quantize it, so the sides differ in its weights or its kernel",
-                      "Compare this build with eager values of its own ETRecord. If those agree, the export "
-                      "differs, and if not, the kernel"});
+      causes.push_back(
+          {"state", "It reads a buffer that the model keeps between calls, which may differ already",
+           "Run the same calls before it in both recordings, and store the buffer's first value"});
+    causes.push_back(
+        {"not-quantized",
+         "This build does not quantize it, so the two builds differ in its weights or its kernel",
+         "Compare this build with eager values of its own ETRecord. If those agree, the export "
+         "differs, and if not, the kernel"});
     return causes;
   }
   Suspects suspects;

@@ -92,7 +92,7 @@ Metrics measure(const Operand& actual, const Operand& expected, const Tolerances
   for (;;) {
     const std::span<double> values = next_values(actual_reader, actual);
     const std::span<double> wanted = next_values(expected_reader, expected);
-    if (values.size() != wanted.size()) return unmeasurable("only one side is complex");
+    if (values.size() != wanted.size()) return unmeasurable("only one of the two is complex");
     if (values.empty()) break;
     count += static_cast<double>(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -113,7 +113,7 @@ Metrics measure(const Operand& actual, const Operand& expected, const Tolerances
     }
   }
   if (lone_nans > 0)
-    return unmeasurable(fmt::format("NaN on one side only, in {}", counted(lone_nans, "element")));
+    return unmeasurable(fmt::format("NaN in only one of the two, in {}", counted(lone_nans, "element")));
   Power whole;
   for (const Power& channel : channels) whole = {whole.signal + channel.signal, whole.noise + channel.noise};
   metrics.mse = count == 0 ? 0 : whole.noise / count;

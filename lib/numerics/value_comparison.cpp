@@ -128,7 +128,7 @@ void note_unchecked_inputs(ValueComparison& comparison, const ComparedValue& fir
       coded("unchecked-inputs"),
       fmt::format(
           "The first value that diverges reads the method's input {}, which is not known for both "
-          "sides. Before you blame a layer, check that both got the same input, in the same layout and "
+          "recordings. Before you blame a layer, check that both got the same input, in the same layout and "
           "with the same preprocessing",
           first_few(unchecked, 3)));
 }
@@ -150,7 +150,7 @@ std::string why_gate_cannot_pass(const ValueComparison& comparison) {
   for (const ComparedValue& row : comparison.values) {
     has_numbers |= row.passed && row.pair->actual.tensor.count() > row.metrics.shared_nans;
     if (is_result(row) && row.metrics.shared_nans > 0)
-      return fmt::format("{} is NaN on both sides, in {}", result_name(*row.pair),
+      return fmt::format("{} is NaN in both recordings, in {}", result_name(*row.pair),
                          counted(row.metrics.shared_nans, "element"));
   }
   if (comparison.gates.least_top1 && comparison.logits.positions == 0)

@@ -105,7 +105,7 @@ std::vector<RunValues> link_values(const Profile& profile, const std::optional<D
   });
   if (linked.empty()) {
     fail(
-        "{}: no values were logged; record with `etinspect-record --values`, or give your own tracer a debug "
+        "{}: no values were logged; record with `inspect record --values`, or give your own tracer a debug "
         "buffer and call set_event_tracer_debug_level(kIntermediateOutputs)",
         timings.dumps.front().name);
   }

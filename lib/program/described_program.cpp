@@ -13,8 +13,8 @@ DescribedProgram describe_program(std::shared_ptr<const Program> program,
   if (const std::string misfit = misfit_between(*record, *described.program); !misfit.empty()) {
     described.diagnostics.add(
         coded("record-mismatch"),
-        fmt::format("{} is from another model or export than {}: {}. No symbols are shown", record->name,
-                    described.program->name, misfit));
+        fmt::format("{} is from another model or export than {}: {}. No modules or source lines are shown",
+                    record->name, described.program->name, misfit));
     return described;
   }
   described.diagnostics = record->diagnostics;

@@ -135,7 +135,7 @@ void change_fields(Fields<Item>& fields) {
       .add("base", "Of times, the median",
            [](const Item& item) { return amount(item.times().base, {item.unit}); })
       .add("new", [](const Item& item) { return amount(item.times().changed, {item.unit}); })
-      .add("delta", "A missing side counts as 0",
+      .add("delta", "A build that lacks it counts as 0",
            [](const Item& item) {
              return Delta{item.times().delta(), item.unit};
            })

@@ -116,7 +116,7 @@ TEST_CASE("--own-clock leaves only the layers on a backend's own clock", "[track
     CHECK_THAT(inspect(command + Arguments{"--own-clock"}).out,
                says("NPU layers") && !says("On the runtime's clock"));
   }
-  CHECK_THAT(inspect({data("mlp"), "--by", "op", "--own-clock"}).out, says("No backend timed layers"));
+  CHECK_THAT(inspect({data("mlp"), "--by", "op", "--own-clock"}).out, says("No layer is in GPU time"));
 }
 
 }  // namespace etinspect::testing

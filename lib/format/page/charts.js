@@ -85,7 +85,7 @@ function timelineCard({ timeline, rows, unit }, colors, choose) {
       const row = rows[index];
       const name = isCall(row) ? row.backend ?? "delegate" : row.key;
       const place = { left: `${(100 * start) / length}%`, width: `max(1px, ${(100 * time) / length}%)`, top: `${lane * 22}px` };
-      const title = `${name}${row.module ? ` in ${row.module}` : ""}: ${row.unit === unit ? figure(time, unit) : "on the backend's own clock"}`;
+      const title = `${name}${row.module ? ` in ${row.module}` : ""}: ${row.unit === unit ? figure(time, unit) : "in GPU time or NPU cycles"}`;
       const style = { ...place, background: isCall(row) ? MODULE_COLOR : colors.of(name) };
       return [html("div", { class: width < 3 ? "box thin" : "box", title, style, onclick: () => choose(row) }, [width > 34 && name])];
     });

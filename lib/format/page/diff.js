@@ -135,7 +135,7 @@ function diffCards(data, total) {
     rows.length > 0 && card("Largest changes", changes, { size: programs ? "half" : "" }),
     programs,
     total.base_count + total.new_count > 0 && card("Distributions", [distributionChart(total), key]),
-    ...clocks.map((clock, i) => diffTable(`What changed in the ${clock.title} layers`, clock.rows, `${fromTo(clock)} on their own clock`, `-${i}`)),
+    ...clocks.map((clock, i) => diffTable(`What changed in the ${clock.title} layers`, clock.rows, `${fromTo(clock)} on the backend's clock`, `-${i}`)),
     rows.length > 0 && diffTable(clocks.length ? "What changed on the runtime's clock" : "What changed", rows, "each layer's own time", ""),
     layers,
   ];

@@ -77,7 +77,7 @@ function workLegend(rows) {
     rows.some((row) => row.estimated) && ["≈", "the backend's estimate"],
     ...meanings.filter(([key]) => rows.some((row) => row.key === key)),
     inserted && [inserted.key, "the backend added it; it is not in the model"],
-    wait && [wait.key, "the wait for the layers that the backend timed on its own clock"],
+    wait && [wait.key, "the wait for the layers that the GPU or the NPU timed"],
   ]);
 }
 

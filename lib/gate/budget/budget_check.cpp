@@ -167,7 +167,7 @@ RuleResult check_macs(RuleResult result, const Program& program, const MethodTot
   const bool is_complete = method.cost.macs && !method.repeats_macs;
   if (is_complete || result.admits(macs) != result.rule->is_maximum) return result.judged(macs);
   result.reason = method.cost.macs ? "some are in a loop, whose iterations are not counted"
-                                   : "the work of a delegate or a custom operator is unknown";
+                                   : "the MACs of a delegate or a custom operator are unknown";
   return result;
 }
 

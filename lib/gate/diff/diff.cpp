@@ -118,7 +118,7 @@ class Differ {
     }
     if (options.is_gate) require_two_recordings(base, changed, options.exact);
     if (options.rollup && needs_symbols(options.rollup->by) && !base.record != !changed.record) {
-      fail("--by {} needs symbols on both sides, and no ETRecord fits {}; pass its own as --{}-etrecord",
+      fail("--by {} needs an ETRecord for each build, and none fits {}; pass its own as --{}-etrecord",
            name_of(options.rollup->by), (base.record ? new_ : base_).name(), base.record ? "new" : "base");
     }
   }

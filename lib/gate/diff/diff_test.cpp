@@ -229,7 +229,7 @@ TEST_CASE("two programs are compared without a run", "[gate]") {
   CHECK(size["new"] == content_of(wide).size());
   CHECK(inspect(kFivePercent + Arguments{narrow, wide}).status == 1);
   CHECK(inspect(kFivePercent + Arguments{wide, narrow}).status == 0);
-  CHECK_THAT(refusal(kFivePercent + Arguments{wide, wide}), says("both sides"));
+  CHECK_THAT(refusal(kFivePercent + Arguments{wide, wide}), says("for both builds"));
   const Json lost = report(kFivePercent + Arguments{narrow, data("programs/cnn_portable/model.pte")}, 1);
   CHECK(only(lost["rows"], {{"key", "XnnpackBackend"}})["status"] == "removed");
   const Json timed = report({"diff", data("programs/cnn_xnnpack"), data("programs/cnn_wide")});

@@ -12,7 +12,7 @@
 namespace etinspect {
 namespace {
 
-constexpr std::string_view kMovedIntoDelegate = "work moved into a delegate";
+constexpr std::string_view kMovedIntoDelegate = "layers moved into a delegate";
 
 ProgramChange change_in(std::string measure, std::optional<std::string> method, Unit unit,
                         std::optional<std::uint64_t> base, std::optional<std::uint64_t> changed) {
@@ -105,7 +105,7 @@ bool add_method(const MethodSides& method, ProgramDiff& diff) {
 
   ProgramChange& macs = add("macs", Unit::kCount, [](auto& side) { return side.totals.cost.macs; });
   if (only_joined && !macs.figures.changed && !method.changed->work.opaque_backends.empty())
-    macs.exemption = "the delegate that took the work cannot be read";
+    macs.exemption = "the delegate that took the layers cannot be read";
 
   const bool is_base_incomplete = is_in_both && !method.base->work.opaque_backends.empty();
   if (is_in_both && (!macs.figures.base || !macs.figures.changed)) {

@@ -65,7 +65,7 @@ void require_two_recordings(const Profile& base, const Profile& changed, bool ex
   for (const Dump* ours : pointers_to(changed.timings->dumps, has_no_dump)) {
     if (std::ranges::any_of(base.timings->dumps,
                             [&](const Dump& theirs) { return is_same_file(*ours, theirs); }))
-      fail("{}: is on both sides, so the gate would compare it with itself", ours->name);
+      fail("{}: is given for both builds, so the gate would compare it with itself", ours->name);
   }
   // Equal runs have an equal place in their dump and an equal latency, so few dumps need comparing.
   const auto key_of = [](const Profile& profile, const SelectedRun& run) {
@@ -83,7 +83,7 @@ void require_two_recordings(const Profile& base, const Profile& changed, bool ex
       const Dump& theirs = base.timings->dumps[entry->second];
       if (!compared.emplace(run.run->dump, entry->second).second) continue;
       if (is_same_file(ours, theirs))
-        fail("{}: the same runs of it are on both sides, so the gate would compare it with itself",
+        fail("{}: the same runs of it are given for both builds, so the gate would compare it with itself",
              ours.name);
       if (!exact && ours.bytes.view() == theirs.bytes.view())
         fail(

@@ -18,22 +18,22 @@ std::string misfit_of_calls(const Calls& calls, const Method& method) {
     if (mapped == method.plan.instructions.end()) {
       if (has_control_flow) continue;
       if (call.is_delegate())
-        return fmt::format("instruction {} ran a delegate that the record does not have", id);
+        return fmt::format("instruction {} ran a delegate that the ETRecord does not have", id);
       if (call.kind == Framework::kJump)
         return fmt::format("instruction {} is a jump, but the graph has no control flow", id);
     } else if (call.is_delegate() != mapped->second.backend.has_value()) {
       return fmt::format("instruction {} is a delegate call only in the {}", id,
-                         call.is_delegate() ? "dump" : "record");
+                         call.is_delegate() ? "dump" : "ETRecord");
     } else if (call.kind == Framework::kJump || call.kind == Framework::kOtherControl) {
       return fmt::format("instruction {} is a {} only in the dump", id, calls.event(*call.event).name);
     } else if (const Backend* other = other_backend(calls, call, mapped->second)) {
-      return fmt::format("instruction {} logged the events of {}, where the record has {}", id, other->id,
+      return fmt::format("instruction {} logged the events of {}, where the ETRecord has {}", id, other->id,
                          *mapped->second.backend);
     }
   }
   if (!calls.execute || !calls.has_calls) return {};
   for (const auto& [id, instruction] : method.plan.instructions) {
-    if (!calls.by_instruction.contains(id)) return fmt::format("the record's instruction {} never ran", id);
+    if (!calls.by_instruction.contains(id)) return fmt::format("the ETRecord's instruction {} never ran", id);
   }
   return {};
 }

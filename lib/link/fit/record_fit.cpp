@@ -32,7 +32,7 @@ std::string misfit_of_inputs(const Graph& graph, const ProgramMethod& planned) {
     if (!saved || slot == nullptr) continue;
     const bool is_dynamic = saved->fixed_sizes().size() < saved->shape.size();
     if (is_dynamic != slot->is_dynamic || !may_become(saved, *slot))
-      return fmt::format("input {} is {} in the record and {} in the program", i, type_text(*saved),
+      return fmt::format("input {} is {} in the ETRecord and {} in the program", i, type_text(*saved),
                          type_text(slot->is_dynamic ? slot->type.as_bounds() : slot->type));
   }
   return {};
@@ -96,7 +96,7 @@ std::string misfit_between(const EtRecord& record, const Program& program) {
   for (const Method& method : record.methods) {
     if (method.plan.instructions.empty()) continue;
     const ProgramMethod* planned = program.find(method.name);
-    if (planned == nullptr) return fmt::format("only the record has a method '{}'", method.name);
+    if (planned == nullptr) return fmt::format("only the ETRecord has a method '{}'", method.name);
     std::string misfit = misfit_of_inputs(method.graph, *planned);
     if (misfit.empty()) misfit = misfit_of_instructions(method, planned->plan);
     if (!misfit.empty())

@@ -27,7 +27,7 @@ class MethodLinker {
   MethodLink link() {
     if (recorded_ != nullptr && !symbols_.inferred() && calls_.execute && calls_.has_calls &&
         !may_delegate_control_flow())
-      return {"its branches and loops are not the record's"};
+      return {"its branches and loops are not the ETRecord's"};
     for (const auto& [id, call] : calls_.by_instruction) {
       Location location = symbols_.of_instruction(id);
       if (call.kernel && recorded_ != nullptr) check_kernel(id, call.kernel_name);
@@ -73,13 +73,13 @@ class MethodLinker {
 
   void check_kernel(InstructionId id, std::string_view name) {
     if (!is_mapped(id) && is_past_the_graph(id, name))
-      link_.misfit = fmt::format("instruction {} ran {}, after the record's last", id, kernel_op(name));
+      link_.misfit = fmt::format("instruction {} ran {}, after the ETRecord's last", id, kernel_op(name));
     const KernelFit fit = symbols_.fit_of_kernel(id);
     checks_ += fit == KernelFit::kUnchecked ? 0 : 1;
     if (fit == KernelFit::kNotInGraph)
-      contradict(id, fmt::format("instruction {} ran {}, which is not in the record", id, kernel_op(name)));
+      contradict(id, fmt::format("instruction {} ran {}, which is not in the ETRecord", id, kernel_op(name)));
     if (fit == KernelFit::kOtherOperator)
-      contradict(id, fmt::format("instruction {} ran {}, where the record has {}", id, kernel_op(name),
+      contradict(id, fmt::format("instruction {} ran {}, where the ETRecord has {}", id, kernel_op(name),
                                  recorded_->graph.nodes[symbols_.nodes_at(id).front()].op));
   }
 
@@ -122,8 +122,8 @@ class MethodLinker {
     ++delegates_against_;
     contradict(
         id,
-        fmt::format("instruction {} ran other convolution and matrix kernels than the record's partition has",
-                    id));
+        fmt::format(
+            "instruction {} ran other convolution and matrix kernels than the ETRecord's partition has", id));
   }
 
   const Calls& calls_;

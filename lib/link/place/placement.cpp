@@ -57,7 +57,8 @@ class Placer {
     for (const auto& [handle, listings] : listings_) {
       pairs += listings.size() * nodes_with(handle).size();
       if (pairs > limits::kHandlePairs)
-        fail("the record's handles pair nodes and instructions beyond the limit of {}", limits::kHandlePairs);
+        fail("the ETRecord's handles pair nodes and instructions beyond the limit of {}",
+             limits::kHandlePairs);
       seed(nodes_with(handle), listings);
     }
     // Each round passes over the whole graph in both directions, so real graphs settle in a few rounds.

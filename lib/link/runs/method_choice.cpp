@@ -111,16 +111,17 @@ void MethodChooser::fit_record(const std::vector<LabelledRun>& runs) {
   if (misfit && !some_run_fits) {
     drop_record(profile_.timings->dumps.front().name, *misfit);
   } else if (misfit) {
-    profile_.health.record = {FileFit::State::kFitsSomeRuns,
-                              fmt::format("some runs fit no method of {} ({}); they get no symbols",
-                                          profile_.record->name, *misfit)};
+    profile_.health.record = {
+        FileFit::State::kFitsSomeRuns,
+        fmt::format("some runs fit no method of {} ({}); they get no module or source line",
+                    profile_.record->name, *misfit)};
   }
 }
 
 void MethodChooser::drop_record(const std::string& other_file, const std::string& misfit) {
   profile_.health.record = {
       FileFit::State::kMismatch,
-      fmt::format("{} is from another model or export than {}: {}. No symbols are shown",
+      fmt::format("{} is from another model or export than {}: {}. No modules or source lines are shown",
                   profile_.record->name, other_file, misfit)};
   choices_.clear();
   profile_.record = nullptr;

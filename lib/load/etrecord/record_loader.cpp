@@ -125,10 +125,11 @@ class RecordLoader {
       for (auto& [id, instruction] : method.plan.instructions) {
         if (!instruction.backend) continue;
         instruction.handles.clear();
-        record_.diagnostics.add(coded("old-record"),
-                                record_.name +
-                                    " is from ExecuTorch 0.3 or earlier, which saved "
-                                    "wrong handles for delegate calls; those calls get no symbols");
+        record_.diagnostics.add(
+            coded("old-record"),
+            record_.name +
+                " is from ExecuTorch 0.3 or earlier, which saved "
+                "wrong handles for delegate calls; those calls get no module or source line");
       }
     }
   }

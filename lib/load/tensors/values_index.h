@@ -1,4 +1,4 @@
-// What `etinspect-record --values` says about the values that it logged. docs/numerics.md lists its files.
+// What `inspect record --values` says about the values that it logged; see docs/reference/recorder.md.
 #pragma once
 
 #include <string>

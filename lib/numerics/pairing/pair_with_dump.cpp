@@ -56,16 +56,17 @@ class RunPairer {
     }
     for (const auto& [occurrence, forms] : their_forms_) {
       if (!used_.contains(occurrence))
-        builder_.add_unmatched(forms.front()->name.value_or(""), "only the other side logged it");
+        builder_.add_unmatched(forms.front()->name.value_or(""), "only the --against recording logged it");
     }
     for (const auto& [index, result] : their_results_)
-      builder_.add_unmatched(result->name.value_or(""), "only the other side logged it", true);
+      builder_.add_unmatched(result->name.value_or(""), "only the --against recording logged it", true);
   }
 
  private:
   void pair_result(const LinkedValue& value) {
     const auto found = their_results_.extract(value.index);
-    if (found.empty()) return builder_.add_unmatched(value, "the other side has no such result", true);
+    if (found.empty())
+      return builder_.add_unmatched(value, "the --against recording has no such result", true);
     builder_.pair(run_, value, operand_of(other_, *found.mapped()));
   }
 
@@ -83,7 +84,8 @@ class RunPairer {
     }
     if (const std::optional<Tensor> input = their_float_input(*partner))
       return builder_.pair(run_, value, Operand{*input});
-    builder_.add_unmatched(value, "the other side did not log it; it is inside a delegate or fused there");
+    builder_.add_unmatched(value,
+                           "the --against recording did not log it; it is inside a delegate or fused there");
   }
 
   /// The one that is quantized as `value` is, or else the first, which has lost the least.
@@ -191,13 +193,13 @@ class DumpPairer {
       unpaired.erase(unpaired.begin());
     }
     for (const RunValues* run : unpaired) {
-      builder_.add_unmatched(name_of(*run), "the other side has no such run",
+      builder_.add_unmatched(name_of(*run), "the --against recording has no such run",
                              needs_comparing(*run, last_pairs_[our_key(*run)].first));
     }
     for (const auto& [key, left] : waiting_) {
       for (const RunValues* run : left) {
         if (needs_comparing(*run, last_pairs_[key].second))
-          builder_.add_unmatched(name_of(*run), "only the other side has such a run", true);
+          builder_.add_unmatched(name_of(*run), "only the --against recording has such a run", true);
       }
     }
     return builder_.finish();

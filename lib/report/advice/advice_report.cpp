@@ -73,7 +73,8 @@ struct FindingItem {
              })
         .add("bytes", "What is at stake of the program's file",
              [](auto& item) { return item.finding->bytes; })
-        .add("op", "As its author called it, if the record says", [](auto& item) { return item.finding->op; })
+        .add("op", "As its author called it, if the ETRecord says",
+             [](auto& item) { return item.finding->op; })
         .searched()
         .add("where", "Modules, costliest first", [](auto& item) { return item.finding->modules; })
         .searched()

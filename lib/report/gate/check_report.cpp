@@ -48,7 +48,7 @@ struct RuleItem {
         .add("reason", "Why not", [](auto& item) { return unless_empty(item.result->reason); })
         .add("at_most", "With all the time that could not be attributed, if there is any",
              [](auto& item) { return item.result->at_most; })
-        .add("own_clock", "Such as GPU, if a backend's own clock measured it; a share is of its layers",
+        .add("own_clock", "Such as GPU, if it is in GPU time or NPU cycles; a share is then of those layers",
              [](auto& item) { return item.result->own_clock; });
   }
 };

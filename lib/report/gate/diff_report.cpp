@@ -124,7 +124,7 @@ struct TotalItem {
         .with("--samples")
         .add("new_samples", [](auto& item) { return item.times().new_samples; })
         .with("--samples")
-        .add("own_clocks", "The sum of the layers on each backend's own clock; it never gates",
+        .add("own_clocks", "The sum of each backend's layers in GPU time or NPU cycles; it never gates",
              [](auto& item) { return items_of<TrackItem>(item.total->backend_tracks); })
         .add("paired", "Whether the builds took turns in each process",
              [](auto& item) { return item.total->estimate.is_paired; })
@@ -212,7 +212,7 @@ struct DiffHead {
              [](auto& head) { return head.asked->metric; })
         .add("doubts", "What was not measured; with any, a gate does not pass",
              [](auto& head) { return head.diff->objections.undecided; })
-        .add("program", "Where both sides have one; it never gates",
+        .add("program", "Where both builds have one; it never gates",
              [](auto& head) {
                return head.diff->program
                           ? std::optional(items_of<ProgramTotalItem>(head.diff->program->totals))

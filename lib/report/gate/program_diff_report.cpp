@@ -71,7 +71,7 @@ struct ProgramDiffHead {
         .add("layers", "Those whose weight, backend or MACs differ",
              [](auto& head) { return items_of<ChangedLayerItem>(head.diff->layers); })
         .add("placements",
-             "Work that left its delegate or changed its backend; with any, a gate does not pass",
+             "Layers that left their delegate or changed their backend; with any, a gate does not pass",
              [](auto& head) { return items_of<PlacementItem>(head.diff->placements); });
   }
 };
@@ -161,7 +161,7 @@ std::vector<Section> program_diff_sections(const ProgramDiff& diff, std::optiona
     if (outcome == Outcome::kFailed) facts.push_back({{"FAIL", Style::kBad}});
     if (outcome == Outcome::kUndecided)
       facts.push_back(caution(total.figures.change() ? "undecided: the base's delegate cannot be read"
-                                                     : "undecided: only one side has it"));
+                                                     : "undecided: only one build has it"));
     if (threshold && !total.exemption.empty() &&
         (!total.figures.change() || total.figures.change() > threshold))
       facts.push_back(note("not gated: " + total.exemption));

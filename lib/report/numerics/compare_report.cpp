@@ -45,7 +45,7 @@ struct ComparedItem {
         .add("snr_capped",
              "snr within +-400 dB, so never the text inf: for tools that give a column one type",
              [](auto& item) { return std::clamp(item.metrics->snr, -kSnrCap, kSnrCap); })
-        .add("top1", "For logits: the share of positions at which both sides score the same entry highest",
+        .add("top1", "For logits: the share of positions at which both builds score the same entry highest",
              [](auto& item) {
                return item.compared->logits ? std::optional(Share{item.compared->logits->top1()})
                                             : std::nullopt;
@@ -163,8 +163,8 @@ std::vector<Line> divergence_lines(const ValueComparison& comparison, bool names
     return {fact_line("diverges", {{{"undecided", Style::kCaution}, {": " + comparison.undecided}}})};
   if (comparison.first_divergence == nullptr) {
     if (std::ranges::none_of(comparison.values, &ComparedValue::counts))
-      return {fact_line("diverges",
-                        {{{"unknown", Style::kCaution}, {": no value had the same inputs on both sides"}}})};
+      return {fact_line("diverges", {{{"unknown", Style::kCaution},
+                                      {": no value had the same inputs in both recordings"}}})};
     const std::string bound = comparison.gates.any()
                                   ? "every value is within the tolerances"
                                   : fmt::format("no value is under {:g} dB", kDivergedBelow);
@@ -238,7 +238,7 @@ std::vector<Line> next_steps(const ValueComparison& comparison) {
   if (worst != nullptr && worst->has_notable_loss() && worst->pair->value->blob_node == nullptr &&
       worst->pair->value->from_delegate && sole_layer(*worst->pair->value, worst->covers) == nullptr)
     lines.push_back(
-        note("To see inside XNNPACK's partitions, record both builds with `etinspect-record --values`."));
+        note("To see inside XNNPACK's partitions, record both builds with `inspect record --values`."));
   if (worst != nullptr && comparison.worst_result != nullptr &&
       comparison.worst_result->pair->run->has_only_saved_results) {
     lines.push_back(note(fmt::format(

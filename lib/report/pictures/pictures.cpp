@@ -38,7 +38,7 @@ std::string own_track(const Row& row, bool is_scaled) {
   if (!row.reading.own_unit && !row.reading.estimated) return {};
   const std::string backend = row.location.backend.value_or("backend");
   if (row.reading.estimated) return backend + ": estimates, placed at the delegate call";
-  return fmt::format("{}: own clock in {}, placed at the delegate call{}", backend,
+  return fmt::format("{}: backend's clock in {}, placed at the delegate call{}", backend,
                      name_of(*row.reading.own_unit), is_scaled ? " and scaled to fit it" : "");
 }
 

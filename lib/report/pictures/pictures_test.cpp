@@ -56,7 +56,7 @@ TEST_CASE("a GPU's events get a track of their own, at their call", "[report]") 
   const Json shader = only(spans, {{"name", "nchw_to_image"}});
   CHECK(shader["ts"] == call["ts"]);
   CHECK_THAT(only(trace_events(profile, "M"), {{"tid", shader["tid"]}})["args"]["name"].get<std::string>(),
-             says("own clock"));
+             says("backend's clock"));
   check_spans_nest(spans);
 }
 

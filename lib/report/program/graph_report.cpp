@@ -59,7 +59,8 @@ struct KernelsItem : Delegation::Kernels {
 struct KernelCallsItem : Delegation::KernelCalls {
   static void declare(Fields<KernelCallsItem>& fields) {
     fields
-        .add("op", "Null if the record alone does not tell", [](auto& item) { return unless_empty(item.op); })
+        .add("op", "Null if the ETRecord alone does not tell",
+             [](auto& item) { return unless_empty(item.op); })
         .add<&KernelCallsItem::calls>("calls");
   }
 };

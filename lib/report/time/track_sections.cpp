@@ -26,7 +26,7 @@ void add_track_sections(const Overview& overview, const Group& group, std::vecto
 }
 
 Line no_own_clock_note() {
-  return caution("No backend timed layers on its own clock, so this is the runtime's.");
+  return caution("No layer is in GPU time or NPU cycles, so these are the runtime's times.");
 }
 
 Line runtime_clock_title() { return {{"On the runtime's clock", Style::kAccent}}; }

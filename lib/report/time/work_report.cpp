@@ -177,7 +177,8 @@ void WorkItem::declare(Fields<WorkItem>& fields) {
       .add("unit", [](auto& item) { return item.scale.unit; })
       .add<calls_of>("calls")
       .add("self", "The mean per inference", [](auto& item) { return amount(item.work->mean, item.scale); })
-      .add<&WorkItem::share>("share", "Of the mean latency, or of all the layers on its own clock")
+      .add<&WorkItem::share>("share",
+                             "Of the mean latency, or of all the layers in the same GPU time or NPU cycles")
       .add("self_p50", [](auto& item) { return amount(item.times().p50, item.scale); })
       .add("typical", kTypicalDoc, [](auto& item) { return amount(item.typical, item.scale); })
       .add<&WorkItem::typical_share>("typical_share", "Of the sum of `typical`")
