@@ -75,6 +75,11 @@ class LinksTest(unittest.TestCase):
             [f"{page.name}: {link}" for page, link in links if not leads_somewhere(page, link)], []
         )
 
+    def test_pages_that_the_code_names_exist(self):
+        named = {page for file in product_sources() for page in re.findall(r"docs/[\w/-]+\.md", read(file))}
+        self.assertTrue(named)
+        self.assertEqual([page for page in named if not (ROOT / page).exists()], [])
+
     def test_the_readme_lists_every_page(self):
         listed = {file_of(README, link) for link in links_in(read(README))}
         self.assertEqual([page.name for page in PAGES if page != README and page.resolve() not in listed], [])
