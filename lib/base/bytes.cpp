@@ -81,7 +81,7 @@ Bytes::Bytes(std::string content) {
 }
 
 Bytes Bytes::of_file(const std::string& path) {
-  // Windows would say that permission is denied.
+  // Check for a directory first: on Windows, `fopen` would only report "permission denied".
   if (std::error_code missing; std::filesystem::is_directory(path, missing)) fail("is a directory");
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
   if (!file) fail_with_errno();

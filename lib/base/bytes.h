@@ -22,14 +22,15 @@ class Bytes {
   static Bytes of_file(const std::string& path);
   /// Fails past 1 GiB.
   static Bytes of_stream(std::istream& stream);
-  /// Keeps nothing alive: `view` must outlast every copy.
+  /// Wraps `view` without owning it, so its memory must outlive every copy of the result.
   static Bytes borrowing(std::string_view view);
 
   [[nodiscard]] std::string_view view() const { return view_; }
   [[nodiscard]] std::size_t size() const { return view_.size(); }
   [[nodiscard]] Bytes slice(std::size_t offset, std::size_t length = std::string_view::npos) const;
 
-  /// Gives a mapping's pages back. They are read again if they are needed again.
+  /// Lets the operating system drop a mapped file's pages from memory. The bytes stay valid: a page is read
+  /// from the file again when it is next touched.
   void release_pages() const;
 
  private:
@@ -44,7 +45,7 @@ class Bytes {
 
 /// The paths of a folder's files, sorted by name, without hidden ones.
 std::vector<std::string> files_in(const std::string& folder);
-/// The same for its symbolic links that lead nowhere.
+/// The paths of a folder's broken symbolic links, sorted by name, without hidden ones.
 std::vector<std::string> dangling_links_in(const std::string& folder);
 
 /// The caller has checked that `at` has room for a `Number`.
@@ -55,7 +56,7 @@ Number load_unaligned(const char* at) {
   return value;
 }
 
-/// Reads forward, and fails at the end instead of passing it.
+/// Reads bytes in order. A read past the end throws a "truncated" error.
 class ByteReader {
  public:
   explicit ByteReader(Bytes bytes) : bytes_(std::move(bytes)) {}

@@ -12,13 +12,14 @@ namespace etinspect {
 enum class Severity {
   /// Goes to standard error, and is an error under --strict.
   kWarning,
-  /// A remark on sound input.
+  /// A remark about input that is valid.
   kNote,
   /// Shown only by the gates that it stops from passing.
   kGateOnly,
 };
 
-/// In rising order of weight.
+/// What a diagnostic does to a gate (a pass/fail check, such as a budget), from the mildest to the most
+/// severe.
 enum class GateEffect { kNone, kUndecided, kFailed, kUnusable };
 
 /// What a gate's verdict rests on, as a set of the bits in `gate_basis`. A budget for the size of a file does
@@ -26,20 +27,24 @@ enum class GateEffect { kNone, kUndecided, kFailed, kUnusable };
 using GateBasis = std::uint32_t;
 
 namespace gate_basis {
-/// The dumps, the ETRecord and the program are of one model and one workload.
+/// The ETDumps, the ETRecord and the .pte come from one model and one workload.
 inline constexpr GateBasis kMatchingFiles = 1U << 0;
 inline constexpr GateBasis kRunningClock = 1U << 1;
 /// No inference is missing from the recording.
 inline constexpr GateBasis kInferences = 1U << 2;
-/// The runtime's times of those inferences are right, and are of one method each.
+/// The runtime's times for the inferences are right, and times of different methods are not pooled.
 inline constexpr GateBasis kTimes = 1U << 3;
+/// The selection of runs left out no method entirely.
 inline constexpr GateBasis kEveryMethod = 1U << 4;
-/// Also the phases that were worked out. A rule about one module need not see both prefill and decode.
+/// The selection of runs left out neither prefill nor decode entirely. A latency budget needs this, but a
+/// budget for one module does not.
 inline constexpr GateBasis kEveryPhase = 1U << 5;
+/// The logged tensor values can be trusted.
 inline constexpr GateBasis kValues = 1U << 6;
 
 inline constexpr GateBasis kAnything = ~GateBasis{0};
-/// The basis of a gate on a log's counters, and of one on the latency of everything that ran.
+/// `kCounters` is the basis of a gate on a console log's counters. `kAllTimes` is that of a gate on the
+/// latency of everything that ran.
 inline constexpr GateBasis kCounters = kMatchingFiles | kInferences;
 inline constexpr GateBasis kAllTimes = kCounters | kRunningClock | kTimes | kEveryMethod | kEveryPhase;
 }  // namespace gate_basis
@@ -80,7 +85,7 @@ class Diagnostics {
 
 /// For a code that was read from a file. Null if there is no such kind.
 const DiagnosticKind* find_diagnostic_kind(std::string_view code);
-/// Those that --ignore-warning takes.
+/// The codes of all warnings, which are the values that --ignore-warning accepts.
 std::vector<std::string_view> warning_codes();
 
 }  // namespace etinspect

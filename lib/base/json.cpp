@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t kEscapeSize = 6;
 constexpr std::size_t kLongString = 32;
 
-/// Python writes half a surrogate pair for each byte of a path that is not UTF-8.
+/// The position of the next `\uXXXX` escape that is half a surrogate pair, or npos. Python writes one for
+/// each byte of a path that is not UTF-8, and the JSON library rejects it.
 std::size_t find_lone_surrogate(std::string_view text, std::size_t at) {
   const auto is_half = [&](std::size_t start, std::string_view digits) {
     const std::string_view escape = text.substr(std::min(start, text.size()), kEscapeSize);
@@ -76,7 +77,8 @@ std::optional<std::string> as_strict_json(std::string_view text, std::size_t mos
     copied = at + word.size();
   };
 
-  // The library parses without recursion, but copies and prints with it.
+  // The depth is limited because the JSON library copies and prints recursively, though it parses without
+  // recursion.
   std::vector<std::size_t> keys_by_level = {0};
   for (std::size_t at = 0; at < text.size(); ++at) {
     switch (text[at]) {

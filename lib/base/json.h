@@ -31,7 +31,7 @@ std::string text_in(const Json& value, std::string_view otherwise = "");
 /// The member `key` of `object`; null if either is missing.
 const Json& member(const Json& object, std::string_view key);
 
-/// Makes room for `more` keys. An object that outgrows its room copies all that it holds, however deep.
+/// Reserves space in `object` for `more` keys. When an object reallocates, it deep-copies all its members.
 inline Json& with_room(Json& object, std::size_t more) {
   auto& members = object.get_ref<Json::object_t&>();
   members.reserve(members.size() + more);
@@ -49,7 +49,8 @@ std::size_t skip_json_string(std::string_view text, std::size_t quote);
 /// Python writes bare `Infinity` and `NaN`, and lone surrogates. Returns `text` as strict JSON, or null if it
 /// is already. The same pass enforces the limits on nesting and on the keys of one object.
 ///
-/// With `long_strings`, those move there, still quoted and escaped, and each leaves a NUL and its position.
+/// If `long_strings` is given, each long string is appended to it, still quoted and escaped. In the result, a
+/// placeholder takes the string's place: a NUL and then its index in that list, as in "\u00007" for index 7.
 std::optional<std::string> as_strict_json(std::string_view text, std::size_t most_keys = SIZE_MAX,
                                           std::vector<std::string_view>* long_strings = nullptr);
 

@@ -14,12 +14,14 @@ namespace etinspect {
 struct Objections {
   std::optional<std::string> unusable;
   std::optional<std::string> failed;
-  /// The first of each kind. Reports list them as `doubts`.
+  /// The reasons why the gate is undecided: the first message of each diagnostic code. Reports list them in
+  /// the field `doubts`.
   std::vector<std::string> undecided;
 
-  /// Throws, which ends the program with status 2.
+  /// Throws if `unusable` is set, which ends the program with status 2.
   void refuse_if_unusable() const;
-  /// A regression that was measured still fails the gate, even if something else was not measured.
+  /// The gate's final outcome, given the outcome of its measurements. An objection turns a pass into
+  /// undecided or failed, but never hides a failure: a measured regression still fails the gate.
   [[nodiscard]] Outcome applied_to(Outcome measured) const;
 };
 

@@ -20,7 +20,7 @@ bool is_terminal(Stream stream);
 /// The columns of the terminal that standard output is.
 std::optional<std::size_t> terminal_width();
 
-/// Lasts as long as any copy of `start`, even once the file is closed.
+/// A file mapped into memory. The mapping lasts as long as any copy of `start`, even once the file is closed.
 struct Mapping {
   std::shared_ptr<const void> start;
   std::size_t size = 0;
@@ -28,19 +28,21 @@ struct Mapping {
 /// `start` is null for what cannot be mapped: a pipe, an empty file, or one file too many. If the file
 /// shrinks and a lost page is then read, the process ends with status 2 and a message that gives `name`.
 Mapping map_file(std::FILE* file, std::string_view name);
-/// Gives back the memory that holds a part of a mapping.
+/// Drops the pages of a part of a mapping from memory. They are read from the file again if they are touched.
 void release_pages(std::string_view mapped);
 
-/// Whether it is a name such as /dev/stdout or NUL, which must be written in place.
+/// Whether `path` names a stream, such as /dev/stdout or NUL. A stream must be written directly, and cannot
+/// be replaced by renaming a temporary file.
 bool names_stream(std::string_view path);
 
-/// Held as long as any copy of it, or the process, lasts.
+/// A lock between processes. It is released when its last copy is destroyed, or the process ends.
 using Lock = std::shared_ptr<const void>;
 /// Waits until no other process holds the lock for the file at the absolute `path`, which need not exist and
 /// may be replaced meanwhile. Fails if the file's folder cannot be opened.
 Lock lock_for_update(const std::string& path);
 
-/// Replaces each `*.etdp` by the files that match, where the shell does not. What matches nothing stays.
+/// Expands wildcards such as `*.etdp` on Windows, whose shell does not. A pattern that matches nothing is
+/// kept as it is.
 std::vector<std::string> expand_wildcards(const std::vector<std::string>& paths);
 
 }  // namespace etinspect::os

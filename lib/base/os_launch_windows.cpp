@@ -12,7 +12,8 @@
 namespace etinspect::os {
 namespace {
 
-/// A process gets one command line, which it splits itself. Backslashes are special only before a quote.
+/// Quotes one argument. A Windows process gets its command line as one string, and splits it itself.
+/// Backslashes are special there only before a quote.
 std::string quoted_argument(std::string_view argument) {
   std::string result = "\"";
   std::size_t backslashes = 0;

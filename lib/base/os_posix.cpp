@@ -34,7 +34,7 @@ struct MappedFile {
 /// Linux allows a process 65,530 mappings by default, and the heap and the threads need some of them.
 constexpr std::size_t kMostMappedFiles = 60'000;
 
-/// The handler may take no lock, so it reads a plain array of atomic pointers.
+/// A signal handler must not take a lock, so the mapped files are in a plain array of atomic pointers.
 std::array<std::atomic<const MappedFile*>, kMostMappedFiles> mapped_files;
 
 /// Hands out the positions in `mapped_files`.
@@ -65,7 +65,7 @@ void report_lost_page(int signal, siginfo_t* fault, void* /*context*/) {
   for (const std::atomic<const MappedFile*>& slot : mapped_files) {
     const MappedFile* file = slot;
     if (file == nullptr || address - reinterpret_cast<std::uintptr_t>(file->start) >= file->size) continue;
-    // Several threads can meet the same loss. The first one ends the process.
+    // Several threads can fault on the same file. The first one reports it and ends the process.
     while (is_reported.exchange(true)) ::pause();
     [[maybe_unused]] const auto written = ::write(STDERR_FILENO, file->message.data(), file->message.size());
     ::_exit(2);

@@ -66,7 +66,7 @@ std::optional<std::size_t> terminal_width() {
   return screen.srWindow.Right - screen.srWindow.Left + 1;
 }
 
-// Windows lets no one shorten a file that is mapped, so no message needs its name.
+// Windows does not let a mapped file be truncated, so `name` is not needed for an error message.
 Mapping map_file(std::FILE* file, std::string_view /*name*/) {
   const auto handle = reinterpret_cast<HANDLE>(::_get_osfhandle(::_fileno(file)));
   LARGE_INTEGER size{};

@@ -51,7 +51,8 @@ bool Pattern::found_in(std::string_view text) const {
   const auto& [source, code, limits] = *compiled_;
   int status = pcre2_match(code.get(), units_of(valid), valid.size(), 0, 0, match.get(), limits.get());
   if (status == PCRE2_ERROR_MATCHLIMIT) {
-    // Backtracking explodes on `(\w+\.?)+`. This matcher does not, but it lacks back-references.
+    // Backtracking takes exponential time on a pattern such as `(\w+\.?)+`. PCRE2's DFA matcher does not, but
+    // it lacks back-references, so it is only the fallback.
     std::vector<int> states(4096);
     status = pcre2_dfa_match(code.get(), units_of(valid), valid.size(), 0, PCRE2_DFA_SHORTEST, match.get(),
                              limits.get(), states.data(), states.size());

@@ -8,8 +8,8 @@
 namespace etinspect {
 namespace {
 
-/// Moves the values that pass `test` to the front. It has no branch, since timings are as good as random
-/// and a wrong guess costs more than the swap.
+/// Moves the values that pass `test` to the front. The loop has no branch: timings are as good as random, and
+/// a mispredicted branch costs more than a needless swap.
 template <typename Test>
 double* partition_values(double* first, const double* last, Test test) {
   for (double* at = first; at != last; ++at) {
@@ -37,8 +37,8 @@ void select_nth(double* first, double* nth, double* last) {
   std::nth_element(first, nth, last);
 }
 
-/// Partitions as far as needed instead of sorting. Asked for ascending fractions, each search is over
-/// what the last one left.
+/// Finds percentiles by partitioning instead of sorting. Ask for them in ascending order: each search covers
+/// only the values from the previous percentile up.
 class PercentileFinder {
  public:
   explicit PercentileFinder(std::vector<double>& values) : values_(values) {}

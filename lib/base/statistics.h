@@ -11,7 +11,7 @@ namespace etinspect {
 
 struct Summary {
   double min = 0, p10 = 0, p50 = 0, p90 = 0, p99 = 0, max = 0, mean = 0;
-  /// The sample's; null for one value.
+  /// The sample standard deviation; null for one value.
   std::optional<double> stddev;
 };
 

@@ -20,7 +20,7 @@ std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::vector<std::string_view> split(std::string_view text, char separator);
-/// Whether `word` is one of `words`, which have a space between them.
+/// Whether `word` is in the space-separated list `words`: `lists("mm bmm", "mm")` is true.
 bool lists(std::string_view words, std::string_view word);
 
 /// Splits at LF, CRLF or a lone CR.

@@ -13,7 +13,7 @@ namespace {
 struct UnitInfo {
   Unit unit;
   std::string_view name;
-  /// 0 for what is no time.
+  /// 0 for a unit that is not a time.
   double nanoseconds;
 };
 
@@ -33,7 +33,8 @@ struct TypedNumber {
   std::string suffix;
 };
 
-/// A comma is taken as a thousands mark only where it cannot be a decimal one.
+/// Removes thousands separators from `number`. A comma counts as one only where it cannot be a decimal comma:
+/// "1,234,567" and "1,234.5" are accepted, and "1,234" is refused as ambiguous.
 std::string without_separators(std::string_view number, std::string_view whole) {
   const std::vector<std::string_view> groups = split(before(number, "."), ',');
   bool grouped = !contains(number.substr(before(number, ".").size()), ",");

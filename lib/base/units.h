@@ -14,22 +14,23 @@ enum class Unit { kNs, kUs, kMs, kS, kCycles, kTicks, kBytes, kCount };
 
 std::string_view name_of(Unit unit);
 std::optional<Unit> parse_unit(std::string_view text);
-/// Nanoseconds in one `unit`; 0 if it is no time.
+/// Nanoseconds in one `unit`; 0 if it is not a unit of time.
 double nanoseconds_in(Unit unit);
 inline bool is_time(Unit unit) { return nanoseconds_in(unit) > 0; }
 
-/// What the runtime's ticks are.
+/// The unit of an ETDump's timestamps: a unit of time, or CPU cycles, whose frequency may be known.
 struct Timebase {
   Unit tick = Unit::kNs;
   std::optional<double> hertz;
 
   /// Null for cycles of an unknown frequency.
   [[nodiscard]] std::optional<double> nanoseconds_per_tick() const;
-  /// `wanted`, else ms, else cycles. Fails if the ticks cannot be given in `wanted`.
+  /// The unit for a report: `wanted` if given, else ms, or cycles if their frequency is unknown. Fails if the
+  /// ticks cannot be converted to `wanted`.
   [[nodiscard]] Unit output_unit(std::optional<Unit> wanted) const;
 };
 
-/// Turns logged figures into those of a report.
+/// Converts a logged number, such as ticks, to the unit of a report.
 struct Scale {
   Unit unit = Unit::kMs;
   // Kept apart because dividing by 1e6 is exact where multiplying by 1e-6 is not.
@@ -43,9 +44,10 @@ struct Scale {
   }
 };
 
-/// For the runtime's ticks. `output` comes from `Timebase::output_unit`.
+/// The scale for the runtime's ticks. `output` comes from `Timebase::output_unit`.
 Scale scale_of(const Timebase& timebase, Unit output);
-/// For a backend's own figures. Only times convert: its cycles are not the CPU's.
+/// The scale for numbers that a backend logged in the unit `logged`. Only times are converted. An NPU's
+/// cycles stay cycles, since the CPU's frequency does not apply to them.
 Scale scale_of(Unit logged, Unit output);
 
 /// A number as a person types it: "12 ms", "12MS", "0.012s", "40%", "6M cycles", "256KiB".
@@ -59,11 +61,11 @@ struct Quantity {
 };
 Quantity parse_quantity(std::string_view text);
 
-/// "5%" as 0.05. A bare number is refused, since it could mean either.
+/// "5%" as 0.05. A bare number other than 0 is refused, since "0.5" could mean 0.5% or 50%.
 double parse_percentage(std::string_view text);
 /// "250MHz" as ticks per second.
 double parse_frequency(std::string_view text);
-/// A time or a number of cycles in `output`. Fails if the timebase cannot convert it.
+/// Converts a time or a number of cycles to the unit `output`. Fails if the timebase cannot convert it.
 double in_unit(const Quantity& quantity, const Timebase& timebase, Unit output);
 
 }  // namespace etinspect

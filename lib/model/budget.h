@@ -1,3 +1,4 @@
+// The contents of a budget file: a list of limits, such as a maximum p90 latency or a maximum file size.
 #pragma once
 
 #include <array>
@@ -14,11 +15,11 @@ enum class Measure { kLatency, kLoad, kModule, kOp, kBackend, kCounter, kTokens,
 inline constexpr std::array<std::string_view, 10> kMeasureNames = {
     "latency", "load", "module", "op", "backend", "counter", "tokens", "size", "memory", "count"};
 
-/// Whether it is about a part of an inference's time.
+/// Whether the measure is a part of an inference's time, and so has a share of the latency.
 inline bool has_share(Measure measure) {
   return measure == Measure::kModule || measure == Measure::kOp || measure == Measure::kBackend;
 }
-/// Whether the program alone gives it.
+/// Whether the measure is read from the .pte alone, without an ETDump.
 inline bool is_static(Measure measure) {
   return measure == Measure::kSize || measure == Measure::kMemory || measure == Measure::kCount;
 }
@@ -29,11 +30,12 @@ inline std::string_view name_of(Measure measure) {
 
 struct Rule {
   Measure measure = Measure::kLatency;
-  /// A statistic such as "p90" for latency and load, else a name.
+  /// For latency and load, a statistic such as "p90". Otherwise the name of what is limited, such as a
+  /// module.
   std::string subject;
-  /// As typed, for a module, an op or a backend; empty if not given.
+  /// The statistic of a module, op or backend rule, such as "p90"; empty if not given.
   std::string statistic;
-  /// Of either statistic, as a fraction; null for the mean.
+  /// The percentile that `subject` or `statistic` names: 0.9 for "p90". Null for the mean.
   std::optional<double> percentile;
   bool is_maximum = true;
   Quantity limit;

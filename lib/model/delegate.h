@@ -15,13 +15,14 @@ namespace etinspect {
 struct Delegate {
   std::string backend;
   Bytes blob;
-  /// Of the blob, in the program's file.
+  /// The blob's offset in the program's file.
   std::uint64_t offset = 0;
 
   // A backend's reader in load/pte/blobs.cpp fills in the rest.
   /// Null if the blob is opaque, so that its weights cannot be told from its code.
   std::optional<std::vector<WeightId>> weights;
-  /// Memory outside the plan that it needs while it runs, where the blob says.
+  /// The memory that the delegate needs while it runs, beyond the planned buffers. Null if the blob does not
+  /// say.
   std::optional<std::uint64_t> workspace_bytes;
   /// An NPU's command stream, and its workspace if that is stored in the file. Each is empty if there is
   /// none.

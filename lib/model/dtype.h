@@ -43,10 +43,10 @@ struct DTypeInfo {
   /// As PyTorch spells it.
   std::string_view name;
   std::size_t bytes;
-  /// -1 where the format has none.
+  /// The type's number in an ETDump, and in an ETRecord's graph; -1 where the format has none.
   int dump_code;
   int graph_code;
-  /// Empty where the format has none.
+  /// The type's name in a .npy file, and in a file from `torch.save`; empty where the format has none.
   std::string_view numpy_code;
   std::string_view torch_storage;
   bool is_floating = false;

@@ -1,3 +1,4 @@
+// The events of an ETDump, and what one run logged.
 #pragma once
 
 #include <cstdint>
@@ -25,10 +26,11 @@ inline std::optional<Ticks> ticks_between(Ticks start, Ticks end) {
   return std::nullopt;
 }
 
-/// The runtime logs by name. A backend logs by a text or a number of its own.
+/// How an event is identified in an ETDump. The runtime's events have a name. A backend's events have a
+/// delegate debug id, which is a string or an integer.
 enum class Naming : std::uint8_t { kName, kDelegateText, kDelegateNumber };
 
-/// The names to which the runtime gives a meaning.
+/// The events that the ExecuTorch runtime itself logs, such as "Method::execute" and "OPERATOR_CALL".
 enum class Framework : std::uint8_t {
   kNone,
   kLoad,
@@ -48,9 +50,9 @@ inline bool is_call(Framework name) {
          name == Framework::kOtherControl;
 }
 
-/// What makes two occurrences the same event.
+/// The identity of an event. Each time that it is logged is an `Occurrence`.
 struct Event {
-  /// A delegate's number is spelled in decimal.
+  /// The event's name or delegate debug id. An integer id is written in decimal.
   std::string name;
   Naming naming = Naming::kName;
   std::optional<InstructionId> instruction;
@@ -84,7 +86,7 @@ struct Allocation {
   std::uint64_t bytes = 0;
 };
 
-/// A tensor or a scalar that a run logged. Each member of a list is one.
+/// A tensor or a scalar that a run logged. A logged list gives one `LoggedValue` for each member.
 struct LoggedValue {
   /// Null for a result of the method.
   std::optional<InstructionId> instruction;
@@ -93,7 +95,7 @@ struct LoggedValue {
   /// How many timed events had ended before it, which tells one loop iteration from the next.
   std::size_t position = 0;
   TensorLayout layout;
-  /// Into the debug buffer.
+  /// The offset of a tensor's data in the debug buffer.
   std::int64_t offset = 0;
   /// A scalar is stored in the dump itself.
   std::optional<Tensor> scalar;

@@ -1,3 +1,4 @@
+// A method's exported graph, as an ETRecord stores it.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +20,7 @@ using NodeId = std::uint32_t;
 using ValueId = std::uint32_t;
 using SubgraphId = std::uint32_t;
 
-/// A size, or a symbolic one's text.
+/// The size of one axis: a number, or for a dynamic size its formula, such as "s77".
 using Dimension = std::variant<std::int64_t, std::string>;
 
 struct TensorType {
@@ -55,7 +56,8 @@ struct StackTrace {
   std::vector<Frame> frames;
   /// The innermost frame outside torch's own files.
   std::optional<Frame> source;
-  /// A frame that says more, where `source` only hands over, as `return self._forward_impl(x)` does.
+  /// A more telling frame, where `source` only forwards the call, as `return self._forward_impl(x)` does. It
+  /// is the caller's line, or else the layer's own line inside PyTorch.
   std::optional<Frame> better_source;
 };
 
@@ -74,7 +76,7 @@ struct Value {
   bool is_graph_output = false;
 };
 
-/// An argument that is no tensor: a number or a flag, or a list of them.
+/// An argument that is not a tensor: a number or a flag, or a list of them.
 struct ScalarArgument {
   std::string name;
   std::vector<double> numbers;
@@ -87,22 +89,23 @@ struct Node {
   std::optional<DebugHandle> handle;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
-  /// Of the first output.
+  /// The type of the first output.
   std::optional<TensorType> type;
   /// A dotted path; "" is the root.
   std::optional<std::string> module;
   std::string module_class;
-  /// Set if the exporter recorded none inside control flow. `module` is then that of the branch or loop, and
-  /// the node may be in any module under it.
+  /// Set for a node inside control flow for which the exporter recorded no module. `module` is then that of
+  /// the branch or loop, and the node may be in any module under it.
   bool module_is_outer = false;
   std::shared_ptr<const StackTrace> stack;
   /// The name of the ATen node that it came from; empty before ExecuTorch 1.0.
   std::string origin;
-  /// The operator as its author called it, such as "linear" for an `addmm`; empty if the record does not say.
+  /// The operator that the model's author called, such as "linear" for an `addmm`; empty if the ETRecord does
+  /// not say.
   std::string original_op;
   /// The scalar arguments that the exporter wrote. It leaves out those that have their default.
   std::vector<ScalarArgument> scalars;
-  /// Of a per-tensor quantize or dequantize node.
+  /// The scale and zero point of a per-tensor quantize or dequantize node.
   std::optional<Quantization> quantization;
   /// The subgraph that holds it, and those that it runs: branches or a loop body.
   SubgraphId subgraph = 0;

@@ -1,5 +1,6 @@
-// What a trend keeps of each recording. A history file is a list of these, so a trend of recordings and a
-// trend of their history are the same calculation.
+// What a trend keeps of each recording: a `TrendPoint`. A history file is a list of such points, so a trend
+// is computed in the same way from recordings and from their history file.
+// A "pair" is a base build and a new build that are compared with each other.
 #pragma once
 
 #include <array>
@@ -24,11 +25,12 @@ inline std::string_view name_of(Breakdown by) { return kBreakdownNames.at(static
 struct PartTime {
   std::string key;
   double time = 0;
-  /// In the base of a pair; 0 otherwise.
+  /// The time in the pair's base build; 0 if the point is not a pair.
   double base = 0;
 };
 
-/// `modules`, with those that `detail` gives one name added up.
+/// `modules`, with the rows added up whose paths `detail` shortens to the same name. With folding, `layers.0`
+/// and `layers.1` become one row, `layers.*`.
 std::vector<PartTime> merged_modules(const std::vector<PartTime>& modules, const ModuleDetail& detail);
 
 /// What the diff of a pair measured.
@@ -59,7 +61,8 @@ struct PointTimes {
   std::optional<PairChange> pair;
   /// By `Breakdown`.
   std::array<std::vector<PartTime>, kBreakdownNames.size()> parts;
-  /// A history keeps only the largest parts, and those that moved.
+  /// Set if small parts were dropped: a history file keeps only the largest parts, and those whose time
+  /// changed.
   bool lacks_small_parts = false;
 
   [[nodiscard]] const std::vector<PartTime>& parts_by(Breakdown by) const {
@@ -81,9 +84,11 @@ struct TrendPoint {
   Workload workload;
   std::optional<SweepValue> sweep;
   bool is_pair = false;
-  /// The pair's builds are one program, which took turns with itself.
+  /// Both builds of the pair are the same .pte, and were recorded together, so any change between them is
+  /// noise.
   bool is_unchanged = false;
-  /// What named the layers: "etrecord", "program" or "events". Keys match only between points with the same.
+  /// Where the layers' names came from: "etrecord", "program" or "events". The keys of two points can be
+  /// matched only if this is the same in both.
   std::string named_by;
   /// Numbered modules were merged, as in `layers.*.attention`, to fit a history.
   bool has_folded_modules = false;

@@ -15,7 +15,7 @@
 
 namespace etinspect {
 
-/// A position among a plan's values.
+/// An index into `Plan::values`.
 using SlotId = std::uint32_t;
 
 /// Where memory planning put a tensor.
@@ -35,7 +35,7 @@ struct TensorSlot {
   std::optional<BufferPlace> place;
   /// A constant's value. A tensor that has a `place` too is a mutable buffer, and this is its first value.
   std::optional<WeightId> weight;
-  /// Only external weights and some state have one.
+  /// Only external weights and some mutable buffers have a name.
   std::string name;
   /// Its axes as they lie in memory, outermost first: {0, 2, 3, 1} is channels-last. Empty if that is their
   /// own order, as it is for nearly every tensor.
@@ -56,17 +56,18 @@ enum class InstructionKind { kKernel, kDelegate, kJump, kMove, kFree, kUnknown }
 
 struct Instruction {
   InstructionKind kind = InstructionKind::kKernel;
-  /// Of a delegate call.
+  /// The backend of a delegate call.
   std::optional<std::string> backend;
 
-  // Only an ETRecord knows these.
-  /// For a delegate call, those of its partition in order, with repeats.
+  // These fields come from an ETRecord.
+  /// The instruction's debug handles. A delegate call has those of its partition's nodes, in order, with
+  /// repeats.
   std::vector<DebugHandle> handles;
   std::map<std::string, std::vector<DebugHandle>, std::less<>> handles_by_delegate_id;
   std::optional<std::size_t> output_count;
 
-  // Only a program knows these.
-  /// Of a kernel, spelled as a node's: "aten.addmm.out".
+  // These fields come from a .pte.
+  /// A kernel's operator, spelled with dots like a graph node's: "aten.addmm.out".
   std::string op;
   /// The same as the runtime's registry and a selective build spell it: "aten::addmm.out".
   std::string kernel;
@@ -76,20 +77,20 @@ struct Instruction {
   /// Shared by all the calls of one blob.
   std::shared_ptr<const Delegate> delegate;
   std::vector<Scratch> scratch;
-  /// Of a jump.
+  /// The instruction that a jump goes to.
   InstructionId destination = 0;
 
   [[nodiscard]] bool is_delegate() const { return kind == InstructionKind::kDelegate; }
 };
 
 struct KernelTensors {
-  /// In the order of its signature, without the `out` arguments.
+  /// The tensors that the kernel reads, in the order of its signature, without the `out` arguments.
   std::vector<SlotId> read;
   std::vector<SlotId> written;
 };
 
-/// What a method runs. A program gives all of it. An ETRecord's maps give the kernels and delegate calls that
-/// have a handle, and nothing inside control flow.
+/// A method's execution plan: its instructions and their values. A .pte gives all of it. An ETRecord's maps
+/// give only the kernels and delegate calls that have a debug handle, and nothing inside control flow.
 struct Plan {
   std::map<InstructionId, Instruction> instructions;
   std::vector<Slot> values;

@@ -23,7 +23,7 @@ struct ListedDelegate {
 
 struct ProgramMethod {
   std::string name;
-  /// Complete: instructions count from 0, and every index in it is in range.
+  /// This plan is complete: its instructions count from 0, and every index in it is in range.
   Plan plan;
   std::vector<SlotId> inputs;
   std::vector<SlotId> outputs;
@@ -54,7 +54,7 @@ struct Program {
   std::vector<Weight> weights;
   /// Each distinct blob.
   std::vector<std::shared_ptr<const Delegate>> delegates;
-  /// The .pte: less than the file if that is a bundle.
+  /// Where the .pte is in `file`: all of it, unless the file is a bundled program (.bpte).
   FileRange pte;
   /// Its flatbuffer, which holds the instructions and the values.
   FileRange tables;

@@ -12,14 +12,14 @@ namespace etinspect {
 
 inline constexpr std::string_view kRecordingFile = "recording.json";
 
-/// The real shape of each of a call's inputs. An input that is no tensor has none.
+/// The real shape of each of a call's inputs; null for an input that is not a tensor.
 using InputShapes = std::vector<std::optional<std::vector<std::int64_t>>>;
 
 /// One call of a method, or `count` equal calls in a row.
 struct RecordedCall {
   std::string method;
   std::optional<std::string> phase;
-  /// Of each of the calls.
+  /// The number of tokens in each of the `count` calls.
   std::optional<std::size_t> tokens;
   std::optional<InputShapes> shapes;
   std::size_t count = 1;
@@ -43,7 +43,7 @@ struct MeasuredMemory {
   std::optional<std::uint64_t> peak_rss_bytes;
 };
 
-/// A recording's place in a sweep.
+/// In a sweep over input sizes or thread counts, the size or count that this recording used.
 struct SweepValue {
   enum class Axis { kSize, kThreads };
 
@@ -59,8 +59,8 @@ struct Recording {
   /// The path of the file, for messages.
   std::string name;
   Conditions conditions;
-  /// Two folders with the same value were recorded together: their dumps of one file name come from one
-  /// process, in which the two builds took turns.
+  /// An id that two folders share if their builds were recorded together. Their dumps with the same file name
+  /// then come from one process, which ran the two builds alternately.
   std::optional<std::string> pair;
   /// The inferences of each dump are these requests, in order, repeated to its end. Empty if not stated.
   std::vector<Request> requests;

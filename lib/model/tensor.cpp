@@ -10,7 +10,10 @@ namespace etinspect {
 namespace {
 
 constexpr std::uint64_t kMostElements = 1ULL << 56;
-/// How a small float spends its top exponent: as IEEE 754 does, on one NaN, or on numbers alone.
+/// How an 8- or 16-bit float encodes infinity and NaN:
+/// - kIeee: the top exponent is reserved for them, as in IEEE 754.
+/// - kFinite ("fn"): there is no infinity, and NaN has all exponent and mantissa bits set.
+/// - kFiniteNoNegativeZero ("fnuz"): there is no infinity, and NaN has the bits of negative zero.
 enum class Specials { kIeee, kFinite, kFiniteNoNegativeZero };
 
 double decode_small_float(unsigned bits, unsigned exponent_bits, unsigned mantissa_bits, Specials specials) {

@@ -41,7 +41,8 @@ class Tensor {
   [[nodiscard]] std::uint64_t count() const { return count_; }
   [[nodiscard]] const Bytes& storage() const { return storage_; }
 
-  /// The same elements as a flat run where that is possible, for work that ignores their order.
+  /// A dense tensor as a 1-D tensor in storage order, and any other unchanged. It is quicker to read, for
+  /// callers that do not care about the order of the elements.
   [[nodiscard]] Tensor in_memory_order() const;
 
  private:

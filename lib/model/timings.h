@@ -1,3 +1,5 @@
+// The times of ETDumps, stored by column. Runs that logged the same events share a `Layout`, which is a table
+// with a column for each event and a row for each run.
 #pragma once
 
 #include <map>
@@ -26,7 +28,7 @@ struct Generation {
   std::size_t prompt_tokens = 0;
   std::size_t decode_steps = 0;
 
-  /// By the runner's clock, so with its sampling and tokenizing.
+  /// Times that the runner measured itself, so they include sampling and tokenizing.
   struct Times {
     double first_token_ms = 0;
     double prefill_ms = 0;
@@ -35,7 +37,7 @@ struct Generation {
   std::optional<Times> times;
 };
 
-/// One ETDump, and what travelled with it.
+/// One ETDump, and what came with it: a debug buffer, a console log's counters, a recording.json.
 struct Dump {
   /// The file, for messages; with a number when it holds several dumps.
   std::string name;
@@ -44,9 +46,9 @@ struct Dump {
   std::optional<Bytes> debug_buffer;
   std::optional<Unit> tick_unit;
   bool is_from_log = false;
-  /// Its console log is cut off before the line that gives that unit.
+  /// The dump's console log is cut off before the line that gives `tick_unit`.
   bool lost_tick_unit = false;
-  /// Some session in its log ends before its dump.
+  /// In the dump's console log, some session of the runner ends before it prints its dump.
   bool lost_session = false;
   /// Runs that were left out because a part of them was overwritten with zeros.
   std::size_t lost_runs = 0;
@@ -58,7 +60,7 @@ struct Dump {
   bool is_cold = false;
 };
 
-/// One event's figures in the runs of a layout.
+/// One event's times in each run of a layout.
 struct Column {
   EventId event = 0;
   /// The first occurrence, which shows whether a backend logs on the runtime's clock.
@@ -68,7 +70,7 @@ struct Column {
   std::vector<std::pair<Ticks, Ticks>> first_repeats;
   /// Per run, summed over the occurrences.
   std::vector<Ticks> ticks;
-  /// Per run. Both stop early: a run past the end had one call, or no metadata.
+  /// Per run. Either list may be shorter than `ticks`: a run past its end had one call, or no metadata.
   std::vector<std::uint32_t> calls;
   std::vector<std::string_view> metadata;
 
@@ -93,9 +95,10 @@ struct Run {
   /// Its position in the dump.
   std::uint32_t index = 0;
   std::uint32_t layout = 0;
-  /// Its position in the layout's columns.
+  /// The index of this run's entry in each of the layout's columns.
   std::uint32_t row = 0;
-  /// Set for the two parts of a run that `Method::step` added to.
+  /// `Method::step` starts no run of its own, so its events are appended to the previous run. Such a run is
+  /// split in two: what came before the steps, and the steps.
   enum class Part : std::uint8_t { kWhole, kBeforeSteps, kSteps } part = Part::kWhole;
   bool logged_intermediates = false;
   bool clock_stepped_back = false;

@@ -15,15 +15,15 @@ struct VulkanOperator {
   std::string name;
   /// Its tensors, in the order of its signature. A dynamic size is its upper bound.
   std::vector<TensorType> inputs;
-  /// The first, if it has several.
+  /// The type of its result, or of the first if it has several.
   std::optional<TensorType> result;
-  /// Of a convolution.
+  /// Set for a transposed convolution.
   bool is_transposed = false;
-  /// Only a blob has them.
+  /// Empty if the operator was read from a shader's id, since only a blob lists weights.
   std::vector<WeightId> weights;
 };
 
-/// In the order in which they run.
+/// A Vulkan delegate's operators, in the order in which they run.
 using VulkanGraph = std::vector<VulkanOperator>;
 
 }  // namespace etinspect

@@ -27,11 +27,12 @@ inline constexpr std::string_view kCoreMlWeightFile = "weight.bin";
 struct Weight {
   WeightKind kind = WeightKind::kConstant;
   std::uint64_t bytes = 0;
-  /// Into the program's file; null if it is in a .ptd.
+  /// The offset in the program's file; null if the weight is in a .ptd.
   std::optional<std::uint64_t> offset;
   /// What a .ptd or the program's named data call it, if anything.
   std::string key;
-  /// As its first user reads it. The dtype is text, since backends have types of their own.
+  /// The dtype and shape with which the weight's first user reads it. The dtype is text, since backends have
+  /// types of their own.
   std::string_view dtype = "unknown";
   Sizes shape;
   /// It is external, and one of the program's `weight_files` holds it.

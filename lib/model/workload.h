@@ -15,9 +15,10 @@ struct Workload {
   using Mix = std::map<std::string, double>;
 
   Conditions conditions;
-  /// By the title of a method and phase, the inputs' shapes in the calls that state no tokens.
+  /// The mix of input shapes for each method and phase, keyed by a title such as "forward decode". Calls that
+  /// state their tokens are counted in `tokens` instead.
   std::map<std::string, Mix> shapes;
-  /// By phase, each request's sum of tokens.
+  /// For each phase, the mix of the requests' total token counts.
   std::map<std::string, Mix> tokens;
 };
 
@@ -28,12 +29,12 @@ struct WorkloadDifference {
   /// Such as "threads (1 against 4)".
   std::string description;
 
-  /// Threads, shapes and tokens make times incomparable. Another machine or version is often what is being
-  /// tried.
+  /// Whether the difference makes times incomparable, as other threads, shapes or tokens do. Another machine
+  /// or ExecuTorch version does not, since that is often what the user wants to compare.
   [[nodiscard]] bool makes_unlike() const { return in == In::kThreads || in == In::kSize; }
 };
 
-/// What one of the two does not state is no difference.
+/// How two workloads differ. A property that only one of them states is not counted as a difference.
 std::vector<WorkloadDifference> differences_between(const Workload& first, const Workload& second);
 
 }  // namespace etinspect

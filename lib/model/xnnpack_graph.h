@@ -17,9 +17,9 @@ struct XnnValue {
   Sizes shape;
   std::uint64_t bytes = 0;
   std::optional<WeightId> weight;
-  /// Those of a weight that is quantized by channel or by group.
+  /// The scales of a weight that is quantized by channel or by group.
   std::optional<WeightId> scales;
-  /// Of a value that is quantized with one scale.
+  /// The scale and zero point of a value that is quantized per tensor.
   std::optional<Quantization> quantization;
   bool is_input = false;
   bool is_output = false;

@@ -16,8 +16,8 @@
 namespace etinspect {
 namespace {
 
-// Figures are worked out in doubles, which are exact far beyond any real model and cannot overflow. NaN
-// stands for what is unknown, and spreads by itself.
+// Costs are computed in doubles, which are exact far beyond any real model and cannot overflow. NaN means
+// unknown, and propagates through the arithmetic.
 
 struct Operand {
   std::vector<double> sizes;
@@ -30,13 +30,13 @@ struct Operand {
   [[nodiscard]] double last_size() const { return size(sizes.size() - 1); }
 };
 
-/// A kernel's call, whether a program or a record describes it.
+/// One call of a kernel, as either a .pte or an ETRecord describes it.
 struct Call {
   std::string_view op;
   /// Its tensors, in the order of its signature.
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;
-  /// Of its distinct inputs.
+  /// The bytes of its inputs, with a tensor that is passed twice counted once.
   double input_bytes = 0;
   /// The one flag that changes the count: a convolution's `transposed`, or attention's `is_seq_at_dim_2`.
   bool is_transposed = false;
@@ -55,21 +55,24 @@ std::optional<std::uint64_t> known_count(double figure) {
   return figure >= 0 && figure < kMost ? std::optional(static_cast<std::uint64_t>(figure)) : std::nullopt;
 }
 
-/// The elements that go with one index of an axis of that size.
+/// The elements in one slice of `tensor` along an axis of length `size`: 27 for an [8, 3, 3, 3] weight and
+/// its 8 output channels.
 double elements_per(const Operand& tensor, double size) { return size == 0 ? 0 : tensor.elements() / size; }
 
 bool is_cadence_convolution(std::string_view op) {
   return op.starts_with("cadence.") && contains(base_op(op), "conv");
 }
 
-/// Cadence has many layouts of a weight, and a depthwise convolution has the name of a plain one. But in
-/// every layout the weight has an equal share for each output channel, and the bias has one element for each.
+/// Cadence stores weights in many layouts, and names a depthwise convolution like a plain one, so the
+/// weight's axes cannot be relied on. In every layout, though, the bias has one element per output channel.
+/// So each output element takes (weight elements / bias elements) MACs.
 double cadence_convolution_macs(const Call& call) {
   const Operand image = call.input(0);
   const Operand weight = call.input(1);
   if (!contains(call.op, "transposed"))
     return call.output().elements() * elements_per(weight, call.input(2).elements());
-  // Its input channels are the weight's second axis, or if channels come last, its last.
+  // A transposed convolution's input channels are the weight's second axis, or in channels-last layout its
+  // last.
   const bool has_channels_first = image.size(1) == weight.size(1);
   return image.elements() * elements_per(weight, has_channels_first ? image.size(1) : image.last_size());
 }
@@ -99,7 +102,8 @@ bool attends_to_cache(std::string_view op) {
   return family_of(op) == Family::kAttention && !op.starts_with("aten.");
 }
 
-/// Each element of the query meets every key, and each element of the result every value.
+/// Attention is two matrix products. Each query element takes one MAC per key position, and each result
+/// element takes one per value position.
 double attention_macs(const Call& call) {
   const Operand keys = call.input(base_op(call.op) == "sdpa_with_kv_cache" ? 3 : 1);
   const bool has_heads_first = !attends_to_cache(call.op) || call.is_transposed;
@@ -121,7 +125,8 @@ double macs_of(const Call& call) {
     case Family::kUnknown: break;
     default: return 0;
   }
-  // The table of operators has all of ExecuTorch's own that multiply and accumulate, but for training's.
+  // Every operator of ExecuTorch's own libraries that has MACs is in the table of operators, except
+  // `convolution_backward`. So an unlisted one from those libraries has 0 MACs, and any other's are unknown.
   constexpr auto kOwnLibraries = std::to_array<std::string_view>(
       {"aten", "executorch_prim", "dim_order_ops", "quantized_decomposed", "_operator"});
   const bool is_own = std::ranges::count(kOwnLibraries, before(call.op, ".")) > 0;
@@ -143,7 +148,8 @@ double bytes_moved(const Call& call) {
     case Family::kFill: return written;
     case Family::kSlice: return 2 * written;
     case Family::kGather: {
-      // Only the rows that it picks are read, which in a quantized table are smaller than in the result.
+      // A gather reads only the rows that it picks. A quantized embedding table's rows are smaller than the
+      // result's.
       const Operand table = call.input(0);
       const double picked =
           common_name(call.op) == "embedding"
@@ -226,7 +232,7 @@ Cost vulkan_cost(const VulkanOperator& compiled, bool is_bound) {
   for (const TensorType& input : compiled.inputs) call.inputs.push_back(operand_of(input));
   call.input_bytes = total_bytes(call.inputs);
   if (compiled.result) call.outputs.push_back(operand_of(*compiled.result));
-  // A quantized convolution's weight is packed into a padded matrix.
+  // A quantized convolution's weight is packed into a padded matrix, whose shape does not give the cost.
   if (family_of(op) == Family::kConvolution && call.input(1).sizes.size() < 3) return {.is_bound = is_bound};
   return cost_of_call(call);
 }

@@ -8,15 +8,15 @@
 
 namespace etinspect {
 
-/// The work of one call. Two operands of a multiply-accumulate come from tensors, as PyTorch's flop counter
-/// has it: convolutions, matrix products and attention have MACs, and every other known operator has 0.
+/// The multiply-accumulates (MACs) and memory traffic of one call. MACs are counted for the same operators as
+/// in PyTorch's flop counter: convolutions, matrix products and attention. Every other known operator has 0.
 struct Cost {
   /// Null if unknown, as for a custom operator or an opaque delegate.
   std::optional<std::uint64_t> macs;
-  /// The least that it reads and writes.
+  /// The fewest bytes that the call must read and write.
   std::optional<std::uint64_t> bytes;
-  /// The figures are then ceilings, from which no rate follows: a size is dynamic, or attention goes over as
-  /// much of its cache as is filled.
+  /// Set if `macs` and `bytes` are only upper bounds, so that no rate can be computed from them. Either a
+  /// size is dynamic, or the call is attention over a KV cache, which reads only the filled part.
   bool is_bound = false;
 
   /// What is unknown in either is unknown in the sum.
@@ -25,19 +25,18 @@ struct Cost {
 
 inline constexpr Cost kNoCost{0, 0};
 
-/// Of any instruction of a program's plan. That of a delegate call takes time in proportion to its blob's
-/// nodes.
+/// The cost of any instruction of a .pte. For a delegate call, this visits every node of its blob.
 Cost cost_of(const Plan& plan, const Instruction& instruction);
 
-/// Of one node of a blob. A blob does not mark dynamic sizes, so `is_bound` is `has_dynamic_size` of its
-/// call.
+/// The cost of one node of an XNNPACK blob. A blob does not mark dynamic sizes, so pass the delegate call's
+/// `has_dynamic_size` as `is_bound`.
 Cost cost_of(const XnnGraph& graph, const XnnNode& node, bool is_bound);
-/// The same for the node at a position in any blob that could be read.
+/// The cost of the node at index `node` of an XNNPACK or Vulkan blob; unknown for any other backend.
 Cost cost_of(const Delegate& delegate, std::size_t node, bool is_bound);
 bool has_dynamic_size(const Plan& plan, const Instruction& instruction);
 
-/// Of a record's node, for when there is no program. Dynamic sizes count at their bounds, unless `symbols`
-/// gives them.
+/// The cost of an ETRecord's node, for when there is no .pte. Dynamic sizes count at their upper bounds,
+/// unless `symbols` gives their values.
 Cost cost_of(const Graph& graph, const Node& node, const SymbolValues& symbols = {});
 
 }  // namespace etinspect

@@ -14,14 +14,16 @@ enum class Trait {
   kNone,
   /// The row's other names are forms of its first, as `addmm` is of `linear`.
   kSynonyms,
+  /// Lowering may remove the operator, so that its node has no kernel.
   kMayVanish,
+  /// A pass may add the operator after the ETRecord's graph is saved, so that its kernel has no node.
   kMayBeInserted,
   kMayVanishOrBeInserted,
 };
 
 struct Operators {
   Family family;
-  /// Without outer underscores, `_copy` or `_dim_order`.
+  /// Space-separated names, without leading or trailing underscores, `_copy` or `_dim_order`.
   std::string_view names;
   Trait trait = Trait::kNone;
 };
@@ -66,14 +68,16 @@ constexpr auto kOperators = std::to_array<Operators>({
     {Family::kScatter, "index_put scatter slice_scatter select_scatter update_cache"},
     {Family::kFill, "empty scalar_tensor", Trait::kMayBeInserted},
     {Family::kFill, "full full_like"},
-    // Each library has its own forms of these three, which all start with the same words.
+    // Each library has its own forms of these three, such as `quantize_per_tensor`. `table_entry` matches
+    // them by prefix.
     {Family::kQuantize, "quantize", Trait::kMayBeInserted},
     {Family::kDequantize, "dequantize", Trait::kMayBeInserted},
     {Family::kChooseScale, "choose_qparams"},
     {Family::kBookkeeping, "sym_size assert_scalar assert_tensor_metadata", Trait::kMayVanish},
 });
 
-/// Without the marks of a private, in-place, copying or layout-aware variant.
+/// The operator's name without the marks of a private, in-place, copying or layout-aware variant: "view" for
+/// `view_copy`, and "softmax" for `_softmax`.
 std::string_view stem(std::string_view op) {
   op = base_op(op);
   while (op.starts_with('_')) op.remove_prefix(1);
@@ -109,8 +113,9 @@ bool has_words(std::string_view name, std::string_view part) {
 }
 
 /// Kernel libraries rewrite some operators into others, such as `mean` into `avg_pool2d`. Families that can
-/// be so rewritten have the same kin. Any other family's is `kUnknown`.
-Family kin_of(Family family) {
+/// be rewritten into each other form a class, which is named by one of them: kMean and kPooling both give
+/// kPooling. A family that is never rewritten gives kUnknown.
+Family rewrite_class_of(Family family) {
   switch (family) {
     case Family::kConvolution: return Family::kMatrix;
     case Family::kMean: return Family::kPooling;
@@ -125,13 +130,15 @@ Family kin_of(Family family) {
   }
 }
 
-/// A vendor's operator, such as `quantized_conv_nchw`, is taken for the first listed one among its words.
-Family kin_of(std::string_view op) {
-  if (family_of(op) != Family::kUnknown) return kin_of(family_of(op));
+/// The rewrite class of an operator. One that the table lacks is classed by a listed name among its words:
+/// `quantized_conv_nchw` counts as `conv`.
+Family rewrite_class_of(std::string_view op) {
+  if (family_of(op) != Family::kUnknown) return rewrite_class_of(family_of(op));
   const auto is_in_op = [&](std::string_view name) { return has_words(op, name); };
   for (const Operators& row : kOperators) {
-    if (kin_of(row.family) != Family::kUnknown && std::ranges::any_of(split(row.names, ' '), is_in_op))
-      return kin_of(row.family);
+    if (rewrite_class_of(row.family) != Family::kUnknown &&
+        std::ranges::any_of(split(row.names, ' '), is_in_op))
+      return rewrite_class_of(row.family);
   }
   return Family::kUnknown;
 }
@@ -167,8 +174,8 @@ bool may_replace_op(std::string_view kernel_name, std::string_view op) {
   const bool words_count = family_of(kernel) == family_of(node) || family_of(kernel) == Family::kUnknown ||
                            family_of(node) == Family::kUnknown;
   if (words_count && (has_words(kernel, node) || has_words(node, kernel))) return true;
-  const Family kin = kin_of(kernel);
-  return kin != Family::kUnknown && kin == kin_of(node);
+  const Family kernel_class = rewrite_class_of(kernel);
+  return kernel_class != Family::kUnknown && kernel_class == rewrite_class_of(node);
 }
 
 bool is_plumbing(std::string_view op) {

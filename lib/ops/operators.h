@@ -1,4 +1,5 @@
-// Everything that is known about an operator from its name, which is always matched whole.
+// Everything that is known about an operator from its name. Names are never matched as substrings: `cummax`
+// is not a form of `mm`.
 #pragma once
 
 #include <string_view>
@@ -56,10 +57,11 @@ bool may_replace_op(std::string_view kernel_name, std::string_view op);
 /// True for the copies, views and conversions that passes put in after the graph is saved.
 bool is_plumbing(std::string_view op);
 
-/// True for the operator whose result is another name for its first argument.
+/// True for `et_view`, whose result shares the memory of its first argument.
 bool makes_alias(std::string_view op);
 
-/// True for kernels that passes put in after the graph is saved, so that no node need explain them.
+/// True for kernels that a pass may have added after the ETRecord's graph was saved. It is no mismatch if
+/// such a kernel has no node.
 bool may_be_inserted(std::string_view kernel_name);
 
 /// True for the runtime's own kernels, such as "executorch_prim::add.Scalar", which log no event.
@@ -74,7 +76,8 @@ bool is_quantization(const Node& node);
 /// True for operators that only rename or reshape a value, and so may leave no instruction or kernel.
 bool may_vanish(const Node& node);
 
-/// True for the operator that outside a delegate runs as a kernel only to fill one of the method's results.
+/// True for `view_copy`. Outside a delegate, it runs as a kernel only if its result is one of the method's
+/// outputs.
 bool is_view(const Node& node);
 
 /// Follows `value` back through quantize and dequantize nodes.

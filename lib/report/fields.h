@@ -1,4 +1,4 @@
-// Types and runs of fields that several reports share.
+// Field types and groups of fields that several reports share.
 #pragma once
 
 #include <optional>
@@ -13,10 +13,11 @@
 
 namespace etinspect {
 
-/// In a spreadsheet it is `file:line`, and in a table it loses its folder.
+/// A line of the model's source. CSV and TSV write it as `file:line`, and a table shows that without the
+/// folder.
 struct SourceLine {
   const Frame* frame = nullptr;
-  /// What a table shows in its place, if anything.
+  /// If set, a table shows this frame instead of `frame`.
   const Frame* shown = nullptr;
 
   static void declare(Fields<SourceLine>& fields);
@@ -42,7 +43,7 @@ struct StackFrame {
 
 std::vector<StackFrame> stack_of(const Node& node);
 
-/// A table shortens it.
+/// An operator's full name. A table shows it shortened: "addmm" for "aten.addmm.default".
 struct OpName {
   std::string name;
 
@@ -81,20 +82,20 @@ inline std::optional<std::string_view> unless_empty(std::string_view text) {
 Text module_cell(const std::optional<std::string>& module, Link link = Link::kExact);
 inline ColumnLook module_look(int expendable = 0) { return {"module", expendable, Fit::kCutStart}; }
 inline ColumnLook source_look(int expendable) { return {.expendable = expendable, .fit = Fit::kCutStart}; }
-/// For what is seldom looked at.
+/// The look of a secondary column, which is dimmed. See `ColumnLook::expendable` for when it is dropped.
 inline ColumnLook aside(int expendable, std::optional<Fit> fit = {},
                         std::optional<std::string> heading = {}) {
   return {std::move(heading), expendable, fit, Style::kDim};
 }
 
-/// The `method` and `phase` of what the member `kLabelled` points at.
+/// Adds the fields `method` and `phase`, read through the item's pointer member `kLabelled`.
 template <auto kLabelled, typename Item>
 void label_fields(Fields<Item>& fields) {
   fields.add("method", [](const Item& item) { return (item.*kLabelled)->method; })
       .add("phase", [](const Item& item) { return (item.*kLabelled)->phase; });
 }
 
-/// For an item with a `node` and `shape_known`.
+/// Adds a graph node's fields. `Item` must have `node` and `shape_known`.
 template <typename Item>
 void node_fields(Fields<Item>& fields) {
   fields.add("name", [](const Item& item) { return item.node->name; })
@@ -115,7 +116,7 @@ void node_fields(Fields<Item>& fields) {
       });
 }
 
-/// For an item with `cost()` and `rates()`.
+/// Adds MACs, bytes and their rates. `Item` must have `cost()` and `rates()`.
 template <typename Item>
 void cost_fields(Fields<Item>& fields) {
   fields
@@ -128,7 +129,7 @@ void cost_fields(Fields<Item>& fields) {
       .add("bytes_per_second", [](const Item& item) { return item.rates().bytes_per_second; });
 }
 
-/// For an item with `times()` and `unit`.
+/// Adds the fields that compare a base build with a new one. `Item` must have `times()` and `unit`.
 template <typename Item>
 void change_fields(Fields<Item>& fields) {
   fields.add("unit", [](const Item& item) { return item.unit; })
@@ -143,7 +144,7 @@ void change_fields(Fields<Item>& fields) {
            [](const Item& item) { return Change{item.times().change().value_or(kNan)}; });
 }
 
-/// `min` to `stddev`, for an item with `times()` and a `scale`.
+/// Adds the statistics from `min` to `stddev`. `Item` must have `times()` and `scale`.
 template <typename Item>
 void summary_fields(Fields<Item>& fields) {
   fields.add("min", [](const Item& item) { return amount(item.times().min, item.scale); })

@@ -40,7 +40,7 @@ struct Stack {
   double weight = 0;
 };
 
-/// Stacks that carry several measures each.
+/// Call stacks with several measures each, as in a pprof profile.
 struct SampleSet {
   struct Measure {
     std::string name;
@@ -61,7 +61,7 @@ struct SampleSet {
   };
 
   std::vector<Measure> measures;
-  /// The one that a viewer opens with.
+  /// The index of the measure that a viewer shows first.
   std::size_t leading_measure = 0;
   std::vector<Sample> samples;
   std::vector<std::string> comments;
@@ -82,12 +82,14 @@ inline void add_failed_run(const std::optional<std::string>& description, std::v
 struct Report {
   std::string command;
   Diagnostics diagnostics;
-  /// More notes, which take a pass over the figures to find. A table shows them in its own sections.
+  /// Computes the notes that need a pass over the times, such as disturbed runs. `notes()` includes them;
+  /// terminal output has them in its `sections` already.
   std::function<Diagnostics()> notes_on_figures;
   /// One row: the top-level JSON fields beside `rows`.
   Sheet head;
   std::function<Sheet()> rows;
-  /// What the report adds to the options that fields depend on, such as "--by module".
+  /// Options that the report implies, such as "--by module". They switch on the fields that `Fields::with`
+  /// ties to them.
   std::vector<std::string> options;
   std::function<std::vector<Section>()> sections;
   std::function<void(TimelineSink&)> timeline;
@@ -96,7 +98,7 @@ struct Report {
   /// Adds what the HTML page draws to the top-level fields.
   std::function<void(Json&)> page;
   std::vector<TestCase> tests;
-  /// Whether `rows` leaves out layers that a backend timed on its own clock, which `head` lists.
+  /// Whether `rows` leaves out layers that were timed in GPU time or NPU cycles. `head` lists those.
   std::function<bool()> omits_own_clock;
   TableLink table_link;
   /// The heading of its Markdown, which is posted as a pull-request comment; empty for none.
@@ -121,7 +123,7 @@ struct ReportOptions {
   bool flat = false;
   /// From --top: how many rows will be kept, or 0 for all.
   std::optional<std::size_t> top;
-  /// From --own-clock: the rows are the layers that backends timed on their own clocks.
+  /// From --own-clock: the rows are the layers that backends timed themselves, in GPU time or NPU cycles.
   bool own_clock = false;
 };
 

@@ -3,7 +3,8 @@
 namespace etinspect {
 
 Json object_of(std::span<const Field> fields, const void* row, const View& view) {
-  // `[]` would search for the key first, and field names are unique.
+  // Append with `emplace_back`: `operator[]` would first search for the key, and field names are already
+  // unique.
   Json::object_t object;
   object.reserve(fields.size());
   for (const Field& field : fields) {

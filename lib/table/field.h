@@ -1,3 +1,5 @@
+// Typed fields for a report's rows. A row type declares each field once, and its JSON, CSV, table cell, sort
+// order and JSON Schema all follow from that.
 #pragma once
 
 #include <algorithm>

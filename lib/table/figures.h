@@ -15,7 +15,7 @@ struct Figures {
   std::optional<Unit> chosen;
 
   [[nodiscard]] std::string operator()(double value, Unit unit) const;
-  /// With a sign.
+  /// Formats a difference, with "+" before a positive one.
   [[nodiscard]] std::string change(double value, Unit unit) const;
 };
 

@@ -28,7 +28,8 @@ std::vector<std::optional<std::size_t>> match_rows(const Sheet& rows, const Shee
   }
   if (fields.empty()) return matches;
 
-  // A trie over the fields' values. Most rows leave it after a field or two, before their costly statistics.
+  // Index the shown rows in a trie with one level per field. Most other rows fail to match after a field or
+  // two, so their later fields, which are costly statistics, are never computed.
   std::map<std::pair<std::size_t, std::string>, std::size_t> edges;
   std::map<std::size_t, std::deque<std::size_t>> leaves;
   for (std::size_t position = 0; position < shown.rows.size(); ++position) {

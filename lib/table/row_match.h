@@ -1,5 +1,5 @@
-// A report builds its tables and its JSON rows apart. Matching the two lets --top and --sort follow the table
-// in every format, without any help from the report.
+// A report builds its tables and its JSON rows separately. Matching the two lets --top and --sort pick the
+// same rows in JSON and CSV as in the table, with no code for it in each report.
 #pragma once
 
 #include <cstddef>

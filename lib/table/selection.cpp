@@ -29,8 +29,8 @@ std::vector<SortKey> sort_keys(const Sheet& sheet, const FieldOrColumn& by, cons
   return mapped(sheet.rows, [&](const void* row) { return sort_key(by, row, view); });
 }
 
-/// Null if the table has no heading and no field of that name. A heading wins, so that the column that the
-/// user named is the one that looks sorted.
+/// The keys that sort the table by the heading or field `name`; null if it has neither. If it has both, the
+/// heading wins, so that the column that the user named is the one that looks sorted.
 std::optional<std::vector<SortKey>> table_sort_keys(const Table& table, std::string_view name,
                                                     const View& view) {
   const Table::Column* column = column_headed(table, name);
@@ -169,7 +169,8 @@ Section json_rows_section(Sheet rows, Selection selection, const View& view, con
   return {{}, table};
 }
 
-/// Returns whether the table has what --sort names.
+/// Applies --filter, --sort and --top to the section's table, and adds the footnotes that its shown rows
+/// need. Returns whether the table has the heading or field that --sort names.
 bool select_in(Section& section, const Selection& selection, const View& view) {
   Table& table = section.table;
   if (selection.filter) filter_rows(table.sheet, *selection.filter, view);

@@ -23,13 +23,14 @@ SortOrder parse_sort_order(std::string_view text);
 /// The rows and columns that the user chose.
 struct Selection {
   std::optional<SortOrder> sort;
-  /// 0 shows all.
+  /// From --top: how many rows to keep, or 0 for all.
   std::optional<std::size_t> top;
   std::optional<Pattern> filter;
   std::vector<std::string> columns;
   Keyed<std::string> tags;
 
-  /// If so, a tree is shown as a flat list, since a row may no longer be under its parent.
+  /// Whether rows are sorted or filtered. A tree is then shown as a flat list, since a row may no longer be
+  /// under its parent.
   [[nodiscard]] bool reorders() const { return sort || filter; }
   [[nodiscard]] bool chooses_anything() const {
     return reorders() || top.value_or(0) > 0 || !columns.empty();

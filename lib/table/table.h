@@ -27,7 +27,7 @@ struct ColumnLook {
   int expendable = 0;
   /// For a declared field, the default follows from its type.
   std::optional<Fit> fit;
-  /// For the cells that set no style themselves.
+  /// The style of the cells that set none themselves.
   Style style = Style::kPlain;
   /// Whether the last row adds up the rows that are not shown.
   bool summed = false;

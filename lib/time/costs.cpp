@@ -12,7 +12,9 @@
 namespace etinspect {
 namespace {
 
-bool does_work(const Row& row) {
+/// Whether MACs and bytes are counted at this row: a kernel, a delegate call that logged nothing inside, or a
+/// backend's innermost event.
+bool has_own_cost(const Row& row) {
   return row.kind == Kind::kKernel || row.is_opaque() ||
          (row.kind == Kind::kBackend && row.children.empty() && !row.reading.overlaps &&
           !row.is_fused_away());
@@ -39,8 +41,8 @@ struct CallSizes {
     return symbols ? cost_of(graph, node, *symbols) : cost_of(graph, node);
   }
 
-  /// The program's figure is the better one, unless it is a bound and the ETRecord's symbols give the real
-  /// one.
+  /// Whether the ETRecord might give a better cost than `planned`, which is from the .pte. It might if the
+  /// .pte gives no MACs, or gives only an upper bound while the ETRecord's dynamic sizes can be solved.
   [[nodiscard]] bool may_improve(const Cost& planned) const {
     return !planned.macs || (planned.is_bound && symbols);
   }
@@ -89,7 +91,7 @@ bool reads_quantized(const Graph& graph, const Node& node) {
   });
 }
 
-/// Nodes that were fused into the first add MACs, but move no bytes of their own.
+/// The cost of nodes that ran as one fused kernel: the MACs of all of them, but only the bytes of the first.
 Cost fused_cost(const std::vector<Cost>& nodes) {
   if (nodes.empty()) return {};
   Cost sum = kNoCost;
@@ -122,10 +124,11 @@ void add_delegate_costs(const Block& block, const Row& call, const CallSizes& si
   for (std::vector<std::size_t> pending = call.children; !pending.empty();) {
     const Row& row = block.rows[pending.back()];
     pending.pop_back();
-    if (does_work(row)) events.push_back(&row);
+    if (has_own_cost(row)) events.push_back(&row);
     pending.insert(pending.end(), row.children.begin(), row.children.end());
   }
-  // Ethos-U's one step on the NPU does the work of the whole call.
+  // Ethos-U logs the phases of a call but no layers. The one phase that ran on the NPU gets all the call's
+  // MACs.
   const auto has_device = [](const Row* row) { return row->reading.device.has_value(); };
   if (std::ranges::all_of(events, [](const Row* row) { return row->reading.is_phase; }) &&
       std::ranges::count_if(events, has_device) == 1) {
@@ -133,7 +136,7 @@ void add_delegate_costs(const Block& block, const Row& call, const CallSizes& si
       costs[row] = has_device(row) ? Cost{cost_of_instruction(call, sizes).macs} : Cost{0};
     return;
   }
-  // Of several events that ran one node, the longest did its arithmetic.
+  // If several events ran one node, its cost goes to the longest of them, so visit the longest first.
   std::ranges::stable_sort(events, std::greater(), &Row::total_ticks);
   const bool is_bound = call.planned != nullptr && has_dynamic_size(*call.plan, *call.planned);
   std::set<std::pair<std::int64_t, const Node*>> counted_nodes;
@@ -173,10 +176,11 @@ RowCosts costs_in_call(const Block& block, const CallSizes& sizes) {
   return costs;
 }
 
-/// Where the runs differ in size, as a prompt's chunks do, a row's figure is the largest, and so a bound.
+/// The cost of each row of the block, given the distinct input shapes of its runs. Where a cost differs
+/// between shapes, as in a prompt's chunks, the row gets the largest, marked as an upper bound.
 RowCosts costs_in_block(const Block& block, const std::vector<InputShapes>& shapes) {
   RowCosts at_bounds = costs_in_call(block, {});
-  // Each size takes a pass over the method.
+  // Each set of shapes takes a pass over the method, so with more than this many the upper bounds are used.
   constexpr std::size_t kMostSizes = 8;
   if (shapes.empty() || shapes.size() > kMostSizes ||
       std::ranges::none_of(at_bounds, [](const auto& entry) { return entry.second.is_bound; }))
@@ -213,7 +217,7 @@ Cost Costs::of(const TimeSum& sum, const Group& group) const {
   Cost total = kNoCost;
   for (const auto& [block, row] : sum.parts) {
     if (row->reading.remark == Remark::kNotProfiled) return {};
-    if (does_work(*row))
+    if (has_own_cost(*row))
       total +=
           times(of(*row), static_cast<double>(block->runs.size()) / static_cast<double>(group.runs.size()));
   }
@@ -224,7 +228,8 @@ Rates rates_of(const Cost& cost, double usual, std::span<const Ticks> logged, co
                const Timebase& timebase) {
   const std::optional<double> tick = measure.nanoseconds_per_tick(timebase);
   if (cost.is_bound || !tick || (!cost.macs && !cost.bytes)) return {};
-  // XNNPACK, for one, logs whole microseconds.
+  // Estimate the clock's resolution as the GCD of the logged times. XNNPACK, for example, logs whole
+  // microseconds.
   Ticks resolution = 0;
   for (auto each = logged.begin(); each != logged.end() && resolution != 1; ++each)
     resolution = std::gcd(resolution, *each);

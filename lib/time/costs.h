@@ -17,10 +17,10 @@ class Costs {
  public:
   explicit Costs(const Profile& profile) : profile_(profile) {}
 
-  /// Per run. Only a kernel, a backend's innermost event and a delegate call without children have a cost.
-  /// Each node counts at one event, so the costs can be summed.
+  /// The row's cost per run. Only a kernel, a backend's innermost event and a delegate call without children
+  /// have one. Each node is counted at one event only, so the costs can be summed.
   [[nodiscard]] Cost of(const Row& row) const;
-  /// Per inference; unknown if any kernel's is.
+  /// The cost of `sum` per inference; unknown if that of any kernel in it is.
   [[nodiscard]] Cost of(const TimeSum& sum, const Group& group) const;
 
  private:
@@ -34,8 +34,9 @@ struct Rates {
   std::optional<double> bytes_per_second;
 };
 
-/// The rates of `cost` done in `usual` ticks. There are none if the cost is only a bound, if ticks are no
-/// time, or if `usual` is shorter than the clock's step, which the `logged` times show.
+/// MACs and bytes per second, if `cost` takes `usual` ticks. Both are null if the cost is only an upper
+/// bound, if ticks cannot be converted to time, or if `usual` is below the clock's resolution, which is
+/// estimated from the `logged` times.
 Rates rates_of(const Cost& cost, double usual, std::span<const Ticks> logged, const TrackMeasure& measure,
                const Timebase& timebase);
 

@@ -22,7 +22,8 @@ bool takes_dynamic_inputs(const Block& block) {
          });
 }
 
-/// For each run, the median of the runs that are known to have had inputs of its shapes; else `usual`.
+/// The time to expect in each run. It is `usual`, the median of all runs, unless the runs with the same
+/// recorded input shapes have a higher median. So a run is not called slow just for having larger inputs.
 std::vector<double> usual_by_shapes(const Group& group, const std::vector<double>& ticks, double usual) {
   std::map<InputShapes, std::vector<std::size_t>> runs_by_shapes;
   for (std::size_t run = 0; run < ticks.size(); ++run) {
@@ -43,9 +44,11 @@ std::vector<double> usual_by_shapes(const Group& group, const std::vector<double
 }  // namespace
 
 std::optional<Disturbance> find_disturbance(const Group& group) {
-  // Prompts differ in length.
+  // Prompts differ in length, so a slow prefill is no sign of a disturbance.
   if (group.phase == kPrefill) return std::nullopt;
-  // The slow occurrences must add this much to the mean latency, and a quarter to their work's mean.
+  // A kernel or layer is slow in a run if it takes over twice its usual time plus 2% of the median latency.
+  // It counts as disturbed if it is slow in at most a quarter of its runs, and those runs raise its mean by
+  // more than both 2% of the median latency and a quarter of its usual time.
   const double least_excess = 0.02 * median(group.latency().ticks);
   constexpr double kLeastRise = 0.25;
   constexpr double kSlow = 2;
@@ -53,7 +56,7 @@ std::optional<Disturbance> find_disturbance(const Group& group) {
   for (const Work& work : group.runtime().work) {
     if (work.mean <= least_excess) continue;
     const std::vector<double> ticks = group.series(work).ticks;
-    // Work in a branch takes no time in the runs that pass it by.
+    // A kernel inside a branch has time 0 in the runs that skip the branch. Leave those out of its median.
     std::vector<double> occurrences = ticks;
     if (group.has_branches()) std::erase(occurrences, 0);
     const double usual = median(occurrences);

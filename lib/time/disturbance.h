@@ -11,11 +11,12 @@ namespace etinspect {
 struct Disturbance {
   /// Positions among the group's runs.
   std::set<std::size_t> runs;
-  /// The worst of them: its work, and in ticks its time and that work's usual one.
+  /// The worst case: the kernel or layer, its ticks in that run, and its usual ticks.
   const Work* work = nullptr;
   double ticks = 0;
   double usual = 0;
-  /// True if the method takes inputs of several sizes and nothing says which ran. A larger one is slow too.
+  /// True if the method has dynamic input shapes and not every run's were recorded. The slow runs may then
+  /// just have had larger inputs.
   bool may_be_larger_inputs = false;
 };
 

@@ -8,7 +8,8 @@
 namespace etinspect {
 namespace {
 
-/// For each block, the self time of `sum` in each row of its columns from the block's first run to its last.
+/// For each block, the self time of `sum` in each run. A list covers the layout's rows from the block's first
+/// run to its last, so it can include runs that are not in the block.
 std::map<const Block*, std::vector<Ticks>> self_ticks_by_block(const TimeSum& sum) {
   std::map<const Block*, std::vector<Ticks>> totals;
   std::vector<Ticks> self;
@@ -16,12 +17,13 @@ std::map<const Block*, std::vector<Ticks>> self_ticks_by_block(const TimeSum& su
     const std::size_t first = block->runs.front()->row;
     const std::size_t count = block->runs.back()->row + 1 - first;
     const Ticks* ticks = &row->column->ticks[first];
-    // Column by column: a method has thousands of children, and a run's times in them are far apart.
+    // Subtract one child's whole column at a time. A method has thousands of children, and going run by run
+    // would jump between their columns in memory.
     for (const std::size_t child : row->children) {
       if (!block->rows[child].summed) continue;
       const Ticks* inside = &block->rows[child].column->ticks[first];
       self.resize(count);
-      // A backend that rounds can overshoot its call in a single run.
+      // Stop at 0: a backend that rounds its times can log more than its delegate call took in one run.
       std::transform(ticks, ticks + count, inside, self.data(),
                      [](Ticks a, Ticks b) { return a - std::min(a, b); });
       ticks = self.data();
@@ -33,7 +35,7 @@ std::map<const Block*, std::vector<Ticks>> self_ticks_by_block(const TimeSum& su
   return totals;
 }
 
-/// The runs that follow another of the same method and phase in one prompt.
+/// The runs that continue a prompt: every call of a method and phase in that prompt except the first.
 std::set<const Run*> later_calls_of_prompts(const Profile& profile) {
   std::set<const Run*> later;
   for (const ServedRequest& request : profile.requests) {

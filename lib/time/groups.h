@@ -26,7 +26,7 @@ struct Group {
   std::optional<std::string> phase;
   std::vector<const Block*> blocks;
   std::vector<SelectedRun> runs;
-  /// The runtime's comes first, and then one for each clock on which a backend timed its layers.
+  /// The runtime's track comes first, and then one for each backend clock, such as GPU time or NPU cycles.
   std::vector<Track> tracks = std::vector<Track>(1);
   /// Figures that are in no track because they count some time twice, such as a backend's own totals.
   std::vector<Work> overlapping_work;
@@ -42,11 +42,14 @@ struct Group {
   [[nodiscard]] std::string title() const { return title_of(method, phase); }
   /// The time of `sum` in each run; 0 where it did not occur.
   [[nodiscard]] Series series(const TimeSum& sum) const;
-  /// What ranks and shares go by, since one stall cannot move it: the median over the runs. Where runs took
-  /// different branches it is the mean of each branch's median, as a rare branch's own median would be 0.
+  /// The typical time of `sum` in ticks: its median over the runs, which one stall cannot move. Ranks and
+  /// shares use it. If runs took different branches, it is the mean of the branches' medians, weighted by
+  /// their runs. So a 10 ms kernel in a branch taken by 1 run in 5 gets 2 ms, where a plain median would give
+  /// 0.
   [[nodiscard]] double typical(const TimeSum& sum) const;
   [[nodiscard]] double typical(const Track& track) const { return typical(track.all_work(runs.size())); }
-  /// For the group's own work it is taken once. No two threads may ask about the same piece at a time.
+  /// The same for one of this group's `Work` rows, cached in the row. Two threads must not ask about the same
+  /// row at once.
   [[nodiscard]] double typical(const Work& piece) const {
     if (!piece.known_typical) piece.known_typical = typical(static_cast<const TimeSum&>(piece));
     return *piece.known_typical;
@@ -66,9 +69,9 @@ struct Group {
 /// What one of a group's runs stands for.
 enum class RunUnit {
   kCall,
-  /// The calls that one method makes for a prompt are added up, and `Group::runs` lists the first of them. A
-  /// build that cuts prompts into smaller chunks has faster calls, and may still keep its user waiting
-  /// longer.
+  /// The calls that one method makes for a prompt are added up, and `Group::runs` lists the first of them.
+  /// Comparing single calls would mislead: a build that cuts prompts into smaller chunks has faster calls,
+  /// but may take longer over the whole prompt.
   kWholePrompt,
 };
 

@@ -14,11 +14,12 @@ using StepTimes = std::vector<std::vector<double>>;
 
 constexpr std::size_t kTenths = 10;
 
-/// The medians of the first and the last of `parts` equal parts, over all the sequences together.
+/// Cuts each sequence of decode steps into `parts` equal parts. `first` is the median step time over all the
+/// sequences' first parts, and `last` that over their last parts.
 struct SequenceEnds {
   double first = 0;
   double last = 0;
-  /// In each of the two.
+  /// The number of steps behind each of the two medians.
   std::size_t samples = 0;
 
   SequenceEnds(std::span<const std::vector<double>> sequences, std::size_t parts) {
@@ -37,7 +38,8 @@ struct SequenceEnds {
   [[nodiscard]] double log_change() const { return std::log(last / first); }
 };
 
-/// The standard deviation of a step's logarithm, from neighbouring steps, so that growth does not add to it.
+/// The standard deviation of log(step time). It is estimated from the differences between neighbouring steps,
+/// so that steady growth does not count as noise.
 double noise_between_steps(const StepTimes& sequences) {
   // For normal noise, the median distance between two samples is this many standard deviations.
   constexpr double kMedianDistance = 0.954;
@@ -62,8 +64,9 @@ std::optional<double> growth_of_steps(const StepTimes& sequences) {
   for (const std::vector<double>& steps : long_enough) {
     if (!(SequenceEnds({&steps, 1}, kTenths).log_change() * change > 0)) return std::nullopt;
   }
-  // The standard error of a difference of two medians is about 1.8 deviations over the root of the samples.
-  // A machine also drifts by a few percent, which no number of steps averages out.
+  // The change must exceed 4 standard errors. For a difference of two medians of n samples each, the standard
+  // error is about 1.8 * noise / sqrt(n). The change must also exceed about 5%, since a machine's speed
+  // drifts by a few percent, which more steps do not average out.
   constexpr double kLeastErrors = 4;
   constexpr double kLeastChange = 0.05;
   const double noise = noise_between_steps(long_enough);
@@ -72,7 +75,8 @@ std::optional<double> growth_of_steps(const StepTimes& sequences) {
     return ends.log_change() * std::copysign(1.0, change) > std::max(least, kLeastErrors * error);
   };
   if (!stands_out(tenths, kLeastChange)) return std::nullopt;
-  // In a short sequence, a slow first step or a stall in the last moves a tenth's median, but not a third's.
+  // With under three steps in a tenth, one slow step can move that tenth's median. The first and last thirds
+  // must then confirm the change.
   const bool has_short_tenths = tenths.samples < 3 * long_enough.size();
   if (has_short_tenths && !stands_out(SequenceEnds(long_enough, 3), std::abs(change) / 5))
     return std::nullopt;

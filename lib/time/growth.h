@@ -24,7 +24,8 @@ struct Growth {
 /// from the noise between neighbouring steps.
 std::optional<double> growth_of_steps(const std::vector<std::vector<double>>& sequences);
 
-/// The same with its cause. Each sequence has the positions of one request's steps among the group's runs.
+/// `growth_of_steps` for the group's latency, with the operator that grew most. Each sequence lists one
+/// request's decode steps, as indexes into the group's runs.
 std::optional<Growth> growth_of(const Group& group, std::vector<std::vector<std::size_t>> sequences);
 
 }  // namespace etinspect

@@ -10,7 +10,9 @@
 namespace etinspect {
 
 std::optional<FirstRun> first_run(const Profile& profile, const Group& group) {
-  // A later method's first run is cold too, but only a selection without gaps shows which run that is.
+  // Each method's first run in a process is cold, even if other methods ran before it. A group's first
+  // selected run is known to be that run only if no earlier inference of the dump was left out. So count, for
+  // each dump, the inferences that are selected from number 0 without a gap.
   std::vector<std::size_t> unbroken(profile.timings->dumps.size());
   for (const SelectedRun& run : profile.runs) {
     if (is_inference(profile.blocks[run.block].kind) && run.number == unbroken[run.run->dump])
@@ -48,11 +50,13 @@ std::vector<bool> find_outliers(const std::vector<double>& latencies) {
 std::optional<TwoLevels> find_two_levels(const Group& group) {
   std::vector<double> sorted = group.latency().ticks;
   std::ranges::sort(sorted);
-  // The widest step that leaves a real share of the runs below it.
+  // Split the sorted latencies at the largest ratio between neighbours. The ratio must be at least 1.8, and
+  // at least three runs and a fifth of all runs must be below it.
   double widest = 1.8;
   std::optional<double> least_slow;
   for (std::size_t i = std::max<std::size_t>(3, sorted.size() / 5); i < sorted.size(); ++i) {
-    // One slow run is a level only when no pair of them is: it may be a prefill, or just cold.
+    // Let the slowest run be a level by itself only if no other split was found: it may be a prefill, or just
+    // a cold run.
     if (i + 1 == sorted.size() && least_slow) break;
     if (sorted[i - 1] <= 0 || sorted[i] / sorted[i - 1] < widest) continue;
     widest = sorted[i] / sorted[i - 1];

@@ -9,7 +9,7 @@ namespace etinspect {
 
 /// The first inference of each process, against the others. In ticks.
 struct FirstRun {
-  /// The median over the dumps.
+  /// The first inference's latency; with several dumps, the median of their first inferences.
   double latency = 0;
   /// The median of all the group's inferences.
   double typical = 0;
@@ -31,7 +31,7 @@ std::vector<bool> find_outliers(const std::vector<double>& latencies);
 struct TwoLevels {
   double slow = 0;
   double fast = 0;
-  /// Set when the slow runs are the first so many of each dump.
+  /// N, if the slow runs are the first N inferences of each dump.
   std::optional<std::size_t> leading_slow_runs;
 };
 std::optional<TwoLevels> find_two_levels(const Group& group);

@@ -7,7 +7,7 @@
 
 namespace etinspect {
 
-/// One occurrence of an event in a load.
+/// One occurrence of an event during the loading of a method.
 struct LoadEvent {
   const Row* row = nullptr;
   std::size_t depth = 0;
@@ -25,7 +25,7 @@ struct Load {
   std::vector<LoadEvent> events;
 };
 
-/// The loads of `timed.with_loads()`.
+/// Each load with its events, from the recording's cold/ folder if that has any loads, and else from `timed`.
 std::vector<Load> analyze_loads(const Profile& timed);
 
 /// The ticks of each process's first inference of the group's method and phase, from the recording's cold/

@@ -32,7 +32,8 @@ std::optional<std::string> location_key(const Work& work, const RollUp& rollup) 
   }
 }
 
-/// By kind and by name, a kernel and its OPERATOR_CALL part ways.
+/// The key for --by kind and --by name; null for any other roll-up. These two key each event separately, so a
+/// kernel and the OPERATOR_CALL around it land in different buckets.
 std::optional<Key> event_key(const Row& row, By by) {
   if (by == By::kKind) return Key{std::string(name_of(row.kind))};
   return by == By::kName ? std::optional(Key{row.event->name}) : std::nullopt;

@@ -1,3 +1,4 @@
+// Roll-ups: a track's time summed by operator, module, source line or another key, as --by asks.
 #pragma once
 
 #include <array>
@@ -30,13 +31,14 @@ struct RollUp {
 
 struct Key {
   std::string text;
-  /// False for time that has no such key; its text is then in parentheses.
+  /// False for a placeholder, which holds the time that has no such key. Its text is in parentheses, as in
+  /// "(no module)".
   bool is_symbol = true;
 };
 
 Key key_of(const Work& work, const RollUp& rollup);
 
-/// The modules around a piece of work, outermost first, then its operator.
+/// The flame graph frames of a kernel or layer: the modules around it, outermost first, then its operator.
 std::vector<std::string> frames_of(const Work& work, const RollUp& modules);
 
 /// All the time under one key.
@@ -46,14 +48,15 @@ struct Bucket : TimeSum {
   std::vector<const Work*> work;
   /// The mean with submodules, in a roll-up by module.
   double total = 0;
-  /// The same two by `Group::typical`, and the share that the first is of all the track's buckets.
+  /// `typical` and `typical_total` are `mean` and `total` computed with `Group::typical`. `typical_share` is
+  /// this bucket's share of the sum of `typical` over the track's buckets.
   double typical = 0;
   double typical_total = 0;
   double typical_share = 0;
 };
 
-/// All of one of the group's tracks, with each tick under exactly one key, largest mean first. By module,
-/// every ancestor has a bucket too.
+/// Sums one of the group's tracks by key, largest mean first. Each tick is under exactly one key. In a
+/// roll-up by module, every ancestor module has a bucket too.
 std::vector<Bucket> roll_up(const Group& group, const Track& track, const RollUp& rollup);
 /// The operators that ran as kernels outside any delegate, costliest first.
 std::vector<Bucket> undelegated_ops(const Group& group);

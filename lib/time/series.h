@@ -6,7 +6,7 @@
 
 namespace etinspect {
 
-/// An amount for each of some runs, which remembers the dump of each.
+/// One amount per run, such as a latency, with the runs grouped by the dump that they came from.
 struct Series {
   std::vector<double> ticks;
   /// Where each dump's runs end among `ticks`.

@@ -25,7 +25,8 @@ class SpanPlacer {
     place_runtime_events(block, log);
     if (std::ranges::any_of(block.rows, [](const Row& row) { return row.kind == Kind::kBackend; }))
       place_backend_events(block, log);
-    // Logged order has children first.
+    // Events are logged when they end, so children come before parents. Reverse them, so that the stable sort
+    // puts a parent before a child with the same start.
     std::ranges::reverse(spans_);
     std::ranges::stable_sort(spans_, {}, &PlacedSpan::start);
     return spans_;
@@ -34,7 +35,7 @@ class SpanPlacer {
  private:
   struct Clock {
     std::optional<Ticks> first_end;
-    /// Where the dump's time axis starts, relative to that.
+    /// Where the dump's time axis starts, relative to `first_end`.
     std::optional<double> origin;
     Ticks last_end = 0;
     Ticks wraps = 0;
@@ -96,7 +97,8 @@ class SpanPlacer {
     double extent = 0;
     for (const std::size_t i : members) {
       const Reading& reading = block.rows[rows_[i]].reading;
-      // Values without stamps are laid end to end, and their totals over them.
+      // If the backend logged durations without timestamps, lay them end to end. A total that overlaps them
+      // starts at 0.
       if (most == 0) spans_[i].start = reading.overlaps ? 0 : std::exchange(next, next + spans_[i].ticks);
       if (most > 0) spans_[i].start = static_cast<double>(ticks_between(first, stamp_of(i)).value_or(0));
       extent = std::max(extent, spans_[i].start + spans_[i].ticks);

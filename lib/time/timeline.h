@@ -10,14 +10,15 @@ namespace etinspect {
 
 /// One occurrence, placed on its dump's time axis, in the runtime's ticks.
 struct PlacedSpan {
-  /// Among the block's rows.
+  /// An index into the block's rows.
   std::size_t row = 0;
   double start = 0;
   double ticks = 0;
-  /// As logged, which differs from `ticks` for a figure on another clock.
+  /// The duration as logged. It differs from `ticks` for an event on a backend's clock.
   Ticks logged = 0;
   std::string_view metadata;
-  /// True for a figure that is no time on any known scale, and is drawn to fit its delegate call.
+  /// True if `logged` cannot be converted to the runtime's ticks, as with NPU cycles. The span is then scaled
+  /// to fit its delegate call.
   bool is_scaled = false;
 };
 

@@ -37,7 +37,8 @@ std::optional<std::size_t> selected_tokens(const ServedRequest& request,
 
 void rate_prefill(const Profile& profile, PhaseRate& rate, std::string& why_uncounted) {
   std::size_t total = 0;
-  // A prompt's last chunk has another rate than the whole, so cut prompts count only if there are no others.
+  // A prompt's last chunk has a different token rate from the whole prompt. So prompts with missing chunks
+  // count towards the rate only if there is no whole prompt.
   std::vector<double> of_whole;
   std::vector<double> of_cut;
   for (const ServedRequest& request : profile.requests) {
@@ -89,7 +90,9 @@ void add_prompts(const Profile& profile, TokenAnalysis& analysis) {
   }
 }
 
-/// A runner keeps its context from one prompt to the next. A recording's requests each start afresh.
+/// For each selected decode run, the number of tokens before it. ExecuTorch's LLM runner keeps its context
+/// from one prompt to the next, so the count carries on within a dump. With a recording.json, each request
+/// starts at 0.
 std::map<const Run*, std::size_t> positions_of_steps(const Profile& profile) {
   std::map<const Run*, std::size_t> positions;
   std::size_t position = 0;

@@ -15,16 +15,18 @@ struct PhaseRate {
   std::string phase;
   /// Null where there is only a runner's log.
   const Group* group = nullptr;
-  /// False for a method that only serves the one that takes the tokens, such as an encoder or an embedding.
+  /// False for a helper method that runs in the phase but is not counted in tokens, such as an encoder or an
+  /// embedding.
   bool takes_tokens = true;
-  /// Null also for a prefill whose prompts' sizes are not known.
+  /// The tokens of all its runs. Null if it takes no tokens, or for a prefill whose prompts' sizes are not
+  /// known.
   std::optional<std::size_t> tokens;
-  /// Of all its runs.
+  /// The sum of its runs' latencies.
   double ticks = 0;
   /// For decode, one over the median step. For prefill, the median over the prompts.
   std::optional<double> tokens_per_tick;
 
-  /// Null also where ticks are no time.
+  /// Null if `tokens_per_tick` is, or if ticks cannot be converted to time.
   [[nodiscard]] std::optional<double> tokens_per_second(const Timebase& timebase) const;
 };
 
@@ -34,7 +36,8 @@ struct TokenAnalysis {
   std::size_t prompts = 0;
   /// Why the prompts' sizes are not known, and what to do; empty if they are.
   std::string why_uncounted;
-  /// For each prompt that the selection did not cut, the ticks of everything before its first decode step.
+  /// Each prompt's time to first token: the ticks of all the calls before its first decode step. A prompt
+  /// counts only if all those calls are selected.
   std::vector<double> first_token_waits;
   std::optional<Growth> growth;
   /// For each decode run, how many tokens came before it: in its context where the prompts' sizes are known,

@@ -7,13 +7,14 @@
 
 namespace etinspect {
 
-/// Work whose amounts add up to one total. Tables, roll-ups, diffs, budgets, advice and pictures take a
-/// track, and leave units and titles to its measure.
+/// Kernels and layers that were measured on one clock, so that their amounts add up to one total. Tables,
+/// roll-ups, diffs, budgets, advice and pictures take a track, and get units and titles from its `measure`.
 struct Track {
   TrackMeasure measure;
   /// In execution order. A counter has only its total.
   std::vector<Work> work;
-  /// In each run. For the runtime's ticks it is the latency. A counter has one figure for each dump.
+  /// The track's total in each run; for the runtime's ticks, the latency. A counter has one total for each
+  /// dump.
   Series total;
 
   /// All the work as one sum, over `inferences` runs.

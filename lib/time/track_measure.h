@@ -17,7 +17,8 @@ struct TrackMeasure {
   std::optional<std::string> backend;
   /// The name of a console log's counter.
   std::optional<std::string> counter;
-  /// What ran the work, if the backend says. It only names the measure, and does not tell two apart.
+  /// The device that ran the layers, if the backend says. It is used in titles, and ignored when measures are
+  /// compared.
   std::optional<Device> device;
 
   [[nodiscard]] bool is_runtime() const { return !unit; }
@@ -25,11 +26,11 @@ struct TrackMeasure {
   [[nodiscard]] std::string title() const;
   /// "on the GPU's clock".
   [[nodiscard]] std::string description() const;
-  /// How its amounts become a report's figures, given how the runtime's ticks do.
+  /// The scale from this measure's amounts to a report's unit, given the scale for the runtime's ticks.
   [[nodiscard]] Scale scale(const Scale& runtime) const {
     return unit ? scale_of(*unit, runtime.unit) : runtime;
   }
-  /// Null if its amounts are no time, such as cycles without a frequency.
+  /// Null if the amounts cannot be converted to time, such as cycles without a frequency.
   [[nodiscard]] std::optional<double> nanoseconds_per_tick(const Timebase& timebase) const;
 
   friend bool operator==(const TrackMeasure& a, const TrackMeasure& b) {

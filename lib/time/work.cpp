@@ -58,7 +58,8 @@ std::vector<bool> opaque_rows(const Block& block) {
   return is_opaque;
 }
 
-/// For each row, a layer on a backend's own clock that lies in it with no summed event between them.
+/// For each row, one of the layers that a backend timed on its own clock while the runtime waited in that
+/// row; null if there is none. A layer is passed up its ancestors only as far as the first `summed` one.
 std::vector<const Row*> layers_under(const Block& block) {
   std::vector<const Row*> layers(block.rows.size());
   for (std::size_t i = block.rows.size(); i-- > 0;) {
@@ -69,7 +70,7 @@ std::vector<const Row*> layers_under(const Block& block) {
   return layers;
 }
 
-/// The kernel inside an OPERATOR_CALL; any other row names itself.
+/// The row that gives `row` its name: for an OPERATOR_CALL the kernel inside it, and otherwise `row` itself.
 const Row& naming_row(const Block& block, const Row& row) {
   if (row.kind != Kind::kOperator) return row;
   const auto kernel = std::ranges::find_if(row.children, [&](std::size_t child) {
@@ -100,7 +101,7 @@ void TimeSum::total_up(std::size_t inferences) {
     innermost_calls += is_wrapper ? 0 : row.total_calls;
   }
   mean = ticks / static_cast<double>(inferences);
-  // A wrapper and what it wraps are one call.
+  // An event and the one inside it, such as an OPERATOR_CALL and its kernel, count as one call.
   calls = (innermost_calls > 0 ? innermost_calls : all_calls) / static_cast<double>(inferences);
 }
 
@@ -149,7 +150,9 @@ std::string_view Work::whole_op() const {
   if (!location.original_op || location.graph == nullptr || main_row().kind == Kind::kDelegate) return {};
   const Graph& graph = *location.graph;
   const Node& node = *location.nodes.front();
-  // A weight's transpose is done ahead of time, so a linear is still whole without it.
+  // A sibling is a node that was decomposed from the same ATen node. Nodes that only read weights do not
+  // count, since they can be computed ahead of time: an `addmm` beside its weight's transpose is still a
+  // whole `linear`.
   const auto is_sibling = [&](std::optional<NodeId> id) {
     return id && graph.nodes[*id].origin == node.origin && !is_quantization(graph.nodes[*id]) &&
            !is_constant(graph, graph.nodes[*id]);
@@ -168,7 +171,8 @@ std::string Work::identity(bool by_symbol) const {
   if (role == Role::kRuntime) return std::string(kRuntimeKey);
   const Location& own = main_row().location;
   std::string what = by_symbol && own.op ? *own.op : event_name();
-  // QNN numbers what it puts in after all the nodes, so the numbers shift with every change.
+  // QNN numbers the operations that it inserts after all the graph's nodes, so any change to the model
+  // renumbers them. Identify them by their operator instead.
   if (role == Role::kInserted && !measure().is_runtime())
     what = fmt::format("{} {}", name(), short_op(main_row().reading.op));
   if (role == Role::kOpaque || role == Role::kRemainder) {
@@ -182,7 +186,8 @@ std::vector<Work> cut_into_work(std::span<const Block* const> blocks, std::size_
   constexpr EventId kRuntime = ~EventId{0};
   std::vector<Work> pieces;
   if (summed) pieces.reserve(blocks.front()->rows.size());
-  // Blocks of one method differ in the branches taken, and pooled methods in what an event stands for.
+  // Rows of different blocks are merged if they have the same event and first node. The event alone is not
+  // enough: where several methods are pooled, one event can stand for a different node in each.
   std::map<std::pair<EventId, const Node*>, std::size_t> positions;
   for (const Block* block : blocks) {
     const std::vector<bool> is_opaque = opaque_rows(*block);

@@ -32,7 +32,7 @@ struct TimeSum {
 };
 
 enum class Role {
-  /// With its OPERATOR_CALL, or an event that a kernel logged.
+  /// A kernel together with its OPERATOR_CALL, or an event that a kernel logged.
   kKernel,
   /// Any event that a backend logged: a kernel, a shader or a phase.
   kBackendKernel,
@@ -53,40 +53,44 @@ enum class Role {
 std::string_view name_of(Role role);
 
 /// A kernel, a layer or another share of an inference's time: one row of the default table. Roll-ups, diffs,
-/// budgets and pictures read the same, so they all name it alike.
+/// budgets and pictures are all built from these, so they agree on names.
 struct Work : TimeSum {
   Role role = Role::kKernel;
   /// `location()`, or for an event without nodes of its own, that of the delegate call around it.
   const Location* nearest_location = nullptr;
-  /// From its nodes, or else as its backend named it. Null for a transpose or conversion that a backend
-  /// added.
+  /// The operator, from the linked nodes or else as the backend named it. Null for a transpose or conversion
+  /// that a backend added.
   std::optional<std::string> op;
   std::optional<Device> device;
-  /// It is in a partition whose nodes share only the root module, which then says nothing about it.
+  /// Set if this is a delegate call, or an unlinked event in one, whose nodes have only the root module in
+  /// common. "Root" would say nothing about where the time went, so `module()` is null.
   bool spans_whole_model = false;
   /// It is a delegate call that timed no layer, or one of the phases of such a call.
   bool is_opaque = false;
-  /// It is the runtime's wait for layers that a backend timed on its own clock. `device` is theirs.
+  /// Set if this is the time that the runtime waited for layers that a backend timed in GPU time or NPU
+  /// cycles. `device` is then the device that ran those layers.
   bool holds_layers = false;
-  /// Kept by `Group::typical`, since the table and its advice both ask.
+  /// The cached result of `Group::typical`, which both the table and the advice need.
   mutable std::optional<double> known_typical;
 
   /// The row that names it: the kernel rather than its OPERATOR_CALL.
   [[nodiscard]] const Row& main_row() const { return *parts.front().row; }
   [[nodiscard]] const Location& location() const { return main_row().location; }
   [[nodiscard]] const std::optional<std::string>& backend() const { return location().backend; }
-  /// That of `nearest_location`; null if it `spans_whole_model`.
+  /// The module of `nearest_location`; null if `spans_whole_model` is set.
   [[nodiscard]] const std::optional<std::string>& module() const;
   [[nodiscard]] TrackMeasure measure() const { return measure_of(main_row()); }
 
   /// For people: "addmm", "(unattributed)", or without symbols the event's name.
   [[nodiscard]] std::string name() const;
-  /// The event's name without what only numbers or wraps it: "addmm.out", "Convolution (NHWC, F32) IGEMM".
+  /// The event's name without the prefix "native_call_" or a suffix such as " #3": "addmm.out", "Convolution
+  /// (NHWC, F32) IGEMM".
   [[nodiscard]] std::string event_name() const;
-  /// The author's operator, if this is one of several pieces that it was decomposed into; else empty.
+  /// The operator that the model's author called, if it was decomposed into several nodes and this is one of
+  /// them; else empty.
   [[nodiscard]] std::string_view whole_op() const;
-  /// What stays the same from one build to the next, as ids and handles do not. `by_symbol` uses the module
-  /// and the operator, which both builds must then know.
+  /// A key that matches this row across builds, which instruction ids and debug handles cannot do. With
+  /// `by_symbol` it is made of the module and the operator, so both builds must know those.
   [[nodiscard]] std::string identity(bool by_symbol) const;
 };
 
@@ -95,8 +99,9 @@ inline constexpr std::string_view kOpaqueKey = "(opaque delegate)";
 inline constexpr std::string_view kOuterModuleAdvice =
     "the export recorded no modules inside its branches and loops; torch.export's strict=True does";
 
-/// The time of `blocks`, which hold `inferences` runs of one method, cut into work in execution order. With
-/// `summed` false it is instead what backends timed on clocks of their own, or twice.
+/// Cuts the time of `blocks`, which hold `inferences` runs of one method, into `Work` rows in execution
+/// order. With `summed`, these are the rows that add up to the latency. Without it, they are the backend
+/// events outside that sum: those in GPU time or NPU cycles, and those that overlap others.
 std::vector<Work> cut_into_work(std::span<const Block* const> blocks, std::size_t inferences, bool summed);
 
 }  // namespace etinspect

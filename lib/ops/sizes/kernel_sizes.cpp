@@ -54,7 +54,7 @@ class KernelArguments {
                                [](const Slot* item) { return sizes_in(std::get_if<TensorSlot>(item)); });
   }
 
-  /// All the tensors that it reads, broadcast together.
+  /// The shape of all the kernel's input tensors, broadcast together.
   [[nodiscard]] KnownSizes broadcast() const {
     KnownSizes result = Sizes();
     for (const SlotId id : plan_.tensors_of_kernel(kernel_).read) {
@@ -66,7 +66,7 @@ class KernelArguments {
 
   [[nodiscard]] std::string_view op() const { return kernel_.op; }
 
-  /// Of the result that is asked for.
+  /// The upper bounds of the result whose shape is being computed.
   const Sizes& bounds;
 
  private:
@@ -79,7 +79,8 @@ class KernelArguments {
     return tensor->type.fixed_sizes();
   }
 
-  /// A slice's end is often the largest integer, which any large one stands for.
+  /// An integer argument, clamped so that arithmetic on it cannot overflow. A slice's end is often INT64_MAX,
+  /// and `kLargestSize` means the same there.
   static std::optional<std::int64_t> integer_in(const Slot* value) {
     const auto* integer = std::get_if<std::int64_t>(value);
     return integer != nullptr ? std::optional(std::clamp(*integer, -kLargestSize, kLargestSize))
@@ -104,7 +105,8 @@ class KernelArguments {
   const KnownDistances& distances_;
 };
 
-// Each rule takes the sizes of the kernel's first argument. Its comment has the arguments that it reads.
+// A rule computes a result's shape from `first`, the shape of the kernel's first argument. The comment on a
+// rule lists the kernel's arguments in order, as far as the rule reads them.
 using SizeRule = KnownSizes (*)(const Sizes& first, const KernelArguments& call);
 
 std::optional<std::size_t> axis_at(const KernelArguments& call, std::size_t position, std::size_t rank) {
@@ -112,7 +114,8 @@ std::optional<std::size_t> axis_at(const KernelArguments& call, std::size_t posi
   return axis ? axis_in(*axis, rank) : std::nullopt;
 }
 
-/// A setting of a window for one axis. A list of one stands for every axis, and an empty one for the default.
+/// The stride, padding or other window setting for one axis. A list of one value applies to every axis, and
+/// an empty list gives `otherwise`.
 std::int64_t setting_for(const Sizes& settings, std::size_t axis, std::int64_t otherwise) {
   return settings.empty() ? otherwise : settings[std::min(axis, settings.size() - 1)];
 }
@@ -210,7 +213,8 @@ KnownSizes slice_result(const Sizes& operand, const KernelArguments& call) {
   return shape;
 }
 
-/// (self, lengths, axis). A piece has its bound if some length is that large; lengths that vary stay unknown.
+/// (self, lengths, axis). Along `axis`, a piece is as long as its upper bound if that bound is one of
+/// `lengths`. Otherwise its length varies, and the shape stays unknown.
 KnownSizes split_result(const Sizes& operand, const KernelArguments& call) {
   Sizes shape = operand;
   const KnownSizes lengths = call.integers(1);

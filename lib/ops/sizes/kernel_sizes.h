@@ -9,21 +9,24 @@
 
 namespace etinspect {
 
-// In `plan`, whatever is known about a run has been filled in: a tensor whose size is known is no longer
-// dynamic, and an integer that a kernel computes is there only once it is known.
+// Shape inference for one kernel of a .pte.
+// These functions expect a `plan` in which the values of one run are filled in as far as they are known: a
+// tensor whose shape is known is no longer dynamic, and a computed integer is present only once it is known.
 
-/// A decoder slices a table from a position, which is data, to that position plus its number of tokens.
-/// Neither end is known, but the length is. This holds such distances, by the two integers.
+/// The known differences between pairs of integers that are themselves unknown, keyed by (start, end). For
+/// example, a decoder takes `table[position : position + tokens]`. The position is data, so neither end is
+/// known, but the slice's length is: `tokens`.
 using KnownDistances = std::map<std::pair<SlotId, SlotId>, std::int64_t>;
 
-/// Notes the distance if the kernel adds a known integer to another.
+/// If the kernel computes `end = start + n` for a known `n`, stores `n` in `distances` under (start, end).
 void note_distance(const Plan& plan, const Instruction& kernel, KnownDistances& distances);
 
 /// The shape of each tensor that the kernel writes, in order. Null for one that no rule gives.
 std::vector<KnownSizes> kernel_result_sizes(const Plan& plan, const Instruction& kernel,
                                             const KnownDistances& distances);
 
-/// What a kernel that reads a size, or does arithmetic on sizes, returns.
+/// The integer that a size kernel returns, such as `sym_size` or `executorch_prim.add`. Null if it is
+/// unknown.
 std::optional<std::int64_t> kernel_result_integer(const Plan& plan, const Instruction& kernel);
 
 }  // namespace etinspect

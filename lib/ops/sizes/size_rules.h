@@ -42,7 +42,8 @@ struct Window {
   /// On both sides together.
   std::int64_t padding = 0;
 
-  /// How many places it takes along an axis of `length`; negative if there are none.
+  /// How many positions the window takes along an axis of `length`, which is the output's length. Negative if
+  /// the window does not fit.
   [[nodiscard]] std::int64_t places_in(std::int64_t length) const;
   /// The length that a transposed convolution makes of `length`, before its extra padding.
   [[nodiscard]] std::int64_t spread_over(std::int64_t length) const;

@@ -11,7 +11,8 @@
 namespace etinspect {
 namespace {
 
-/// A program stores a placeholder for an integer that is only known at run time. NaN is no integer and no
+/// Marks an integer as unknown. A .pte stores a placeholder for an integer that is only known at run time,
+/// and the size rules must not read it. NaN replaces it, since the rules take NaN for neither an integer nor
 /// None.
 void forget_integer(Slot& slot) {
   if (std::holds_alternative<std::int64_t>(slot)) slot = std::numeric_limits<double>::quiet_NaN();

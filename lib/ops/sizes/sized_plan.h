@@ -8,8 +8,8 @@
 
 namespace etinspect {
 
-/// A program stores only the upper bound of a dynamic shape. This is a method's plan with the shapes of one
-/// call instead, carried from its inputs through each instruction as the runtime does.
+/// A method's plan with the real shapes of one call, where a .pte stores only the upper bounds of dynamic
+/// shapes. The shapes are propagated from the inputs through each instruction, as the runtime does.
 class SizedPlan {
  public:
   /// Shapes that the method cannot take leave its dynamic sizes unknown.

@@ -14,7 +14,7 @@
 namespace etinspect {
 namespace {
 
-/// Evaluates a formula as SymPy prints it. NaN stands for what is unknown, and spreads by itself.
+/// Evaluates a formula as SymPy prints it. NaN means unknown, and propagates through the arithmetic.
 class FormulaReader {
  public:
   using Values = std::map<std::string, std::int64_t, std::less<>>;
@@ -138,7 +138,8 @@ SymbolValues::SymbolValues(const Graph& graph, const InputShapes& shapes) {
     values_.clear();
 }
 
-/// torch.export lets an input's size be a symbol, times a number, plus a number.
+/// Solves `formula == size` for the formula's unknown symbol. torch.export only allows `a * symbol + b` as an
+/// input's size, so evaluating the formula at 0 and at 1 is enough: "2*s0 + 1" == 9 gives s0 = 4.
 void SymbolValues::solve(const std::string& formula, std::int64_t size) {
   FormulaReader reader(formula, values_);
   reader.whole();

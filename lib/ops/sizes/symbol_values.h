@@ -23,7 +23,8 @@ class SymbolValues {
     values_.insert_or_assign(std::string(symbol), value);
   }
 
-  /// Null if it has a symbol or a function that is not known, or is no size.
+  /// The value of `dimension`. Null if its formula has an unknown symbol or function, or does not give a
+  /// valid size.
   [[nodiscard]] std::optional<std::int64_t> size_of(const Dimension& dimension) const;
   /// `type` with each formula replaced by its value, if all of them have one; else `type` as it is.
   [[nodiscard]] TensorType applied_to(const TensorType& type) const;

@@ -65,7 +65,8 @@ KnownSizes node_result_sizes(const XnnGraph& graph, const XnnNode& node, const s
   return inputs.size() == 2 && type != "PReLU" ? broadcast_sizes(first, inputs[1]) : first;
 }
 
-/// A blob holds an image that is stored channels-last as NHWC, which the plan lists as NCHW.
+/// Whether the argument is a channels-last image. The blob then gives its shape as NHWC, and the plan as
+/// NCHW.
 bool is_channels_last(const XnnValue& value, const SizedArgument& argument) {
   return value.shape != argument.bounds && permuted_sizes(argument.bounds, kToChannelsLast) == value.shape;
 }
@@ -108,7 +109,8 @@ std::optional<XnnGraph> resized_graph(const XnnGraph& graph, std::vector<SizedAr
             is_channels_last(value, output) ? permuted_sizes(*sizes[i], kToChannelsFirst) : sizes[i];
     }
     if (*sizes[i] == value.shape) continue;
-    // A value that varies is no packed weight, so its elements are whole bytes.
+    // Only packed weights have elements smaller than a byte, and weights are never resized, so this division
+    // is exact.
     if (const std::uint64_t most = element_count(value.shape); most > 0)
       value.bytes = value.bytes / most * element_count(*sizes[i]);
     value.shape = *sizes[i];

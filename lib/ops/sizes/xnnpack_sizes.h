@@ -10,7 +10,7 @@ namespace etinspect {
 
 /// One argument of a delegate call.
 struct SizedArgument {
-  /// As the plan declares it, and as it was in the run.
+  /// The upper bounds that the .pte declares, and the real shape in this run if it is known.
   Sizes bounds;
   KnownSizes sizes;
 };

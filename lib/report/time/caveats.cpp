@@ -91,7 +91,7 @@ Diagnostics notes_on(const Overview& overview) {
   for (const Group& group : overview.groups) {
     if (pools_phases(overview.profile, group))
       notes.add(coded("unlabelled-phases"), describe_pooled_phases(group));
-    // A prompt is no disturbance.
+    // With prefill and decode pooled, the slow runs are the prompts. Do not report those as a disturbance.
     if (pools_phases(overview.profile, group) && group.runs.front().number == 0) continue;
     if (const auto disturbance = find_disturbance(group))
       notes.add(coded("disturbed-runs"), describe(overview, group, *disturbance));

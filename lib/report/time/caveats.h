@@ -11,10 +11,12 @@ std::vector<Line> caveats(const Overview& overview, const Group& group);
 
 std::optional<Line> disturbance_line(const Overview& overview, const Group& group);
 
-/// The top-level `notes`.
+/// The notes for the top-level JSON field `notes`: pooled phases, disturbed runs and calls of constant
+/// methods.
 Diagnostics notes_on(const Overview& overview);
 
-/// The same for the profile as a whole. With no inference, it says what there is instead.
+/// The report's last section, with the caveats about the whole profile, such as failed runs. If no inference
+/// completed, it says so and gives the load time.
 Section closing_section(const Overview& overview);
 
 }  // namespace etinspect

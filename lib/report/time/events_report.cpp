@@ -71,7 +71,7 @@ struct NodeItem {
 
 struct EventItem {
   const Overview* overview = nullptr;
-  /// Of its block's first row.
+  /// The `id` of the first row of this row's block.
   std::size_t first_id = 0;
   std::size_t block_id = 0;
   const Block* block = nullptr;

@@ -17,7 +17,8 @@ Line fact(const std::string& name, std::string value) {
   return {{name + " "}, {std::move(value), Style::kBold}};
 }
 
-/// Core ML, for one, shares a model out among devices.
+/// The lines that split the time by device and list the slowest layers that fell back to the CPU. Empty
+/// unless a backend says which device ran its layers, as Core ML does.
 std::vector<Line> device_lines(const Overview& overview, const Group& group) {
   if (std::ranges::none_of(group.runtime().work,
                            [](const Work& work) { return work.main_row().reading.device.has_value(); }))

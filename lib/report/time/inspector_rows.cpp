@@ -27,7 +27,8 @@ struct InspectorItem {
   const Block* block = nullptr;
   const Row* row = nullptr;
   Summary times;
-  /// Null for a figure in another unit than the headings state.
+  /// Null if the row's unit is not the one in the column headings, as with NPU cycles. Its times are then
+  /// left empty.
   std::optional<Scale> scale;
   std::string starts;
 

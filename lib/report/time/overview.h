@@ -20,7 +20,7 @@ struct Overview {
   std::vector<Group> groups;
   Scale scale;
   Figures figures;
-  /// Of all the inferences.
+  /// The sum of the latencies of all the inferences.
   double total_ticks = 0;
   Costs costs{profile};
   /// From --own-clock.

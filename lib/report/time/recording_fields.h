@@ -48,7 +48,8 @@ void recording_fields(Fields<Head>& fields, ProfileOf /*profile_of*/) {
            [](const Head& head) { return phase_source_of(ProfileOf()(head)); });
 }
 
-/// "run on  1×3×224×224 · 4 threads", as far as the recording says.
+/// The line that gives the input shapes and threads, such as "run on 1×3×224×224 · 4 threads". Null if no
+/// recording.json states either.
 std::optional<Line> inputs_line(const Profile& profile, const std::vector<SelectedRun>& runs);
 
 }  // namespace etinspect

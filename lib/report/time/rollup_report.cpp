@@ -22,9 +22,9 @@ struct BucketItem {
   Scale scale;
   /// The mean total of its track.
   double whole = 0;
-  /// The backend whose track that is; null for the runtime's.
+  /// The backend whose clock the track is on; null for the runtime's track.
   std::optional<std::string> backend;
-  /// In a tree, the last part of the key after the lines that lead to it.
+  /// In a module tree, the text to show: the tree's lines, then the last part of the path, as in "│ └ mlp".
   std::optional<std::string> branch;
 
   [[nodiscard]] bool is_inferred() const {

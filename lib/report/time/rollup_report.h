@@ -5,7 +5,7 @@
 
 namespace etinspect {
 
-/// One row per key, for each method and phase.
+/// The report for --by: one row per operator, module or other key, for each method and phase.
 Report rollup_report(const Overview& overview, const RollUp& rollup, const ReportOptions& options);
 ReportSchema rollup_schema();
 

@@ -60,7 +60,8 @@ std::vector<RunItem> run_items(const Overview& overview) {
   return items;
 }
 
-/// Each character is the slowest of its stretch of runs. Outliers are full height, and do not set the scale.
+/// A one-line chart of latency by run. With many runs, each character shows the slowest of several in a row.
+/// Outliers are full height, and do not set the scale.
 Line sparkline(const Group& group) {
   constexpr std::array<std::string_view, 8> kHeights = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr std::size_t kWidest = 60;
@@ -91,7 +92,8 @@ std::optional<Line> phase_advice(const Overview& overview, const Group& group) {
   const std::string seen = fmt::format("{} has two levels, about {} and {}.",
                                        is_alone ? "Latency" : "The latency of " + group.title(),
                                        overview.time(levels->slow), overview.time(levels->fast));
-  // Slices count the other methods' inferences too, so none can be suggested for this one alone.
+  // The run numbers in `--phase NAME=SLICE` count every method's inferences, so with several groups no exact
+  // slice is suggested.
   if (!is_alone)
     return caution(seen + " --warmup skips a cold start; --phase NAME=SLICE reports phases apart.");
   if (!levels->leading_slow_runs)

@@ -30,7 +30,7 @@ struct TokensHead {
   Timebase timebase;
   Scale scale;
   Figures figures;
-  /// Null for a runner's log.
+  /// Null if the input is a runner's log with no ETDump.
   const Overview* overview = nullptr;
 
   [[nodiscard]] std::string time(double ticks) const { return figures(scale(ticks), scale.unit); }

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kHottest = 20;
 
-/// Costliest first, and without shares.
+/// An item for each `Work`, costliest first. The shares are left unset.
 std::vector<WorkItem> work_items(const Overview& overview, const Group& group,
                                  const std::vector<Work>& pieces) {
   std::vector<WorkItem> items;
@@ -68,7 +68,8 @@ void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
     const std::string label = kernel_label(item).value_or("");
     return Text{contains(item.work->name(), label) ? "" : label};
   });
-  // Only the instruction tells one partition's phases from another's.
+  // Every delegate call logs the same phases, such as copying its inputs. Only the instruction column tells
+  // those rows apart.
   const auto is_unlinked_phase = [](const WorkItem& item) {
     const Row& row = item.work->main_row();
     return item.work->role == Role::kBackendKernel && !item.work->location().is_linked() &&
@@ -84,7 +85,7 @@ Table work_table(const Overview& overview, const Group& group, std::vector<WorkI
   const auto piece = std::ranges::find_if(hottest, [](auto& item) { return !item.work->whole_op().empty(); });
   const Work* hottest_piece = piece == hottest.end() ? nullptr : piece->work;
   TableOf table(std::move(items), shown);
-  // A narrow terminal has no room for the column that says so.
+  // A narrow terminal drops the "part of" column, so a footnote says the same for the costliest such row.
   if (hottest_piece != nullptr) {
     table.footnote([=](auto& item) { return item.work == hottest_piece; },
                    fmt::format("{} is part of {}; --by original sums such parts.", hottest_piece->name(),

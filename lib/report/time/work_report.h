@@ -7,15 +7,15 @@
 
 namespace etinspect {
 
-/// A row of the default table, of `--by work` and of the page.
+/// A row of the default table, of `--by work` and of the HTML page.
 struct WorkItem {
   const Overview* overview = nullptr;
   const Group* group = nullptr;
   const Work* work = nullptr;
   Scale scale;
-  /// Of its track's mean total; null for work that is in no track.
+  /// The row's mean as a share of its track's mean total; null for a row that is in no track.
   std::optional<Share> share;
-  /// In ticks, and as a share of all the work's.
+  /// The row's `Group::typical` time in ticks, and its share of the sum of those over the track.
   double typical = 0;
   std::optional<Share> typical_share;
   /// Worked out when first asked for, which a table never does for most of its rows.
@@ -30,15 +30,15 @@ struct WorkItem {
   static void declare(Fields<WorkItem>& fields);
 };
 
-/// The work of one of the group's tracks, costliest first.
+/// The rows of one of the group's tracks, costliest first.
 std::vector<WorkItem> ranked_work(const Overview& overview, const Group& group, const Track& track);
 /// The figures that are in no track, such as a backend's totals.
 std::vector<WorkItem> other_figures(const Overview& overview, const Group& group);
 
-/// The default table: each method's summary, then its hottest work.
+/// The default table: each method's summary, then its costliest kernels and layers.
 std::vector<Section> work_sections(const Overview& overview);
 
-/// One row per piece of work, in the order of that table.
+/// One row per kernel, layer or other `Work`, in the order of the default table.
 Report work_report(const Overview& overview, const ReportOptions& options);
 ReportSchema work_schema();
 
