@@ -9,20 +9,23 @@
 namespace etinspect {
 namespace {
 
+/// The length of a `\uXXXX` escape.
 constexpr std::size_t kEscapeSize = 6;
+/// A string of at least this many bytes, quotes included, goes into the `long_strings` of `as_strict_json`.
 constexpr std::size_t kLongString = 32;
 
 /// The position of the next `\uXXXX` escape that is half a surrogate pair, or npos. Python writes one for
 /// each byte of a path that is not UTF-8, and the JSON library rejects it.
 std::size_t find_lone_surrogate(std::string_view text, std::size_t at) {
-  const auto is_half = [&](std::size_t start, std::string_view digits) {
+  // `digits` are the allowed second hex digits: D800-DBFF is a high surrogate, and DC00-DFFF a low one.
+  const auto is_surrogate = [&](std::size_t start, std::string_view digits) {
     const std::string_view escape = text.substr(std::min(start, text.size()), kEscapeSize);
     return escape.size() == kEscapeSize && escape.starts_with("\\u") && lower(escape).starts_with("\\ud") &&
            contains(digits, lower(escape.substr(3, 1)));
   };
   while ((at = text.find('\\', at)) != std::string_view::npos) {
-    const bool is_pair = is_half(at, "89ab") && is_half(at + kEscapeSize, "cdef");
-    if (!is_pair && is_half(at, "89abcdef")) break;
+    const bool is_pair = is_surrogate(at, "89ab") && is_surrogate(at + kEscapeSize, "cdef");
+    if (!is_pair && is_surrogate(at, "89abcdef")) break;
     at += is_pair ? 2 * kEscapeSize : 2;
   }
   return at;

@@ -15,7 +15,8 @@ using Json = nlohmann::ordered_json;
 /// For input whose objects can have many thousands of keys.
 using SortedJson = nlohmann::json;
 
-/// Strict JSON has no NaN or infinity: they become null, "inf" and "-inf".
+/// Returns `value` as JSON. Strict JSON has no NaN or infinity, so NaN becomes a JSON null, and the
+/// infinities become the strings "inf" and "-inf".
 inline Json json_number(double value) {
   if (std::isnan(value)) return nullptr;
   if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
@@ -28,7 +29,7 @@ double number_in(const Json& value);
 /// The string in `value`, or `otherwise`.
 std::string text_in(const Json& value, std::string_view otherwise = "");
 
-/// The member `key` of `object`; null if either is missing.
+/// The member `key` of `object`. Returns a JSON null if `object` is not an object or lacks the key.
 const Json& member(const Json& object, std::string_view key);
 
 /// Reserves space in `object` for `more` keys. When an object reallocates, it deep-copies all its members.
@@ -46,11 +47,13 @@ Json or_null(const std::optional<Value>& value) {
 /// The position after the string that opens at `quote`.
 std::size_t skip_json_string(std::string_view text, std::size_t quote);
 
-/// Python writes bare `Infinity` and `NaN`, and lone surrogates. Returns `text` as strict JSON, or null if it
-/// is already. The same pass enforces the limits on nesting and on the keys of one object.
+/// Rewrites Python's JSON, which may have bare `Infinity` and `NaN` and lone surrogates, as strict
+/// JSON. Returns `std::nullopt` if nothing had to be replaced. Fails beyond the limits on nesting and
+/// on the keys of one object.
 ///
-/// If `long_strings` is given, each long string is appended to it, still quoted and escaped. In the result, a
-/// placeholder takes the string's place: a NUL and then its index in that list, as in "\u00007" for index 7.
+/// `long_strings` lets a caller skip parsing the long strings that it does not need, since the parser is slow
+/// per byte. Each long string is appended to the list, still quoted and escaped. In the result, a placeholder
+/// takes its place: a NUL and then its index in the list, as in "\u00007" for index 7.
 std::optional<std::string> as_strict_json(std::string_view text, std::size_t most_keys = SIZE_MAX,
                                           std::vector<std::string_view>* long_strings = nullptr);
 

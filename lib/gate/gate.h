@@ -9,8 +9,8 @@
 
 namespace etinspect {
 
-/// A console log's counter. Fails if a dump lacks it, or if `for_gate` and it counts
-/// cycles but stands still, which would pull the others down.
+/// Returns the track of a console log's counter. Fails if a dump lacks the counter. With `for_gate`, it also
+/// fails if a cycle counter is 0 in some dump, since that would make the build look faster.
 Track counter_track(const Timings& timings, const std::string& name, bool for_gate);
 
 /// The name of the first dump in which a selected run logged intermediate values, which inflates its times.

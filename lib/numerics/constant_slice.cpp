@@ -11,7 +11,8 @@
 namespace etinspect {
 namespace {
 
-/// A few rounded numbers can be equal by chance, and the more slices there are, the likelier one of them is.
+/// Whether slices are large enough that a constant one is no accident. A few quantized numbers can be equal
+/// by chance, and that gets likelier with more slices.
 bool is_beyond_chance(std::uint64_t slices, std::uint64_t elements_each) {
   constexpr std::uint64_t kFewSlices = 16;
   return elements_each >= (slices <= kFewSlices ? 4 : 8);
@@ -29,7 +30,7 @@ std::optional<ConstantSlice> constant_slice_along(const Operand& actual, const O
   const auto is_constant = [](const ValueRange& range) { return range.min == range.max; };
   if (std::ranges::none_of(ours, is_constant)) return std::nullopt;
   const std::vector<ValueRange> theirs = slice_ranges(expected, axis);
-  // Less than this is float32's own rounding of the result's largest numbers.
+  // An expected range up to this is only float32 rounding error, so it counts as constant too.
   const double noise =
       std::numeric_limits<float>::epsilon() * std::ranges::max(theirs, {}, &ValueRange::peak).peak();
   std::optional<ConstantSlice> found;

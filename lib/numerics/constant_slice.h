@@ -7,8 +7,9 @@
 
 namespace etinspect {
 
-/// A part of a result that holds one number throughout, though the expected result varies there. A detector's
-/// scores are such when they share an int8 scale with its boxes, and the SNR of the whole does not show it.
+/// A slice of a result in which all elements are equal, though the expected result varies there. This happens
+/// to a detector's scores when they share an int8 scale with its much larger box coordinates. The SNR of the
+/// whole tensor does not show it.
 struct ConstantSlice {
   /// As Python indexes it: "[:, 4, :]".
   std::string index;
@@ -19,7 +20,7 @@ struct ConstantSlice {
   std::size_t count = 0;
 };
 
-/// The shapes are equal.
+/// Finds the first constant slice, trying the whole tensor and then each axis. The shapes must be equal.
 std::optional<ConstantSlice> find_constant_slice(const Operand& actual, const Operand& expected);
 
 }  // namespace etinspect

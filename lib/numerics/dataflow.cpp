@@ -18,7 +18,7 @@ bool has_a_reader(const Graph& graph, ValueId id) {
 
 /// Whether the value is a convolution's result, or was made from one by nodes that keep its axes.
 bool follows_a_convolution(const Graph& graph, ValueId value) {
-  // A residual stream is a long chain, and each of its values asks.
+  // Limit the walk. It runs for every value, so a long residual stream would take quadratic time.
   constexpr int kMostSteps = 32;
   for (int step = 0; step < kMostSteps; ++step) {
     const std::optional<NodeId> producer = graph.values[before_quantization(graph, value)].producer;
@@ -73,7 +73,7 @@ bool is_read(const RunValues& run, const LinkedValue& value) {
   const Graph* graph = run.graph();
   if (graph == nullptr || value.role != ValueRole::kOutput) return true;
   if (value.value) return has_a_reader(*graph, *value.value);
-  // It is an output of one of several nodes, and it is not known which.
+  // The node that made the value is not known. Count it as read if it would be for any of the candidates.
   const std::vector<const Node*>& nodes = value.location.nodes;
   return value.from_delegate || value.delegate_id || nodes.empty() ||
          std::ranges::any_of(nodes, [&](const Node* node) {

@@ -9,7 +9,8 @@
 
 namespace etinspect {
 
-/// The nodes behind `value`, back to the values in `known`, in graph order. Weights' own nodes are left out.
+/// The nodes that computed `value` from the values in `known`, in graph order. Nodes that compute
+/// only constants are left out.
 std::vector<const Node*> nodes_since(const Graph& graph, ValueId value, const std::vector<bool>& known);
 
 /// The positions of the method's inputs that `nodes` read.
@@ -19,7 +20,8 @@ std::vector<std::size_t> inputs_read_by(const Graph& graph, const std::vector<co
 /// returns. Kernels may leave anything in those.
 bool is_read(const RunValues& run, const LinkedValue& value);
 
-/// Axis 1 of an image, or of a sequence that a convolution made; else the last. Null for a scalar.
+/// The channel axis: 1 for an image or for a sequence that a convolution made, and otherwise the
+/// last. Null for a scalar.
 std::optional<std::size_t> channel_axis(const RunValues& run, const LinkedValue& value);
 
 /// The one node among `suspects` that computed `value`, if the others only quantize, move data, or were fused

@@ -104,8 +104,8 @@ bool is_distinctive(std::string_view bytes) {
   return std::isnan(value);
 }
 
-/// A copy that stopped early ends in zeros. It takes three tensors to say so, since a result that really is
-/// all zeros is logged twice.
+/// Whether the last three float tensors are all zeros, as in a buffer that was not copied to its end. Two
+/// would not show that, since a result that really is all zeros is logged twice.
 bool ends_in_zeros(const BufferMap& map, std::string_view bytes) {
   constexpr std::size_t kTensors = 3;
   if (map.float_starts.size() < kTensors || bytes.size() < map.end) return false;
@@ -113,7 +113,8 @@ bool ends_in_zeros(const BufferMap& map, std::string_view bytes) {
   return is_zeros(BufferRange{start, map.end - start}.in(bytes));
 }
 
-/// The runtime aligns each tensor to 64 bytes and, in newer releases, clears the gap.
+/// Whether the padding after some tensor is not zero. The runtime aligns each tensor to 64 bytes and, in
+/// newer releases, clears the gap.
 bool has_data_between_tensors(const BufferMap& map, std::string_view bytes) {
   constexpr std::uint64_t kAlignment = 64;
   std::uint64_t covered = 0;

@@ -10,7 +10,7 @@ namespace etinspect {
 struct DebugBuffer {
   std::string name;
   Bytes bytes;
-  /// A sign that it may be another dump's; empty if there is none.
+  /// Why the buffer may belong to another dump; empty if nothing suggests that.
   std::string misfit;
 };
 

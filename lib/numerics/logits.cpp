@@ -11,6 +11,7 @@
 namespace etinspect {
 namespace {
 
+/// Whether `value` comes from a matrix product, through only operators that move or rescale its scores.
 bool is_made_by_a_head(const Graph& graph, ValueId value) {
   // Gemma caps its scores with div, tanh and mul, and log_softmax leaves the probabilities as they are.
   constexpr std::array<std::string_view, 6> kKeepScores = {"add", "sub",  "mul",

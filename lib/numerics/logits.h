@@ -7,11 +7,11 @@
 
 namespace etinspect {
 
-/// How two sets of scores differ in what they would choose. Each position along the leading dimensions is
-/// one choice among the entries of the last.
+/// How two tensors of class scores differ in their predictions. The last dimension holds the classes, and
+/// each index into the other dimensions is one position.
 struct LogitMetrics {
   std::uint64_t positions = 0;
-  /// Those at which both sides score the same entry highest.
+  /// The number of positions at which both sides have the same top class.
   std::uint64_t agreeing = 0;
   /// The mean over the positions of KL(expected || actual) after a softmax, in nats. NaN for scores
   /// that are not known to be logits.
@@ -24,7 +24,8 @@ struct LogitMetrics {
 /// graph, only its shape can tell.
 bool holds_logits(const Pairing::Pair& pair);
 
-/// The shapes are equal. Null if a position has a NaN, or no finite score.
+/// Measures top-1 agreement and KL divergence. The shapes must be equal. Null if a position has a
+/// NaN, or no finite score.
 std::optional<LogitMetrics> measure_logits(const Operand& actual, const Operand& expected);
 
 /// The same for scores of any kind, such as probabilities or a segmentation's channels. Classes are along

@@ -1,5 +1,6 @@
-// Each suspected cause predicts the SNR that it alone would leave. It is named only if that is near the
-// level that was measured: a scale that would cost 3 dB does not explain a loss of 30.
+// Finds out why a quantized layer loses accuracy. For each suspected cause, it predicts the SNR that this
+// cause alone would leave. A cause is reported only if that is near or below the measured level: a scale that
+// would cost 3 dB does not explain a loss of 30.
 #include "numerics/loss_causes.h"
 
 #include <fmt/format.h>
@@ -21,7 +22,7 @@
 namespace etinspect {
 namespace {
 
-/// By the SNR that each would leave alone, in dB.
+/// The suspected causes, keyed by the SNR in dB that each alone would leave.
 using Suspects = std::multimap<double, LossCause>;
 
 /// How much higher than the measured level a cause's own SNR may be, in dB.
@@ -29,15 +30,15 @@ constexpr double kCauseMargin = 12;
 /// A channel is loud if its largest magnitude is this many times the median channel's: three bits.
 constexpr double kLoudRatio = 8;
 
-/// Of rounding numbers with this mean square to whole steps, which adds noise of 1/12. At worst all is lost.
+/// The SNR in dB after rounding to whole quantization steps, which adds noise of variance 1/12. At least 0.
 double rounding_snr(double mean_square_in_steps) {
   return 10 * std::log10(std::max(12 * mean_square_in_steps, 1.0));
 }
 
-/// A tensor's channels, without those that are all zeros.
+/// How the magnitudes of a tensor's channels compare. `loudest` is the channel with the largest.
 struct ChannelSpread {
   std::size_t loudest = 0;
-  /// Largest magnitudes.
+  /// A channel's peak is its largest magnitude.
   double loudest_peak = 0;
   double median_peak = 0;
   double median_mean_square = 0;
@@ -188,7 +189,7 @@ void suspect_weights(const ComparedValue& row, const Node& layer, const Program&
   const XnnValue& weights = blob.values[node->inputs[1]];
   if (lists("qint8 qcint8", weights.datatype)) suspect_weight_scale(*node, weights, program, suspects);
   if (lists("qcint4 qbint4", weights.datatype)) {
-    // Sixteen steps over a normal distribution.
+    // About the SNR of normally distributed weights that are rounded to 16 levels.
     constexpr double kFourBitSnr = 18;
     suspects.emplace(kFourBitSnr,
                      LossCause{"four-bit-weights", "Its weights have four bits, which leave about 20 dB",
@@ -219,7 +220,7 @@ bool is_quantized_anywhere(const Graph& graph, const ComparedValue& row) {
          });
 }
 
-/// The cure that always applies.
+/// The fallback cause for any quantized layer. Its cure is to keep the layer in float.
 LossCause quantized_at_all(const std::string& module, bool has_other_causes) {
   const std::string evidence =
       has_other_causes ? "It is quantized" : "It is quantized, and no fault in its scales was found";

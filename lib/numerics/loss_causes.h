@@ -16,7 +16,8 @@ struct LossCause {
   std::string cure;
 };
 
-/// What the values and the weights behind `row` show, the most harmful first. `program` may be null.
+/// Returns the likely causes of the accuracy that `row` loses, the most harmful first. `program` may be null;
+/// the weights are then not examined.
 std::vector<LossCause> explain_loss(const ComparedValue& row, const Program* program);
 
 }  // namespace etinspect

@@ -27,7 +27,7 @@ struct Power {
   }
 };
 
-/// The SNR of a few numbers says little.
+/// Whether there are several channels, each with enough elements for a meaningful SNR.
 bool has_usable_channels(const Tensor& tensor, std::optional<std::size_t> axis) {
   constexpr std::uint64_t kFewestElements = 8;
   if (!axis || is_complex(tensor.layout().dtype)) return false;
@@ -35,9 +35,9 @@ bool has_usable_channels(const Tensor& tensor, std::optional<std::size_t> axis) 
   return channels > 1 && tensor.count() >= kFewestElements * channels;
 }
 
-/// Channels that should be all zeros have no SNR.
+/// The median SNR of the channels, without those that should be all zeros, which have no SNR.
 double median_snr(const std::vector<Power>& channels) {
-  // Interpolating with an infinity would give NaN.
+  // Stands in for an infinite SNR, with which the median's interpolation would give NaN.
   constexpr double kExact = 1e6;
   std::vector<double> ratios;
   for (const Power& channel : channels) {

@@ -54,7 +54,7 @@ std::optional<Arrangement> arrangement_of(const Value& value, const Sizes& shape
   return std::nullopt;
 }
 
-/// The export's own passes add these, to change between NCHW and NHWC and to wrap a 1-D convolution.
+/// Whether an export pass inserted `node`, to change between NCHW and NHWC or to wrap a 1-D convolution.
 bool is_inserted_move(const XnnNode& node) {
   return !node.handle && lists("StaticTranspose StaticReshape", node.type);
 }
@@ -84,7 +84,7 @@ struct BlobValue {
   /// The position of the node that wrote it, and of the one that computed it before any move or conversion.
   std::size_t writer = 0;
   std::optional<std::size_t> computer;
-  /// The graph nodes that the latter stands for.
+  /// The graph nodes that the node at `computer` stands for.
   std::vector<const Node*> fused;
 };
 
@@ -175,8 +175,9 @@ class BlobWalk {
     return found.front()->outputs.front();
   }
 
-  /// Null unless exactly one graph node fits. The pieces of a decomposed operator share a handle, and some
-  /// exports leave a Linear or a batch norm without any.
+  /// The graph node that the blob's node at `position` computes; null unless exactly one fits. The debug
+  /// handle alone is not enough: the pieces of a decomposed operator share one, and some exports leave a
+  /// Linear or a batch norm without any.
   const Node* find_node(std::size_t position) {
     const XnnNode& node = blob_.nodes[position];
     const XnnValue& output = blob_.values[node.outputs.front()];
@@ -197,6 +198,7 @@ class BlobWalk {
     return found.size() == 1 ? *taken_.insert(found.front()).first : nullptr;
   }
 
+  /// Whether the node's result can have the same element count as `output`.
   [[nodiscard]] static bool has_count_of(const Node& node, const XnnValue& output) {
     return node.type && node.type->admits_count_of(output.shape);
   }
@@ -211,7 +213,8 @@ class BlobWalk {
     });
   }
 
-  /// A blob leaves out clones, which is what dropout becomes, and the views around a matrix product.
+  /// Follows `value` back through quantization, clones and views. A blob leaves out clones, which is what
+  /// dropout becomes, and the views around a matrix product.
   [[nodiscard]] ValueId before_views(ValueId value) const {
     for (;;) {
       value = before_quantization(*graph_, value);
@@ -254,7 +257,7 @@ class BlobWalk {
     return value();
   }
 
-  /// Null unless one node reads the value, inside the partition.
+  /// The only node that reads the value, if that is inside the partition; otherwise null.
   [[nodiscard]] const Node* only_reader(ValueId id) const {
     const Value& value = graph_->values[id];
     if (value.users.size() != 1 || value.is_graph_output) return nullptr;
@@ -262,7 +265,7 @@ class BlobWalk {
     return partition_.contains(reader) && !reader->outputs.empty() ? reader : nullptr;
   }
 
-  /// A batch norm that was not folded into `source` follows it as a depthwise convolution.
+  /// Whether `norm` was not folded into `source`. It then follows `source` as a depthwise convolution.
   [[nodiscard]] bool runs_separately(const Node& norm, const XnnNode& source) const {
     for (const XnnNode* node = &source; !readers_[node->outputs.front()].empty();) {
       const XnnNode* reader = readers_[node->outputs.front()].front();
@@ -318,7 +321,7 @@ void name_taps(std::vector<LinkedValue>& arguments, std::size_t taps, const Bloc
   if (!blob) return;
   const std::vector<BlobValue> known = BlobWalk(*blob, block, call).walk(arguments);
   const std::size_t first_tap = arguments.size() - taps;
-  // Inputs keep 0, and so stay in front.
+  // Each argument's sort key: 1 plus the position of the node that wrote it. Inputs keep 0 and stay in front.
   std::vector<std::size_t> steps(arguments.size());
   for (std::size_t i = 0; i < known.size(); ++i) {
     const XnnValue& stored = blob->values[i];

@@ -174,7 +174,7 @@ std::vector<std::string> archive_keys(const RunValues& run) {
                                 value.location.nodes.front()->subgraph != 0 &&
                                 value.role != ValueRole::kResult;
     std::string key = value.name.value_or(fmt::format("{}_{}", name_of(value.role), value.index));
-    // Names repeat between subgraphs.
+    // Add the instruction to a key that is not unique without it. Names repeat between subgraphs.
     if (!value.name || is_in_subgraph)
       key = fmt::format("instruction_{}_{}", value.instruction.value_or(0), key);
     const int earlier = uses[key]++;

@@ -25,7 +25,7 @@ struct TensorSurvey {
   struct Entry {
     const RunValues* run = nullptr;
     const LinkedValue* value = nullptr;
-    /// Null without a debug buffer. A tap's are of its dequantized values.
+    /// Null without a debug buffer. A tap (see taps.h) is dequantized first.
     std::optional<TensorStats> stats;
   };
   /// In the order logged.
@@ -36,13 +36,14 @@ struct TensorSurvey {
 
 TensorSurvey survey_tensors(const std::vector<RunValues>& runs);
 
-/// The nodes between the first NaN and the values before it, which had none.
+/// The nodes that may have made the first NaN: those between it and the earlier logged values.
 std::vector<const Node*> nan_suspects(const TensorSurvey::Entry& first);
 
 /// Adds a note if the first NaN may have come in with the method's inputs.
 void note_nan_from_inputs(const TensorSurvey& survey, Diagnostics& diagnostics);
 
-/// The bytes of a wrong buffer can read as a NaN, so one counts only if its dump's buffer is not doubtful.
+/// Whether a value that something reads has a NaN. A dump whose debug buffer may be another dump's is
+/// ignored, since arbitrary bytes can read as NaN.
 bool has_certain_nan(const TensorSurvey& survey, const std::vector<RunValues>& runs);
 
 /// A run's tensors by name, with taps dequantized. One that has no name, or is inside control flow, is keyed

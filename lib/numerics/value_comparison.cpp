@@ -46,7 +46,7 @@ std::vector<std::optional<ConstantSlice>> measure_all(ValueComparison& compariso
       if (any_scores) row.logits = measure_top_classes(pair.actual, pair.expected);
       if (row.counts && row.metrics.max_abs > 0) slices[i] = find_constant_slice(pair.actual, pair.expected);
     }
-    // So memory does not grow with a set of inputs.
+    // Release the mapped pages, so that memory does not grow with the number of inputs.
     if (pair.run->has_only_saved_results) {
       pair.actual.tensor.storage().release_pages();
       pair.expected.tensor.storage().release_pages();
@@ -69,7 +69,7 @@ void trace_losses(std::span<ComparedValue> rows) {
       continue;
     }
     if (is_compared[*value] && is_result(row)) {
-      // A result repeats the output that it is.
+      // This result is a copy of an instruction's output that was already compared, so it covers no nodes.
       row.worst_source = row_of_value[*value];
     } else {
       row.covers = nodes_since(*graph, *value, is_compared);
@@ -111,7 +111,8 @@ std::optional<bool> passes_gates(const ComparedValue& row, const ValueComparison
   return !has_low_cosine && !adds_to_top1_failure;
 }
 
-/// The first layer cannot be told from a wrong input, unless both sides' inputs are known.
+/// Adds a note if the first value that diverges reads an input that was not compared. A wrong input would
+/// look just like a fault in that layer.
 void note_unchecked_inputs(ValueComparison& comparison, const ComparedValue& first) {
   const RunValues& run = *first.pair->run;
   const InputCheck& check = comparison.pairing->inputs_of(run);

@@ -35,19 +35,21 @@ struct ComparedValue {
   const Pairing::Pair* pair = nullptr;
   Metrics metrics;
   std::optional<LogitMetrics> logits;
-  /// False if nothing reads it, or if the sides had different inputs. Then it fails no gate and gets no
-  /// blame.
+  /// Whether the value can fail a gate or be blamed. False if nothing reads it, or if the
+  /// sides had different inputs.
   bool counts = true;
   /// Null if no gate applies to it.
   std::optional<bool> passed;
-  /// The nodes since the last compared values, in graph order: where a new error must have come from.
+  /// The nodes between this value and the compared values that it was computed from, in graph order. Any new
+  /// error comes from one of them.
   std::vector<const Node*> covers;
-  /// Of those values, the one with the lowest level.
+  /// Of the compared values that it was computed from, the one with the lowest level.
   const ComparedValue* worst_source = nullptr;
   /// How many dB of level those nodes lose. Null where there are no inner values to tell that from.
   std::optional<double> snr_drop;
 
-  /// Within the cap. A value with another shape, or a NaN on one side, has the lowest.
+  /// `metrics.level`, clamped to ±`kSnrCap`. A value with another shape, or a NaN on
+  /// one side, has the lowest.
   [[nodiscard]] double level() const;
   /// False for a small drop, and for one that still leaves as much as eight bits give.
   [[nodiscard]] bool has_notable_loss() const { return snr_drop >= kNotableDrop && level() < kEightBitSnr; }

@@ -85,7 +85,8 @@ void ValueNamer::name_delegate_call(std::vector<LinkedValue>& values, Instructio
   }
   const std::span<LinkedValue> own = std::span(values).first(values.size() - taps);
   if (own.empty()) fail("damaged: instruction {} has taps and no arguments of its own", instruction);
-  // Before release 1.0 the number of outputs was not saved.
+  // ETRecords before ExecuTorch 1.0 do not give the number of outputs. Take it from the partition's boundary
+  // if that accounts for all the arguments, and otherwise assume one.
   const bool adds_up =
       !boundary.outputs.empty() && boundary.inputs.size() + boundary.outputs.size() == own.size();
   std::size_t outputs = adds_up ? boundary.outputs.size() : 1;

@@ -13,12 +13,13 @@ class ValueNamer {
  public:
   explicit ValueNamer(const Block& block);
 
-  /// `values` are what one execution of an instruction logged, or the method's results. Fills an empty
-  /// `unnamed_taps` if they seem to have taps that no program describes.
+  /// Names `values`, which are what one execution of an instruction logged, or the method's
+  /// results. If they seem to include taps that no program describes, it says so in `unnamed_taps`,
+  /// unless that is set already.
   void name(std::vector<LinkedValue>& values, std::string& unnamed_taps) const;
 
  private:
-  /// The values that cross the edge of some nodes.
+  /// The values that enter or leave a set of nodes, such as a partition.
   struct Boundary {
     std::vector<ValueId> inputs;
     /// A partition usually holds its own weights, but may be passed some.

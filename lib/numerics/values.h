@@ -11,6 +11,8 @@
 
 namespace etinspect {
 
+/// `kInput` is an input of a delegate call, `kOutput` an output of an instruction, and `kResult` an
+/// output of the whole method.
 enum class ValueRole { kInput, kOutput, kResult };
 std::string_view name_of(ValueRole role);
 
@@ -28,7 +30,7 @@ struct LinkedValue {
   /// Both are null if several of the graph's values fit. A result always has a name.
   std::optional<std::string> name;
   std::optional<ValueId> value;
-  /// Of the node that made it, or of all the nodes that may have.
+  /// The location of the node that made it, or of all the nodes that may have.
   Location location;
   /// True if a delegate computed it, so that other nodes may have run since the last logged value.
   bool from_delegate = false;
@@ -53,9 +55,9 @@ struct RunValues {
   /// The bundled input's index; null if none was loaded.
   std::optional<int> test_case;
   std::vector<LinkedValue> values;
-  /// Names the debug buffer, and a sign that it is not this run's; empty if there is none.
+  /// A message that says why the debug buffer may be another dump's; empty if nothing suggests that.
   std::string doubtful_buffer;
-  /// Says that it seems to have taps, which cannot be named without the tapped program; else empty.
+  /// A message if the run seems to have taps, which only the tapped .pte can name; otherwise empty.
   std::string unnamed_taps;
   /// Each says which inner values the recorder left out, and why.
   std::vector<std::string> omissions;

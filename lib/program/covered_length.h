@@ -5,7 +5,7 @@
 
 namespace etinspect {
 
-/// The length that a changing set of ranges covers, in logarithmic time per change.
+/// The length of the union of a changing set of ranges. It is a segment tree, so a change takes log time.
 class CoveredLength {
  public:
   /// Every range will start and end at one of `edges`.
@@ -16,7 +16,8 @@ class CoveredLength {
   [[nodiscard]] std::uint64_t length() const { return tree_[1].covered; }
 
  private:
-  /// Stands for the stretch between two edges; its children, at twice its index, halve that.
+  /// A tree node, for the span between two edges. The children of node i are 2i and 2i + 1,
+  /// each with half of its edges.
   struct Stretch {
     /// The ranges that cover all of it, but not all of its parent.
     int ranges = 0;

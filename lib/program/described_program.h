@@ -7,7 +7,7 @@
 
 namespace etinspect {
 
-/// A program, and the record that names its modules.
+/// A .pte, and the ETRecord that names its modules.
 struct DescribedProgram {
   std::shared_ptr<const Program> program;
   /// Null if none was given or it does not fit.

@@ -18,7 +18,7 @@ struct StoredTensor {
 };
 using TensorGroup = std::vector<const StoredTensor*>;
 
-/// Large weights are gone through in pieces whose pages are given back, so that memory stays flat.
+/// Large weights are read in chunks of this size, whose pages are then released to keep memory use flat.
 constexpr std::size_t kWeightPiece = 4 << 20;
 
 /// Splits each group by `key`, and drops the tensors that are left alone.
@@ -66,7 +66,8 @@ bool have_same_bytes(const Bytes& first, const Bytes& second) {
   return same;
 }
 
-/// In the order of the file. A weight that overlaps another is no second copy, and would be read twice.
+/// The stored tensors in file order. A weight that overlaps an earlier one is skipped, since it shares those
+/// bytes and is no second copy.
 std::vector<StoredTensor> separately_stored(const Program& program) {
   std::vector<WeightId> stored;
   for (WeightId id = 0; id < program.weights.size(); ++id) {
@@ -105,7 +106,8 @@ std::vector<DuplicateWeights> find_duplicate_weights(const Program& program, Wei
   groups = split_groups(groups, [&](const StoredTensor& tensor, const StoredTensor&) {
     return hash_of(content(tensor).slice(0, kFirstBytes));
   });
-  // What is left is nearly always the same throughout, so it is compared with the first before it is hashed.
+  // The remaining tensors are nearly always equal, so compare each with its group's first, and
+  // hash it only if it differs.
   constexpr std::uint64_t kLikeFirst = 0;
   groups = split_groups(groups, [&](const StoredTensor& tensor, const StoredTensor& first) {
     if (reading == WeightReading::kSamples && tensor.range.bytes >= kSampledWeightBytes)

@@ -8,8 +8,8 @@
 
 namespace etinspect {
 
-/// Weights that the file stores apart, though their bytes are the same. Where a weight is a whole file of
-/// Core ML's tensors, only some of its tensors need be.
+/// Weights that the file stores more than once. A Core ML weight file counts as one weight, and is listed
+/// even if only some of its tensors are duplicates.
 struct DuplicateWeights {
   /// At least two, in the order of the file.
   std::vector<WeightId> copies;

@@ -39,14 +39,15 @@ struct FilePart {
   const WeightOwner* owner = nullptr;
 };
 
-/// Every byte of the file, exactly once.
+/// Splits the file into parts, so that every byte is in exactly one.
 std::vector<FilePart> parts_of(const Program& program, const WeightOwners& owners);
 
-/// Of the weights that are in a .ptd.
+/// The size of the weights that are in a .ptd.
 std::uint64_t external_bytes(const Program& program);
-/// Of its .ptd files. A weight whose file is not at hand counts with the size that the program gives it.
+/// The size of the program's .ptd files. A weight whose file is missing counts with the size
+/// that the program gives it.
 std::uint64_t weight_file_bytes(const Program& program);
-/// Of the .pte and its .ptd files, without a bundle's test cases.
+/// The size of the .pte and its .ptd files, without a bundle's test cases.
 std::uint64_t total_bytes(const Program& program);
 
 }  // namespace etinspect

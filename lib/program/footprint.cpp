@@ -15,14 +15,14 @@
 namespace etinspect {
 namespace {
 
-// ExecuTorch's own structures. These were fitted to measured heaps.
+// The bytes that ExecuTorch's own structures take, fitted to measured heaps.
 constexpr std::uint64_t kHeapPerProgram = 4000;
 constexpr std::uint64_t kHeapPerMethod = 1000;
 constexpr std::uint64_t kHeapPerValue = 100;
 constexpr std::uint64_t kHeapPerInstruction = 100;
 
-/// Stops at a size that no device has, so that the sum over a damaged program cannot wrap around and pass a
-/// budget.
+/// A saturating add. It stops at a size that no device has, so that the sum over a damaged program cannot
+/// wrap around and pass a budget.
 void add_bytes(std::uint64_t& total, std::uint64_t more) {
   constexpr std::uint64_t kMost = std::uint64_t{1} << 62U;
   total = std::min(total + std::min(more, kMost), kMost);
@@ -90,7 +90,7 @@ class FootprintBuilder {
 
   const Program& program_;
   Footprint footprint_;
-  /// Over each blob's nodes.
+  /// For each blob, the sum over its nodes.
   std::unordered_map<const Delegate*, NodeHeap> sums_;
   std::set<std::string> unknown_;
   /// All partitions of all methods use one workspace, which grows to the largest need.

@@ -36,22 +36,22 @@ struct Footprint {
   std::vector<HeapPart> parts;
   /// The backends whose own memory is not all counted, by name. With any, `heap_bytes` is a lower bound.
   std::vector<std::string> unknown;
-  /// Of each blob whose backend can tell.
+  /// The heap of each blob whose backend can estimate it.
   std::unordered_map<const Delegate*, DelegateHeap> blobs;
 
   [[nodiscard]] std::uint64_t heap_bytes() const;
 };
 
-/// Of all the program's methods.
+/// The footprint with all of the program's methods loaded.
 Footprint footprint_of(const Program& program);
 Footprint footprint_of(const Program& program, std::span<const ProgramMethod* const> methods);
 
-/// The heap that one module is the cause of, or a part that no module owns.
+/// The heap that one module accounts for, or a part that no module owns.
 struct ModuleHeap {
   /// A module, "(no module)", or a `HeapKind`'s name in parentheses.
   std::string key;
   std::uint64_t bytes = 0;
-  // These are in `bytes`.
+  // The next three are included in `bytes`.
   std::uint64_t weight_bytes = 0;
   std::uint64_t indirection_bytes = 0;
   std::uint64_t state_bytes = 0;

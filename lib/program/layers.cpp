@@ -71,6 +71,7 @@ class LayerFinder {
     if (!is_layer(layer)) return;
     layer.module = symbols_.of_instruction(method_.name, id).module;
     const std::string_view name = base_op(kernel.op);
+    // The weight's position among the tensor arguments. `addmm` and `baddbmm` take their bias first.
     const std::size_t position = layer.kind == "embedding" ? 0 : name == "addmm" || name == "baddbmm" ? 2 : 1;
     if (position < tensors.read.size() && (always_has_weight(layer) || is_constant(tensors.read[position]))) {
       const TensorSlot& weight = *method_.plan.tensor(tensors.read[position]);
@@ -87,7 +88,8 @@ class LayerFinder {
            family == Family::kDequantize;
   }
 
-  /// Their weight may have passed through a delegate on its way, where it cannot be followed.
+  /// Whether this kind of layer has a weight even if that is not a known constant. The weight may have passed
+  /// through a delegate, where it cannot be followed.
   static bool always_has_weight(const Layer& layer) {
     return layer.kind == "convolution" || layer.kind == "linear" || layer.kind == "embedding";
   }
@@ -138,7 +140,7 @@ class LayerFinder {
   [[nodiscard]] Layer vulkan_layer(const VulkanOperator& compiled) const {
     Layer layer{compiled.name, kind_of_operator(node_op_of_vulkan(compiled.name))};
     if (compiled.weights.empty()) return layer;
-    // The others are its bias and its scales.
+    // Take the largest constant as the weight. The others are its bias and its scales.
     const WeightId largest =
         std::ranges::max(compiled.weights, {}, [&](WeightId id) { return program_.weights[id].bytes; });
     const Weight& weight = program_.weights[largest];

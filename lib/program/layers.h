@@ -24,7 +24,7 @@ struct Layer {
   std::optional<std::string> module;
   std::optional<std::uint64_t> macs;
 
-  /// Of its weight, in the backend's own layout. A product of two activations has none.
+  /// The dtype, shape and size of its weight, in the backend's layout. A product of two activations has none.
   std::optional<std::string_view> dtype;
   Sizes shape;
   std::uint64_t bytes = 0;
@@ -46,7 +46,7 @@ struct MethodLayers {
   [[nodiscard]] std::uint64_t float_macs() const;
 };
 
-/// `record` may be null; if not, it is known to fit the program.
+/// Finds the method's layers. `record` may be null, and otherwise must fit the program.
 MethodLayers layers_of(const Program& program, const ProgramMethod& method, const EtRecord* record);
 
 }  // namespace etinspect

@@ -31,7 +31,8 @@ struct MemoryUse {
   Diagnostics diagnostics;
 };
 
-/// Over the selected runs, in order of first use. No frees are logged, so there is no peak.
+/// Sums each allocator's allocations over the selected runs, in order of first use. No frees are
+/// logged, so there is no peak.
 std::vector<AllocatorUse> analyze_memory(const Profile& profile);
 
 }  // namespace etinspect

@@ -22,13 +22,12 @@ struct MemoryPlan {
   std::uint64_t peak_bytes = 0;
   /// The first instruction at which the peak is reached.
   InstructionId peak_instruction = 0;
-  /// The KV cache included.
+  /// The bytes of state, including the KV cache.
   std::uint64_t state_bytes = 0;
   std::uint64_t kv_cache_bytes = 0;
   /// The part of the peak that is sized for the upper bound of a dynamic shape.
   std::uint64_t dynamic_bytes = 0;
-  /// The peak of the static tensors alone. Lowering the dynamic shapes' bounds cannot bring the plan below
-  /// it.
+  /// The peak of the static tensors alone. No smaller bounds on the dynamic shapes can get the plan below it.
   std::uint64_t static_peak_bytes = 0;
 };
 
@@ -38,7 +37,7 @@ MemoryPlan memory_plan_of(const ProgramMethod& method);
 /// plan. Null if none states one.
 std::optional<std::uint64_t> declared_workspace(const ProgramMethod& method);
 
-/// Where a planned tensor belongs: with what computes it, or for state with what uses it.
+/// The location of the node that computes `tensor` or, for state, of one that uses it.
 const Location& location_of_tensor(Symbols& symbols, const ProgramMethod& method,
                                    const PlannedTensor& tensor);
 

@@ -29,7 +29,8 @@ bool holds_integers(const TensorSlot& tensor) {
   return tensor.type.dtype == DType::kInt64 || tensor.type.dtype == DType::kInt32;
 }
 
-/// Tokens and positions are integers, where an encoder beside the language model takes only sound or pixels.
+/// Whether the method has an integer input, such as tokens or positions. That tells a language model from an
+/// encoder in the same program, which takes only sound or pixels.
 bool takes_integers(const ProgramMethod& method) {
   return std::ranges::any_of(method.plan.tensors_in(method.inputs),
                              [&](SlotId id) { return holds_integers(*method.plan.tensor(id)); });
@@ -54,12 +55,12 @@ void add_dtypes(const Plan& plan, const Instruction& kernel, std::set<DType>& dt
   for (const SlotId argument : kernel.arguments) {
     add(argument);
     const auto* list = std::get_if<std::vector<SlotId>>(&plan.values[argument]);
-    // The list that `index` and `index_put` take holds positions, for whose type the kernel needs no variant.
+    // Skip the list of indices of `index` and `index_put`. The kernel needs no variant for their dtype.
     if (list != nullptr && !base_op(kernel.op).starts_with("index")) std::ranges::for_each(*list, add);
   }
 }
 
-/// Many calls can share a blob, whose nodes are gone through once.
+/// Gives an instruction's cost, and caches it per blob, since many calls can share one.
 class InstructionCosts {
  public:
   Cost operator()(const Plan& plan, const Instruction& instruction) {
@@ -111,6 +112,7 @@ ProgramTotals totals_of(const Program& program) {
       total.repeats_macs |= next->repeats_macs;
     }
     for (const auto& [id, instruction] : method.plan.instructions) {
+      // `Cost{}` is unknown, so adding it makes the total unknown.
       if (instruction.kind == InstructionKind::kUnknown) total.cost += Cost{};
     }
   }

@@ -14,21 +14,21 @@ namespace etinspect {
 struct MethodTotals {
   const ProgramMethod* method = nullptr;
   std::uint64_t planned_bytes = 0;
-  /// Delegate calls.
+  /// The number of delegate calls.
   std::size_t partitions = 0;
-  /// Those that no delegate took.
+  /// The number of operator calls outside any delegate.
   std::size_t kernel_calls = 0;
   Cost cost = kNoCost;
-  /// Of the instructions whose MACs are known: all of them, if `cost` has MACs.
+  /// The sum over the instructions whose MACs are known. That is all of them if `cost` has MACs.
   std::uint64_t known_macs = 0;
   /// True if some MACs are in a loop, so that a run may do more than `cost` says.
   bool repeats_macs = false;
 };
 
 struct ProgramTotals {
-  /// Of the .pte, without a bundle's test cases.
+  /// The size of the .pte, without a bundle's test cases.
   std::uint64_t file_bytes = 0;
-  /// Those that have instructions, in the file's order.
+  /// The methods that have instructions, in the file's order.
   std::vector<MethodTotals> methods;
 };
 
@@ -44,7 +44,7 @@ struct OperatorTotals {
   Cost cost = kNoCost;
   std::uint64_t known_macs = 0;
   bool repeats_macs = false;
-  /// Of a kernel's tensor arguments, which a selective build must keep it for.
+  /// The dtypes of a kernel's tensor arguments, which a selective build must keep.
   std::set<DType> dtypes;
 };
 
@@ -55,7 +55,8 @@ std::vector<OperatorTotals> operator_totals_of(const Program& program);
 /// the method takes tokens, in which case the cache is inside a delegate.
 bool has_kv_cache(const Program& program, const ProgramMethod& method);
 
-/// The most tokens that one call of a method with a KV cache takes; null unless each starts with its tokens.
+/// The most tokens that one call of a method with a KV cache takes. Null unless the first input of every such
+/// method is an integer tensor of shape [1, N].
 std::optional<std::size_t> most_tokens_in_a_call(const Program& program);
 
 }  // namespace etinspect

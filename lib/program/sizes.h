@@ -30,7 +30,8 @@ class FileSizes {
     const FilePart* part = nullptr;
   };
 
-  /// Largest first. Their bytes add up to the file's. What has no such key is under its kind, in parentheses.
+  /// Groups the file's bytes, largest bucket first. A part that has no key of this sort, such as padding with
+  /// `kModule`, is under its kind in parentheses.
   [[nodiscard]] std::vector<Bucket> buckets(SizeBy by) const;
   /// From the key of `by` down to the part itself, for a flame graph.
   [[nodiscard]] std::vector<std::string> frames_of(const FilePart& part, SizeBy by) const;

@@ -179,7 +179,8 @@ class LifetimeFinder {
     tensors_.push_back(tensor);
   }
 
-  /// What was made before a loop and is used in it must last for all its iterations.
+  /// Extends a tensor that is made before a loop and used inside it to the loop's end, since
+  /// every iteration needs it.
   void extend_through_loops() {
     if (loops_.empty()) return;
     // Outer loops come first, so that those around an instruction form a stack.
@@ -202,7 +203,8 @@ class LifetimeFinder {
     }
   }
 
-  /// Keys and values come in pairs, and have at least a batch, a position and a width.
+  /// Marks state that acts as a cache as the KV cache. It takes at least two such tensors (keys and values),
+  /// each with at least three dimensions (batch, position and width).
   void find_kv_cache() {
     std::vector<PlannedTensor*> caches;
     for (PlannedTensor& tensor : tensors_) {
@@ -214,7 +216,7 @@ class LifetimeFinder {
     for (PlannedTensor* cache : caches) cache->role = TensorRole::kKvCache;
   }
 
-  /// Its first instruction, and the jump back to that.
+  /// A loop's first instruction, and the jump back to it.
   using Loop = std::pair<InstructionId, InstructionId>;
 
   const ProgramMethod& method_;

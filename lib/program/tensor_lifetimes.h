@@ -19,7 +19,7 @@ struct PlannedTensor {
   std::optional<SlotId> value;
   BufferPlace place;
   std::uint64_t bytes = 0;
-  /// Both are included.
+  /// The first and last instructions during which it is live, both inclusive.
   InstructionId first = 0;
   InstructionId last = 0;
   /// The instruction that writes it; for an input or for state, the first that reads it.

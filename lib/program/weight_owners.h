@@ -17,7 +17,7 @@ struct WeightOwner {
 
   /// The kernel, the blob's node or the backend.
   std::string op;
-  /// Null without a record, or if it does not tell.
+  /// Null without an ETRecord, or if that does not tell.
   std::optional<std::string> module;
 };
 
@@ -27,7 +27,7 @@ struct WeightOwners {
   std::unordered_map<const Delegate*, WeightOwner> blobs;
 };
 
-/// `record` may be null; if not, it has been seen to fit the program.
+/// Finds the owner of each weight and blob. `record` may be null, and otherwise must fit the program.
 WeightOwners owners_of(const Program& program, const EtRecord* record);
 
 }  // namespace etinspect

@@ -81,8 +81,10 @@ inline std::optional<std::string_view> unless_empty(std::string_view text) {
 /// A module's path, with `~` after it if the link was inferred.
 Text module_cell(const std::optional<std::string>& module, Link link = Link::kExact);
 inline ColumnLook module_look(int expendable = 0) { return {"module", expendable, Fit::kCutStart}; }
+/// The look of a column of source lines. In a narrow terminal, the highest `expendable` is dropped first.
 inline ColumnLook source_look(int expendable) { return {.expendable = expendable, .fit = Fit::kCutStart}; }
-/// The look of a secondary column, which is dimmed. See `ColumnLook::expendable` for when it is dropped.
+/// The look of a secondary column, which is dimmed. In a narrow terminal, the column with the highest
+/// `expendable` is dropped first, and one with 0 is never dropped.
 inline ColumnLook aside(int expendable, std::optional<Fit> fit = {},
                         std::optional<std::string> heading = {}) {
   return {std::move(heading), expendable, fit, Style::kDim};

@@ -85,6 +85,7 @@ class Attributor {
     return {};
   }
 
+  /// Why `work`, a kernel that is linked to no node, may be one of the subject's nodes; empty if it cannot.
   std::string hidden_in_kernel(const Work& work) {
     if (!profile_.record) return {};
     const std::string& kernel = work.main_row().event->name;

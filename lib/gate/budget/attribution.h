@@ -1,3 +1,5 @@
+// Finds how much of a run's time belongs to a module, an op or a backend. Fusion and opaque delegates can
+// hide that, so the answer is a lower and an upper bound.
 #pragma once
 
 #include <set>
@@ -24,9 +26,9 @@ struct Subject {
 /// Fusion and opaque delegates can mix a subject's time with other layers'. Its true time then lies between
 /// these two sums.
 struct Attribution {
-  /// What is known to be its own.
+  /// The lower bound: the time that is known to be the subject's.
   TimeSum least;
-  /// That, and all the work that may hold some of its time.
+  /// The upper bound: `least`, plus every kernel or layer that may hold some of the subject's time.
   TimeSum most;
   /// Why the two differ; empty if they do not.
   std::string why_uncertain;
@@ -35,7 +37,7 @@ struct Attribution {
   void add_possible(const Work& work, const std::string& why);
 };
 
-/// On the runtime's clock, without the delegate calls `left_out`.
+/// Bounds the subject's time on the runtime's clock, ignoring the delegate calls in `left_out`.
 Attribution attribute(const Profile& profile, const Group& group, const Subject& subject,
                       const std::set<const Row*>& left_out = {});
 

@@ -51,7 +51,7 @@ class TimeChecker {
     }
     if (rule.measure == Measure::kCounter) return results.push_back(check_counter(result));
     if (result.unit && profile_.diagnostics.has(coded("unknown-tick"))) {
-      // Read in the wrong unit, a time could fail as wrongly as pass.
+      // The tick's unit is unknown, so the rule can neither pass nor fail.
       if (has_share(rule.measure) && !groups.empty()) result.unit = rule.limit.unit.value_or(scale_.unit);
       result.reason = "the log does not say what a tick is";
       return results.push_back(result);
@@ -163,7 +163,7 @@ RuleResult check_macs(RuleResult result, const Program& program, const MethodTot
   const auto macs = static_cast<double>(result.rule->subject == "macs"
                                             ? method.known_macs
                                             : layers_of(program, *method.method, nullptr).float_macs());
-  // A count that leaves some out can show that there are too many, but not that there are few enough.
+  // An incomplete count is a lower bound: it can show that there are too many MACs, but not few enough.
   const bool is_complete = method.cost.macs && !method.repeats_macs;
   if (is_complete || result.admits(macs) != result.rule->is_maximum) return result.judged(macs);
   result.reason = method.cost.macs ? "some are in a loop, whose iterations are not counted"
@@ -171,7 +171,7 @@ RuleResult check_macs(RuleResult result, const Program& program, const MethodTot
   return result;
 }
 
-/// Of the whole program, or of the one method that the rule names if only that is loaded.
+/// Checks the heap of the whole program. If the rule names a method, checks it with only that one loaded.
 RuleResult check_heap(RuleResult result, const Program& program) {
   result.method = result.rule->method;
   const ProgramMethod* only = result.method ? program.find(*result.method) : nullptr;
@@ -228,6 +228,7 @@ class ProgramChecker {
   std::map<std::string_view, const MethodTotals*> by_name_;
 };
 
+/// What the budget's rules rely on. That decides which of the profile's diagnostics keep it from passing.
 GateBasis basis_of(const Budget& budget) {
   using namespace gate_basis;
   GateBasis basis = kMatchingFiles;
@@ -246,7 +247,7 @@ GateBasis basis_of(const Budget& budget) {
 }  // namespace
 
 bool RuleResult::admits(double value) const {
-  // A limit that went through a change of unit can be off in its last bit.
+  // Allow for rounding, since the limit may have been converted from another unit.
   const double slack = std::abs(limit) * 1e-12;
   return rule->is_maximum ? value <= limit + slack : value >= limit - slack;
 }

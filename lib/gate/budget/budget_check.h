@@ -23,13 +23,14 @@ struct RuleResult {
   std::optional<double> actual;
   std::optional<bool> passed;
   std::string reason;
-  /// With all the time that could not be attributed; null if there is none.
+  /// The upper bound of `actual`, including time that could not be attributed; null if there is no such time.
   std::optional<double> at_most;
   /// Such as "GPU", if a backend's own clock measured it. A share is then of all the layers on that clock.
   std::optional<std::string> own_clock;
 
   /// Whether `value` is within the limit.
   [[nodiscard]] bool admits(double value) const;
+  /// A copy with `value` as its `actual`, and with `passed` set.
   [[nodiscard]] RuleResult judged(double value) const;
 };
 
@@ -41,8 +42,8 @@ struct BudgetCheck {
   [[nodiscard]] Outcome outcome() const;
 };
 
-/// Either of `profile` and `program` may be null. Fails on a rule that needs it, that names something
-/// unknown, or that is in a unit that the dump cannot give.
+/// Checks each rule of `budget`. `profile` or `program` may be null. Fails on a rule that needs the missing
+/// one, that names something unknown, or that is in a unit that the dump cannot give.
 BudgetCheck check_budget(const Profile* profile, const Program* program, const Budget& budget,
                          std::optional<Unit> unit);
 

@@ -11,7 +11,7 @@ namespace {
 
 void require_symbol(const Profile& profile, const Rule& rule) {
   const Subject subject = subject_of(rule);
-  // Without a record, an op can still be one that a program names.
+  // An op that ran is known even without an ETRecord, since a .pte names it too.
   const auto runs_it = [&](const Block& block) {
     return std::ranges::any_of(block.rows,
                                [&](const Row& row) { return row.op() && subject.covers(*row.op()); });
@@ -37,7 +37,8 @@ void require_symbol(const Profile& profile, const Rule& rule) {
                      : suggestion(rule.subject, {known.begin(), known.end()}));
 }
 
-/// An unused backend takes no time, so a misspelt one would pass any maximum.
+/// Fails if `name` looks like a misspelt backend id. An unused backend takes no time, so a misspelt
+/// one would pass any maximum.
 void refuse_misspelt_backend(const Profile& profile, const std::string& name) {
   if (find_backend(name, {}) != nullptr || name == kNotDelegatedKey || name == kRuntimeKey) return;
   std::set<std::string> used = profile.backends();
@@ -48,7 +49,7 @@ void refuse_misspelt_backend(const Profile& profile, const std::string& name) {
     const bool is_near = stem(each).starts_with(stem(name)) || !suggestion(stem(name), {stem(each)}).empty();
     if (is_near) fail("no backend '{}' ran; did you mean '{}'?", name, each);
   }
-  // A backend's id is the name of its class.
+  // Accept any other name that looks like a backend's id, which is a class name such as "XnnpackBackend".
   if (contains(name, "Backend")) return;
   used.emplace(kNotDelegatedKey);
   fail("'{}' is not the id of a backend; this recording has '{}'", name,

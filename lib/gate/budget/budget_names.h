@@ -5,10 +5,10 @@
 
 namespace etinspect {
 
-/// Of a rule about a module, an op or a backend.
+/// The module, op or backend that `rule` is about.
 Subject subject_of(const Rule& rule);
 
-/// A typo never passes: fails if the rule is about a module, an op or a backend that is not known.
+/// Fails if the rule names an unknown module, op or backend, so that a misspelt name cannot pass.
 void require_known_subject(const Profile& profile, const Rule& rule);
 
 }  // namespace etinspect

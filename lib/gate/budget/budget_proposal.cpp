@@ -61,14 +61,14 @@ void add_program_rules(const Program& program, double headroom, Budget& budget) 
   };
   add_bytes_rule(Measure::kSize, "file", totals.file_bytes);
   add_bytes_rule(Measure::kSize, "total", total_bytes(program));
-  // A rule on a lower bound could never pass.
+  // Propose a heap rule only if the whole heap is known. A maximum on a lower bound could never pass.
   if (const Footprint footprint = footprint_of(program); footprint.unknown.empty())
     add_bytes_rule(Measure::kMemory, "heap", footprint.heap_bytes());
   for (const MethodTotals& method : totals.methods) {
     std::vector<Rule> rules = {maximum(Measure::kMemory, "planned",
                                        static_cast<double>(method.planned_bytes) * (1 + headroom),
                                        Unit::kBytes)};
-    // Delegating more can add a partition, but never a kernel call.
+    // Limit the kernel calls and not the partitions, since delegating more operators can add a partition.
     rules.push_back(
         maximum(Measure::kCount, "kernel_calls", static_cast<double>(method.kernel_calls), Unit::kCount));
     append(rules, rules_on_macs(program, method, headroom));
@@ -108,7 +108,7 @@ void add_time_rules(const Profile& profile, double headroom, BudgetProposal& pro
     fail("{}: logged intermediate values, which inflates its times; start a budget without this dump", *dump);
   Budget& budget = proposal.budget;
   const std::vector<Track> counters = counter_tracks(*profile.timings);
-  // With a counter to go by, a clock that stands still only costs the latency rule.
+  // If there are counters, a stopped clock is no error: the budget just gets no latency rule.
   objections_to(profile.diagnostics, counters.empty() ? gate_basis::kAllTimes : gate_basis::kCounters)
       .refuse_if_unusable();
   const std::vector<Group> groups = group_inferences(profile);

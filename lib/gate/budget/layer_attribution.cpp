@@ -23,7 +23,7 @@ void add_call(const Row& call, std::span<const Work* const> layers, const Subjec
   const std::string backend = call.location.backend.value_or("a delegate");
   std::set<const Node*> timed;
   for (const Work* layer : layers) {
-    // A convolution that logs 0 was counted with some other layer.
+    // A heavy layer, such as a convolution, that logs 0 is not timed: its time is in some other layer.
     if (layer->mean > 0 || !is_heavy(layer->op.value_or("")))
       timed.insert(layer->location().nodes.begin(), layer->location().nodes.end());
   }

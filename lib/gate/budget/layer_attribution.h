@@ -4,7 +4,7 @@
 
 namespace etinspect {
 
-/// The subject's part of one backend's track.
+/// Bounds the subject's time among the layers that one backend timed on its own clock.
 Attribution attribute_layers(const Group& group, const Track& track, const Subject& subject);
 
 }  // namespace etinspect

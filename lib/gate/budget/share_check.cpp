@@ -20,7 +20,7 @@ namespace {
 /// The subject's part of one track.
 struct TimeOnTrack {
   Attribution time;
-  /// What a share is of.
+  /// The track's total, which is the denominator of a share.
   Series whole;
   /// Null if the clock cannot give the limit's unit.
   std::optional<Scale> scale;
@@ -66,6 +66,7 @@ RuleResult judge(RuleResult result, const Group& group, const std::vector<TimeOn
   }
   if (why_uncertain.empty() && used <= 1 && is_bounded) return result.judged(least);
   if (is_bounded) result.at_most = rule.limit.is_percentage ? std::min(most, 1.0) : most;
+  // The rule is decided if both bounds are on the same side of the limit. A missing upper bound is infinite.
   if (result.admits(least) == (result.at_most ? result.admits(*result.at_most) : !rule.is_maximum))
     return result.judged(least);
   result.reason = !is_bounded ? "some of it ran on the runtime's clock, which cannot give the limit's unit"

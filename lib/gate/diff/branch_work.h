@@ -1,6 +1,7 @@
 #pragma once
 
-// Work that only some runs do. Its plain median is 0 if fewer than half do it, however slow it gets.
+// Times of the kernels in a branch, which only some runs execute. A plain median would hide them: it is 0 if
+// fewer than half of the runs take the branch, however slow the branch gets.
 
 #include <vector>
 
@@ -14,7 +15,7 @@ bool is_branch_work(const Group& group, const TimeSum& sum);
 /// The fraction of the group's runs in which any instruction of `sum` ran.
 double share_of_runs(const Group& group, const TimeSum& sum);
 
-/// `Group::typical` within each dump.
+/// The typical time in each dump: the mean of the branches' medians, weighted by their runs.
 std::vector<double> typical_per_dump(const Group& group, const Series& times);
 
 /// `Group::typical`, counting only the runs that took its branch.

@@ -12,7 +12,7 @@
 namespace etinspect {
 namespace {
 
-/// The mean number of calls in a run that makes any, over the median number.
+/// The mean number of calls of `work` per run, divided by the median number. Runs without a call are ignored.
 double calls_over_usual(const Work& work) {
   const auto is_repeated = [](const Part& part) { return !part.row->column->calls.empty(); };
   if (std::ranges::none_of(work.parts, is_repeated)) return 1;

@@ -1,4 +1,4 @@
-// Slowdowns in loops and branches, which the usual run does not show.
+// Finds slowdowns in loops and branches, which the median run does not show.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ namespace etinspect {
 double iteration_factor(const Group& group);
 
 /// Describes code in a branch of the new build that differs from the base's, and that no selected run took.
-/// Null if there is none, or if the builds have neither both a .pte nor both an ETRecord.
+/// Null if there is none. It needs a .pte for both builds or an ETRecord for both, and is null otherwise.
 std::optional<std::string> changed_code_that_never_ran(const Profile& base, const Profile& changed);
 
 }  // namespace etinspect

@@ -9,7 +9,8 @@
 namespace etinspect {
 namespace {
 
-/// Deterministic sessions of one build all give the same figure.
+/// Whether the largest of one build's counts, one per dump, exceeds the smallest by more than the fraction
+/// `threshold`. If so, the runs are not deterministic, as --exact assumes.
 bool sessions_disagree(const std::vector<double>& counts, double threshold) {
   return std::ranges::max(counts) > std::ranges::min(counts) * (1 + threshold);
 }

@@ -1,5 +1,5 @@
-// Compares the counters that console logs print. A log gives one figure for all of its inferences, so each
-// log is one sample.
+// Compares the hardware counters that console logs print. One session of a runner, which is one process, is
+// loaded as one `Dump`. It has one count for all of its inferences, so each dump is one sample.
 #pragma once
 
 #include <string>
@@ -9,12 +9,13 @@
 
 namespace etinspect {
 
-/// Gives `total` the figures of the counter `name`. Fails if a dump lacks it.
+/// Compares the counter `name` between the builds, and stores the estimate in `total`. Fails if
+/// a dump lacks the counter.
 void compare_counter(DiffTotal& total, const std::string& name, const Timings& base, const Timings& changed,
                      const DiffOptions& options);
 
-/// A total, not yet judged, for each NPU whose cycle counter is in a log of either build. The CPU's ticks can
-/// stay as they were while the NPU's cycles double.
+/// Returns a total, without a verdict yet, for each NPU cycle counter in a dump of either build. These need
+/// their own gate, because the CPU's ticks can stay the same while the NPU's cycles double.
 std::vector<DiffTotal> npu_cycle_totals(const Timings& base, const Timings& changed,
                                         const DiffOptions& options);
 

@@ -206,7 +206,8 @@ class Differ {
   void compare_times(DiffTotal& total, const WorkComparison& how) const {
     const Group& base = *how.base.group;
     const Group& changed = *how.changed.group;
-    // An ETRecord and a .pte spell operators differently.
+    // Match rows by module and operator only if both builds get their names from the same kind of file, since
+    // an ETRecord and a .pte spell operators differently.
     const bool by_symbol =
         (base_.profile.record && new_.profile.record) ||
         (!base_.profile.record && !new_.profile.record && base_.profile.program && new_.profile.program);
@@ -244,7 +245,8 @@ class Differ {
     }
   }
 
-  /// With --exact the median decides, and it sees only the usual branch.
+  /// Makes `total` undecided if the median held, but slower branches add too much (`rise`) to an average run.
+  /// With --exact the median decides, and it sees only the branch that most runs take.
   void check_branches(DiffTotal& total, double rise) const {
     const Comparison& medians = total.estimate.times;
     const double limit = std::max(medians.base.value_or(0) * options_.threshold, allowance(total.unit));
@@ -253,7 +255,8 @@ class Differ {
           "the median held, but the runs that take another branch got slower; compare with --metric mean";
   }
 
-  /// Neither a median nor a best-case time sees a loop that is longer in only some of the runs.
+  /// Makes a passing `total` undecided if extra loop iterations in some runs push the average run beyond the
+  /// threshold. Neither the median nor the best-case time shows those.
   void check_loops(DiffTotal& total, const Group& base, const Group& changed) const {
     const Decision& decision = total.decision;
     if (decision.verdict != Verdict::kSame && decision.verdict != Verdict::kFaster) return;
@@ -270,7 +273,7 @@ class Differ {
 
   void add_npu_totals() {
     std::vector<DiffTotal> totals = npu_cycle_totals(*base_.profile.timings, *new_.profile.timings, options_);
-    // --allow is a time on the CPU's clock.
+    // Give the NPU's cycles no allowance, since --allow is a time on the CPU's clock.
     for (DiffTotal& total : totals) judge(total, 0);
     if (totals.empty() && options_.is_gate) {
       for (const Side* side : {&base_, &new_}) warn_of_ungated_npu(side->profile, result_.diagnostics);
@@ -292,7 +295,8 @@ class Differ {
     const Comparison& times = total.estimate.times;
     std::optional<Interval>& interval = total.estimate.interval;
     if (!options_.exact) interval = change_interval(times.base_samples, times.new_samples);
-    // The interval is centred on the median of the ratios, which is not quite the ratio of the medians.
+    // Widen the interval to include the reported change. The interval is built around the median of the
+    // ratios, which is not quite the ratio of the medians.
     if (const auto change = times.change(); change && interval)
       interval = {std::min(interval->low, *change), std::max(interval->high, *change)};
     total.decision = decide(total.estimate, {options_.threshold, allowed, options_.exact, options_.is_gate});

@@ -1,3 +1,5 @@
+// Compares the times of two builds. Throughout lib/gate, `base` is the old build and `changed` is the new
+// one, since `new` is a keyword.
 #pragma once
 
 #include <optional>
@@ -22,6 +24,7 @@ struct DiffOptions {
   Metric metric = Metric::kMedian;
   std::optional<Unit> unit;
   double threshold = 0.05;
+  /// From --allow: a change of at most this amount does not count, even if it is above the threshold.
   std::optional<Quantity> allowance;
   bool is_gate = false;
   /// For deterministic runs: any difference is real.
@@ -38,7 +41,7 @@ struct DiffRow {
   std::optional<std::string> op;
   const Frame* source = nullptr;
   Comparison times;
-  /// It is the runtime's wait for the layers on a backend's own clock.
+  /// Whether the row is the runtime's wait for layers that a backend timed on its own clock.
   bool holds_layers = false;
   /// Its key in the base, if its module was renamed.
   std::optional<std::string> base_key;
@@ -67,7 +70,7 @@ struct DiffTotal {
   bool by_dump = false;
   Estimate estimate;
   Decision decision;
-  /// Why it gets no verdict whatever its times say; usually empty.
+  /// The reason why this total is undecided whatever its times are; usually empty.
   std::string doubt;
   /// Largest delta first.
   std::vector<DiffRow> rows;

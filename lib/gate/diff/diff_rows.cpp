@@ -67,7 +67,9 @@ std::vector<WorkPair> pair_matched(std::vector<NamedSum> base, std::vector<Named
   return pairs;
 }
 
-/// Buckets are matched by key. A module that is left over is the base's leftover that did the same work.
+/// Matches buckets by key, and then finds renamed modules among the rest: two unmatched buckets match if
+/// their first kernels or layers do. So if `encoder` became `backbone`, the two match because their first
+/// convolutions do. `work_in_base` maps each kernel or layer of the new build to the base's.
 RowMatches match_buckets(const std::vector<Bucket>& base, const std::vector<Bucket>& changed,
                          const std::unordered_map<const Work*, const Work*>& work_in_base) {
   std::unordered_map<std::string_view, std::size_t> unmatched;

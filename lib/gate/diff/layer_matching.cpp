@@ -87,7 +87,8 @@ class LayerMatcher {
       std::ranges::reverse(gap.base);
       std::ranges::reverse(gap.changed);
     };
-    // From the front and then from the back, so that one changed layer among equal ones is left in its place.
+    // Match from the front and then from the back (each call reverses the lists). A changed layer in a row of
+    // equal ones is then left over at the same position in both builds.
     match_leading();
     match_leading();
     const auto is_unnamed = [](std::span<const LayerTraits> layers, const std::vector<std::size_t>& chosen) {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kNamedLayers = 3;
 
-/// Backends store one weight in different layouts, so its sizes are compared in no order.
+/// The weight's sizes, sorted and without 1s, since backends store the same weight in different layouts.
 Sizes sizes_in_any_layout(const Layer& layer) {
   Sizes sizes = layer.shape;
   std::erase(sizes, 1);
@@ -93,7 +93,7 @@ void add_placement_changes(const std::string& method, const MethodWork& base, co
     add(Outcome::kFailed, first_few(left, kNamedLayers) + " left the delegate");
   } else if (const auto kinds = kinds_that_left(base.contents, changed.contents);
              !kinds.empty() && diff.delegated_layers == 0) {
-    // Delegating a convolution is worth more than the lighter operators that it displaces.
+    // Lighter operators that left count only if no layer moved into a delegate, which would outweigh them.
     add(Outcome::kUndecided, first_few(kinds, kNamedLayers) + " left the delegate");
   }
   const auto is_new_kernel = [](const ChangedLayer& layer) { return !layer.base && !layer.changed->backend; };

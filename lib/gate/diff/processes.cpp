@@ -36,6 +36,7 @@ std::size_t usual_runs_in_a_dump(const Group& group) {
   return static_cast<std::size_t>(median(group.latency().per_dump(count)));
 }
 
+/// The layer's fastest time in each of `dumps`, among the first `runs` runs of that dump.
 std::vector<double> fastest_in_each(const LayerRuns& layer, const std::vector<std::size_t>& dumps,
                                     std::size_t runs) {
   // A layer in a branch takes no time when the other branch is taken. Its best case is that of the runs that
@@ -107,7 +108,8 @@ LayerTimes layer_times(const std::optional<LayerRuns>& base, const std::optional
     const std::vector<double> before = runs_in(base, processes.base[i]);
     std::vector<double> after = runs_in(changed, processes.changed[i]);
     const double typical = layer.base_medians.emplace_back(median(before));
-    // Runs that followed each other met the same neighbours, so their difference is steadier than either.
+    // Subtract run by run if the counts agree. Adjacent runs see the same load on the machine, so their
+    // difference varies less than either time.
     const bool do_runs_line_up = before.size() == after.size();
     for (std::size_t run = 0; run < after.size(); ++run)
       after[run] -= do_runs_line_up ? before[run] : typical;

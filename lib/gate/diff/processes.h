@@ -20,8 +20,8 @@ struct Processes {
   bool are_paired = false;
 };
 
-/// Two dumps are paired if their recording.json files have the same `pair`, and they have the same file name.
-/// With too few such pairs for a verdict, the dumps count as separate processes.
+/// Chooses the processes to compare. Two dumps are paired if their recording.json files have the same `pair`,
+/// and they have the same file name. With too few pairs for a verdict, the dumps count as separate processes.
 Processes choose_processes(const Profile& base, const Group& base_group, const Profile& changed,
                            const Group& new_group);
 
@@ -40,7 +40,7 @@ struct LayerRuns {
   Scale scale;
 };
 
-/// Null stands for the build that lacks the layer.
+/// Reduces one layer's runs to its figures in each process. Pass null for a build that lacks the layer.
 LayerTimes layer_times(const std::optional<LayerRuns>& base, const std::optional<LayerRuns>& changed,
                        const Processes& processes);
 

@@ -91,13 +91,13 @@ bool add_method(const MethodSides& method, ProgramDiff& diff) {
   };
   add("planned_bytes", Unit::kBytes, [](const MethodSide& side) { return side.totals.planned_bytes; });
 
-  // Each operator that a delegate takes can be a partition of its own.
+  // Allow one more partition for each operator that moved into a delegate, since each can be its own.
   ProgramChange& partitions =
       add("partitions", Unit::kCount, [](auto& side) { return side.totals.partitions; });
   if (only_joined && partitions.figures.delta() <= static_cast<double>(moved.delegated_operators))
     partitions.exemption = kMovedIntoDelegate;
 
-  // A delegated layer can need a conversion of its input and of its output.
+  // Allow two more kernel calls for each layer that moved into a delegate, to convert its input and output.
   ProgramChange& kernels =
       add("kernel_calls", Unit::kCount, [](auto& side) { return side.totals.kernel_calls; });
   if (only_joined && kernels.figures.delta() <= 2 * static_cast<double>(moved.delegated_layers))

@@ -23,12 +23,12 @@ struct ProgramChange {
   Comparison figures;
   /// Why a rise in it is no regression; empty if it is gated.
   std::string exemption;
-  /// The base may have had more of it inside a delegate that cannot be read, so a rise proves nothing.
+  /// Whether the base may have more of this inside a delegate that cannot be read. A rise is then undecided.
   bool is_base_incomplete = false;
   /// For the heap: the backends of either side whose own memory it leaves out.
   std::vector<std::string> uncounted_backends;
 
-  /// Passed unless it grew by more than `threshold`. What only one side has is undecided.
+  /// Fails if the figure grew by more than `threshold`. A figure that only one program has is undecided.
   [[nodiscard]] Outcome outcome(double threshold) const;
 };
 
@@ -37,10 +37,10 @@ struct ChangedLayer {
   std::string method;
   std::optional<Layer> base;
   std::optional<Layer> changed;
-  /// Among its method's layers in `latest`'s program, from 0.
+  /// The position of `latest()` among its method's layers, from 0.
   std::size_t position = 0;
 
-  /// The new program's, if it has the layer.
+  /// The layer in the new program, or in the base if it was removed.
   [[nodiscard]] const Layer& latest() const { return changed ? *changed : *base; }
   [[nodiscard]] bool has_left_delegate() const {
     return base && changed && base->backend && !changed->backend;
@@ -61,7 +61,7 @@ struct ProgramDiff {
   /// By method, in the order in which they run. Removed ones come last.
   std::vector<ChangedLayer> layers;
   std::vector<PlacementChange> placements;
-  /// On either side. They are compared for one iteration.
+  /// Whether either program has MACs in a loop. Those are compared for one iteration.
   bool has_macs_in_loop = false;
 
   [[nodiscard]] Outcome outcome(double threshold) const;

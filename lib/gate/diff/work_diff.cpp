@@ -22,7 +22,7 @@ std::optional<LayerRuns> runs_of_work(const BuildGroup& build, const std::option
 std::vector<double> row_samples(const WorkComparison& how, std::optional<LayerRuns> runs, bool by_branch) {
   if (!runs) return {};
   if (by_branch && how.by_dump) return runs->scale.all(typical_per_dump(*runs->group, runs->times));
-  // The runs that took another branch would only dilute the test.
+  // Drop the runs that took another branch. Their times are 0, and would hide a change from the test.
   if (by_branch && std::ranges::max(runs->times.ticks) > 0) std::erase(runs->times.ticks, 0);
   return runs->scale.all(samples_of(runs->times, how.by_dump, how.metric));
 }

@@ -32,8 +32,8 @@ struct WorkDiff {
   std::vector<LayerTimes> layers;
 };
 
-/// Reading a layer's time in every run is the costly step, so one pass gives both results, or only one of
-/// them.
+/// Computes `rows` if `with_rows`, and `layers` if `with_layers`. One pass gives both, because reading each
+/// layer's time in every run is the costly step.
 WorkDiff compare_work(const WorkComparison& how, const std::vector<WorkPair>& pairs, bool with_rows,
                       bool with_layers);
 

@@ -11,7 +11,7 @@
 namespace etinspect {
 namespace {
 
-/// A clock or a counter can give 0, which has no logarithm.
+/// The logarithm, kept finite where a clock or a counter gives 0.
 double log_of_figure(double figure) {
   constexpr double kNextToNothing = 1e-12;
   return std::log(std::max(figure, kNextToNothing));
@@ -19,7 +19,7 @@ double log_of_figure(double figure) {
 
 struct TrimmedMean {
   double mean = 0;
-  /// Of that mean.
+  /// The square of that mean's standard error.
   double variance = 0;
   std::size_t kept = 0;
 };
@@ -53,7 +53,7 @@ double ChangeEstimate::p_value() const {
 ChangeEstimate estimate_separate(std::span<const double> base, std::span<const double> changed, Keep keep) {
   const TrimmedMean before = trimmed_mean(mapped(base, log_of_figure), keep);
   const TrimmedMean after = trimmed_mean(mapped(changed, log_of_figure), keep);
-  // With unequal counts the smaller side decides how well the variance is known.
+  // The smaller sample sets the degrees of freedom, which is conservative if the counts differ.
   return {std::exp(before.mean), std::exp(after.mean), std::sqrt(before.variance + after.variance),
           2 * (std::min(before.kept, after.kept) - 1)};
 }

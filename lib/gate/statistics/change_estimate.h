@@ -1,6 +1,6 @@
-// Every test of a diff is the same t-test, on the logarithm of one figure from each process. It is Yuen's
-// form of the test: some processes are left out of the mean, and count in the variance as the nearest one
-// kept.
+// The t-test behind a diff's verdict. Its samples are the logarithms of one figure from each process. It is
+// Yuen's test: it compares trimmed means, and takes their variance from the winsorized samples, in which each
+// trimmed value is replaced by the nearest one kept.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +17,7 @@ struct Interval {
 struct ChangeEstimate {
   double base = 0;
   double changed = 0;
-  /// The standard error of log(changed / base). Those of independent estimates add in squares.
+  /// The standard error of log(changed / base). Independent estimates combine by adding its squares.
   double log_error = 0;
   std::size_t degrees_of_freedom = 1;
 
@@ -35,8 +35,8 @@ enum class Keep {
   kAll,
   /// All but the fastest and the slowest 15%, rounded down: five of seven.
   kMiddle,
-  /// The faster half, and at least four. Noise only adds time, so they are the least disturbed. Three would
-  /// not do: too often the only three undisturbed processes all ran the same build.
+  /// The faster half, and at least four. Noise only adds time, so these are the least disturbed. Three are
+  /// too few: it happens too often that only three processes are undisturbed and all ran the same build.
   kFastest,
 };
 

@@ -6,7 +6,8 @@
 
 namespace etinspect {
 
-/// One figure on both sides, in the report's unit. A side without samples has no median.
+/// One figure in both builds, in the report's unit; `changed` is the new build's. A build
+/// without samples has no median.
 struct Comparison {
   std::vector<double> base_samples;
   std::vector<double> new_samples;
@@ -19,7 +20,7 @@ struct Comparison {
   /// As a fraction of the base.
   [[nodiscard]] std::optional<double> change() const;
   [[nodiscard]] std::string_view status() const { return !base ? "added" : !changed ? "removed" : "matched"; }
-  /// For a row, whose samples are never shown and would be as large as the dumps' columns.
+  /// A copy without the samples. A row never shows them, and they would take as much memory as its times.
   [[nodiscard]] Comparison without_samples() const { return {{}, {}, base, changed, p_value}; }
 };
 

@@ -28,8 +28,9 @@ struct SharedLayer {
   double usual = 0;
 };
 
-/// For each process, how many times longer than usual it took for the unchanged layers. Those are taken to be
-/// the layers in the middle, when all are ordered by that factor and weighted by their time.
+/// For each process, how many times longer than usual the unchanged layers took. Which layers are unchanged
+/// is not known, so this is the median of all layers' factors, weighted by their usual times. For example, if
+/// layers with 80% of the time took 1.1 times as long and the rest twice as long, the factor is 1.1.
 std::vector<double> slowness_per_process(std::span<const SharedLayer> layers, TimesOfLayer times,
                                          std::size_t processes) {
   std::vector<double> factors(processes);
@@ -48,6 +49,7 @@ std::vector<double> at_usual_speed(std::vector<double> times, const std::vector<
   return times;
 }
 
+/// Adds the `kLayer` test, and finds the layer that contributes most to its change.
 void add_test_at_equal_speed(Estimate& estimate, std::span<const LayerTimes> layers) {
   std::vector<SharedLayer> shared;
   double shared_time = 0;
@@ -56,7 +58,7 @@ void add_test_at_equal_speed(Estimate& estimate, std::span<const LayerTimes> lay
     const double time = fastest_of(layer.base_fastest) + fastest_of(layer.new_fastest);
     all_time += time;
     if (layer.base_fastest.empty() || layer.new_fastest.empty()) continue;
-    // Taken from both builds alike, so that the measure of speed favours neither.
+    // Take the usual time from both builds, so that the measure of speed favours neither.
     std::vector<double> pooled = layer.base_fastest;
     append(pooled, layer.new_fastest);
     if (const double usual = median(std::move(pooled)); usual > 0) {
@@ -64,7 +66,8 @@ void add_test_at_equal_speed(Estimate& estimate, std::span<const LayerTimes> lay
       shared_time += time;
     }
   }
-  // Two lowerings share too few layers to measure a machine's speed by.
+  // Skip the test unless the shared layers have most of the time. Builds that were lowered differently share
+  // too few layers to measure the machine's speed.
   if (shared_time <= all_time / 2) return;
   const std::size_t processes = estimate.processes;
   const std::vector<double> base_slowness =
@@ -155,7 +158,7 @@ void add_layer_tests(Estimate& estimate, std::span<const LayerTimes> layers) {
 
 void add_median_test(Estimate& estimate, std::span<const double> base, std::span<const double> changed) {
   if (base.size() < 2 || changed.size() < 2) return;
-  // Stalls hit whole runs, so some processes are far off even in a pair.
+  // Trim the mean even for pairs: a stall slows whole runs, so some processes are outliers.
   estimate.tests.push_back({estimate.is_paired ? estimate_paired(base, changed, Keep::kMiddle)
                                                : estimate_separate(base, changed, Keep::kMiddle),
                             Test::kMedian});

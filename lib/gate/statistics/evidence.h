@@ -50,7 +50,7 @@ struct LayerTimes {
 /// The layer that explains most of what the layer test found.
 struct LeadingLayer {
   std::string key;
-  /// Against the unchanged layers; null for a layer that was added.
+  /// Its change relative to the unchanged layers; null for a layer that was added.
   std::optional<double> change;
 };
 
@@ -65,7 +65,7 @@ struct Estimate {
   bool has_branches = false;
   /// Whether the builds took turns in each process.
   bool is_paired = false;
-  /// Of the build that has fewer.
+  /// The number of processes in the build that has fewer.
   std::size_t processes = 0;
   /// The first is the best estimate of the change. Empty for exact runs, and with fewer than two samples.
   std::vector<TestResult> tests;
@@ -88,7 +88,7 @@ Comparison best_case_times(std::span<const LayerTimes> layers);
 /// the paired test if `estimate.is_paired`.
 void add_layer_tests(Estimate& estimate, std::span<const LayerTimes> layers);
 
-/// Adds the test on one figure for each sample, if each side has two.
+/// Adds the `kMedian` test, unless a build has fewer than two samples.
 void add_median_test(Estimate& estimate, std::span<const double> base, std::span<const double> changed);
 
 }  // namespace etinspect

@@ -8,7 +8,7 @@
 namespace etinspect {
 namespace {
 
-/// Counting takes about (smaller sample x both samples)^2 steps.
+/// Whether the samples are small enough for the exact test, which takes about (min(a, b) * (a + b))^2 steps.
 bool is_small(std::size_t a, std::size_t b) { return std::min(a, b) * (a + b) <= 1800; }
 
 /// How many of the subsets of `size` ranks have each sum. `ranks` ascend.
@@ -30,12 +30,14 @@ std::vector<double> count_rank_sums(const std::vector<std::size_t>& ranks, std::
   return ways[size];
 }
 
+/// The standard deviation of U under the null hypothesis. `tie_term` sums t^3 - t over each group of t ties.
 double u_deviation(double a, double b, double tie_term) {
   const double n = a + b;
   return std::sqrt(a * b / 12 * (n + 1 - tie_term / (n * (n - 1))));
 }
 
-/// The most pairs that can lie beyond one end of the interval, plus one.
+/// The rank k for which the 95% confidence interval runs from the kth smallest to the kth largest of
+/// the ratios of all pairs.
 std::size_t critical_rank(std::size_t a, std::size_t b) {
   if (!is_small(a, b)) {
     constexpr double kNormalQuantile = 1.959964;

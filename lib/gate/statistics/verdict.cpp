@@ -1,4 +1,4 @@
-// The rules of a verdict, in the order in which they apply:
+// Turns the results of a diff's t-tests into a verdict. The first rule that applies decides:
 //
 // 1. Slower, if a test puts the change above the threshold, and rules out no change at its level in kRules.
 // 2. Inconclusive, if a test shows a slowdown that may be above the threshold.
@@ -20,18 +20,22 @@
 namespace etinspect {
 namespace {
 
+/// How the builds were measured: taking turns in each process, in separate processes, or in any way that
+/// allows only one test, as with a counter or a --metric.
 enum class Design { kPaired, kSeparate, kOneTest };
 
 struct TestRule {
   Design design;
   Test test;
-  /// The one-sided p-value up to which a change counts as shown.
+  /// The significance level: the largest one-sided p-value that counts as a change.
   double level;
-  /// Whether the test sees every kind of slowdown well enough to pass a build.
+  /// Whether this test alone can clear a build of a slowdown. A test that misses some kinds of slowdown can
+  /// fail a build, but cannot pass one.
   bool may_pass;
 };
 
-/// Within a design, the first test that qualifies gives the figures for the report.
+/// Each design's first row is its primary test. The first test that meets a verdict's rule gives the figures
+/// for the report. `kFloor` is the test on the best-case time.
 constexpr auto kRules = std::to_array<TestRule>({
     {Design::kPaired, Test::kPaired, 0.004, true},
     {Design::kPaired, Test::kFloor, 0.004, false},
@@ -43,7 +47,7 @@ constexpr auto kRules = std::to_array<TestRule>({
     {Design::kOneTest, Test::kMedian, 0.010, true},
 });
 
-/// A slowdown counts as ruled out if it is above the test's one-sided 90% bound.
+/// A test excludes a slowdown that is above its one-sided 90% confidence bound.
 constexpr double kRuledOutTail = 0.1;
 /// Up to this p-value, a slowdown beyond the threshold in a secondary test prevents a pass.
 constexpr double kSuspectLevel = 0.025;
@@ -70,6 +74,7 @@ bool rose_beyond_limit(const Comparison& figures, const Policy& policy) {
   return figures.delta() > policy.allowance && figures.change() > policy.threshold;
 }
 
+/// Wraps two figures as a result that has no standard error.
 TestResult without_error(const Comparison& figures, Test test) {
   return {{figures.base.value_or(0), figures.changed.value_or(0)}, test};
 }
@@ -140,10 +145,12 @@ class VerdictRules {
     return test.result.change() > test.limit && (&test == &best || test.result.p_value() <= kSuspectLevel);
   }
 
-  /// An interval narrows with the root of the number of processes, if the change is as large as it looks.
+  /// Returns an inconclusive decision, with an estimate of how many more processes would settle it. A
+  /// confidence interval narrows with the square root of their number, so one that is twice too wide needs
+  /// four times as many. This assumes that the true change equals the estimate.
   [[nodiscard]] Decision inconclusive(Obstacle obstacle, const AppliedTest& test) const {
     constexpr double kMostGrowth = 10;
-    // A gain that may be all noise says nothing of where more processes will put the change.
+    // Treat an estimated speedup as no change, since it may be all noise.
     ChangeEstimate expected = test.result;
     expected.changed = std::max(expected.changed, expected.base);
     const double change = expected.change();

@@ -44,7 +44,7 @@ struct Decision {
   /// over ten times as many.
   std::optional<std::size_t> more_processes;
 
-  /// The 95% interval of the change that decided; null if that is no test's.
+  /// The 95% confidence interval of `decided_by`; null if it has no standard error, as with exact runs.
   [[nodiscard]] std::optional<Interval> interval() const {
     return decided_by && decided_by->log_error > 0 ? std::optional(decided_by->interval()) : std::nullopt;
   }
@@ -52,7 +52,9 @@ struct Decision {
 
 Decision decide(const Estimate& estimate, const Policy& policy);
 
-/// The smallest slowdown that the best test would have confirmed, given the noise that it saw.
+/// The smallest slowdown that would have been significant in the primary test, given its standard error.
+/// The primary test is the paired test if the builds took turns, and otherwise the best-case time's, or the
+/// only test that was made.
 std::optional<double> smallest_visible_slowdown(const Estimate& estimate);
 
 }  // namespace etinspect

@@ -15,7 +15,7 @@ namespace {
 class StretchSums {
  public:
   StretchSums(std::span<const Level> levels, const LevelNoise& noise) : sums_(levels.size() + 1) {
-    // Deterministic runs have no noise at all.
+    // Keeps the weights finite for deterministic runs, whose variance is 0.
     constexpr double kLeastVariance = 1e-8;
     for (std::size_t i = 0; i < levels.size(); ++i) {
       const double own = std::max(levels[i].variance.value_or(0), noise.within_points);
@@ -45,8 +45,8 @@ class StretchSums {
   std::vector<Sums> sums_;
 };
 
-/// The variance of one point, from the differences between neighbours. Their median deviation ignores both a
-/// few steps and a steady drift.
+/// Estimates the variance of one point from the differences between neighbours. It uses their median absolute
+/// deviation, which ignores both a few steps and a steady drift.
 double variance_from_neighbours(std::span<const Level> levels) {
   std::vector<double> differences;
   for (std::size_t i = 1; i < levels.size(); ++i)
@@ -103,8 +103,8 @@ std::vector<ChangePoint> find_change_points(std::span<const Level> levels, const
     const Start best = std::ranges::min(starts, {}, &Start::cost);
     least_cost[end] = best.cost;
     last_start[end] = best.position;
-    // A start that is worse by more than a cut can never win. A flat series prunes none, so their number is
-    // limited too, which keeps the time linear.
+    // Prune the starts that cost more than the best plus one penalty, since they can never win. A flat series
+    // prunes none, so their number is limited too, which keeps the time linear.
     std::erase_if(starts, [&](const Start& start) { return start.cost > best.cost + penalty; });
     constexpr std::size_t kMostStarts = 200;
     if (starts.size() >= kMostStarts) starts.erase(std::ranges::max_element(starts, {}, &Start::cost));

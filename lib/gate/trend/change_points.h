@@ -23,15 +23,15 @@ double deviations_for_a_step(std::size_t chances, std::size_t degrees_of_freedom
 struct Level {
   /// The logarithm of its time.
   double value = 0;
-  /// Of `value`, as the point's own processes show it. Null if it has only one.
+  /// The variance of `value`, estimated from the point's own processes. Null if it has only one.
   std::optional<double> variance;
   std::size_t degrees_of_freedom = 0;
 };
 
 struct LevelNoise {
-  /// The usual `Level::variance`.
+  /// The median of the points' `Level::variance`.
   double within_points = 0;
-  /// What neighbouring points differ by beyond that, as when a machine is slower on some days.
+  /// The further variance between neighbouring points, as when a machine is slower on some days.
   double between_points = 0;
   /// 0 if the series shows nothing of its noise.
   std::size_t degrees_of_freedom = 0;
@@ -40,7 +40,7 @@ struct LevelNoise {
 LevelNoise noise_of(std::span<const Level> levels);
 
 struct ChangePoint {
-  /// Of the first point at the new level.
+  /// The position of the first point at the new level.
   std::size_t position = 0;
   /// The mean of the stretch that starts there, minus that of the stretch before.
   double rise = 0;

@@ -13,11 +13,11 @@ Estimate estimate_of_drift(const TrendSeries& series) {
   Estimate estimate;
   estimate.times.base = last.total.base;
   estimate.times.changed = last.total.changed;
-  // A diff asks more of a verdict from many processes, since its recorder may have added them until it got
-  // one. Nobody did that for the whole trend.
+  // Cap the count to turn off the correction for repeated testing (`level_with` in verdict.cpp). A diff's
+  // recorder may add processes until it gets a verdict, but nothing does that for a whole trend.
   estimate.processes = std::min(last.processes, kAdvisedProcesses);
   if (last.interval) estimate.tests.push_back({last.total, Test::kMedian});
-  // Best-case times compare only on one machine.
+  // Compare best-case times only if no point is a pair, since pairs may come from different machines.
   if (std::ranges::none_of(series.rows, [](const TrendRow& row) { return row.times->pair.has_value(); }))
     estimate.floor = Comparison{.base = first.times->floor, .changed = last.times->floor};
   return estimate;

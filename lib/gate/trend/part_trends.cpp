@@ -23,7 +23,7 @@ std::vector<PartTime> parts_against_previous(const TrendRow& row, const PartOpti
   std::vector<PartTime> parts;
   for (PartTime& part : parts_of_row(row, options)) {
     const auto was = before.extract(part.key);
-    // It was then at most as large as any that was kept.
+    // If the previous point left this part out as too small, it was no larger than the smallest one kept.
     const double unlisted = row.previous->times->lacks_small_parts ? std::min(smallest_kept, part.time) : 0;
     part.base = was ? was.mapped() : unlisted;
     parts.push_back(std::move(part));

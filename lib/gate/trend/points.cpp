@@ -16,7 +16,7 @@
 namespace etinspect {
 namespace {
 
-/// The code of a reason why a diff of the point would be undecided.
+/// The code of a remark that says why a diff of the point would be undecided.
 constexpr std::string_view kDoubtCode = "doubt";
 
 std::optional<std::uint64_t> macs_of_group(const Group& group, const Costs& costs, const Profile& profile) {
@@ -83,7 +83,7 @@ void add_remarks(TrendPoint& point, const Diff& diff) {
       add(kDoubtCode, "a trend follows the CPU's ticks, and not the NPU's " + *total.counter +
                           "; gate that with `inspect diff`");
   }
-  // The trend counts the processes itself.
+  // Leave out `few-dumps`, since the trend checks the number of processes itself.
   for (const Diagnostic& each : diff.diagnostics.all()) {
     if (each.kind != &coded("few-dumps")) add(each.kind->code, each.message);
   }
@@ -92,7 +92,8 @@ void add_remarks(TrendPoint& point, const Diff& diff) {
   point.remarks.resize(std::min(point.remarks.size(), kMostRemarks));
 }
 
-/// A single recording is its own `base`, so that its layers get the keys of a diff's rows.
+/// Builds a point from the diffs of two builds. Pass a single recording as both, so that its layers get the
+/// same keys as a diff's rows.
 TrendPoint point_from_diffs(std::string label, const Profile& base, const Profile& changed) {
   TrendPoint point;
   point.label = std::move(label);
@@ -137,8 +138,8 @@ TrendPoint point_from_diffs(std::string label, const Profile& base, const Profil
   return point;
 }
 
-/// Builds that were recorded apart may have one program and two runtimes, so only those that took turns
-/// count.
+/// Whether both builds ran the same .pte, taking turns in the same processes. Builds that were recorded
+/// separately do not count, since they may have run one program on two runtimes.
 bool ran_one_program_in_turns(const Profile& base, const Profile& changed) {
   const Recording* before = base.timings->dumps.front().recording.get();
   const Recording* after = changed.timings->dumps.front().recording.get();

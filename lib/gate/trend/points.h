@@ -13,9 +13,8 @@ TrendPoint point_of_recording(std::string label, const Profile& profile);
 /// With `exact`, the two builds' dumps may be equal.
 TrendPoint point_of_pair(std::string label, const Profile& base, const Profile& changed, bool exact);
 
-/// Recordings in one folder are a sweep if each has another number of threads, or another size of input, and
-/// they differ in nothing else. This gives them their values where their recording.json files do not, and
-/// orders them.
+/// Treats single recordings as a sweep if each has a different number of threads, or each a different input
+/// size. Sets `sweep` on them, unless their recording.json files all gave it, and sorts them by its value.
 void recognize_sweep(std::span<TrendPoint> points);
 
 /// What a remark means for a gate whose total change rests on its point.

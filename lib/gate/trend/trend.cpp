@@ -31,10 +31,11 @@ namespace {
 constexpr double kSmallestStep = 0.01;
 /// The one-sided p-value up to which a pair's change is a step.
 constexpr double kStepLevel = 0.005;
-/// More hardly narrow an interval, and make it slower to work out.
+/// A cap on the degrees of freedom. More would hardly narrow an interval, and are slower to compute with.
 constexpr std::size_t kEnoughDegrees = 60;
 
-/// Without names for its methods, a recording still continues the only series of its phase.
+/// Finds or adds the series for the method and phase of `times`. If a method's name is unknown, the point
+/// continues the only series of that phase.
 TrendSeries& series_for(std::vector<TrendSeries>& all, const TrendPoint& point, const PointTimes& times) {
   const auto same = std::ranges::find_if(all, [&](const TrendSeries& series) {
     return series.method == times.method && series.phase == times.phase;
@@ -56,6 +57,7 @@ TrendSeries& series_for(std::vector<TrendSeries>& all, const TrendPoint& point, 
 Level level_of(const PointTimes& times, bool exact) {
   if (exact) return {std::log(std::max(times.time, 1e-12)), 0.0, kEnoughDegrees};
   if (times.processes.size() < 2) return {std::log(std::max(times.processes.front(), 1e-12))};
+  // Comparing the sample with itself gives its trimmed mean, with twice its variance and degrees of freedom.
   const ChangeEstimate itself = estimate_separate(times.processes, times.processes, Keep::kFastest);
   return {std::log(itself.base), itself.log_error * itself.log_error / 2, itself.degrees_of_freedom / 2};
 }
@@ -168,7 +170,8 @@ class TrendBuilder {
       trend_.doubts.push_back(std::move(doubt));
   }
 
-  /// For a point that a total change rests on.
+  /// Applies the point's remarks to the gate, which they can refuse, fail or leave undecided. Call it only
+  /// for a point that a total change is computed from.
   void weigh_remarks(const TrendPoint& point) {
     for (const PointRemark& remark : point.remarks) {
       const GateEffect effect = is_accepted(remark) ? GateEffect::kNone : effect_of(remark);
@@ -243,12 +246,13 @@ class TrendBuilder {
                       pair.processes);
   }
 
-  /// `rows` are an anchor, whose total is `chain`, and the single recordings after it.
+  /// Adds a stretch of single recordings to the chain. `rows[0]` is the point that they are measured from,
+  /// and `chain` is its total.
   Chain follow_stretch(std::span<TrendRow> rows, const Chain& chain) {
     const std::vector<Level> levels =
         mapped(rows, [&](const TrendRow& row) { return level_of(*row.times, options_.exact); });
     LevelNoise noise = noise_of(levels);
-    // A sweep's points took turns, and are meant to differ.
+    // Assume no noise between points for exact runs, or in a sweep, whose points are meant to differ.
     if (trend_.axis || options_.exact) noise.between_points = 0;
     std::vector<bool> is_comparable(rows.size());
     Chain total = chain;
@@ -292,7 +296,8 @@ class TrendBuilder {
     judge_drift(series, options_);
   }
 
-  /// A change that no link measured is not in the total. Between two single recordings, a gap does no harm.
+  /// Leaves the gate undecided if the series lacks the first point, the last, or the one before a pair, since
+  /// a change there is missing from the total. A gap between two single recordings does no harm.
   void doubt_gaps(const TrendSeries& series) {
     const auto doubt_missing = [&](const TrendPoint& point) {
       const std::string message =

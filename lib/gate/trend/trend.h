@@ -33,16 +33,17 @@ struct TrendRow {
   const PointTimes* times = nullptr;
   /// The row before it in its series; null for the first.
   const TrendRow* previous = nullptr;
-  /// Against a pair's own base, or else the row before. Null for a first row that is no pair.
+  /// The change from a pair's own base, or else from the previous row. Null for a first row that is no pair.
   std::optional<double> change;
-  /// Against the start, with `base` 1.
+  /// The change since the start of the series, as a ratio: its `base` is 1.
   ChangeEstimate total{1, 1};
-  /// Of the recording with the fewest, among those that `total` rests on.
+  /// The fewest processes in any recording that `total` is computed from.
   std::size_t processes = 0;
   /// The 95% interval of the total change. Null if some recording has too few processes for one.
   std::optional<Interval> interval;
-  /// Whether the change stands out from the noise and is at least 1%, and then the layer that moved most.
+  /// Whether the change stands out from the noise and is at least 1%.
   bool is_step = false;
+  /// At a step, the key of the layer that moved most.
   std::optional<std::string> layer;
   /// Whether that layer has under a third of the change, as when the machine or the whole model got slower.
   bool is_spread_out = false;
@@ -53,7 +54,7 @@ struct TrendRow {
 /// One method and phase, through the points that ran it.
 struct TrendSeries {
   TrendSeries() = default;
-  /// Rows point at each other.
+  /// A series cannot be copied, since its rows point at each other.
   TrendSeries(const TrendSeries&) = delete;
   TrendSeries& operator=(const TrendSeries&) = delete;
   TrendSeries(TrendSeries&&) = default;
@@ -63,7 +64,7 @@ struct TrendSeries {
   std::optional<std::string> method;
   std::optional<std::string> phase;
   std::vector<TrendRow> rows;
-  /// On the last row's total change, at the threshold or else at 5%.
+  /// The verdict on the last row's total change, at the threshold or else at 5%.
   Verdict verdict = Verdict::kInconclusive;
   /// If that is inconclusive: why, and what to do.
   std::string obstacle;
@@ -80,7 +81,7 @@ struct Trend {
   std::optional<SweepValue::Axis> axis;
   Diagnostics diagnostics;
 
-  /// What the total changes miss. With any, a gate can fail but not pass.
+  /// The reasons why the total changes may be incomplete. With any, a gate can fail but not pass.
   std::vector<std::string> doubts;
   /// Set if a run of the last point failed.
   std::optional<std::string> failed_run;

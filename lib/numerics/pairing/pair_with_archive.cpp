@@ -28,8 +28,9 @@ namespace {
 constexpr std::string_view kGraphsKey = "@etrecord";
 constexpr std::string_view kDigestKey = "digest@";
 
-/// A quantized graph has lost its batch norms, so its `convolution` is not the float graph's, and its
-/// `getitem_2` is another node's output. True if the archive seems to be of such a float graph.
+/// Whether the archive seems to be from a float graph with batch norms that the quantized `graph` has folded
+/// away. The same name then means different values: the quantized `convolution` includes the norm, and its
+/// `getitem_2` is another node's output.
 bool has_norms_that_graph_folded(const Graph& graph, const std::vector<std::string>& keys) {
   std::set<std::string_view> names;
   for (const Value& value : graph.values) names.insert(value.name);
@@ -199,7 +200,8 @@ class ArchivePairer {
     }
   }
 
-  /// The plain keys are of a set's first input, whatever the run's own input is called.
+  /// Compares the run's input with the archive's first input, whatever each is called. The keys without
+  /// `@NAME` were computed from that input.
   void check_first_digest(const RunValues& run) {
     const std::string start = prefix_of(run) + std::string(kDigestKey);
     const auto first =
@@ -213,10 +215,10 @@ class ArchivePairer {
   const ValueSide& side_;
   const NpzReader& archive_;
   std::vector<std::string> keys_;
-  /// Has the graphs that the keys name; null if that is not known.
+  /// The ETRecord whose graphs the keys name; null if that is not known.
   const EtRecord* record_;
   std::optional<EtRecord> own_record_;
-  /// Those that keys name.
+  /// The methods that appear in `method/name` keys.
   std::set<std::string> methods_;
   std::set<std::string> used_;
 };

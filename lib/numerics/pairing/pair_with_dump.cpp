@@ -1,3 +1,9 @@
+// Pairs the logged values of two ETDumps: first their runs, by method and input, and then the values of each
+// pair of runs. `side` and "our" are the build under test; `other` and "their" are the reference.
+//
+// A method's results (`kResult`) are paired by position, and its instructions' outputs
+// (`kOutput`) through the graphs. One value of a graph may be logged in several forms: as floats,
+// quantized, and dequantized again.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -31,6 +37,7 @@ class ValueCounter {
   std::map<ValueId, int> seen_;
 };
 
+/// A key for the form in which `value` was logged: the quantize and dequantize steps that led to it.
 std::string form_of(const Graph& graph, const LinkedValue& value) {
   return quantization_steps(graph, stored_value(graph, value.value.value_or(0), value));
 }
@@ -88,17 +95,18 @@ class RunPairer {
                            "the --against recording did not log it; it is inside a delegate or fused there");
   }
 
-  /// The one that is quantized as `value` is, or else the first, which has lost the least.
+  /// The form that is quantized in the same way as `value`. Otherwise the first, which is the most precise.
   [[nodiscard]] const LinkedValue& closest_form(const LinkedValue& value,
                                                 const std::vector<const LinkedValue*>& forms) const {
     if (forms.size() == 1) return *forms.front();
     const std::string own = form_of(*run_.graph(), value);
-    const auto twin = std::ranges::find(
+    const auto same_form = std::ranges::find(
         forms, own, [&](const LinkedValue* each) { return form_of(*other_.graph(), *each); });
-    return twin != forms.end() ? **twin : *forms.front();
+    return same_form != forms.end() ? **same_form : *forms.front();
   }
 
-  /// What a quantized input of ours is compared with.
+  /// The other side's float input, if `value` is one of its method's inputs and is known. Our quantized form
+  /// of that input is compared with it.
   [[nodiscard]] std::optional<Tensor> their_float_input(ValueId value) const {
     const std::vector<ValueId>& ids = other_.graph()->user_inputs;
     const auto position = static_cast<std::size_t>(std::ranges::find(ids, value) - ids.begin());
@@ -112,9 +120,9 @@ class RunPairer {
   const RunValues& run_;
   const RunValues& other_;
   const ValueMatch* match_;
-  /// Those that are not paired yet, by their index.
+  /// The other side's results that are not paired yet, by their index.
   std::map<std::size_t, const LinkedValue*> their_results_;
-  /// A value may be logged as floats, quantized, and dequantized again.
+  /// The forms in which the other side logged each value, in the order logged.
   std::map<ValueInLoop, std::vector<const LinkedValue*>> their_forms_;
   ValueCounter occurrences_;
   std::set<ValueInLoop> used_;
@@ -133,18 +141,23 @@ class InputNumbers {
     }
   }
 
+  /// The run's number if it has an input file, and otherwise its bundled test case. The other side's
+  /// runs define the numbering.
   [[nodiscard]] static int of_theirs(const RunValues& run) {
     return run.input ? static_cast<int>(run.run.number) : run.test_case.value_or(0);
   }
 
-  /// A file may have been renamed, so its content counts before its name. Negative if they lack the input.
+  /// The number of the other side's run that has the same input file as our `run`, or -1 if none has. Files
+  /// are matched by content before name, since one may have been renamed. Without files to match, our run is
+  /// numbered in the same way as theirs.
   [[nodiscard]] int of_ours(const RunValues& run) const {
     if (!are_named_ || !run.input) return of_theirs(run);
     const auto namesake = by_name_.find(run.input->name);
-    const auto twin = by_digest_.find(run.input->digest);
+    const auto same_content = by_digest_.find(run.input->digest);
     const bool has_namesake = namesake != by_name_.end();
-    if (twin != by_digest_.end() && !(has_namesake && digest_of(*namesake->second) == run.input->digest))
-      return of_theirs(*twin->second);
+    if (same_content != by_digest_.end() &&
+        !(has_namesake && digest_of(*namesake->second) == run.input->digest))
+      return of_theirs(*same_content->second);
     return has_namesake ? of_theirs(*namesake->second) : -1;
   }
 
@@ -153,6 +166,7 @@ class InputNumbers {
   }
 
  private:
+  /// Whether runs are matched by input file: both sides have input files, and one has more than a single run.
   bool are_named_;
   std::map<std::string, const RunValues*> by_name_;
   std::map<std::string, const RunValues*> by_digest_;
@@ -173,7 +187,7 @@ class DumpPairer {
     builder_.add_side(other);
   }
 
-  /// The nth run of a method on an input is paired with their nth, since a model can keep state.
+  /// Pairs our nth run of a method on an input with their nth, since a model can keep state between runs.
   Pairing pair() {
     for (const RunValues& run : other_.runs)
       waiting_[key_of(run, InputNumbers::of_theirs(run))].push_back(&run);
@@ -186,12 +200,14 @@ class DumpPairer {
         pair_with_next(run, partners);
       }
     }
+    // If no runs share an input, compare the first run of each side anyway, and note that the inputs differ.
     if (last_pairs_.empty()) {
       const RunValues& first = other_.runs.front();
       builder_.note_different_inputs(side_.runs.front(), "they have no input or test case in common");
       pair_with_next(side_.runs.front(), waiting_[key_of(first, InputNumbers::of_theirs(first))]);
       unpaired.erase(unpaired.begin());
     }
+    // A run without a partner keeps a gate from passing, unless it only repeats the results of a paired run.
     for (const RunValues* run : unpaired) {
       builder_.add_unmatched(name_of(*run), "the --against recording has no such run",
                              needs_comparing(*run, last_pairs_[our_key(*run)].first));
@@ -240,6 +256,7 @@ class DumpPairer {
   bool names_methods_;
   /// The other side's runs that have no partner yet.
   std::map<Key, std::deque<const RunValues*>> waiting_;
+  /// For each key, the latest pair of runs: ours, then theirs.
   std::map<Key, std::pair<const RunValues*, const RunValues*>> last_pairs_;
   std::map<std::pair<const Graph*, const Graph*>, ValueMatch> matches_;
 };

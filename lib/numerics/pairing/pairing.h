@@ -1,3 +1,6 @@
+// Pairs each logged value with the value that it should equal. In this folder, `side` and "our" refer
+// to the build under test, whose values are `actual`. `other` and "their" refer to the reference,
+// whose values are `expected`.
 #pragma once
 
 #include <map>
@@ -49,13 +52,13 @@ struct Pairing {
 
   /// What the values are compared with, for messages.
   std::string against;
-  /// Of the side that is judged. Null if it was not given.
+  /// The .pte of the build under test. Null if it was not given.
   const Program* program = nullptr;
   /// In the order logged, and never empty.
   std::vector<Pair> pairs;
   std::vector<Unmatched> unmatched;
   std::map<const RunValues*, InputCheck> input_checks;
-  // These are of both sides.
+  // `diagnostics` and `undecided` cover both sides.
   Diagnostics diagnostics;
 
   /// Why a gate cannot pass, whatever the values are; empty if it can.
@@ -68,14 +71,15 @@ struct Pairing {
 
 // Each `pair_with` function fails if nothing can be matched.
 
-/// Each run's results, with the ETRecord's reference outputs for its test case.
+/// Pairs each run's results with the ETRecord's reference outputs for its test case.
 Pairing pair_with_reference(const ValueSide& side);
 
-/// The last run's values, or that of each method if the keys are `method/name`, and the results of a set of
-/// inputs. `record` has the graphs that the keys name. If it is null, the archive's own is used, if any.
+/// Pairs the last run's values with the arrays of an .npz archive. If the keys are `method/name`, it takes
+/// the last run of each method. The saved results of a set of inputs are paired too. `record` has the graphs
+/// that the keys name; if it is null, the archive's own ETRecord is used, if any.
 Pairing pair_with_archive(const ValueSide& side, const NpzReader& archive, const EtRecord* record);
 
-/// Each run's values, with the same values in the other side's run of the same input.
+/// Pairs each run's values with the same values in the other side's run of the same input.
 Pairing pair_with_dump(const ValueSide& side, const ValueSide& other);
 
 /// True if both sides are the same runs of the same files, which cannot differ.

@@ -79,7 +79,8 @@ void PairingBuilder::compare_inputs(const RunValues& run, const TensorList& ours
     const std::optional<Tensor>& own = ours[i];
     const std::optional<Tensor>& other = theirs[i];
     if (!own || !other) continue;
-    // A quantized build may take integers where the float one takes floats. Indexes may have any width.
+    // Skip inputs of different dtypes, since a quantized build may take integers where the float one takes
+    // floats. Indexes are compared whether they are int32 or int64.
     const auto is_index = [](DType dtype) { return dtype == DType::kInt32 || dtype == DType::kInt64; };
     const DType dtype = own->layout().dtype;
     if (dtype != other->layout().dtype && !(is_index(dtype) && is_index(other->layout().dtype))) continue;
@@ -93,6 +94,7 @@ void PairingBuilder::compare_inputs(const RunValues& run, const TensorList& ours
 }
 
 void PairingBuilder::compare_digests(const RunValues& run, std::string_view theirs) {
+  // The part before the colon lists the kinds of the arrays. Hashes of different kinds are not comparable.
   if (!run.input || before(run.input->digest, ":") != before(theirs, ":")) return;
   if (run.input->digest != theirs)
     return note_different_inputs(run, name_of(run) + " holds other numbers there");

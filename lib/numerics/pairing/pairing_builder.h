@@ -19,13 +19,15 @@ class PairingBuilder {
 
   /// `expected` is null if it cannot be dequantized.
   void pair(const RunValues& run, const LinkedValue& value, const std::optional<Operand>& expected);
-  /// For an expected value that comes without a scale. Integers of the logged type get the logged value's.
+  /// As `pair`, for an expected tensor without quantization parameters. If it has the logged value's dtype,
+  /// it is dequantized with the logged value's parameters.
   void pair_with_bare(const RunValues& run, const LinkedValue& value, const Tensor& expected);
+  // Pass `is_needed` if a gate must not pass without comparing the value.
   void add_unmatched(const LinkedValue& value, std::string reason, bool is_needed = false);
-  /// For what is no logged value of this side: a whole run, or something that only the other side has.
+  /// As above, for a whole run, or for something that only the other side has.
   void add_unmatched(std::string name, std::string reason, bool is_needed = false);
 
-  /// `sign` says how that is known.
+  /// Notes that the two sides had different inputs, which leaves a gate undecided. `sign` is the evidence.
   void note_different_inputs(const RunValues& run, std::string_view sign);
   void compare_inputs(const RunValues& run, const TensorList& ours, const TensorList& theirs);
   /// Compares the digest of the run's input file with the other side's.
@@ -43,7 +45,8 @@ class PairingBuilder {
 TensorList representative_inputs(const ValueSide& side);
 /// A run's known inputs, and for the first test case the `representative` ones where it did not log them.
 TensorList inputs_or_representative(const RunValues& run, const TensorList& representative);
-/// False for a constant getter, and for a run whose results repeat those of `compared`, which may be null.
+/// Whether a gate must not pass while `run` has no partner. False if its method only returns a constant, or
+/// if its results are byte for byte those of `compared`, a run that has a partner. `compared` may be null.
 bool needs_comparing(const RunValues& run, const RunValues* compared);
 bool has_same_bytes(const LinkedValue& a, const LinkedValue& b);
 /// "run 3", or "the input cat".

@@ -29,7 +29,7 @@ struct AuthorsCall {
   /// "conv2d" and 3 for the exporter's name `conv2d_3`.
   std::string_view kind;
   int number = 0;
-  /// Those that depend on the method's inputs, as they were before any quantization.
+  /// The call's arguments that depend on the method's inputs, as they were before any quantization.
   std::vector<ValueId> inputs;
 };
 
@@ -69,7 +69,7 @@ std::vector<AuthorsCall> calls_of(const Graph& graph, bool by_origin) {
       call.number = *number;
       call.kind.remove_suffix(suffix.size() + 1);
     }
-    // What depends on no input may have been computed ahead of time in only one of the builds.
+    // Skip calls on constants alone, since only one of the builds may have constant-folded them.
     if (!call.kind.empty() && !call.inputs.empty() && !is_quantization(node)) call.node = &node;
   }
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
@@ -237,7 +237,7 @@ class ValueMatcher {
   const Graph& theirs_;
   std::vector<AuthorsCall> our_calls_;
   std::vector<AuthorsCall> their_calls_;
-  /// Of both sides.
+  /// The calls of both builds that have a match.
   std::set<const AuthorsCall*> matched_;
   ValueMatch match_;
 };

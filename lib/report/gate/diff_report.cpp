@@ -237,6 +237,7 @@ struct DiffHead {
   }
 };
 
+/// The table of the rows that explain a total's change.
 Table explanation(std::vector<DiffItem> items, const DiffOptions& asked, const Figures& figures) {
   constexpr std::size_t kShown = 8;
   TableOf table(std::move(items), kShown);
@@ -297,7 +298,7 @@ std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, c
   const Figures figures{options.unit};
   std::vector<Section> sections = {verdict_section(diff, asked, figures)};
   if (diff.program) {
-    // The change in the layer that slowed most is the likeliest explanation.
+    // List the changes in the module that slowed most first, since they are the likeliest explanation.
     const std::vector<DiffRow>& rows = diff.worst().rows;
     append(sections.front().lead,
            program_change_lines(*diff.program, rows.empty() ? std::nullopt : rows.front().module));

@@ -85,6 +85,7 @@ std::string total_text(const ProgramChange& total) { return from_to(total.figure
 bool is_worth_a_line(const ProgramDiff& diff, const ProgramChange& total) {
   if (!total.figures.base && !total.figures.changed) return false;
   if (total.measure != "float_macs" || &total == diff.totals.data()) return true;
+  // The total before `float_macs` is the same method's `macs` or `known_macs`.
   const Comparison& all_macs = (&total - 1)->figures;
   return all_macs.base != total.figures.base || all_macs.changed != total.figures.changed;
 }

@@ -17,7 +17,7 @@ std::string sample_counts(const DiffTotal& total) {
                      counted(times.new_samples.size(), total.by_dump ? "dump" : "run"));
 }
 
-/// What the figures of a test are.
+/// The report's name for the figure that `test` compares.
 std::string figure_name(Test test, const DiffTotal& total, const DiffOptions& asked) {
   switch (test) {
     case Test::kPaired: return "sum of layers";

@@ -1,3 +1,4 @@
+// The report of `inspect compare`: each value's error, the first value that diverges, and the worst layer.
 #include "report/numerics/compare_report.h"
 
 #include <fmt/format.h>
@@ -177,7 +178,7 @@ std::vector<Line> divergence_lines(const ValueComparison& comparison, bool names
   std::vector<Line> lines = {
       fact_line("diverges", {{{"first at "}, {value.name.value_or("an unnamed value"), Style::kBad}},
                              {{first.metrics.problem.empty() ? error : first.metrics.problem}}})};
-  // A result that was compared alone covers the whole model, and a list of that says nothing.
+  // If only results were compared, every node of the model is a suspect, so none is listed.
   if (names_suspects && (first.snr_drop || value.role != ValueRole::kResult))
     append(lines, blame_lines(value, first.covers));
   return lines;
@@ -231,7 +232,8 @@ std::vector<Line> unmatched_lines(const Pairing& pairing) {
   return lines;
 }
 
-/// How to see further, where the worst layer is hidden in a partition or the worst input has only results.
+/// Hints on what to record next, if the worst layer is hidden in a partition, or if only the results of
+/// the worst input were saved.
 std::vector<Line> next_steps(const ValueComparison& comparison) {
   std::vector<Line> lines;
   const ComparedValue* worst = comparison.worst_layer;
@@ -260,7 +262,8 @@ Table compared_table(const ValueComparison& comparison, bool several_runs, bool 
   add_value_columns(table);
   table.compose({"SNR"}, [](auto& item) { return Text{snr_text(item.metrics->snr)}; });
   table.compose({"error", 1, Fit::kWhole}, [](const ComparedItem& item) -> Text {
-    // From float32's own rounding, at about 140 dB, to noise as strong as the signal.
+    // The bar is empty at 140 dB, about float32's rounding error, and full at 0 dB, where the noise is
+    // as strong as the signal.
     const double snr = item.metrics->snr;
     if (std::isnan(snr)) return {};
     return {"", snr < kDivergedBelow ? Style::kCaution : Style::kAccent, std::clamp(1 - snr / 140, 0.0, 1.0)};
@@ -296,7 +299,8 @@ std::vector<Section> compare_sections(const ValueComparison& comparison) {
   const std::size_t inputs = count_inputs(comparison);
   Section section{culprit_lines(comparison), compared_table(comparison, several_runs, inputs > 1),
                   unmatched_lines(pairing)};
-  // Without a gate, the first value under 60 dB is the first that is quantized, which is no suspect.
+  // List the nodes behind the first divergence if no worst layer is shown, or if a gate failed at another
+  // value. Without a gate, the first value under 60 dB is usually just the first quantized one.
   const bool names_suspects = section.lead.empty() || (comparison.gates.any() &&
                                                        comparison.first_divergence != comparison.worst_layer);
   append(section.lead, divergence_lines(comparison, names_suspects));

@@ -1,3 +1,4 @@
+// The report of `inspect tensors`: statistics of each logged value, and where the first NaN came from.
 #include "report/numerics/tensors_report.h"
 
 #include <fmt/format.h>
@@ -16,7 +17,7 @@ struct TensorItem {
   const RunValues* run = entry->run;
   const LinkedValue* value = entry->value;
 
-  /// Null without a debug buffer.
+  /// One member of the value's `TensorStats`; null without a debug buffer.
   template <auto kStatistic>
   [[nodiscard]] auto statistic() const {
     return entry->stats ? std::optional(*entry->stats.*kStatistic) : std::nullopt;
@@ -33,9 +34,9 @@ struct TensorItem {
   }
 };
 
-std::vector<Line> nan_lines(const TensorSurvey& survey, const std::string& undecided) {
-  if (!survey.first_nan && !undecided.empty())
-    return {fact_line("NaN", {{{"undecided", Style::kCaution}, {": " + undecided}}})};
+std::vector<Line> nan_lines(const TensorSurvey& survey, const std::string& why_undecided) {
+  if (!survey.first_nan && !why_undecided.empty())
+    return {fact_line("NaN", {{{"undecided", Style::kCaution}, {": " + why_undecided}}})};
   if (!survey.first_nan) return {fact_line("NaN", {{{"none", Style::kGood}}})};
   const TensorSurvey::Entry& first = survey.entries[*survey.first_nan];
   const LinkedValue& value = *first.value;
@@ -54,7 +55,7 @@ std::vector<Line> nan_lines(const TensorSurvey& survey, const std::string& undec
 
 struct TensorsHead {
   const TensorSurvey::Entry* first_nan = nullptr;
-  std::string undecided;
+  std::string why_undecided;
 
   static void declare(Fields<TensorsHead>& fields) {
     fields
@@ -62,13 +63,14 @@ struct TensorsHead {
              [](auto& head) {
                return head.first_nan != nullptr ? std::optional(TensorItem{head.first_nan}) : std::nullopt;
              })
+        // A value "covers" the nodes that ran between it and the logged values that it was computed from.
         .add("first_nan_covers", "The nodes that can have made it",
              [](auto& head) {
                return node_names(head.first_nan != nullptr ? nan_suspects(*head.first_nan)
                                                            : std::vector<const Node*>());
              })
         .add("undecided", "Why --fail-on-nan cannot pass even without a NaN",
-             [](auto& head) { return unless_empty(head.undecided); });
+             [](auto& head) { return unless_empty(head.why_undecided); });
   }
 };
 
@@ -76,6 +78,7 @@ Table tensor_table(const TensorSurvey& survey, bool several_runs) {
   constexpr std::size_t kShown = 60;
   TableOf table(items_of<TensorItem>(survey.entries), kShown);
   if (several_runs) table.show(survey.entries.front().run->input ? "input" : "run");
+  // The numbers are `ColumnLook::expendable`: a narrow terminal drops the source (6) first, then the mean.
   table.show("instruction", aside(4, {}, "instr"));
   add_value_columns(table);
   table.show("dtype", aside(3, Fit::kWhole));
@@ -96,7 +99,7 @@ Table tensor_table(const TensorSurvey& survey, bool several_runs) {
 }
 
 std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey& survey,
-                                     const std::string& undecided) {
+                                     const std::string& why_undecided) {
   const bool has_data = std::ranges::all_of(
       survey.entries, [](const TensorSurvey::Entry& entry) { return entry.stats.has_value(); });
   const auto runs = static_cast<std::size_t>(survey.entries.back().run - survey.entries.front().run + 1);
@@ -106,7 +109,7 @@ std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey&
                                 counted(runs, "run"))}}})},
       tensor_table(survey, runs > 1)};
   if (has_data) {
-    append(section.lead, nan_lines(survey, undecided));
+    append(section.lead, nan_lines(survey, why_undecided));
   } else {
     section.notes.push_back(note("Add --debug-buffer FILE to see statistics and find NaNs."));
   }
@@ -118,16 +121,16 @@ std::vector<Section> tensor_sections(const Profile& profile, const TensorSurvey&
 }  // namespace
 
 Report tensors_report(const Profile& profile, const std::vector<RunValues>& runs, const TensorSurvey& survey,
-                      const std::string& undecided) {
+                      const std::string& why_undecided) {
   Diagnostics diagnostics = diagnostics_of(profile, runs);
   note_nan_from_inputs(survey, diagnostics);
-  Report report{
-      .command = "tensors",
-      .diagnostics = diagnostics,
-      .head = std::vector{TensorsHead{survey.first_nan ? &survey.entries[*survey.first_nan] : nullptr,
-                                      undecided}},
-      .rows = [&survey] { return items_of<TensorItem>(survey.entries); },
-      .sections = [&profile, &survey, undecided] { return tensor_sections(profile, survey, undecided); }};
+  Report report{.command = "tensors",
+                .diagnostics = diagnostics,
+                .head = std::vector{TensorsHead{
+                    survey.first_nan ? &survey.entries[*survey.first_nan] : nullptr, why_undecided}},
+                .rows = [&survey] { return items_of<TensorItem>(survey.entries); },
+                .sections = [&profile, &survey,
+                             why_undecided] { return tensor_sections(profile, survey, why_undecided); }};
   return with_notes_shown(std::move(report));
 }
 

@@ -42,7 +42,8 @@ void value_fields(Fields<Item>& fields) {
 /// The file that the run's arguments came from, or its bundled test case.
 std::optional<std::string> input_name_of(const RunValues& run);
 
-/// These come last in a report, since the order of CSV columns is a promise.
+/// The fields about a run's input and about taps, which are values logged from inside an XNNPACK partition
+/// (see numerics/taps.h). Add these fields last, since released CSV columns must keep their order.
 template <typename Item>
 void input_and_tap_fields(Fields<Item>& fields) {
   fields
@@ -75,8 +76,9 @@ std::string node_text(const Node& node);
 /// The node's file, line and source text, if the ETRecord has them.
 std::vector<Line> source_lines(const Node& node);
 
-/// Says where `value` went wrong: at one line, or only "somewhere in these N nodes" if `suspects` are more
-/// than one operator or fused layer.
+/// Says where `value` went wrong. `suspects` are the nodes that may be the cause, from `nan_suspects` or
+/// `ComparedValue::covers`. If they are one operator or one fused layer, the lines give its source line.
+/// Otherwise they list the nodes, under "somewhere in these N nodes".
 std::vector<Line> blame_lines(const LinkedValue& value, const std::vector<const Node*>& suspects);
 
 }  // namespace etinspect

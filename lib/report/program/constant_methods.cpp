@@ -14,7 +14,7 @@ Json constant_tensor_json(const Program& program, const TensorSlot& tensor) {
   const DType dtype = tensor.type.dtype;
   Json described = {{"dtype", info(dtype).name}, {"shape", Shape{&tensor.type}.json()}};
   const Weight* weight = tensor.weight ? &program.weights[*tensor.weight] : nullptr;
-  // The order of a larger rank's elements would depend on its layout.
+  // List the elements only up to rank 1. At a higher rank, their order would depend on the layout.
   if (weight == nullptr || !weight->offset || tensor.bytes > kMostBytes || tensor.type.shape.size() > 1 ||
       dtype == DType::kUnknown)
     return described;
@@ -49,7 +49,7 @@ Json Metadata::json() const {
     if (!method.is_constant()) continue;
     Json results = Json::array();
     for (const SlotId id : method.outputs) results.push_back(constant_json(*program, method.plan.values[id]));
-    // The names are known to differ, so no key need be searched for.
+    // Append without the linear search for the key, since method names are unique.
     methods.emplace_back(method.name, results.size() == 1 ? std::move(results.front()) : std::move(results));
   }
   return methods;

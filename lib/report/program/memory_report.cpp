@@ -54,7 +54,7 @@ Section counter_section(const ByteCounts& counters) {
   return {{}, table};
 }
 
-/// Of the methods that have plans, which --method may have chosen. Null without a program.
+/// The footprint of the methods in `use.plans`, which --method may have narrowed. Null without a program.
 std::optional<FootprintItem> footprint_item(const MemoryUse& use, const MeasuredMemory& measured) {
   const Program* program = use.program.program.get();
   if (program == nullptr) return std::nullopt;
@@ -94,8 +94,8 @@ struct MemoryHead {
   }
 };
 
-/// The heap by part, and with an ETRecord by module. `is_flat` rows will be sorted or filtered as tensors, so
-/// there is then no other table.
+/// The heap by part, and with an ETRecord by module. `is_flat` means that the user sorts or filters the
+/// tensor rows, and these extra tables are then left out.
 std::vector<Section> heap_sections(const MemoryHead& head, const FootprintItem& heap, bool is_flat) {
   constexpr std::size_t kModulesShown = 5;
   constexpr std::size_t kShownByModule = 25;

@@ -46,7 +46,8 @@ struct PortItem {
     return axes;
   }
 
-  /// A runner that fills a tensor in another order than this gets wrong results, so an unusual one is shown.
+  /// The port's type as text. An unusual dim order is shown, since a runner that fills the tensor in another
+  /// order gets wrong results.
   [[nodiscard]] std::string flat() const {
     if (tensor() == nullptr) return std::string(dtype().value_or("None"));
     const std::vector<std::uint8_t>& order = tensor()->dim_order;
@@ -198,7 +199,8 @@ std::vector<Line> program_lead(const Program& program) {
   return lines;
 }
 
-/// Runs of one type are counted, since a model that takes its cache as inputs has dozens.
+/// Lists the ports' types. Consecutive equal types are merged, as in "float32[1,8] ×24", since a model that
+/// takes its cache as inputs has dozens.
 std::string ports_text(const std::vector<PortItem>& ports) {
   std::vector<std::string> texts;
   std::string last;

@@ -96,7 +96,7 @@ struct SizeHead {
   }
 };
 
-/// Those that are worth a reader's time: a hundredth of the file each.
+/// A warning for each of the largest duplicates that wastes at least 1% of the file.
 std::vector<Line> duplicate_lines(const SizeHead& head) {
   constexpr std::size_t kListed = 3;
   std::vector<Line> lines;
@@ -149,7 +149,7 @@ std::vector<Section> size_sections(const SizeHead& head, std::optional<SizeBy> a
     if (part.kind == PartKind::kDelegateBlobs || part.kind == PartKind::kNamedData)
       opaque_bytes += part.bytes;
   }
-  // The few weights that can be seen would then pass for the largest.
+  // If most of the file is opaque, do not list the largest weights: the visible few would be misleading.
   const bool is_opaque = opaque_bytes > sizes.program.file.size() / 2;
   std::vector<Section> sections = {{{size_lead(head)}, size_table(size_items(sizes, by), by, kShown)}};
   if (!asked) {

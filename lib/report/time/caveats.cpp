@@ -1,3 +1,4 @@
+// The warnings and hints under a time report's tables.
 #include "report/time/caveats.h"
 
 #include <fmt/format.h>
@@ -17,6 +18,8 @@
 namespace etinspect {
 namespace {
 
+/// Says why a delegate call shows no layers. "Phases" in these messages are the stages of a delegate call
+/// that its backend times. In the rest of this file, a phase is prefill or decode.
 std::string why_opaque(const Row& call) {
   if (call.location.backend && logs_nothing(*call.location.backend))
     return "it logs nothing about its inside, however it is built; only its vendor's profiler can see in";
@@ -91,7 +94,8 @@ Diagnostics notes_on(const Overview& overview) {
   for (const Group& group : overview.groups) {
     if (pools_phases(overview.profile, group))
       notes.add(coded("unlabelled-phases"), describe_pooled_phases(group));
-    // With prefill and decode pooled, the slow runs are the prompts. Do not report those as a disturbance.
+    // With prefill and decode pooled, the slow runs are the prompts, so do not report them as disturbed. This
+    // applies if the selection starts at the dump's first inference (number 0), which is a prompt.
     if (pools_phases(overview.profile, group) && group.runs.front().number == 0) continue;
     if (const auto disturbance = find_disturbance(group))
       notes.add(coded("disturbed-runs"), describe(overview, group, *disturbance));
@@ -114,6 +118,7 @@ std::vector<Line> caveats(const Overview& overview, const Group& group) {
       lines.push_back(
           caution(fmt::format("A cold first run ({:.1f}× the median) skews the means; --warmup 1 skips it.",
                               first->latency / first->typical)));
+    // Each dump has one cold run. If those were reported above, add this only if more runs were disturbed.
     if (const auto disturbance = find_disturbance(group);
         disturbance && (!is_cold || disturbance->runs.size() > group.latency().dumps()))
       lines.push_back(caution(describe(overview, group, *disturbance) + "."));

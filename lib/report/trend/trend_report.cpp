@@ -170,7 +170,7 @@ std::vector<PartItem> part_items(std::span<const TrendSeries> all, const PartOpt
   return items;
 }
 
-/// A figure that is the same at every point says nothing about a trend, so its column is left out.
+/// Whether `figure` differs between the points. If it does not, its column is left out.
 template <typename Figure>
 bool varies_along(const TrendSeries& series, Figure figure) {
   return std::ranges::any_of(series.rows,
