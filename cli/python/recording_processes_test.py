@@ -188,5 +188,22 @@ class MemoryTest(unittest.TestCase):
                 (root / "sys/fs/cgroup/memory.max").write_text(limit)
                 self.assertEqual(_memory.available_bytes(root), expected)
 
+    def test_a_containers_use_is_subtracted_but_not_its_page_cache(self):
+        for place, limit, usage, prefix in (
+            ("sys/fs/cgroup", "memory.max", "memory.current", ""),
+            ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+        ):
+            with self.subTest(limit), tempfile.TemporaryDirectory() as folder:
+                root, cgroup = Path(folder), Path(folder, place)
+                cgroup.mkdir(parents=True)
+                (cgroup / limit).write_text("1000\n")
+                (cgroup / usage).write_text("700\n")
+                self.assertEqual(_memory.available_bytes(root), 300)
+                stat = f"{prefix}active_anon 450\n{prefix}inactive_file 200\n{prefix}active_file 50\n"
+                (cgroup / "memory.stat").write_text(stat)
+                self.assertEqual(_memory.available_bytes(root), 550)
+                (cgroup / usage).write_text("1300\n")
+                self.assertEqual(_memory.available_bytes(root), 0)
+
 
 unittest.main()

@@ -1,4 +1,7 @@
-"""How much memory this process uses, and how much the machine has left. Only Linux with glibc says."""
+"""Measures this process's memory, and how much more the machine or container can give.
+
+This works only on Linux, and `Meter` also needs glibc 2.33 or later. Elsewhere the results are None.
+"""
 
 import contextlib
 import ctypes
@@ -10,7 +13,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Memory:
-    """Both count only what was added since the `Meter` was made."""
+    """How much the heap and the peak resident set size have grown since the `Meter` was made."""
 
     heap_bytes: int
     peak_rss_bytes: int
@@ -29,7 +32,7 @@ class _MallocTotals(ctypes.Structure):
 
 
 def _bytes_in(file: Path, key: str) -> int | None:
-    """Of a line such as "VmRSS:  1234 kB"."""
+    """Reads a line such as "VmRSS:  1234 kB" from a file in /proc, as bytes. None if the key is missing."""
     found = re.search(rf"^{key}:\s*(\d+) kB", file.read_text(errors="replace"), re.M)
     return int(found[1]) * 1024 if found else None
 
@@ -42,7 +45,8 @@ class Meter:
         if self._totals is None:
             return
         self._totals.restype = _MallocTotals
-        # This resets the peak. Where that is not allowed, the peak so far is hardly above the present use.
+        # Writing 5 resets the kernel's peak RSS (VmHWM) to the current RSS. If the write is not allowed, the
+        # error is small: the process has only just started, so its peak is hardly above its current RSS.
         with contextlib.suppress(OSError):
             Path("/proc/self/clear_refs").write_text("5")
         self._rss_before = _bytes_in(self.STATUS, "VmRSS")
@@ -63,13 +67,31 @@ class Meter:
         return Memory(heap, max(0, peak - self._rss_before))
 
 
+def _container_room(folder: Path, limit_file: str, usage_file: str, stat_prefix: str) -> int | None:
+    """A cgroup's memory limit less its current use. None if it has no limit."""
+    try:
+        limit = int((folder / limit_file).read_text())
+    except (OSError, ValueError):
+        # Without a limit, the file is missing or says "max".
+        return None
+    used = 0
+    with contextlib.suppress(OSError, ValueError):
+        used = int((folder / usage_file).read_text())
+        # The use includes the page cache, such as the .pte that was just copied. The kernel frees that on
+        # demand, so it counts as available, as it does in MemAvailable.
+        stat = (folder / "memory.stat").read_text()
+        used -= sum(map(int, re.findall(rf"^{stat_prefix}(?:in)?active_file (\d+)$", stat, re.M)))
+    return max(0, limit - max(0, used))
+
+
 def available_bytes(root: Path = Path("/")) -> int | None:
-    """The least of what the machine has free and a container's limit."""
-    amounts = []
+    """What the machine has available, or what is left of a container's limit if that is less."""
+    cgroup = root / "sys/fs/cgroup"
+    # The files of cgroup v2, and then those of v1.
+    amounts = [
+        _container_room(cgroup, "memory.max", "memory.current", ""),
+        _container_room(cgroup / "memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+    ]
     with contextlib.suppress(OSError):
         amounts.append(_bytes_in(root / "proc/meminfo", "MemAvailable"))
-    for limit in ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        # Without a limit, the file is missing or says "max".
-        with contextlib.suppress(OSError, ValueError):
-            amounts.append(int((root / limit).read_text()))
     return min((each for each in amounts if each is not None), default=None)
