@@ -1,4 +1,5 @@
-// What the backends' aligners share.
+// Helpers for the backends' aligners. An aligner works out which graph node each of a backend's events ran,
+// from names, shapes and order, where no debug handle says so.
 #pragma once
 
 #include <functional>
@@ -31,7 +32,7 @@ void absorb_fused(const Graph& graph, const std::unordered_set<NodeId>& inside, 
 
 /// A convolution or a matrix product, which no backend fuses away.
 bool is_heavy(std::string_view op);
-/// An activation that only cuts values off, which backends apply as they write a result.
+/// An activation that only clamps values, which backends fuse into the kernel before it.
 bool is_clamp(std::string_view op);
 
 }  // namespace etinspect

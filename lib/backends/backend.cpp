@@ -9,7 +9,8 @@
 
 namespace etinspect {
 
-// One line for each backend. Those that are recognised by a looser sign come later.
+// One line for each backend. `find_backend` tries them in this order, so a backend with a looser `recognizes`
+// test comes later.
 #define ETINSPECT_BACKENDS(EACH) \
   EACH(kEthosU)                  \
   EACH(kVgf)                     \
@@ -75,7 +76,8 @@ Json decode_metadata(const Backend* backend, std::string_view bytes) {
   if (backend != nullptr && backend->decode_metadata != nullptr) {
     if (auto decoded = backend->decode_metadata(bytes)) return *decoded;
   }
-  // A C string's terminator is allowed. A bare number is not: binary counters often look like one.
+  // Parses the bytes as JSON, with or without a trailing NUL. A bare number is not taken as JSON, since
+  // binary counters often look like one.
   const std::string_view text = trim(bytes.ends_with('\0') ? bytes.substr(0, bytes.size() - 1) : bytes);
   if (!text.empty() && contains("{[\"", text.substr(0, 1)) && text.find('\0') == std::string_view::npos) {
     if (auto parsed = try_parse_json(text)) return *parsed;

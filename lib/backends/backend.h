@@ -1,3 +1,5 @@
+// The interface between the linker and the code for each backend. A `Backend` says how to read the events
+// inside a delegate call, and how to match them to the nodes of the graph and of the delegate's blob.
 #pragma once
 
 #include <optional>
@@ -36,7 +38,7 @@ enum class Remark {
   kTransfer,
   kProfilingOverhead,
   kNotProfiled,
-  /// It logs 0, and the next event logs the time of both.
+  /// The event logs 0, and the next event logs the time of both.
   kFusedIntoNext,
 };
 
@@ -51,7 +53,7 @@ enum class Device { kCpu, kGpu, kNpu };
 /// "GPU".
 std::string_view name_of(Device device);
 
-/// What a backend means by one event.
+/// The interpretation of one backend event: its clock, its parent, its label, and how its time counts.
 struct Reading {
   /// The unit of a figure on the backend's clock, such as GPU time or NPU cycles; null for the runtime's
   /// ticks.
@@ -66,9 +68,10 @@ struct Reading {
   std::optional<std::string> map_key;
   Remark remark = Remark::kNone;
   bool estimated = false;
-  /// Its siblings count some of the same time, as with a figure for the whole call.
+  /// True if its siblings count some of the same time, as with a figure for the whole call.
   bool overlaps = false;
-  /// True for a step of the call, such as copying its inputs, or for a total. Neither belongs to a layer.
+  /// True for a stage of the delegate call, such as copying its inputs, or for a total. Neither belongs to a
+  /// layer. This is unrelated to the prefill and decode phases of a language model.
   bool is_phase = false;
   /// What ran it, where the backend says.
   std::optional<Device> device;
@@ -81,7 +84,7 @@ struct BlobKernel {
   std::vector<std::uint32_t> nodes;
   /// True if the node ran as two kernels, and this is the second, which applies its fused activation.
   bool is_activation = false;
-  /// In the backend's terms, as is the layout of its result.
+  /// The operator's name and the result's type, both as the backend has them.
   std::string op;
   std::optional<TensorType> type;
   Remark remark = Remark::kNone;
@@ -98,12 +101,13 @@ struct BlobAlignment {
 struct Partition {
   const Graph& graph;
   std::span<const NodeId> nodes;
-  /// With a program: what they were compiled into, and what `align_blob` made of the events.
+  /// Set only with a .pte: the blob that the nodes were compiled into, and the result of `align_blob`.
   const Delegate* blob = nullptr;
   std::span<const BlobKernel> kernels;
   /// False if some of `nodes` may have run elsewhere, as when a handle is shared with another call.
   bool is_certain = false;
-  /// With a dump: the call in the record, which has the backend's own map.
+  /// The delegate call's entry in the ETRecord, which has the backend's own map from event ids to debug
+  /// handles. Null if the ETRecord does not list the call.
   const Instruction* mapped = nullptr;
 };
 
@@ -112,7 +116,8 @@ struct Alignment {
     /// The node that the event ran, then any that were fused into it.
     std::vector<NodeId> nodes;
     Remark remark = Remark::kNone;
-    /// The event ran just one of `nodes`, and nothing says which.
+    /// If true, `nodes` are candidates and not a fused group: the event ran one of them or a part of them,
+    /// and nothing says which.
     bool is_one_of = false;
   };
   /// One per event, or none at all.
@@ -128,7 +133,7 @@ struct Alignment {
 struct NodeHeap {
   /// The backend's own copy of the node's weights.
   std::uint64_t weight_bytes = 0;
-  /// Its table of pointers into its input.
+  /// The indirection buffer: the node's table of pointers into its input.
   std::uint64_t indirection_bytes = 0;
 };
 
@@ -152,26 +157,28 @@ struct Backend {
   bool (*recognizes)(BackendEvents) = nullptr;
   /// One reading per event.
   std::vector<Reading> (*read)(BackendEvents) = nullptr;
-  /// Infers the events' nodes from their order and names. Its answers go before the ETRecord's delegate map.
+  /// Infers the events' nodes from their order and names. Its answers take precedence over the ETRecord's
+  /// delegate map.
   Alignment (*align)(BackendEvents, const Partition&) = nullptr;
   /// For a backend whose blob can be read: each event's nodes in the blob, and whether a partition can have
   /// been compiled into the blob.
   BlobAlignment (*align_blob)(BackendEvents, const Delegate&) = nullptr;
   bool (*may_compile_to)(const Partition&, const Delegate&) = nullptr;
-  /// The graph nodes behind each node of the blob, with no run.
+  /// Finds the graph nodes behind each node of the blob. It needs no ETDump.
   Alignment (*align_compiled)(const Partition&, const Delegate&) = nullptr;
   /// `weights` are the program's. Null if the blob does not tell.
   std::optional<DelegateHeap> (*heap_of)(const Delegate&, std::span<const Weight> weights) = nullptr;
   std::optional<Json> (*decode_metadata)(std::string_view bytes) = nullptr;
-  /// How to make it log events.
+  /// Advice to the user on how to make the backend log events.
   std::string_view profiling_hint;
-  /// True if it logs only phases, however it is built.
+  /// True if the backend logs only the stages of a call and never a layer, however it is built.
   bool times_no_layers = false;
   /// Where its weights are while it runs, if that is known.
   std::string_view weights_note;
   /// True if it logs its events out of order, so that they must be sorted by their start.
   bool logs_unordered = false;
-  /// True if every event is a kernel. The others log phases, which look alike in every partition.
+  /// True if every event of the backend is a kernel. Other backends log stages, which look alike in every
+  /// partition.
   bool logs_kernels = false;
   /// How its times are arrived at, if they are estimates.
   std::string_view estimate_note;

@@ -41,8 +41,9 @@ bool is_product(std::string_view id) {
   return lists("conv conv_transpose linear matmul", after_last(id, ":"));
 }
 
-/// A batch norm, a bias or a scale is folded into the weights before it, and the map then has only its
-/// handle.
+/// Restores the convolutions and matrix products that the delegate map leaves out. Core ML folds a following
+/// batch norm, bias or scale into the weights, and the map then has only the folded node's handle. For conv
+/// -> batch_norm, the `conv` event maps to the batch norm alone, and here it gets both nodes.
 Alignment align(BackendEvents events, const Partition& partition) {
   if (partition.mapped == nullptr) return {};
   const Graph& graph = partition.graph;
@@ -61,7 +62,7 @@ Alignment align(BackendEvents events, const Partition& partition) {
       return !with_product.contains(graph.nodes[nodes.back()].handle) &&
              (family_of(op) == Family::kBatchNorm || lists("add sub mul div", base_op(op)));
     });
-    // If two products feed one sum, there is no telling which of them it was folded into.
+    // If two products feed one `add`, nothing says which of them it was folded into, so neither is matched.
     const auto [entry, is_new] = by_last_handle.try_emplace(graph.nodes[nodes.back()].handle, nodes);
     if (!is_new) entry->second.clear();
   }

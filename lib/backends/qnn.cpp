@@ -21,7 +21,8 @@ Unit unit_of(std::string_view name) {
   return Unit::kTicks;
 }
 
-/// Empty for a total. QNN's own `Input` and `Output` have a space in place of the colon.
+/// The node's name in an event id; empty for a total. QNN's own `Input` and `Output` have a space in place of
+/// the colon.
 std::string_view node_of(std::string_view id) {
   const std::size_t end = std::min(id.find(":OpId_"), id.find(" OpId_"));
   return end == std::string_view::npos ? std::string_view() : id.substr(0, end);
@@ -94,8 +95,9 @@ struct Alike {
   std::vector<NodeId> nodes;
 };
 
-/// QNN's passes keep the nodes' names, and give new names to the nodes that they add. A pass that traces the
-/// partition again renumbers every node, and then events can be paired with nodes only by order.
+/// Matches events to nodes by name. QNN's passes keep the nodes' names, and give new names to the nodes that
+/// they add. But a pass that traces the partition again renumbers every node. The events and nodes of each
+/// operator are then paired in order, if there are equally many.
 Alignment align(BackendEvents events, const Partition& partition) {
   const Graph& graph = partition.graph;
   std::map<std::string_view, NodeId> by_name;
@@ -135,7 +137,8 @@ Alignment align(BackendEvents events, const Partition& partition) {
   const auto heavy_events = std::ranges::count_if(events, [](const BackendEvent& event) {
     return family_of(op_of(node_of(event.name))) == Family::kConvolution;
   });
-  // A linear can become a convolution, but nothing else can.
+  // More convolution events than the partition has convolutions and matrix products rule the partition out.
+  // QNN can turn a linear into a convolution, but no other operator.
   if (heavy_events >
       std::ranges::count_if(partition.nodes, [&](NodeId id) { return is_heavy(graph.nodes[id].op); }))
     return {.fits = false};

@@ -1,4 +1,4 @@
-// Arm's VGF logs its phases in the runtime's ticks, at load as well as in each call.
+// Arm's VGF backend logs its stages in the runtime's ticks, at load as well as in each call.
 #include <algorithm>
 #include <array>
 

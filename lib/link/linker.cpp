@@ -33,7 +33,9 @@ Timebase timebase_of(const Timings& timings, const LinkOptions& options) {
   return {first.tick_unit.value_or(Unit::kNs)};
 }
 
-/// A run that does not count keeps its label unchecked, since `--runs 0::2 --method a` is about the others.
+/// Sets `found_method` for each unlabelled inference that exactly one method fits. Labelled runs are skipped,
+/// so the label of an unselected run is never checked: `--runs 0::2 --method a` says nothing about the odd
+/// runs.
 void name_methods(std::vector<LabelledRun>& runs, MethodChooser& chooser) {
   for (LabelledRun& run : runs) {
     if (run.kind != BlockKind::kInference || run.method) continue;
@@ -55,7 +57,8 @@ void add_requests(Profile& profile, std::span<LabelledRun> runs, const std::vect
 void add_blocks(Profile& profile, MethodChooser& chooser, const std::vector<LabelledRun>& runs) {
   using Label = std::optional<std::string>;
   std::map<std::tuple<std::uint32_t, BlockKind, Label, Label>, std::size_t> positions;
-  // A choice's rows are large, so its first block takes them, and only its others copy them.
+  // A choice's rows are large, so they are moved into its first block. Later blocks of the same choice copy
+  // them from there.
   std::map<const MethodChoice*, std::size_t> first_blocks;
   for (const LabelledRun& run : runs) {
     MethodChoice& choice = chooser.choose(run);

@@ -1,3 +1,5 @@
+// The entry point of the link stage. It nests the events of the ETDumps, works out which method each run
+// executed, and ties each event to its graph nodes, module and source line.
 #pragma once
 
 #include <map>
@@ -15,13 +17,13 @@ namespace etinspect {
 struct LinkOptions {
   RunSelection selection;
   PhaseOptions phases;
-  /// Null takes what a console log said, else nanoseconds.
+  /// If null, the unit is the one that a console log states, or else nanoseconds.
   std::optional<Unit> tick_unit;
   std::optional<double> hertz;
   BackendUnits backend_units;
 };
 
-/// Fails if a label is no method of the record.
+/// Fails if a --method label is not a method of the ETRecord.
 void check_method_names(const EtRecord& record, const std::vector<LabelledSlice>& methods);
 
 /// `record` and `program` may be null: times need no symbols.

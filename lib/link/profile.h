@@ -19,7 +19,8 @@ enum class BlockKind {
   kInference,
   /// An inference that stopped before its end.
   kFailedInference,
-  /// Another name, or the load or a call of a method that only returns a constant.
+  /// A run under any other name, a run of `Method::step`, or the load or call of a method that only returns a
+  /// constant.
   kOther,
 };
 
@@ -36,9 +37,9 @@ struct Block {
   BlockKind kind = BlockKind::kOther;
   std::optional<std::string> method;
   std::optional<std::string> phase;
-  /// The record's method, when exactly one fits.
+  /// The method in the ETRecord, when exactly one fits.
   const Method* symbols = nullptr;
-  /// The same for the program.
+  /// The method in the .pte, when exactly one fits.
   const ProgramMethod* planned = nullptr;
   std::vector<const Run*> runs;
   /// Parents before children, in execution order.
@@ -66,7 +67,8 @@ struct SelectedRun {
   const RecordedCall* recorded = nullptr;
 };
 
-/// The dumps' times nested, linked to a record and cut into blocks: what every analysis starts from.
+/// What every analysis starts from: the dumps' events, nested, linked to the ETRecord and the .pte, and
+/// grouped into blocks.
 struct Profile {
   std::shared_ptr<const Timings> timings;
   /// Each is null if none was given or it does not fit.
@@ -80,7 +82,8 @@ struct Profile {
   /// In the order of the dumps, with the calls that the selection left out. Empty unless a recording states
   /// the requests or there are prefill and decode phases.
   std::vector<ServedRequest> requests;
-  /// Null without phases. Where dumps differ, the least reliable.
+  /// Where the prefill and decode labels came from; null if there are none. If the dumps differ, this is the
+  /// least reliable source.
   std::optional<PhaseSource> phase_source;
   /// The loads and warm-ups of the same processes, from the recording's cold/ folder. Null without one.
   std::shared_ptr<const Profile> cold;
@@ -93,7 +96,7 @@ struct Profile {
   [[nodiscard]] std::vector<SelectedRun> runs_of(BlockKind kind) const;
   /// The ticks of the run's root event; null if it has none.
   [[nodiscard]] std::optional<double> duration(const SelectedRun& run) const;
-  /// Those that are known to have run.
+  /// The names of the backends that are known to have run.
   [[nodiscard]] std::set<std::string> backends() const;
   /// Reads `chosen` from their dumps again. `visit` gets each one's position among them, and its log.
   void revisit(const std::vector<SelectedRun>& chosen,

@@ -21,7 +21,7 @@ enum class PhaseSource {
   kRecorded,
   /// --phase, --tokens, a runner's log, `prompt_chunks`, or a method for each phase.
   kGiven,
-  /// The times.
+  /// Guessed from how long each run took.
   kGuessed,
 };
 
@@ -36,7 +36,8 @@ struct RequestCall {
   std::optional<std::string> phase;
   /// What the recording.json says about it, if anything.
   const RecordedCall* recorded = nullptr;
-  /// Null if unknown, and for a method that only serves the one that takes tokens, such as an embedding.
+  /// How many tokens the call took. Null if unknown, and for a helper method such as an embedding, whose
+  /// tokens are counted in the decoder's call.
   std::optional<std::size_t> tokens;
   /// Its position among the profile's runs. Null if the selection left it out, or if it failed.
   std::optional<std::size_t> selected;
@@ -59,11 +60,12 @@ struct ServedRequest {
   /// The dump holds only some chunks of the prompt.
   bool lacks_chunks = false;
 
-  /// What the user waited for before the first token. Empty for a request without prefill or decode.
+  /// The calls before the first decode step. Empty for a request without prefill or decode.
   [[nodiscard]] std::span<const RequestCall> prompt_calls() const;
-  /// Whether all of those are in the dump, and selected.
+  /// Whether all the prompt's calls are in the dump, and selected.
   [[nodiscard]] bool has_whole_prompt() const;
-  /// Whether some of one method's calls before the first token count, and others do not.
+  /// Whether the prompt is only partly counted: some of one method's prompt calls are selected, and others
+  /// are unselected or missing from the dump.
   [[nodiscard]] bool has_cut_prompt() const;
 };
 

@@ -29,17 +29,18 @@ struct Row {
   Location location;
   /// The same as `location.backend`.
   std::optional<std::string> backend;
-  /// With a program, and one method that fits: its plan, and the instruction that the event is part of.
+  /// Set only with a .pte of which one method fits: that method's plan, and the event's instruction.
   const Plan* plan = nullptr;
   const Instruction* planned = nullptr;
-  /// For a backend's kernel, positions among the nodes of `planned->delegate`; the main one is first. An
-  /// activation that was fused into a node, and still ran on its own, has that node.
+  /// For a backend's kernel, the positions of its nodes in the blob of `planned->delegate`; the main one is
+  /// first. If an activation was fused into a blob node but still ran as its own kernel, its row has that
+  /// node.
   std::vector<std::uint32_t> blob_nodes;
 
   /// True if its time is a part of its parent's that no sibling also counts. Only such rows add up to the
   /// run's time.
   bool summed = true;
-  /// Over the block's runs. Doubles hold tick counts exactly up to 104 days of nanoseconds.
+  /// Sums over the block's runs. Doubles hold tick counts exactly up to 104 days of nanoseconds.
   double total_ticks = 0;
   double self_ticks = 0;
   double total_calls = 0;
@@ -61,7 +62,7 @@ struct Row {
     return reading.own_unit && !reading.overlaps && children.empty() &&
            reading.remark != Remark::kProfilingOverhead;
   }
-  /// A delegate call that logged nothing about its inside.
+  /// True for a delegate call inside which the backend logged no events.
   [[nodiscard]] bool is_opaque() const { return kind == Kind::kDelegate && children.empty(); }
 };
 

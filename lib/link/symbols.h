@@ -24,9 +24,11 @@ class Symbols {
   Symbols(const EtRecord* record, const Program* program);
 
   const Location& of_instruction(std::string_view method, InstructionId id);
-  /// Of the node at `position` in the blob that the instruction calls, or else of the whole call.
+  /// The location of the node at `position` in the blob that the instruction calls. If that node has no
+  /// module, the location of the whole call.
   const Location& of_blob_node(std::string_view method, InstructionId id, std::size_t position);
-  /// Of what computes `value`, an argument of the instruction: a node of its blob, or else the instruction.
+  /// The location of whatever computes `value`, an argument of the instruction: a node of its blob if that is
+  /// known, or else the instruction.
   const Location& of_value(std::string_view method, InstructionId id, SlotId value);
 
  private:

@@ -15,7 +15,7 @@ namespace etinspect {
 namespace {
 
 struct Source {
-  /// Strict JSON, with every character still in its line and column.
+  /// Strict JSON. Comments and trailing commas became spaces, so every character keeps its line and column.
   std::string json;
   /// The line of each key, in the order of the text.
   std::vector<std::size_t> key_lines;
@@ -69,7 +69,7 @@ class Scanner {
     if (c == '{') open_keys_.emplace_back();
     if (c == '}' && !open_keys_.empty()) open_keys_.pop_back();
     if (c == ':' && !open_keys_.empty()) {
-      // A JSON parser would silently keep only the last.
+      // Rejects a repeated key, since a JSON parser would silently keep only the last value.
       if (!open_keys_.back().insert(lower(last_string_)).second)
         fail("line {}: the key {} is given twice", line_, last_string_);
       source_.key_lines.push_back(line_);
@@ -153,7 +153,8 @@ class BudgetReader {
   }
 
  private:
-  /// Keys are visited in the order of the text, and any that holds an object of its own is an error.
+  /// The file and line of the next key, for error messages. `key_lines_` is in the order of the text, and so
+  /// is the reader's walk. The walk cannot skip a key, since any unexpected nested object is an error.
   std::string next_place() {
     return fmt::format("{}: line {}", name_, next_key_ < key_lines_.size() ? key_lines_[next_key_++] : 1);
   }

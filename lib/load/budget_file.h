@@ -7,10 +7,11 @@
 
 namespace etinspect {
 
-/// Reads a budget as people type it. Anything that it does not understand is an error with its line.
+/// Reads a budget file: JSON that may have comments and trailing commas. An unknown key or a bad value is an
+/// error that names its line.
 Budget read_budget(const std::string& name, const Bytes& file);
 
-/// One rule to a line.
+/// Writes a budget as JSON, with one rule on each line.
 std::string budget_text(const Budget& budget);
 
 }  // namespace etinspect

@@ -1,3 +1,5 @@
+// Helpers for reading a flatbuffer that may be damaged. They check what the FlatBuffers verifier does not:
+// indices, required tables, and how much data is copied out.
 #pragma once
 
 #include <flatbuffers/flatbuffers.h>
@@ -75,8 +77,9 @@ inline std::uint64_t tensor_bytes(const Sizes& shape, std::uint64_t bits) {
   return bytes;
 }
 
-/// Limits how much is copied out of a flatbuffer. Many tables can point at one long list or string, so a
-/// small file could otherwise take any amount of memory.
+/// A budget of bytes that may be copied out of a flatbuffer. Many tables can point at one long list or
+/// string, so a small file could otherwise take any amount of memory. Every call spends from the budget, and
+/// fails once the budget is used up.
 class CopyAllowance {
  public:
   explicit CopyAllowance(std::size_t table_bytes) : left_(table_bytes * limits::kUnsharedRatio) {}
@@ -87,12 +90,14 @@ class CopyAllowance {
     left_ -= bytes;
   }
 
+  /// Spends the list's size in bytes, and returns the list. A missing list is empty.
   template <typename Item>
   const flatbuffers::Vector<Item>& list(const flatbuffers::Vector<Item>* items) {
     spend(items_of(items).size() * sizeof(Item));
     return items_of(items);
   }
 
+  /// Spends the string's length, and returns the string. A missing string is empty.
   std::string_view text(const flatbuffers::String* string) { return bytes_of(list<char>(string)); }
 
  private:

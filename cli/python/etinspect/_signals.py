@@ -10,7 +10,10 @@ ENDING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if h
 
 
 class Stopped(BaseException):
-    """No `except Exception` may swallow it, so it derives from BaseException as KeyboardInterrupt does."""
+    """Raised for a signal that ends the process.
+
+    Like KeyboardInterrupt, it derives from BaseException, so that no `except Exception` swallows it.
+    """
 
     def __init__(self, number: int) -> None:
         super().__init__(number)
@@ -20,7 +23,11 @@ class Stopped(BaseException):
 
 @contextlib.contextmanager
 def _handled_by(handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
-    """An ignored signal, such as SIGHUP under nohup, stays ignored. Only the main thread gets signals."""
+    """Installs `handler` for the ending signals during the block.
+
+    An ignored signal, such as SIGHUP under nohup, stays ignored. Outside the main thread, which alone gets
+    signals, nothing is installed.
+    """
     numbers = ENDING if threading.current_thread() is threading.main_thread() else []
     before = {each: signal.getsignal(each) for each in numbers}
     before = {each: old for each, old in before.items() if old not in (signal.SIG_IGN, None)}

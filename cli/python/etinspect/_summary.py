@@ -52,7 +52,10 @@ def _operand(output: Path) -> str:
 
 
 def _show(shown: list[Command], suggested: list[Command]) -> None:
-    """The recording is made, so the status of a report does not become the recorder's."""
+    """Runs the `shown` commands, and then prints the `suggested` ones.
+
+    Their exit status is ignored, since the recording itself succeeded.
+    """
     for command in shown:
         print(printable(f"$ inspect {shlex.join(command)}"), flush=True)
         sys.stderr.flush()

@@ -5,7 +5,7 @@ import sys
 
 
 def printable(text: str) -> str:
-    """Names from a file must not steer the terminal."""
+    """Replaces control characters with "?", so that a name from a file cannot send escape codes."""
     return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text)
 
 

@@ -43,7 +43,7 @@ examples:
   inspect record model.pte --size 16,128,1024 -o sweep
 """
 
-# Each option on the left leaves nothing for those on the right to decide.
+# Each option on the left conflicts with those on the right, since it already decides what they would.
 CONFLICTS = {
     "requests": ("method", "inputs", "prompt", "steps", "size"),
     "inputs": ("prompt", "steps", "size"),
@@ -226,7 +226,7 @@ def _for_each_program(option: str, given: list[Path], programs: int, may_share: 
 
 
 def _weights_for_each_program(given: list[Path], programs: int) -> list[list[Path]]:
-    """One file serves both builds. Of more, the first half is the base's."""
+    """Splits the --ptd files among the builds. One file is shared; of more, the base gets the first half."""
     for path in given:
         if not path.is_file():
             raise Error(f"{path}: no such file")
@@ -296,7 +296,7 @@ def _schedule(options: argparse.Namespace) -> Schedule:
 
 
 def _recordings_of(build: Build, options: argparse.Namespace, workspace: Path) -> Iterator[Recording]:
-    """One for each point of a sweep, or else one. Their parts are not named yet."""
+    """Yields a build's recordings: one, or one for each point of a sweep. The caller sets their `part`."""
     job = replace(build.job, weights=_session.one_weights_file(build.sources.weights, workspace))
     with _about(build.sources.program):
         if options.size:
@@ -317,7 +317,8 @@ def _tap(options: argparse.Namespace) -> None:
     (etrecord,) = _for_each_program("--etrecord", options.etrecord, 1, may_share=False)
     sources = _sources.find(options.program, etrecord, *_weights_for_each_program(options.ptd, 1))
     methods = list(dict.fromkeys(options.method or methods_of(sources.facts)))
-    # Inputs that the user gave must be usable. Made-up ones only serve a check, which may be left out.
+    # Plans the calls now if the user stated them, so that a mistake is an error. Made-up inputs serve only to
+    # check the tapped program, and that check is skipped if they cannot be made.
     given = _builds(options) if options.inputs or options.requests or options.method else None
 
     def job_for_the_check(workspace: Path) -> _runtime.Job:

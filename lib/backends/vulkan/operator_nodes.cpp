@@ -1,10 +1,13 @@
-// No map ties an operator to a node, but Vulkan's passes keep the partition's order. Each step links what it
-// can, and those links cut both lists into shorter stretches for the next:
+// Matches Vulkan's operators to the nodes of the ETRecord's graph. No map ties the two, but Vulkan's passes
+// keep the partition's order. Each step links what it can, and those links cut both lists into shorter
+// stretches for the next:
 //
-//   1. convolutions and matrix products, by kind and sizes
-//   2. the other operators that compute, by name and size
-//   3. an operator that stands for a whole pattern, such as `rms_norm`, to the nodes that are left
-//   4. views and copies, which passes add, merge and drop, by the shapes that they read and write
+//   1. pair_heavy          convolutions and matrix products, by kind and element count
+//   2. link_biases         the `add` after an 8-bit matrix product, to that product's node
+//   3. pair_computing      the other operators that compute, by name and element count
+//   4. absorb_activations  activations and batch norms, to the operator that they were fused into
+//   5. link_pattern        a fused operator such as `rms_norm`, to the nodes that are left
+//   6. pair_moves          views and copies, which passes add, merge and drop, by their shapes
 #include "backends/vulkan/operator_nodes.h"
 
 #include <algorithm>
@@ -21,22 +24,28 @@
 namespace etinspect::vulkan {
 namespace {
 
-bool only_moves(std::string_view op) {
+/// True for an operator that computes nothing: a reshape, an expand, or a copy or conversion of the kind that
+/// passes insert (`is_plumbing`).
+bool is_view_or_copy(std::string_view op) {
   return family_of(op) == Family::kReshape || is_plumbing(op) || base_op(op) == "expand_copy";
 }
 
-bool has_count_of(const std::optional<TensorType>& saved, const std::optional<TensorType>& compiled) {
-  return !saved || !compiled || saved->admits_count_of(compiled->fixed_sizes());
+/// Whether a tensor of the graph can have as many elements as one of Vulkan's. Shapes are not compared, since
+/// Vulkan may change the layout. True if either type is unknown.
+bool has_element_count_of(const std::optional<TensorType>& from_graph,
+                          const std::optional<TensorType>& compiled) {
+  return !from_graph || !compiled || from_graph->admits_count_of(compiled->fixed_sizes());
 }
 
-/// As Vulkan allocates it.
+/// The sizes with each dynamic dimension at its upper bound, which is how Vulkan allocates a tensor.
 Sizes largest_sizes(const std::optional<TensorType>& type) {
   if (!type) return {};
   return type->bounds.empty() ? type->fixed_sizes() : type->bounds;
 }
 
-/// A quantized operator's weights are packed, and it reads scales too.
-bool has_plain_operands(const VulkanOperator& op) {
+/// Whether the operator reads the same tensors as its graph node, so that the two can be compared. A
+/// quantized operator does not: its weights are packed, and it reads scales too.
+bool has_unpacked_operands(const VulkanOperator& op) {
   return op.result &&
          (op.name.starts_with("aten.") ? !contains(op.name, "pack") : contains(op.name, "conv_with_clamp"));
 }
@@ -74,7 +83,9 @@ class OperatorAligner {
 
   [[nodiscard]] const Node& node(NodeId id) const { return graph_.nodes[id]; }
 
-  [[nodiscard]] bool is_open(std::size_t op) const {
+  /// Whether the operator still needs a node. An inserted operator needs none, and neither does one that only
+  /// computes sizes or checks assertions (`kBookkeeping`).
+  [[nodiscard]] bool needs_graph_node(std::size_t op) const {
     const bool has_tensors = operators_[op].result || !operators_[op].inputs.empty();
     return has_tensors && alignment_.matches[op].nodes.empty() &&
            alignment_.matches[op].remark == Remark::kNone && family_of(ops_[op]) != Family::kBookkeeping;
@@ -91,7 +102,7 @@ class OperatorAligner {
       }
     };
     for (std::size_t op = 0; op < operators_.size(); ++op) {
-      if (is_open(op)) all.back().operators.push_back(op);
+      if (needs_graph_node(op)) all.back().operators.push_back(op);
       const Alignment::Match& match = alignment_.matches[op];
       if (match.nodes.empty() || match.is_one_of) continue;
       add_nodes(positions_.at(match.nodes.front()));
@@ -106,7 +117,8 @@ class OperatorAligner {
     alignment_.matches[op].nodes = std::move(nodes);
   }
 
-  /// Returns false if the operators cannot all be among the nodes.
+  /// Pairs the stretch's operators in order with nodes for which `fits` holds, and links the pairs that are
+  /// certain. Returns false if some operator gets no node.
   template <typename Fits>
   bool pair(const Stretch& stretch, Fits fits) {
     const auto pairing = pair_in_order(
@@ -118,11 +130,12 @@ class OperatorAligner {
     return pairing.has_value();
   }
 
-  [[nodiscard]] bool has_operands_of(const Node& saved, const VulkanOperator& op) const {
-    return !has_plain_operands(op) || std::ranges::all_of(op.inputs, [&](const TensorType& input) {
-      // A folded batch norm brings a bias.
-      return input.shape.size() < 2 || std::ranges::any_of(saved.inputs, [&](ValueId value) {
-               return has_count_of(graph_.values[value].type, input);
+  [[nodiscard]] bool has_operands_of(const Node& from_graph, const VulkanOperator& op) const {
+    return !has_unpacked_operands(op) || std::ranges::all_of(op.inputs, [&](const TensorType& input) {
+      // Skips operands with fewer than two dimensions. Folding a batch norm gives a convolution a bias that
+      // its graph node does not have.
+      return input.shape.size() < 2 || std::ranges::any_of(from_graph.inputs, [&](ValueId value) {
+               return has_element_count_of(graph_.values[value].type, input);
              });
     });
   }
@@ -132,28 +145,31 @@ class OperatorAligner {
     bool may_have_more_nodes = !is_certain_;
     for (std::size_t op = 0; op < operators_.size(); ++op) {
       if (is_heavy(ops_[op])) heavy.operators.push_back(op);
+      // Fused attention is one operator here, but several matrix products in the graph.
       may_have_more_nodes |= ops_[op].starts_with("et_vk.") && contains(ops_[op], "sdpa");
     }
     std::ranges::copy_if(nodes_, std::back_inserter(heavy.nodes),
                          [&](NodeId id) { return is_heavy(node(id).op); });
     const bool are_paired = (may_have_more_nodes || heavy.operators.size() == heavy.nodes.size()) &&
-                            pair(heavy, [&](std::size_t op, const Node& saved) {
-                              return family_of(ops_[op]) == family_of(saved.op) &&
-                                     has_count_of(saved.type, operators_[op].result) &&
-                                     has_operands_of(saved, operators_[op]);
+                            pair(heavy, [&](std::size_t op, const Node& from_graph) {
+                              return family_of(ops_[op]) == family_of(from_graph.op) &&
+                                     has_element_count_of(from_graph.type, operators_[op].result) &&
+                                     has_operands_of(from_graph, operators_[op]);
                             });
-    // A newer release may have operators of its own that change the count.
+    // A failure to pair rules the partition out only if every operator is known and unquantized. A newer
+    // release may have operators of its own that replace a convolution or a product.
     const bool all_are_known = std::ranges::none_of(ops_, [](const std::string& op) {
       return op.starts_with("et_vk.") && family_of(op) == Family::kUnknown;
     });
     const bool all_are_plain = std::ranges::all_of(
-        heavy.operators, [&](std::size_t op) { return has_plain_operands(operators_[op]); });
+        heavy.operators, [&](std::size_t op) { return has_unpacked_operands(operators_[op]); });
     if (!heavy.operators.empty() && (are_paired || (all_are_known && all_are_plain)))
       alignment_.fits = are_paired;
     return are_paired;
   }
 
-  /// The 8-bit matrix product takes no bias, so an `add` is put in after it.
+  /// Vulkan's 8-bit matrix product takes no bias, so a pass inserts an `add` after it. Links that `add` to
+  /// the product's node.
   void link_biases() {
     std::vector<NodeId> product;
     for (std::size_t op = 0; op < operators_.size(); ++op) {
@@ -170,20 +186,23 @@ class OperatorAligner {
     std::set<std::string_view> names;
     for (const NodeId id : stretch.nodes) names.insert(common_name(node(id).op));
     std::erase_if(stretch.operators, [&](std::size_t op) {
-      return only_moves(ops_[op]) || !names.contains(common_name(ops_[op]));
+      return is_view_or_copy(ops_[op]) || !names.contains(common_name(ops_[op]));
     });
-    pair(stretch, [&](std::size_t op, const Node& saved) {
-      return common_name(ops_[op]) == common_name(saved.op) &&
-             has_count_of(saved.type, operators_[op].result);
+    pair(stretch, [&](std::size_t op, const Node& from_graph) {
+      return common_name(ops_[op]) == common_name(from_graph.op) &&
+             has_element_count_of(from_graph.type, operators_[op].result);
     });
   }
 
+  /// Adds to each match the clamps and batch norms that follow its node and were fused into it. One counts as
+  /// fused only if no unpaired operator has its name.
   void absorb_activations() {
     std::set<std::string_view> open;
     for (std::size_t op = 0; op < operators_.size(); ++op) {
-      // If the next shader's id names no operator, it may be the activation, which then was not fused.
+      // Gives up if any operator has no name, as in shader ids before release 1.1. That operator could be an
+      // activation that ran on its own.
       if (operators_[op].name.empty()) return;
-      if (is_open(op)) open.insert(base_op(ops_[op]));
+      if (needs_graph_node(op)) open.insert(base_op(ops_[op]));
     }
     for (Alignment::Match& match : alignment_.matches) {
       absorb_fused(graph_, inside_, match.nodes, [&](NodeId id) {
@@ -194,15 +213,18 @@ class OperatorAligner {
     }
   }
 
-  /// A fused operator stands where its pattern's last node stood. Nodes in different modules belong to
-  /// different patterns.
+  /// If the stretch has just one computing operator left, and it is one of Vulkan's own (`et_vk.*`), links it
+  /// to all the computing nodes left: it replaced that pattern. Nothing is linked if the nodes are in
+  /// different modules, since they then belong to different patterns.
   void link_pattern(Stretch stretch) {
-    std::erase_if(stretch.operators, [&](std::size_t op) { return only_moves(ops_[op]); });
+    std::erase_if(stretch.operators, [&](std::size_t op) { return is_view_or_copy(ops_[op]); });
     std::erase_if(stretch.nodes,
-                  [&](NodeId id) { return only_moves(node(id).op) || is_constant(graph_, node(id)); });
+                  [&](NodeId id) { return is_view_or_copy(node(id).op) || is_constant(graph_, node(id)); });
     if (stretch.operators.size() != 1 || !ops_[stretch.operators.front()].starts_with("et_vk.")) return;
     const std::size_t op = stretch.operators.front();
-    const auto gives_result = [&](NodeId id) { return has_count_of(node(id).type, operators_[op].result); };
+    const auto gives_result = [&](NodeId id) {
+      return has_element_count_of(node(id).type, operators_[op].result);
+    };
     const auto is_alike = [&](NodeId id) { return node(id).module == node(stretch.nodes.front()).module; };
     if (std::ranges::none_of(stretch.nodes, gives_result) || !std::ranges::all_of(stretch.nodes, is_alike))
       return;
@@ -220,18 +242,18 @@ class OperatorAligner {
       return family_of(op) == Family::kReshape ? "view" : base_op(op);
     };
     const auto does_nothing = [&](NodeId id) {
-      return only_moves(node(id).op) && input_sizes(id) == largest_sizes(node(id).type);
+      return is_view_or_copy(node(id).op) && input_sizes(id) == largest_sizes(node(id).type);
     };
     std::map<Move, std::pair<std::vector<std::size_t>, std::vector<std::vector<NodeId>>>> alike;
     for (const std::size_t op : stretch.operators) {
       const VulkanOperator& move = operators_[op];
-      if (only_moves(ops_[op]) && !move.inputs.empty())
+      if (is_view_or_copy(ops_[op]) && !move.inputs.empty())
         alike[{kind_of(ops_[op]), largest_sizes(move.inputs.front()), largest_sizes(move.result)}]
             .first.push_back(op);
     }
     std::set<NodeId> merged;
     for (const NodeId id : stretch.nodes) {
-      if (!only_moves(node(id).op) || merged.contains(id) || does_nothing(id)) continue;
+      if (!is_view_or_copy(node(id).op) || merged.contains(id) || does_nothing(id)) continue;
       // A chain of views runs as one.
       std::vector<NodeId> chain = {id};
       absorb_fused(graph_, inside_, chain, [&](NodeId next) {
@@ -254,7 +276,7 @@ class OperatorAligner {
   std::unordered_set<NodeId> inside_;
   bool is_certain_;
   std::unordered_map<NodeId, std::size_t> positions_;
-  /// Per operator, spelled as a node's.
+  /// Each operator's name, spelled as in the graph.
   std::vector<std::string> ops_;
   std::unordered_set<NodeId> taken_;
   Alignment alignment_;

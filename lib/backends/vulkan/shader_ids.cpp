@@ -47,7 +47,7 @@ std::optional<TensorType> tensor_of(std::string_view argument) {
   return type;
 }
 
-/// By `value_ref`.
+/// The type of each tensor that the ids mention, by its `value_ref`.
 using Tensors = std::map<std::string_view, TensorType>;
 
 VulkanOperator operator_in(std::string_view id, const Tensors& tensors) {

@@ -1,5 +1,6 @@
-// Vulkan logs `ETVK_*` phases in the runtime's ticks, and each shader in nanoseconds of the GPU's clock. Its
-// map in a record holds positions where debug handles should be, so it is never used.
+// Vulkan logs the stages of a call (`ETVK_*`) in the runtime's ticks, and each shader in nanoseconds of the
+// GPU's clock. Its delegate map in an ETRecord holds positions where debug handles should be, so the map is
+// never used.
 #include <algorithm>
 
 #include "backends/alignment.h"
@@ -64,7 +65,8 @@ BlobAlignment align_blob(BackendEvents events, const Delegate& delegate) {
   const VulkanGraph& blob = *delegate.vulkan;
   const ShaderOperators shaders = operators_of(events);
   const bool has_names = std::ranges::any_of(events, is_json_id, &BackendEvent::name);
-  // A shader that gives neither a name nor a position could be any operator's.
+  // Leaves out the shaders whose id gives neither a name nor a position, since they could belong to any
+  // operator.
   std::vector<std::size_t> known;
   for (std::size_t op = 0; op < shaders.operators.size(); ++op) {
     if (shaders.positions[op] || !shaders.operators[op].name.empty()) known.push_back(op);

@@ -1,10 +1,12 @@
-// Kernels run in the order of the blob's nodes, but at load XNNPACK removes some nodes and adds a few
-// kernels, by rules that change with its release. So nothing is predicted. Both lists are walked in order,
-// with these moves:
+// Matches XNNPACK's kernel events to the nodes of its blob. Kernels run in the order of the nodes, but at
+// load XNNPACK removes some nodes and adds a few kernels, by rules that change with its release. So both
+// lists are walked in order, and every sequence of these moves is tried:
 //
-//   a node takes the next kernel, if the name allows it     a node is skipped, if it may vanish
-//   ... and the Clamp after it, if it has a fused one       a kernel is skipped, if the runtime adds such
-//   a run of 8-bit elementwise nodes takes one lookup table
+//   1. a node takes the next kernel, if the kernel's name allows it
+//   2. a node with a fused activation takes the next kernel and the Clamp after it
+//   3. consecutive 8-bit elementwise nodes take one lookup-table kernel
+//   4. a node is skipped, if XNNPACK may have removed it
+//   5. a kernel is skipped, if XNNPACK may have added it
 //
 // A kernel gets a node only if every way to use up both lists gives it the same one.
 #include "backends/xnnpack/blob_alignment.h"
@@ -157,7 +159,7 @@ class BlobAligner {
     if (node != nullptr && may_vanish(*node)) moves.emplace_back(at + 1, next);
     if (next == kernels_.size()) return moves;
     const Kernel& kernel = kernels_[next];
-    if (is_runtimes_own(kernel)) moves.emplace_back(at, next + 1);
+    if (is_added_at_load(kernel)) moves.emplace_back(at, next + 1);
     if (node == nullptr) return moves;
     if (kernel.name == "invalidunaryop") {
       for (const std::size_t end : table_ends(at)) moves.emplace_back(end, next + 1);
@@ -174,7 +176,7 @@ class BlobAligner {
 
   /// True for a kernel that XNNPACK adds at load: packing for Arm's matrix kernels, or a conversion where the
   /// CPU has no kernel for half precision.
-  [[nodiscard]] bool is_runtimes_own(const Kernel& kernel) const {
+  [[nodiscard]] bool is_added_at_load(const Kernel& kernel) const {
     return kernel.name == "packlh" || (converts_halves_ && kernel.name == "convert");
   }
 
@@ -210,7 +212,8 @@ class BlobAligner {
     return squares(node) && user->type == "GlobalAvgPooling2d";
   }
 
-  /// Where a run of elementwise nodes from `first` can end, having computed an 8-bit value from one other.
+  /// The positions at which a lookup table that starts at node `first` can end. XNNPACK makes a table of
+  /// consecutive elementwise nodes that compute one 8-bit value from one other 8-bit value.
   [[nodiscard]] std::vector<std::size_t> table_ends(std::size_t first) const {
     constexpr std::size_t kLongestTable = 64;
     std::vector<std::size_t> ends;
@@ -230,7 +233,7 @@ class BlobAligner {
   }
 
   void describe(BlobKernel& paired, const Kernel& kernel) const {
-    if (kernel.type->role == Role::kConvert || is_runtimes_own(kernel))
+    if (kernel.type->role == Role::kConvert || is_added_at_load(kernel))
       paired.remark = Remark::kInsertedConversion;
     if (paired.nodes.empty() || blob_.nodes[paired.nodes.front()].type.empty()) return;
     const XnnNode& node = blob_.nodes[paired.nodes.front()];
@@ -242,8 +245,8 @@ class BlobAligner {
     if (wraps_a_1d_convolution(node)) paired.remark = Remark::kInsertedReshape;
   }
 
-  /// XNNPACK convolves only in two dimensions, so the export gives a sequence a width of 1 and takes it off
-  /// again.
+  /// True for a reshape that the export put around a 1-D convolution. XNNPACK convolves only in two
+  /// dimensions, so [N, C, L] becomes [N, C, L, 1] before the convolution, and is reshaped back after it.
   [[nodiscard]] bool wraps_a_1d_convolution(const XnnNode& node) const {
     if (node.type != "StaticReshape" || node.handle || node.inputs.empty()) return false;
     const auto [sequence, image] =
@@ -258,6 +261,8 @@ class BlobAligner {
   /// Per value.
   std::vector<const XnnNode*> producers_;
   std::vector<std::vector<const XnnNode*>> users_;
+  /// True if the blob has half-precision values and more conversions ran than it has nodes for, as on a CPU
+  /// without half-precision kernels.
   bool converts_halves_ = false;
 };
 

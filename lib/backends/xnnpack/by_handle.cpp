@@ -14,6 +14,7 @@
 namespace etinspect::xnnpack {
 namespace {
 
+/// Whether the node's result can have as many elements as `result`.
 bool gives(const Node& node, const XnnValue& result) {
   return !node.type || node.type->admits_count_of(result.shape);
 }
@@ -45,7 +46,8 @@ class HandleAligner {
     }
     for (const auto& [key, members] : alike) resolve(members, by_handle[key.first]);
     for (std::size_t i = 1; i < blob_.nodes.size(); ++i) {
-      // A `cat` of more than five tensors goes on in nodes that have no handle.
+      // The export splits a `cat` of more than five tensors into a chain of nodes, and only the first has a
+      // handle. The others get the first one's graph node.
       const XnnNode& node = blob_.nodes[i];
       const XnnNode& last = blob_.nodes[i - 1];
       if (!node.handle && node.type.starts_with("Concatenate") && last.type.starts_with("Concatenate") &&
@@ -121,8 +123,9 @@ class HandleAligner {
     }
   }
 
-  /// An export in two steps leaves its Linears without handles. They are the partition's matrix products that
-  /// the blob does not mention, in order, provided that the counts and all the weights' shapes agree.
+  /// Matches the FullyConnected nodes that have no debug handle, as after an export in two steps. They are
+  /// paired in order with the partition's linear nodes whose handles the blob does not mention, provided that
+  /// the counts and all the weights' shapes agree.
   void place_linears_without_handles(std::span<const NodeId> partition) {
     std::set<std::optional<DebugHandle>> mentioned;
     std::vector<std::size_t> linears;
@@ -168,7 +171,7 @@ class HandleAligner {
   const Graph& graph_;
   const XnnGraph& blob_;
   std::unordered_set<NodeId> inside_;
-  /// What each node of the blob can be.
+  /// For each node of the blob, the graph nodes that it may have been compiled from.
   std::vector<std::vector<NodeId>> nodes_of_;
   std::unordered_set<NodeId> has_kernel_;
 };
@@ -190,8 +193,8 @@ bool may_become(const Graph& graph, const Node& node, const XnnGraph& blob, cons
 }  // namespace
 
 Alignment align_by_handle(const Partition& partition, const Alignment& by_order) {
-  // The ETRecord was already compared with the .pte, which is a better test, so kernel names cannot rule it
-  // out.
+  // `by_order` may confirm the partition, but never rules it out. The ETRecord was already compared with the
+  // .pte, which is a better test than kernel names.
   return {HandleAligner(partition, *partition.blob->xnnpack).align(partition.kernels, by_order.matches),
           by_order.fits == true ? by_order.fits : std::nullopt, by_order.foreign_kernels};
 }
@@ -209,7 +212,8 @@ bool may_compile_to(const Partition& partition, const Delegate& delegate) {
   for (const NodeId id : partition.nodes) {
     const Node& node = graph.nodes[id];
     const Family family = family_of(node.op);
-    // Attention that is kept whole becomes products of other sizes.
+    // Accepts a partition with an attention node unchecked, since that node compiles to matrix products whose
+    // sizes the graph does not show.
     if (family == Family::kAttention) return true;
     if (family != Family::kConvolution && family != Family::kMatrix && family != Family::kBatchNorm) continue;
     heavy.push_back(&node);

@@ -8,7 +8,7 @@ namespace etinspect::xnnpack {
 /// handle takes the answer in `by_order`.
 Alignment align_by_handle(const Partition& partition, const Alignment& by_order);
 
-/// One match per node of the blob, with no run.
+/// Finds the graph nodes behind each node of the blob. It needs no ETDump.
 Alignment align_compiled(const Partition& partition, const Delegate& delegate);
 
 /// Whether the partition has each of the blob's convolutions and matrix products, in its size and precision.

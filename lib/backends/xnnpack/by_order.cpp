@@ -83,7 +83,8 @@ class OrderAligner {
 
   using Pairs = std::map<std::size_t, std::size_t>;
 
-  /// The operator of the node whose result only `id` uses.
+  /// The operator that produces node `id`'s first input, if no other node uses that value; else empty. A
+  /// batch norm counts as a convolution.
   [[nodiscard]] std::string_view feeding_op(NodeId id) const {
     const Node& node = graph_.nodes[id];
     if (node.inputs.empty()) return {};
@@ -92,7 +93,8 @@ class OrderAligner {
     return is_batch_norm(graph_.nodes[*producer]) ? "convolution" : base_op(graph_.nodes[*producer].op);
   }
 
-  /// Whether all that an elementwise node reads comes, through such nodes, from one quantized value.
+  /// Whether every non-constant input of an elementwise node derives from the same quantized value, through
+  /// elementwise nodes only. XNNPACK can run such a chain as one lookup table.
   bool follows_one_quantized_value(NodeId id) {
     std::set<ValueId> sources;
     for (const ValueId input : graph_.nodes[id].inputs) {
@@ -116,7 +118,8 @@ class OrderAligner {
     inserts_reshapes_ |= (op == "convolution" || is_batch_norm(node)) && rank == 3;
     inserts_transposes_ |= op == "convolution" || op == "mean" || op == "prelu" || is_batch_norm(node) ||
                            family == Family::kPooling || family == Family::kResize;
-    // A batch norm that cannot fold into weights runs as a depthwise convolution.
+    // A batch norm after a convolution or a linear is folded into its weights, and has no kernel. Any other
+    // batch norm runs as a depthwise convolution.
     if (is_batch_norm(node) &&
         (feeding_op(id) == "convolution" || (rank == 2 && lists("linear addmm", feeding_op(id))))) {
       fused_.insert(id);
@@ -136,7 +139,8 @@ class OrderAligner {
     candidates_.push_back({id, &type, optional, type.is_elementwise() && follows_one_quantized_value(id)});
   }
 
-  /// The transpose of a weight that only matrix products read becomes a flag of theirs.
+  /// Whether the node prepares a weight that only one matrix product reads. Such a transpose becomes a flag
+  /// of the product, and has no kernel.
   [[nodiscard]] bool prepares_weight(NodeId id) const {
     const std::optional<NodeId> user = only_user(graph_, inside_, id);
     return is_constant(graph_, graph_.nodes[id]) && user &&
@@ -157,7 +161,8 @@ class OrderAligner {
   /// An export in another precision runs the same kernels with other types, so the types are compared too.
   [[nodiscard]] bool has_precision_of(const Kernel& kernel, const Node& node) const {
     const bool is_stated = kernel.float_type != DType::kUnknown;
-    // A CPU that has no half-precision kernels converts around those of the other type.
+    // Another float type is a mismatch only if no conversion ran. On a CPU without half-precision kernels,
+    // XNNPACK runs float32 kernels with conversions around them.
     if (is_stated && node.type && is_floating(node.type->dtype) && node.type->dtype != kernel.float_type &&
         !has_conversions_)
       return false;
@@ -219,7 +224,8 @@ class OrderAligner {
     std::ranges::sort(tables.candidates);
     if (tables_are_single) pair_members(tables, pairs);
 
-    // If the pairs cross, a pass moved some node. A pair is then certain only if its type has just one node.
+    // If the paired nodes are not in the kernels' order, a pass moved some node. A pair is then certain only
+    // if its type has just one node.
     const bool in_order = std::ranges::is_sorted(pairs, {}, &Pairs::value_type::second);
     for (const auto& [kernel, candidate] : pairs) {
       const bool is_sole =

@@ -2,10 +2,11 @@
 //
 //   packed weights   a copy of each convolution's and matrix product's weights, padded to its kernel's tile
 //   indirection      a pointer for each tap of a sliding window, at each pixel of the result
-//   the workspace    the values between the nodes, which share memory where their lives do not overlap
+//   the workspace    the values between the nodes, which share memory where their lifetimes do not overlap
 //
-// Tiles are those of x86-64 with AVX2, and pointers have 64 bits. Other CPUs pad a little more or less.
-// Sizes are worked out in doubles, since a damaged blob can give any number.
+// A tap here is one position in a filter: a 3x3 window has nine. Tiles are those of x86-64 with AVX2, and
+// pointers have 64 bits. Other CPUs pad a little more or less. Sizes are worked out in doubles, since a
+// damaged blob can give any number.
 #include "backends/xnnpack/heap.h"
 
 #include <algorithm>
@@ -23,7 +24,7 @@ namespace {
 constexpr double kPointerBytes = 8;
 
 /// What a type of node does with memory.
-enum class Habit {
+enum class MemoryRole {
   kOther,
   kConvolution,
   kTransposedConvolution,
@@ -36,31 +37,32 @@ enum class Habit {
   kInPlace,
 };
 
-Habit habit_of(const XnnNode& node) {
-  static const auto habits = [] {
-    std::unordered_map<std::string_view, Habit> by_type = {{"Conv2d", Habit::kConvolution},
-                                                           {"DepthwiseConv2d", Habit::kConvolution},
-                                                           {"ConvTranspose2d", Habit::kTransposedConvolution},
-                                                           {"FullyConnected", Habit::kFullyConnected},
-                                                           {"BatchMatrixMultiply", Habit::kBatchedProduct},
-                                                           {"MaxPooling2d", Habit::kMaxPooling},
-                                                           {"StaticResizeBilinear2D", Habit::kResize},
-                                                           {"Clamp", Habit::kClamp}};
+MemoryRole memory_role_of(const XnnNode& node) {
+  static const auto memory_roles = [] {
+    std::unordered_map<std::string_view, MemoryRole> by_type = {
+        {"Conv2d", MemoryRole::kConvolution},
+        {"DepthwiseConv2d", MemoryRole::kConvolution},
+        {"ConvTranspose2d", MemoryRole::kTransposedConvolution},
+        {"FullyConnected", MemoryRole::kFullyConnected},
+        {"BatchMatrixMultiply", MemoryRole::kBatchedProduct},
+        {"MaxPooling2d", MemoryRole::kMaxPooling},
+        {"StaticResizeBilinear2D", MemoryRole::kResize},
+        {"Clamp", MemoryRole::kClamp}};
     for (const std::string_view type :
          split("Abs Add ApproxGelu Ceiling Convert Copy Cos Div ELU Exp Floor Gelu Hardswish LeakyReLU Log "
                "Maximum Minimum Multiply Negate PReLU ReciprocalSquareRoot Sigmoid Sin Softmax Square "
                "SquareRoot StaticReshape Subtract Tanh",
                ' '))
-      by_type.emplace(type, Habit::kInPlace);
+      by_type.emplace(type, MemoryRole::kInPlace);
     return by_type;
   }();
-  const auto found = habits.find(node.type);
-  return found == habits.end() ? Habit::kOther : found->second;
+  const auto found = memory_roles.find(node.type);
+  return found == memory_roles.end() ? MemoryRole::kOther : found->second;
 }
 
-bool packs_weights(Habit habit) {
-  return habit == Habit::kConvolution || habit == Habit::kTransposedConvolution ||
-         habit == Habit::kFullyConnected || habit == Habit::kBatchedProduct;
+bool packs_weights(MemoryRole memory_role) {
+  return memory_role == MemoryRole::kConvolution || memory_role == MemoryRole::kTransposedConvolution ||
+         memory_role == MemoryRole::kFullyConnected || memory_role == MemoryRole::kBatchedProduct;
 }
 
 std::uint64_t whole_bytes(double bytes) {
@@ -95,7 +97,7 @@ struct SlidingWindow {
   [[nodiscard]] bool has_depthwise_kernel() const {
     return group_inputs == 1 && group_outputs == 1 && taps() <= 25;
   }
-  /// Such a convolution is a plain matrix product.
+  /// True for a 1x1 convolution that runs as a plain matrix product, with no indirection buffer.
   [[nodiscard]] bool is_pointwise() const {
     return taps() == 1 && stride_y == 1 && stride_x == 1 && groups == 1 && !is_padded;
   }
@@ -117,7 +119,8 @@ double element_bytes(const XnnValue& weight) {
   return weight.datatype.ends_with("int4") ? 0.5 : 1;
 }
 
-double packed_bytes(const XnnGraph& graph, const XnnNode& node, Habit habit, std::span<const Weight> stored) {
+double packed_bytes(const XnnGraph& graph, const XnnNode& node, MemoryRole memory_role,
+                    std::span<const Weight> stored) {
   const XnnValue& weight = graph.values[node.inputs[1]];
   const double element = element_bytes(weight);
   const bool is_quantized = element < 2;
@@ -128,11 +131,11 @@ double packed_bytes(const XnnGraph& graph, const XnnNode& node, Habit habit, std
   double groups = 1;
   double inputs = last_size(graph.values[node.inputs.front()]);
   double outputs = last_size(graph.values[node.outputs.front()]);
-  if (habit == Habit::kBatchedProduct) {
+  if (memory_role == MemoryRole::kBatchedProduct) {
     for (std::size_t axis = 0; axis + 2 < weight.shape.size(); ++axis) groups *= size_at(weight.shape, axis);
-  } else if (habit != Habit::kFullyConnected) {
+  } else if (memory_role != MemoryRole::kFullyConnected) {
     const SlidingWindow window(node.settings);
-    if (habit == Habit::kConvolution && window.has_depthwise_kernel()) {
+    if (memory_role == MemoryRole::kConvolution && window.has_depthwise_kernel()) {
       constexpr std::array<double, 4> kTapsOfKernels = {3, 4, 9, 25};
       constexpr double kChannelTile = 16;
       return rounded_up(window.groups, kChannelTile) *
@@ -153,18 +156,22 @@ double packed_bytes(const XnnGraph& graph, const XnnNode& node, Habit habit, std
   return groups * rounded_up(outputs, channel_tile) * channel;
 }
 
-/// The pointers serve every image of a batch, so the batch's size does not count.
-double indirection_bytes(const XnnNode& node, Habit habit, const XnnValue& result) {
+/// The size of the node's indirection buffer. One buffer serves every image of a batch, so the batch size
+/// does not count.
+double indirection_bytes(const XnnNode& node, MemoryRole memory_role, const XnnValue& result) {
   const double rows = size_at(result.shape, 1);
   const double columns = size_at(result.shape, 2);
-  // Four corners, and two floats to weigh them by.
-  if (habit == Habit::kResize) return (4 * kPointerBytes + 8) * rows * columns;
-  if (habit != Habit::kConvolution && habit != Habit::kTransposedConvolution && habit != Habit::kMaxPooling)
+  // Bilinear resizing keeps four pointers and two float weights for each pixel of the result.
+  if (memory_role == MemoryRole::kResize) return (4 * kPointerBytes + 8) * rows * columns;
+  if (memory_role != MemoryRole::kConvolution && memory_role != MemoryRole::kTransposedConvolution &&
+      memory_role != MemoryRole::kMaxPooling)
     return 0;
   const SlidingWindow window(node.settings);
-  const bool is_depthwise = habit == Habit::kConvolution && window.has_depthwise_kernel();
-  if (habit == Habit::kConvolution && (is_depthwise ? window.taps() == 1 : window.is_pointwise())) return 0;
-  if (!is_depthwise && habit != Habit::kMaxPooling) return kPointerBytes * window.taps() * rows * columns;
+  const bool is_depthwise = memory_role == MemoryRole::kConvolution && window.has_depthwise_kernel();
+  if (memory_role == MemoryRole::kConvolution && (is_depthwise ? window.taps() == 1 : window.is_pointwise()))
+    return 0;
+  if (!is_depthwise && memory_role != MemoryRole::kMaxPooling)
+    return kPointerBytes * window.taps() * rows * columns;
   // Neighbouring windows of a row share the pointers of the columns that they both cover.
   const double step = window.dilation_x == 1 ? std::min(window.stride_x, window.width) : window.width;
   return kPointerBytes * rows * window.height * (window.width + (columns - 1) * step);
@@ -179,24 +186,27 @@ class BlockFinder {
     }
   }
 
-  void add_node(std::size_t position, Habit habit) {
+  void add_node(std::size_t position, MemoryRole memory_role) {
     const XnnNode& node = graph_.nodes[position];
     for (const std::uint32_t input : node.inputs) {
       if (const auto block = values_[input].block) blocks[*block].last = position;
     }
     for (const std::uint32_t output : node.outputs) {
       const XnnValue& result = graph_.values[output];
-      const std::optional<std::size_t> fused = habit == Habit::kClamp ? block_of_fused(node) : std::nullopt;
+      const std::optional<std::size_t> fused =
+          memory_role == MemoryRole::kClamp ? block_of_fused(node) : std::nullopt;
       ValueUse& use = values_[output];
-      use.takes_clamp =
-          (packs_weights(habit) && habit != Habit::kBatchedProduct) || habit == Habit::kMaxPooling;
+      use.takes_clamp = (packs_weights(memory_role) && memory_role != MemoryRole::kBatchedProduct) ||
+                        memory_role == MemoryRole::kMaxPooling;
       if (result.is_input || result.is_output) {
-        // The producer then writes straight into the caller's tensor.
+        // If a fused Clamp computes a result of the graph, its producer writes straight into the caller's
+        // tensor and needs no block.
         if (fused) blocks[*fused].bytes = 0;
         continue;
       }
       use.block = fused;
-      if (!fused && (habit == Habit::kInPlace || habit == Habit::kClamp) && use.readers == 1)
+      if (!fused && (memory_role == MemoryRole::kInPlace || memory_role == MemoryRole::kClamp) &&
+          use.readers == 1)
         use.block = reusable_block(node, result);
       if (use.block) continue;
       use.block = blocks.size();
@@ -252,12 +262,12 @@ std::optional<DelegateHeap> heap_of(const Delegate& delegate, std::span<const We
       heap.is_complete = false;
       continue;
     }
-    const Habit habit = habit_of(node);
-    finder.add_node(i, habit);
+    const MemoryRole memory_role = memory_role_of(node);
+    finder.add_node(i, memory_role);
     heap.nodes[i].indirection_bytes =
-        whole_bytes(indirection_bytes(node, habit, graph.values[node.outputs.front()]));
-    if (!packs_weights(habit) || node.inputs.size() < 2) continue;
-    const std::uint64_t packed = whole_bytes(packed_bytes(graph, node, habit, weights));
+        whole_bytes(indirection_bytes(node, memory_role, graph.values[node.outputs.front()]));
+    if (!packs_weights(memory_role) || node.inputs.size() < 2) continue;
+    const std::uint64_t packed = whole_bytes(packed_bytes(graph, node, memory_role, weights));
     if (graph.values[node.inputs[1]].is_constant()) {
       heap.nodes[i].weight_bytes = packed;
     } else {

@@ -49,13 +49,14 @@ struct Kernel {
   /// "fullyconnected"
   std::string name;
   const KernelType* type;
-  /// Of a convolution or a matrix product: whether it has 8- or 4-bit operands, and its result's type if that
-  /// is floating.
+  /// For a convolution or a matrix product: whether it has 8- or 4-bit operands, and the float type in its
+  /// name, if there is exactly one.
   bool is_quantized;
   DType float_type = DType::kUnknown;
 
-  /// Elementwise steps from one 8-bit value to another run as one lookup table, logged as "Invalid Unary Op".
-  /// Releases 0.5 and 0.6 name no elementwise kernel more closely than "Unary Elementwise" either.
+  /// True for an elementwise kernel whose name does not give its operator. "Invalid Unary Op" is a lookup
+  /// table that replaces a chain of 8-bit elementwise nodes. "Unary Elementwise" is any unary operator in
+  /// releases 0.5 and 0.6.
   [[nodiscard]] bool is_unnamed_unary() const {
     return name == "invalidunaryop" || name == "unaryelementwise";
   }

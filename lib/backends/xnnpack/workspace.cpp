@@ -50,8 +50,8 @@ std::uint64_t workspace_size(std::vector<WorkspaceBlock> blocks) {
   if (blocks.empty()) return 0;
   std::ranges::stable_sort(blocks, std::greater(), &WorkspaceBlock::bytes);
   const std::size_t nodes = std::ranges::max(blocks, {}, &WorkspaceBlock::last).last + 1;
-  // Placed blocks are filed under each stretch of nodes that they live in, so a block meets only its
-  // neighbours.
+  // Placed blocks are indexed by stretches of 16 nodes, so a new block is compared only with the blocks that
+  // are live in the same stretches.
   constexpr std::size_t kStretch = 16;
   std::vector<std::vector<std::size_t>> placed(nodes / kStretch + 1);
   std::vector<std::uint64_t> offsets(blocks.size());
@@ -64,7 +64,7 @@ std::uint64_t workspace_size(std::vector<WorkspaceBlock> blocks) {
     occupied.clear();
     for (std::size_t stretch = block.first / kStretch; stretch <= block.last / kStretch; ++stretch) {
       for (const std::size_t j : placed[stretch]) {
-        // Two long-lived blocks meet in many stretches, and count in the first.
+        // Two long-lived blocks share many stretches, so their overlap is counted only in the first.
         const std::size_t meeting = std::max(block.first, blocks[j].first);
         if (meeting <= std::min(block.last, blocks[j].last) && meeting / kStretch == stretch)
           occupied.emplace_back(offsets[j], offsets[j] + blocks[j].bytes);

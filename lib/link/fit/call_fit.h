@@ -7,8 +7,8 @@
 
 namespace etinspect {
 
-/// If `instruction` names one known backend and the call logged the events of another, returns that other.
-/// Else null.
+/// If `instruction` names a known backend but the call logged the events of a different one, returns the
+/// backend that logged them; else null.
 const Backend* other_backend(const Calls& calls, const Call& call, const Instruction& instruction);
 
 /// Why the run cannot be of `method`, going by the ETRecord's instruction maps alone; empty if it can. The

@@ -39,7 +39,7 @@ void check_clocks(Profile& profile, const std::vector<Calls>& calls) {
     clock.steps_back |= run.clock_stepped_back;
     const Calls& ran = calls[run.layout];
     for (std::size_t i = 0; !clock.moves && i < ran.layout.columns.size(); ++i) {
-      // A backend's own clock may run while the runtime's does not.
+      // Skips backend events, since a backend's clock may run while the runtime's stands still.
       if (ran.event(i).naming != Naming::kName) continue;
       clock.was_read = true;
       clock.moves = ran.layout.columns[i].ticks[run.row] > 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What is odd about a recording, whatever its record says.
+// Checks for problems in the ETDumps themselves and in how their runs were labelled.
 
 #include <vector>
 
@@ -9,10 +9,11 @@
 
 namespace etinspect {
 
-/// Notes missing operator events, clocks that stand still or step back, and console logs that are cut short.
+/// Warns about missing operator events, clocks that stand still or step back, and console logs that are cut
+/// short.
 void check_dumps(Profile& profile, const std::vector<Calls>& calls, bool tick_unit_given);
 
-/// Notes inferences that several methods fit and that no label keeps apart. The blocks must be complete.
+/// Warns if inferences fit several methods and no label keeps them apart. `profile.blocks` must be complete.
 void check_pooled_methods(Profile& profile);
 
 /// Fails if a unit is given for a backend that did not run.

@@ -13,8 +13,8 @@
 namespace etinspect {
 namespace {
 
-/// The runtime logs an event as its scope closes, after an error too, so the failed instruction is the last
-/// that was logged. In a loop that need not be the highest.
+/// The instruction at which a failed run stopped. The runtime logs an event as its scope closes, after an
+/// error too, so this is the last instruction that was logged. In a loop that need not be the highest id.
 std::optional<InstructionId> last_instruction(const RunLog& log, const EventTable& events) {
   for (std::size_t i = log.occurrences.size(); i-- > 0;) {
     if (const auto instruction = events[log.occurrences[i].event].instruction) return instruction;
@@ -38,8 +38,8 @@ FailureSite site_in(const Block& block, InstructionId instruction) {
   return site;
 }
 
-/// Whether the method has such an instruction as the log speaks of. A .pte has the kernel's exact name, and
-/// an ETRecord only the operator that the kernel came from.
+/// Whether the method's instruction is the kernel or delegate call that the error names. A .pte has the
+/// kernel's exact name, and an ETRecord only the operator that the kernel came from.
 bool agrees_with_log(const RuntimeError& error, const Plan& plan, const Location& location) {
   const auto found = plan.instructions.find(error.instruction);
   if (found == plan.instructions.end()) return false;

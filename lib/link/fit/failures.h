@@ -12,8 +12,8 @@ namespace etinspect {
 void place_failed_runs(Profile& profile);
 
 /// Says where in the model a logged error happened, such as "forward failed at instruction 1: embedding in
-/// places (models.py:17)". Either file may be null. The log names no method, so each one that fits is given,
-/// among `methods` if there are any.
+/// places (models.py:17)". Either file may be null. The log names no method, so the text lists the methods
+/// that fit. If `methods` is not empty, only those are tried.
 std::string describe_runtime_error(const RuntimeError& error, const EtRecord* record, const Program* program,
                                    const std::vector<std::string>& methods);
 

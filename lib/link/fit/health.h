@@ -12,7 +12,7 @@
 
 namespace etinspect {
 
-/// Whether a file of symbols belongs with the dumps.
+/// Whether the ETRecord or the .pte belongs with the dumps.
 struct FileFit {
   enum class State { kNotGiven, kFits, kFitsSomeRuns, kMismatch };
 
@@ -24,16 +24,16 @@ struct FileFit {
 /// Where in the model a run stopped.
 struct FailureSite {
   std::optional<std::string> method;
-  /// Null if the run logged none.
+  /// Null if the run logged no instruction.
   std::optional<InstructionId> instruction;
   Location location;
-  /// The location's, or else the name of the kernel that was logged.
+  /// The location's operator, or else the name of the kernel that was logged.
   std::optional<std::string> op;
 };
 
 struct FailedRun {
   std::uint32_t dump = 0;
-  /// Among its dump's inferences.
+  /// The run's position among its dump's inferences.
   std::size_t number = 0;
   FailureSite site;
 };
@@ -46,13 +46,13 @@ struct Health {
   std::size_t constant_calls = 0;
   bool has_operator_events = true;
 
-  /// Logging intermediate values inflates the times.
+  /// True if a run logged intermediate values, which inflates its times.
   bool logged_values = false;
   FileFit record;
   FileFit program;
 };
 
-/// Adds the failed runs, and any ETRecord or program that does not belong with the dumps.
+/// Adds a diagnostic for each failed run, and for an ETRecord or .pte that does not belong with the dumps.
 void diagnose(const Health& health, const Timings& timings, Diagnostics& diagnostics);
 
 /// Such as " at instruction 1: embedding in places (models.py:17)"; empty if nothing is known.

@@ -80,7 +80,8 @@ std::string misfit_of_instructions(const Method& method, const Plan& plan) {
               : 0;
     }
   }
-  // Passes rewrite a few kernels after the graph is saved, so a few may disagree. In another export many do.
+  // Up to a quarter of the kernels may disagree, since passes rewrite a few after the graph is saved. More
+  // than that means another export.
   if (other_operators * 4 > kernels)
     return fmt::format("{} of {} kernels are of other operators", other_operators, kernels);
   for (const auto& [id, planned] : plan.instructions) {

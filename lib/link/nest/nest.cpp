@@ -78,8 +78,8 @@ class Nester {
     if (call) mark(*call);
   }
 
-  /// Applies --backend-unit. If only some events are on the backend's own clock, only those change. An id
-  /// that ends in its unit, such as "(cycles)", keeps it.
+  /// Applies --backend-unit. If only some events are on the backend's clock, only those change. An event
+  /// whose id ends in a unit, such as "(cycles)", keeps that unit.
   void override_units(BackendEvents events, std::vector<Reading>& readings, Unit unit) const {
     const bool has_own_clock =
         std::ranges::any_of(readings, [](const Reading& reading) { return reading.own_unit.has_value(); });
@@ -122,8 +122,8 @@ class Nester {
     }
     adopt(others, by_time(others, root), root);
     for (const std::size_t other : others) {
-      // An application's span that reaches beyond the method is on the runtime's clock, but is not part of
-      // the method's time.
+      // An application's span that reaches beyond the method is not part of the method's time, so it gets no
+      // parent. `by_time` took it to be on another clock, which is undone here.
       if (std::exchange(rows_[other].reading.own_unit, std::nullopt)) rows_[other].parent.reset();
     }
   }

@@ -9,14 +9,14 @@
 
 namespace etinspect {
 
-/// From --backend-unit. `Unit::kTicks` stands for the runtime's own.
+/// The unit of each backend's events, from --backend-unit. `Unit::kTicks` stands for the runtime's ticks.
 using BackendUnits = std::map<std::string, Unit, std::less<>>;
 
 struct NestOptions {
   Unit tick_unit = Unit::kNs;
   BackendUnits backend_units;
-  /// The model's backend, if it has only one. A load's events have no instruction to tell theirs, so they get
-  /// this one.
+  /// The model's backend, if it has only one. Events logged during a load have no instruction that names
+  /// their backend, so those that no backend recognises get this one.
   std::optional<std::string> only_backend;
 };
 

@@ -21,7 +21,8 @@ namespace {
 struct FlowStep {
   bool is_jump = false;
   bool is_delegate = false;
-  /// Empty for what is no kernel, and for a primitive, such as the addition to a loop's counter.
+  /// Empty if the instruction is not a kernel call, or calls a primitive such as the addition to a loop's
+  /// counter.
   std::string_view kernel_name;
 };
 using FlowSteps = std::map<InstructionId, FlowStep>;
@@ -36,7 +37,8 @@ class ControlFlowWalk {
 
   std::optional<NodesByInstruction> infer() {
     walk(0);
-    // A jump too few or too many means that this is not the structure that ran.
+    // The walk must have used up the jumps exactly, or this is not the structure that ran. `lost_` says that
+    // `pass_jump` found no jump, so it must be false after the walk and true after one more call.
     const bool had_enough_jumps = !std::exchange(lost_, false);
     pass_jump();
     return had_enough_jumps && lost_ && !has_stray_delegate_ ? std::optional(std::move(found_))

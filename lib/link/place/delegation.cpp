@@ -59,7 +59,8 @@ Places places_of(const Method& method, const Profile* profile, const ProgramMeth
   places.add_delegate_calls(files.plan());
 
   for (const auto& [instruction, nodes] : symbols.inferred().value_or(NodesByInstruction())) {
-    // Where an instruction ran, its events can refute what was inferred, so the run's rows answer for it.
+    // Skips an instruction that ran. Its events can refute what was inferred, so its nodes are taken from the
+    // run's rows below.
     const InstructionId id = instruction;
     const auto ran = [&](const FittingRun& run) { return run.calls.by_instruction.contains(id); };
     if (std::ranges::any_of(runs, ran)) continue;

@@ -30,7 +30,7 @@ struct Delegation {
   };
 
   struct KernelCalls {
-    /// Empty if the record leaves open which of its nodes a call is.
+    /// Empty if the call may be any of several nodes with different operators.
     std::string op;
     std::size_t calls = 0;
   };

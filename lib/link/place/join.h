@@ -12,8 +12,8 @@ namespace etinspect {
 std::vector<NodeId> join_nodes(const Placement& placement, const std::vector<DebugHandle>& handles,
                                InstructionId instruction);
 
-/// `nodes` without the quantize and dequantize nodes, unless there are no others. Those copy a neighbour's
-/// module and line, which would be misleading.
+/// The nodes that decide a location: `nodes` without the quantize and dequantize nodes, unless there are no
+/// others. Those two kinds copy a neighbour's module and line, which would be misleading.
 std::vector<const Node*> nodes_with_a_say(const std::vector<const Node*>& nodes);
 
 /// The location of `nodes`, with the operator, line and type on which they all agree.

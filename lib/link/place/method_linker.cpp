@@ -41,8 +41,9 @@ class MethodLinker {
         if (row.event->instruction) row.planned = program_->find(*row.event->instruction);
       }
     }
-    // Passes rewrite a few kernels after the graph is saved, so a few may disagree. In another export many
-    // do.
+    // Passes rewrite a few kernels after the graph is saved, so a few may disagree. The method is ruled out
+    // if contradicting kernels are over a quarter of the checked instructions, or if kernels and delegate
+    // calls together are over half.
     const std::size_t kernels_against = link_.contradicted.size() - delegates_against_;
     if (link_.misfit.empty() && (kernels_against * 4 > checks_ || link_.contradicted.size() * 2 > checks_))
       link_.misfit = first_contradiction_;
@@ -54,7 +55,7 @@ class MethodLinker {
     return recorded_ != nullptr && recorded_->plan.instructions.contains(id);
   }
 
-  /// A branch or loop that a backend takes whole leaves no jumps in the run.
+  /// Whether a whole branch or loop may have been delegated. It then leaves no jumps in the run.
   [[nodiscard]] bool may_delegate_control_flow() const {
     const std::vector<Node>& nodes = recorded_->graph.nodes;
     for (NodeId node = 0; node < nodes.size(); ++node) {

@@ -12,9 +12,9 @@ namespace etinspect {
 struct MethodLink {
   /// Why the method cannot have run; empty if it fits.
   std::string misfit;
-  /// One per column.
+  /// One row for each column of the layout.
   std::vector<Row> rows;
-  /// Instructions whose kernels contradict the record though the rest fits. They stay unlinked.
+  /// Instructions whose kernels contradict the ETRecord though the rest fits. They stay unlinked.
   std::vector<InstructionId> contradicted;
   /// How many backend events are of an operator that their partition lacks.
   std::size_t foreign_kernels = 0;

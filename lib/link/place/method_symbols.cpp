@@ -109,7 +109,8 @@ LocatedEvents MethodSymbols::of_backend_events(InstructionId id, std::span<const
     std::vector<DebugHandle> handles;
     if (recorded_ != nullptr && row.event->naming != Naming::kName)
       handles = resolve_handles(*recorded_, id, row.reading.map_key.value_or(row.event->name));
-    // A backend's own alignment goes before its map in the ETRecord.
+    // The backend's alignment takes precedence. Its map in the ETRecord is used only where that found no
+    // node.
     if (!handles.empty() && (alignment.matches.empty() || alignment.matches[i].nodes.empty())) {
       location = location_of(recorded_->graph, join_nodes(placement_, handles, id), Link::kExact);
       location.handles = std::move(handles);

@@ -23,7 +23,7 @@ struct Candidate {
   const ProgramMethod* planned = nullptr;
 
   [[nodiscard]] const std::string& name() const { return symbols != nullptr ? symbols->name : planned->name; }
-  /// The .pte's, which is complete, or else the ETRecord's.
+  /// The instructions from the .pte, which has them all, or else from the ETRecord.
   [[nodiscard]] const Plan& plan() const { return planned != nullptr ? planned->plan : symbols->plan; }
 };
 
@@ -33,7 +33,7 @@ enum class KernelFit {
   kUnchecked,
   kAgrees,
   kOtherOperator,
-  /// It is inside control flow, and no node anywhere in the graph could have become it.
+  /// The instruction is inside control flow, and no node anywhere in the graph could have become its kernel.
   kNotInGraph,
 };
 
@@ -55,7 +55,8 @@ class MethodSymbols {
   /// `calls` is a run of the method, or null. It must outlive this object.
   explicit MethodSymbols(Candidate method, const Calls* calls = nullptr);
 
-  /// Has no nodes if the kernel contradicts the ETRecord, and is empty if there is no such instruction.
+  /// The instruction's location. It has no nodes if the kernel contradicts the ETRecord, and is empty if
+  /// there is no such instruction.
   [[nodiscard]] Location of_instruction(InstructionId id) const;
   /// One per node of the delegate call's blob; none if the blob could not be read or there is no ETRecord.
   [[nodiscard]] std::vector<Location> of_blob_nodes(InstructionId id) const;
@@ -69,15 +70,17 @@ class MethodSymbols {
   [[nodiscard]] std::span<const NodeId> nodes_at(InstructionId id) const;
   /// False if some node of the delegate call may have run in another instruction instead.
   [[nodiscard]] bool is_partition_certain(InstructionId id) const;
-  /// Of the instructions in the ETRecord's maps.
+  /// The nodes of the instructions that the ETRecord's maps list.
   [[nodiscard]] const Placement& placement() const { return placement_; }
-  /// Of the other instructions. Null if the jumps do not match the graph's branches and loops.
+  /// The inferred nodes of the instructions that the maps leave out. Null if the jumps do not match the
+  /// graph's branches and loops.
   [[nodiscard]] const std::optional<NodesByInstruction>& inferred() const { return inferred_; }
 
  private:
   [[nodiscard]] bool is_mapped(InstructionId id) const;
   [[nodiscard]] const Instruction* planned_at(InstructionId id) const;
-  /// As a run logs it: "native_call_addmm.out". Empty for what is no kernel.
+  /// The kernel's name as a run logs it: "native_call_addmm.out". Empty if the instruction is not a kernel
+  /// call.
   [[nodiscard]] std::string kernel_name(InstructionId id) const;
   [[nodiscard]] Partition partition_at(InstructionId id) const;
 

@@ -64,8 +64,8 @@ Partitioning partitioning_of(const Delegation& delegation) {
   const auto is_outside = [&](NodeId id) { return !delegation.nodes[id].is_undecided; };
   const auto only_converts = [&](NodeId id) { return is_outside(id) && is_quantization(graph.nodes[id]); };
   result.splits = splits_through(graph, result.partitions_of, is_outside);
-  // The dequantize and quantize around a float operator are its consequence. They are a cause only where
-  // nothing else lies between the partitions.
+  // The dequantize and quantize nodes around a float operator are there only because of that operator, so
+  // they are not blamed for the split. They count only on a path that has no other kind of node.
   const auto by_conversions = splits_through(graph, result.partitions_of, only_converts);
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     if (only_converts(id)) result.splits[id] = by_conversions[id];

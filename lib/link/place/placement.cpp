@@ -1,3 +1,6 @@
+// Works out which instruction each node ran at, by constraint propagation. A node's options are the
+// instructions that it may have run at. `seed` sets them, `count_places` and `follow_data_flow` remove
+// options until nothing changes, and `keep_feasible` searches what is still open.
 #include "link/place/placement.h"
 
 #include <algorithm>
@@ -16,6 +19,7 @@ namespace {
 /// The instructions that list one handle, ascending.
 using Listings = std::vector<Listing>;
 
+/// Keeps only the nodes that `keep` accepts, unless it accepts none. Returns whether it accepted any.
 template <typename Keep>
 bool narrow_if_any(std::vector<NodeId>& nodes, Keep keep) {
   if (std::ranges::none_of(nodes, keep)) return false;
@@ -189,9 +193,10 @@ class Placer {
     }
   }
 
-  /// A producer runs no later than its users, and earlier unless they share a delegate call.
+  /// Removes the options that would break the order of the data flow. A producer runs before its users, or at
+  /// the same instruction if they share a delegate call.
   void follow_data_flow(bool forward) {
-    // Going backward is going forward with the ids negated.
+    // The backward pass negates the instruction ids, so that the same code finds upper bounds.
     const std::int64_t sign = forward ? 1 : -1;
     if (graph_.subgraphs.empty()) return;
     const std::vector<NodeId>& nodes = graph_.subgraphs.front();
@@ -214,8 +219,8 @@ class Placer {
     }
   }
 
-  /// The partitioner reorders a partition's nodes, and only the instruction's list of handles records the new
-  /// order.
+  /// Sorts a delegate call's nodes into the order in which its backend got them. The partitioner reorders the
+  /// nodes, and only the instruction's list of handles records the new order.
   void order_as_listed(std::vector<NodeId>& nodes, InstructionId instruction) const {
     if (nodes.size() < 2) return;
     const std::vector<DebugHandle>& handles = method_.plan.instructions.at(instruction).handles;
@@ -236,7 +241,8 @@ class Placer {
   const Plan* program_;
   std::map<DebugHandle, Listings> listings_;
   std::set<InstructionId> delegate_calls_;
-  /// A weight's dequantize node is copied into every partition that uses it.
+  /// Whether each node may run at several instructions. A weight's dequantize node is copied into every
+  /// partition that uses it.
   std::vector<bool> may_be_copied_;
   /// Whether each node is known to have run. A view or a clone may leave no instruction, so it counts only
   /// once `count_places` has shown that it ran.

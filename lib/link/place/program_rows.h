@@ -13,7 +13,7 @@ namespace etinspect {
 struct ProgramReading {
   /// Why the run cannot be of the method; empty if it can.
   std::string misfit;
-  /// For the delegate calls whose blob can be read.
+  /// What the blob says of each event, for the delegate calls whose blob can be read.
   std::map<InstructionId, std::vector<BlobKernel>> blob_kernels;
   /// The delegate calls whose kernels differ from their blob in ways that no known rule of the backend
   /// explains.

@@ -59,7 +59,8 @@ std::map<NodeId, std::vector<InstructionId>> first_options(const Graph& graph, c
   return options;
 }
 
-/// A node runs after all that it depends on, and before all that depends on it.
+/// Removes the options that would break the order of the data flow. With `forward`, a node must run after all
+/// that it depends on; otherwise, before all that depends on it.
 void keep_data_flow(const Graph& graph, const Placement& placement,
                     std::map<NodeId, std::vector<InstructionId>>& options, bool forward) {
   const std::int64_t sign = forward ? 1 : -1;

@@ -69,7 +69,7 @@ class Search {
     return known_[state] = finishes;
   }
 
-  /// With the next node placed, and its result ready at the instruction `ready`.
+  /// The state after the next node is placed, with its result ready at the instruction `ready`.
   [[nodiscard]] State after(State state, std::int64_t ready) const {
     for (const std::size_t user : users_[state.placed])
       state.earliest[user] = std::max(state.earliest[user], ready);
@@ -95,7 +95,7 @@ class Search {
   std::span<const NodeId> nodes_;
   std::span<const Listing> listings_;
   const std::vector<std::vector<InstructionId>>& options_;
-  /// As positions in `nodes_`.
+  /// Each node's users, as positions in `nodes_`.
   std::vector<std::vector<std::size_t>> users_;
   std::map<State, bool> known_;
   std::set<std::pair<NodeId, InstructionId>> used_;
@@ -105,7 +105,8 @@ class Search {
 
 std::size_t entries_of(const Graph& graph, NodeId node) {
   const std::vector<ValueId>& outputs = graph.nodes[node].outputs;
-  // Before release 1.0, when nodes got origins, a `getitem` had a handle of its own.
+  // Before release 1.0 a `getitem` had a handle of its own, and so adds no entry. Such a graph is recognised
+  // by its nodes having no origin.
   if (outputs.size() < 2 || graph.nodes[node].origin.empty()) return 1;
   return 1 + std::ranges::count_if(
                  outputs, [&](ValueId output) { return graph.values[output].name.starts_with("getitem"); });

@@ -7,7 +7,7 @@ namespace etinspect {
 
 // A dump does not say which method a load was for. So each call of a constant method claims the shortest load
 // since the last inference. If that leaves no load for a real method's first inference, the longest of the
-// claimed ones is given back.
+// claimed loads counts as a real load again.
 void set_aside_constant_loads(std::span<LabelledRun> runs, const std::vector<Calls>& calls) {
   const auto ticks = [&](const LabelledRun* load) {
     const Calls& logged = calls[load->run->layout];

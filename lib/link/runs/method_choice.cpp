@@ -26,8 +26,8 @@ std::optional<std::string> only_backend(const std::vector<Candidate>& methods) {
   return backends.size() == 1 ? std::optional(*backends.begin()) : std::nullopt;
 }
 
-/// An ETRecord may lack the graph of some method. No kernel can contradict that method, so it would always
-/// seem to fit best.
+/// Whether the ETRecord has a graph for each method. No kernel can contradict a method without a graph, so
+/// that method would always seem to fit best.
 bool has_all_graphs(std::span<const Candidate> methods) {
   return std::ranges::none_of(methods, [](const Candidate& method) {
     return method.symbols != nullptr && method.symbols->graph.nodes.empty() &&
@@ -70,7 +70,8 @@ void MethodChooser::fit(const std::vector<LabelledRun>& runs) {
   if (profile_.record) profile_.diagnostics.add_all(profile_.record->diagnostics);
 }
 
-/// A program holds every method of its model, so if one run fits none of them, it is another program.
+/// Drops the .pte if any run fits none of its methods. A .pte holds every method of its model, so that run
+/// came from another program.
 void MethodChooser::fit_program(const std::vector<LabelledRun>& runs) {
   const std::vector<Candidate>& methods = in_program_.all();
   std::set<std::uint32_t> layouts;
@@ -169,7 +170,8 @@ MethodChoice& MethodChooser::choose(const LabelledRun& run) {
   return choice;
 }
 
-/// Checks a method that was stated, since another method's runs under its name would make its latency wrong.
+/// Checks the method that --method or the recording.json states for a run, and fails if another fits better.
+/// Runs of another method under that name would make its latency wrong.
 MethodChoice MethodChooser::labelled_fit(const LabelledRun& run, MethodCandidates& candidates) {
   const std::vector<Candidate>& methods = candidates.all();
   const Calls& calls = calls_[run.run->layout];

@@ -13,14 +13,14 @@
 
 namespace etinspect {
 
-/// The method that the runs of one layout executed, by the ETRecord and the program.
+/// The method that the runs of one layout executed, according to the ETRecord and the .pte.
 struct MethodChoice {
   /// How many instructions contradict the file, and how many kernels no node explains. Fewer is a better fit.
   using Mismatches = std::pair<std::size_t, std::size_t>;
 
   /// The methods that fit best, and equally well. Empty if none fits.
   std::vector<Candidate> methods;
-  /// The events, each located as far as all of `methods` agree.
+  /// The events. If several methods fit, each location keeps only what all of them agree on.
   std::vector<Row> rows;
   Mismatches mismatches;
   /// For the first method: the instructions whose kernel contradicts the ETRecord, and the delegate calls
@@ -58,7 +58,7 @@ class MethodChooser {
   NestOptions options_;
   MethodCandidates in_record_;
   MethodCandidates in_program_;
-  /// How many events were linked on trial, which `limits::kTrialEvents` limits.
+  /// How many events were linked while trying methods. `limits::kTrialEvents` bounds it.
   std::size_t trial_events_ = 0;
   std::map<std::tuple<std::uint32_t, BlockKind, std::optional<std::string>>, MethodChoice> choices_;
 };

@@ -31,7 +31,8 @@ bool take_recorded_phases(std::span<LabelledRun> runs) {
   return has_phase;
 }
 
-/// A recording can state each call's tokens and no phase. A call of several tokens is then a prompt's.
+/// Derives the roles from a recording that states each call's tokens but no phase. A call with several tokens
+/// is part of a prompt. Empty if a count is missing, or if no call has several tokens.
 std::vector<RunRole> roles_from_recorded_tokens(const MethodRuns& runs) {
   std::vector<RunRole> roles;
   for (const LabelledRun* run : runs) {
@@ -64,7 +65,9 @@ FoundRoles find_roles(const MethodRuns& runs, const Dump& dump, const std::vecto
     return {std::move(roles)};
   const std::vector<double> slowness = slowness_of(mapped(runs, &LabelledRun::run), calls);
   if (const std::size_t chunks = options.prompt_chunks.size(); chunks > 0) {
-    // One number is one call, unless there is no program to say so and a second call plainly took as much.
+    // `--tokens 64` normally means a prompt of one call. But if no .pte confirms that, and the second run was
+    // about as slow as the first, the prompt was split into chunks, and their number is guessed from the
+    // times.
     if (chunks == 1 && !options.program_sets_chunks && starts_with_two_chunks(slowness))
       return {roles_from_times(0, slowness), PhaseSource::kGuessed};
     if (!dump.recording || dump.recording->prompt_chunks.empty()) return {roles_from_times(chunks, slowness)};
@@ -84,8 +87,9 @@ bool is_named_prefill(const MethodRuns& runs) {
   return contains(lower(runs.front()->known_method().value_or("")), kPrefill);
 }
 
-/// The method that takes the prompt, if `a` and `b` are one for the prompt and one for the steps. An
-/// embedding that runs before every step of its decoder is no such pair, since it runs as often.
+/// If one of two methods is for prefill and the other for decode, returns the prefill method; else null. That
+/// is the one with "prefill" in its name, or else the first to run if it ran at most half as often. An
+/// embedding that runs before every decode step fails this test, since it runs as often as its decoder.
 const MethodRuns* prompt_method_of(const MethodRuns& a, const MethodRuns& b) {
   if (is_named_prefill(a) != is_named_prefill(b)) return is_named_prefill(a) ? &a : &b;
   const auto [first, second] = std::minmax({&a, &b}, [](const MethodRuns* x, const MethodRuns* y) {
@@ -132,13 +136,15 @@ std::optional<PhaseSource> find_phases(std::span<LabelledRun> runs, const Dump& 
   const bool is_language_model = has_cache || options.mode == Mode::kAlways || !options.prompt_chunks.empty();
   if (by_method.empty() || (!is_language_model && !has_counts)) return std::nullopt;
 
-  // The first recorder gave a prompt to the decoder, whatever else ran before it.
+  // `prompt_chunks` comes from early versions of `etinspect-record`, which always gave the prompt to the
+  // decoder. Another method that ran first is then not a prefill method.
   const bool decoder_took_prompt = dump.recording && !dump.recording->prompt_chunks.empty();
   const MethodRuns* prompt = by_method.size() == 2 && is_language_model && !decoder_took_prompt
                                  ? prompt_method_of(by_method.begin()->second, by_method.rbegin()->second)
                                  : nullptr;
   if (prompt != nullptr) {
-    // A gate already keeps two methods apart. It needs the labels only to add up a prompt's calls.
+    // Prefill and decode are separate methods here, so a gate needs the phase labels only to add up a
+    // prompt's calls.
     if (options.mode == Mode::kSplitCached && !has_counts && !is_named_prefill(*prompt)) return std::nullopt;
     for (const auto& [method, inferences] : by_method) {
       for (LabelledRun* run : inferences) set_found_phase(*run, &inferences == prompt ? kPrefill : kDecode);

@@ -12,7 +12,8 @@
 namespace etinspect {
 
 struct PhaseOptions {
-  /// How far to go where nobody stated the phases. Those that are stated always count.
+  /// How much to guess when nobody stated the phases (prefill and decode). Stated phases are used in every
+  /// mode.
   enum class Mode {
     /// Guess nothing.
     kOff,
@@ -20,12 +21,12 @@ struct PhaseOptions {
     kSplitCached,
     /// The same, and label two methods as prefill and decode if one of them has a cache.
     kLabelCached,
-    /// `--phase auto`: it is a language model, whether or not a cache can be seen.
+    /// `--phase auto`: treat the model as a language model, even if no KV cache can be seen.
     kAlways,
   };
 
   Mode mode = Mode::kOff;
-  /// Those of the program's methods that have a KV cache. A dump shows one too, by its kernels.
+  /// The methods that have a KV cache according to the .pte. A cache is also detected from a dump's kernels.
   std::set<std::string> cached_methods;
   /// From --tokens: the tokens in each call of a prompt. Empty if not given.
   std::vector<std::size_t> prompt_chunks;

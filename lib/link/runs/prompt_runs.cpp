@@ -8,8 +8,9 @@
 namespace etinspect {
 namespace {
 
-// As multiples of a decode step. A shared machine can halve its speed, so a prompt must be slower than that
-// to be seen. Its last chunk can be short, so less is enough to continue one.
+// Both thresholds are multiples of a decode step's time. A shared machine can halve its speed, so a prompt
+// must be more than twice as slow to be recognised. A prompt's last chunk can be short, so the threshold for
+// continuing a prompt is lower.
 constexpr double kSlownessToStartPrompt = 3;
 constexpr double kSlownessToContinuePrompt = 2.2;
 
@@ -21,7 +22,8 @@ void add_generation(std::vector<RunRole>& roles, std::size_t chunks, std::size_t
   roles.insert(roles.end(), steps, RunRole::kStep);
 }
 
-/// A prompt's chunks never grow, so a far slower run inside a prompt shows that the counts are another run's.
+/// False if a run inside a prompt is far slower than the run before it. A prompt's chunks never grow, so the
+/// token counts then belong to another recording.
 bool agrees_with_times(const std::vector<RunRole>& roles, std::span<const double> slowness) {
   for (std::size_t i = 1; i < roles.size(); ++i) {
     if (roles[i] == RunRole::kContinuesPrompt && slowness[i] > 2 * kSlownessToStartPrompt * slowness[i - 1])
@@ -64,8 +66,9 @@ std::vector<RunRole> roles_from_counts(const std::vector<Generation>& generation
 
 std::vector<RunRole> roles_of_equal_generations(std::size_t chunks, std::span<const double> slowness) {
   const std::size_t runs = slowness.size();
-  // Since a prompt must recur at a fixed distance, a slighter slowdown is evidence enough here. At half the
-  // true distance, every other place is a step.
+  // Finds the shortest generation length at which over two thirds of the later generations start with a slow
+  // run. The fixed period is evidence too, so a lower threshold is enough here. Half the true length fails
+  // the test, since every other start is then a decode step.
   constexpr double kSlowerThanStep = 1.5;
   const auto recurs_every = [&](std::size_t length) {
     std::size_t slow = 0;

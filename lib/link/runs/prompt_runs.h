@@ -1,5 +1,5 @@
-// Which runs of a language model's one method took a prompt, and which were decode steps. There is a rule for
-// each thing that can be known, from a runner's exact counts down to nothing but the times.
+// Tells prompt runs from decode steps when one method does both. There is one function for each level of
+// information, from a runner's exact token counts down to nothing but the times.
 #pragma once
 
 #include <cstddef>

@@ -39,9 +39,10 @@ class CallCursor {
   std::size_t done_in_request_ = 0;
 };
 
-/// Returns where the list stands at the end of the dump. A run that was lost to damage has no kind any more,
-/// so the caller says whether to take those for inferences.
-CallCursor deal_calls(std::span<LabelledRun> runs, const Dump& dump, bool counts_lost_runs) {
+/// Gives each inference the next call of the recording's list, and returns the position in the list at the
+/// end of the dump. A run that was lost to damage may have been a load or an inference. With
+/// `counts_lost_runs`, each lost run uses up a call.
+CallCursor assign_recorded_calls(std::span<LabelledRun> runs, const Dump& dump, bool counts_lost_runs) {
   CallCursor cursor(dump.recording->requests);
   std::size_t lost_left = counts_lost_runs ? dump.lost_runs : 0;
   std::uint32_t next_index = 0;
@@ -57,18 +58,19 @@ CallCursor deal_calls(std::span<LabelledRun> runs, const Dump& dump, bool counts
   return cursor;
 }
 
-void deal_whole_requests(std::span<LabelledRun> runs, const Dump& dump) {
-  const CallCursor end = deal_calls(runs, dump, true);
+void assign_whole_requests(std::span<LabelledRun> runs, const Dump& dump) {
+  const CallCursor end = assign_recorded_calls(runs, dump, true);
   // A warm-up need not be a whole request, and a runner stops at a call that fails.
   if (end.starts_request() || dump.is_cold || runs.back().kind == BlockKind::kFailedInference) return;
-  if (dump.lost_runs > 0 && deal_calls(runs, dump, false).starts_request()) return;
+  if (dump.lost_runs > 0 && assign_recorded_calls(runs, dump, false).starts_request()) return;
   const auto inferences =
       static_cast<std::size_t>(std::ranges::count_if(runs, is_inference, &LabelledRun::kind));
   fail("{}: does not fit {}, whose {} end after {} of a request's {}", dump.recording->name, dump.name,
        counted(inferences, "inference"), end.done_in_request(), counted(end.request_length(), "call"));
 }
 
-/// Without an ETRecord or a program, a wrong list still shows where it gives one name to different methods.
+/// Fails if the list gives one method name to runs with different instructions. That catches a wrong list
+/// even without an ETRecord or a .pte.
 void require_one_method_per_name(std::span<const LabelledRun> runs, const Dump& dump,
                                  const std::vector<Calls>& calls) {
   std::map<std::string_view, const LabelledRun*> first_runs;
@@ -90,7 +92,7 @@ void require_one_method_per_name(std::span<const LabelledRun> runs, const Dump& 
 void label_with_recorded_calls(std::span<LabelledRun> runs, const Dump& dump,
                                const std::vector<Calls>& calls) {
   if (!dump.recording || dump.recording->requests.empty() || runs.empty()) return;
-  deal_whole_requests(runs, dump);
+  assign_whole_requests(runs, dump);
   require_one_method_per_name(runs, dump, calls);
   for (LabelledRun& run : runs) {
     if (run.recorded == nullptr) continue;

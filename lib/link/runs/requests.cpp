@@ -18,8 +18,8 @@ void number_recorded_requests(std::span<LabelledRun> runs) {
   }
 }
 
-/// An inference without a phase, such as an encoder's, serves the next one that has one. Any after the last
-/// are in no request.
+/// Numbers the requests, starting a new one at each prompt. An inference without a phase, such as an
+/// encoder's, joins the request of the next prefill or decode call. If none follows, it is in no request.
 void number_prompts(std::span<LabelledRun> runs) {
   std::optional<std::size_t> request;
   bool has_steps = false;
@@ -36,7 +36,8 @@ void number_prompts(std::span<LabelledRun> runs) {
   }
 }
 
-/// Without a recording, an embedding that runs just before the first step has no phase, but belongs to it.
+/// The position at which decoding starts. Without a recording.json, an embedding that runs just before the
+/// first decode step has no phase, and is counted as part of that step.
 std::size_t first_step_of(const std::vector<RequestCall>& calls) {
   auto step = std::ranges::find_if(calls, [](const RequestCall& call) { return call.phase == kDecode; });
   const bool has_prefill =
@@ -45,8 +46,9 @@ std::size_t first_step_of(const std::vector<RequestCall>& calls) {
   return static_cast<std::size_t>(step - calls.begin());
 }
 
-/// The calls in a phase that took tokens: those for which the recording states some, or else those of the
-/// method that ran last. The others serve that one, as an embedding does.
+/// The calls whose tokens count for a phase. They are the calls of one method: the last for which the
+/// recording states tokens, or else the last that ran. Other methods, such as an embedding, only feed that
+/// one.
 std::vector<RequestCall*> calls_with_tokens(ServedRequest& request, std::string_view phase) {
   std::vector<RequestCall*> calls;
   for (RequestCall& call : request.calls) {
@@ -65,7 +67,7 @@ struct TokenCounts {
   /// The tokens in each call of a prompt, and whether they are from --tokens.
   std::span<const std::size_t> chunks;
   bool are_chunks_given = false;
-  /// The runner's line about it.
+  /// The statistics that the runner printed for this request, or null.
   const Generation* printed = nullptr;
 };
 
@@ -108,7 +110,8 @@ void count_tokens(std::vector<ServedRequest>& requests, const Dump& dump,
   const std::vector<Generation>& printed = dump.generations;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     ServedRequest& request = requests[i];
-    // Counted from the end, since a runner prints nothing about its warm-up.
+    // Requests and the runner's lines are paired from the end, since a runner prints nothing about its
+    // warm-up.
     const std::size_t left = requests.size() - i;
     counts.printed = left <= printed.size() ? &printed[printed.size() - left] : nullptr;
     count_prompt(request, dump, counts);

@@ -96,8 +96,9 @@ class Workloads {
       numbers_;
 };
 
-/// A failed run is never a warm-up, which would hide it. Where a dump has several methods or phases, each
-/// keeps its last run, since an encoder may have run only once. The calls of one prompt go or stay together.
+/// Deselects the first `warmup` inferences of each method and phase. The calls of one prompt count as one. A
+/// failed run is never skipped, since that would hide the failure. If a dump has several methods or phases,
+/// each keeps its last run, since an encoder may have run only once.
 void skip_warmup(std::span<LabelledRun> dump, std::size_t warmup, Workloads& workloads) {
   using Repetition = std::vector<LabelledRun*>;
   std::map<std::size_t, std::vector<Repetition>> by_workload;

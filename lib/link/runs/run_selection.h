@@ -39,14 +39,15 @@ struct LabelledRun {
   std::optional<std::string> method;
   std::optional<std::string> phase;
   bool is_selected = true;
-  /// Where nobody named one, the only method that fits.
+  /// If `method` is null: the method that fits the run, if exactly one does.
   std::optional<std::string> found_method;
-  /// Whether `phase` is from anywhere but --phase, so that the user may not know of it.
+  /// True if `phase` did not come from --phase, so the user may not know that the run has one.
   bool has_found_phase = false;
   /// The call that the recording.json lists for it, and whether that is the first of a request.
   const RecordedCall* recorded = nullptr;
   bool starts_request = false;
-  /// Set for a prompt's first call where the phases were worked out, since two prompts can follow each other.
+  /// Marks a prompt's first call where the phases were inferred. The phase alone would not separate two
+  /// prompts in a row.
   bool starts_prompt = false;
   /// The number of its request in its dump.
   std::optional<std::size_t> request;
@@ -66,8 +67,8 @@ bool may_share_method(const Calls& a, const Calls& b);
 std::vector<LabelledRun> label_runs(const Timings& timings, const std::vector<Calls>& calls,
                                     const RunSelection& selection);
 
-/// The runs that count, once their methods are known. Adds what is odd about them, such as a method that the
-/// selection left no run of.
+/// Applies --runs, --warmup and --only, and returns the runs that are left. Their methods must be known by
+/// now. Adds warnings, such as for a method that the selection left no run of.
 std::vector<LabelledRun> select_runs(std::vector<LabelledRun> runs, const Timings& timings,
                                      const std::vector<Calls>& calls, const RunSelection& selection,
                                      Health& health, Diagnostics& diagnostics);

@@ -14,15 +14,17 @@ namespace {
 /// A kernel's time as a multiple of its usual time, and that usual time as its weight.
 using KernelRatio = std::pair<double, double>;
 
-/// The lower quartile is a decode step's even where most runs are chunks of a prompt.
+/// The lower quartile is used as a decode step's time. Unlike the median, it is still one when most runs are
+/// chunks of a prompt.
 double lower_quartile(std::vector<double> values) {
   const auto quartile = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 4);
   std::ranges::nth_element(values, quartile);
   return *quartile;
 }
 
-/// A stall in a kernel that holds most of the time would move the weighted median, so the kernel that lost
-/// most is left out. It stays if there is next to nothing else, as in a model that is one delegate call.
+/// The weighted median of the ratios, without the kernel that slowed down by the most time. A stall in a
+/// kernel that holds most of the time would otherwise move the median. The kernel is kept if the others hold
+/// under a tenth of the time, as in a model that is one delegate call.
 double ratio_without_stall(std::vector<KernelRatio> ratios) {
   constexpr double kLeastShareOfOthers = 0.1;
   const double of_all = weighted_median(ratios);
@@ -57,7 +59,8 @@ UsualStep usual_step(const std::vector<const Run*>& runs, const std::vector<Call
       std::ranges::max_element(by_layout, {}, [](const auto& entry) { return entry.second.size(); });
   const std::vector<const Run*>& members = commonest->second;
   const Calls& common = calls[commonest->first];
-  // A few dozen kernels say as much as thousands. An odd stride avoids falling in step with the layers.
+  // Samples the kernels, since one or two hundred give the same answer as thousands. The stride is odd, so
+  // that it is unlikely to pick the same kernel of every layer.
   constexpr std::size_t kSampledKernels = 64;
   const std::size_t stride = common.by_instruction.size() / kSampledKernels / 4 * 2 + 1;
   UsualStep step;
@@ -86,6 +89,8 @@ double slowness_of_run(const Run& run, const Calls& ran, const std::vector<const
   });
   const double slowness = ratio_without_stall(ratios);
   if (slowness < 2 || step.runtime <= 0) return slowness;
+  // If the runtime's overhead and the least affected kernels slowed down nearly as much, the machine was
+  // slow, and the run counts as a normal step.
   constexpr double kNearlyAsSlow = 0.75;
   const double of_machine = std::min(ticks_in_runtime(run, ran) / step.runtime,
                                      lower_quartile(mapped(ratios, &KernelRatio::first)));

@@ -125,7 +125,8 @@ std::vector<WorkloadDifference> differences_in_pool(const Profile& profile) {
   for (const ServedRequest& request : profile.requests) {
     if (dumps[request.dump].recording) count_request(request, workloads[dumps[request.dump].recording.get()]);
   }
-  // One folder may state what another leaves out, so each is compared with one of every kind before it.
+  // Comparing with the first folder is not enough, since it may leave out what two others disagree on. So
+  // each folder is compared with one example of every distinct workload before it.
   std::vector<const Recording*> kinds;
   std::vector<WorkloadDifference> found;
   for (const Recording* recording : recordings) {

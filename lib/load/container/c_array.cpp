@@ -84,7 +84,8 @@ FileKind kind_of_elements(std::string_view text) {
 /// The position after the next brace, from `from` on, that opens an array of a known kind.
 std::optional<std::size_t> find_braced_array(std::string_view text, std::size_t from) {
   for (std::size_t at = from; (at = text.find('{', at)) != std::string_view::npos;) {
-    // Only a little is tried, so that comments which never close cannot make the search quadratic.
+    // Tries only the first kilobyte after each brace, so that unclosed comments cannot make the search
+    // quadratic.
     constexpr std::size_t kTried = 1024;
     if (kind_of_elements(text.substr(++at, kTried)) != FileKind::kOther) return at;
   }

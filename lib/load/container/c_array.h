@@ -7,11 +7,12 @@
 
 namespace etinspect {
 
-/// If `text` is C source with an array that holds a program, a bundle or a .ptd, that kind; else `kOther`.
+/// If `text` is C source with an array that holds a .pte, a .bpte or a .ptd, returns that kind; else
+/// `kOther`.
 FileKind kind_of_c_array(std::string_view text);
 
-/// The file with any gzip undone, and then the bytes of such an array if it holds one. Fails if the array is
-/// cut short, or is not the only one.
+/// Returns the file's bytes, after decompressing gzip and decoding such a C array. Fails if the array is
+/// truncated, or if a second array holds the same kind of file.
 Bytes unwrap_binary(const Bytes& file);
 
 }  // namespace etinspect

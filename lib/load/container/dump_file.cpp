@@ -17,7 +17,8 @@ namespace {
 
 constexpr std::size_t kPrefix = 4;
 
-/// A text-mode copy puts a CR before every LF, in the size prefix too.
+/// Fails if `bytes` are a dump that was copied in text mode. Such a copy puts a CR before every LF, in the
+/// size prefix too.
 void check_not_text_mode(std::string_view bytes) {
   std::string start(bytes.substr(0, 24));
   for (std::size_t at = 0; (at = start.find("\r\n", at)) != std::string::npos; ++at) start.erase(at, 1);
@@ -37,7 +38,8 @@ bool is_reencoded_dump(const Bytes& bytes) {
   return contains(start.view().substr(0, 64), "ED00") && !is_text(start.view());
 }
 
-/// A static buffer fills from its end, so a memory image of it has the dump at its tail.
+/// The offset of a dump that ends exactly where `bytes` end. The runtime fills a static buffer from its end,
+/// so a memory image of that buffer has the dump at its tail.
 std::optional<std::size_t> find_at_tail(std::string_view bytes) {
   for (std::size_t at = 8; (at = bytes.find("ED00", at)) != std::string_view::npos; ++at) {
     if (declared_size(bytes.substr(at - 8)) == bytes.size() - (at - 8)) return at - 8;
@@ -84,7 +86,7 @@ struct Unwrapper {
       fail("damaged by a copy in text mode, which re-encoded its bytes; write and copy it as binary");
   }
 
-  /// Says what the file is, since it holds no dump.
+  /// Fails with a message that says what the file is instead of a dump.
   [[noreturn]] void refuse() const {
     const FileKind kind = kind_of(other.view());
     if (kind == FileKind::kEmpty)
@@ -100,7 +102,7 @@ struct Unwrapper {
   }
 
  private:
-  /// One dump and its padding, or several end to end.
+  /// Adds the size-prefixed dumps in `bytes`: one dump and its padding, or several end to end.
   void split_prefixed(Bytes bytes, int depth) {
     while (is_prefixed_dump(bytes.view())) {
       const std::size_t size = declared_size(bytes.view());
@@ -159,7 +161,8 @@ bool has_same_counters(const Dump& a, const Dump& b) {
   });
 }
 
-/// A bare dump is also a copy of the log that it was taken out of.
+/// Whether two dumps are the same recording. If both come from logs, what the logs printed beside them must
+/// be equal too. Otherwise equal bytes are enough, since a dump file may have been extracted from the log.
 bool is_copy(const Dump& a, const Dump& b) {
   if (a.bytes.view() != b.bytes.view()) return false;
   if (!a.is_from_log || !b.is_from_log) return true;
@@ -170,14 +173,15 @@ bool is_copy(const Dump& a, const Dump& b) {
          a.debug_buffer.value_or(Bytes()).view() == b.debug_buffer.value_or(Bytes()).view();
 }
 
-/// Equal for copies. Only a dump's two ends are read, which hold the timestamps of its first and last runs.
+/// A hash that is equal for copies. It reads only a dump's two ends, which hold the timestamps of its first
+/// and last runs.
 std::size_t hash_of_ends(const Dump& dump) {
   constexpr std::size_t kEnd = 1 << 14;
   const std::string_view bytes = dump.bytes.view();
   const std::hash<std::string_view> hash;
   std::size_t result = hash(bytes.substr(0, kEnd));
   if (bytes.size() > kEnd) result = result * 31 + hash(bytes.substr(bytes.size() - kEnd));
-  // Sessions that have only counters would all be equal.
+  // A session that printed only counters has no bytes, so its counters are hashed instead.
   if (bytes.empty()) {
     for (const auto& [name, counter] : dump.counters)
       result = result * 31 + std::hash<double>()(counter.total);
@@ -198,7 +202,7 @@ std::vector<Dump> unwrap_dumps_or_counters(const std::string& name, const Bytes&
 bool holds_dump(const Bytes& file) {
   Bytes content = file;
   if (is_gzip(file.view())) {
-    // An archive is told by its start, however large it is.
+    // Decompresses only the start, which is enough to recognise a tar archive of any size.
     const FileKind kind = kind_of(gunzipped_start(file.view()));
     if (kind != FileKind::kOther && kind != FileKind::kJson) return kind == FileKind::kDump;
     content = Bytes(gunzipped_up_to_damage(file.view()));
@@ -237,7 +241,8 @@ void drop_copies(std::vector<Dump>& dumps) {
       kept.push_back(std::move(dump));
       continue;
     }
-    // The copy that says more is kept, and a crash in either log still shows.
+    // Keeps the copy that has more information: the one from a log, or the one with a tick unit. If either
+    // log lost a session, the kept copy says so.
     Dump& first = kept[original->second];
     const bool lost_session = first.lost_session || dump.lost_session;
     const auto recording = first.recording ? first.recording : dump.recording;
@@ -250,13 +255,15 @@ void drop_copies(std::vector<Dump>& dumps) {
 }
 
 Bytes unwrap_debug_buffer(const Bytes& file) {
-  // Raw tensor bytes have no header, so only strong signs count against a file.
+  // A debug buffer is raw tensor bytes with no header, so a file is refused only if it has another format's
+  // identifier.
   const FileKind kind = kind_of(file.view());
   if (kind != FileKind::kOther && kind != FileKind::kJson && kind != FileKind::kEmpty)
     refuse_kind(file.view(), "a debug buffer");
   const bool has_gzip_header = is_gzip(file.view()) && file.size() > 18 && (file.view()[3] & 0xF7) == 0;
   Bytes bytes = has_gzip_header ? Bytes(gunzip(file.view())) : file;
-  // A serial line can put any bytes before a log's text.
+  // A serial line can put any bytes before a log's text, so only the second half of the sample is tested for
+  // text.
   constexpr std::size_t kStart = 1 << 16;
   const Bytes start = decode_text(bytes.slice(0, kStart));
   if (!is_gzip(bytes.view()) &&

@@ -11,13 +11,14 @@ namespace etinspect {
 /// naming the file and saying what it is instead, if there is none.
 std::vector<Dump> unwrap_dumps(const std::string& name, const Bytes& file);
 
-/// The same, but a console log with NPU counters and no dump gives its sessions, each a `Dump` without bytes.
+/// The same, but also accepts a console log that has NPU counters and no dump. Each session in the log (one
+/// start of the runner) then becomes a `Dump` without bytes.
 std::vector<Dump> unwrap_dumps_or_counters(const std::string& name, const Bytes& file);
 
 /// Whether the file holds a dump, whole or damaged.
 bool holds_dump(const Bytes& file);
 
-/// Whether it is a runner's log of NPU counters, as opposed to a note that mentions one.
+/// Whether the file is a runner's log of NPU counters, as opposed to a note that mentions a counter.
 bool holds_counters(const Bytes& file);
 
 /// Keeps the first of dumps that are copies of each other. Equal dumps whose logs printed different counters,

@@ -38,7 +38,7 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
     const char32_t unit = unit_at(at);
     const bool opens_pair = unit >= 0xD800 && unit < 0xDC00;
     const bool is_last = at + 3 >= bytes.size();
-    // The converter reads the second half of a pair without checking for the end, so none may end the text.
+    // Replaces a lead surrogate that ends the text, since the converter would read past the end for its pair.
     block += opens_pair && is_last ? u'\uFFFD' : static_cast<char16_t>(unit);
     if (is_last || (block.size() >= kBlockUnits && !opens_pair)) {
       utf8::unchecked::utf16to8(block.begin(), block.end(), std::back_inserter(text));
@@ -48,7 +48,8 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
   return text;
 }
 
-/// Without a byte-order mark, UTF-16 shows as ASCII with a zero in every other byte.
+/// Whether the first bytes are zero at exactly the even (`parity` 0) or the odd (1) positions. That is how
+/// UTF-16 without a byte-order mark is recognised.
 bool has_zeros_at(std::string_view bytes, std::size_t parity) {
   const std::string_view start = bytes.substr(0, 32);
   for (std::size_t i = 0; i < start.size(); ++i) {

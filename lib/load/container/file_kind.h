@@ -34,7 +34,8 @@ inline bool is_zip(std::string_view bytes) {
   return bytes.starts_with("PK\x03\x04") || bytes.starts_with("PK\x05\x06");
 }
 
-/// Whether a dump's identifier stands where it does with, or without, a size prefix.
+/// Whether "ED00" is at byte 8, as in a dump with a size prefix. In a bare dump, which has no prefix, it is
+/// at byte 4.
 inline bool is_prefixed_dump(std::string_view bytes) {
   return bytes.size() >= 12 && bytes.substr(8, 4) == "ED00";
 }
@@ -44,7 +45,7 @@ inline bool is_bare_dump(std::string_view bytes) { return bytes.size() >= 8 && b
 inline std::size_t declared_size(std::string_view bytes) {
   return sizeof(std::uint32_t) + load_unaligned<std::uint32_t>(bytes.data());
 }
-/// Whether a prefixed dump has that size, but for padding with zeros.
+/// Whether a prefixed dump has exactly its declared size, not counting trailing zeros.
 inline bool is_whole_dump(std::string_view bytes) {
   return declared_size(bytes) <= bytes.size() &&
          bytes.find_first_not_of('\0', declared_size(bytes)) == std::string_view::npos;

@@ -4,7 +4,7 @@
 
 namespace etinspect {
 
-/// Which of a recording's files something is. It may be gzipped, and a program or a .ptd may be a C array.
+/// The part that a file plays in a recording. The file may be gzipped, and a .pte or a .ptd may be a C array.
 enum class FileRole { kDump, kRecord, kProgram, kBundledProgram, kWeights, kUnknown };
 
 /// Does not read logs, so a dump inside text is `kUnknown`; see `holds_dump`.

@@ -87,8 +87,9 @@ bool has_first_release_layout(const Dump& dump, const wire::Run& run) {
          events->Get(0)->timed() != nullptr;
 }
 
-/// The runtime opens a tensor's table, finds that it has no code for the dtype, and returns without closing
-/// it. Each later table then lands one level off: events stand in the list of runs, which ends in a null.
+/// Detects a dump that the runtime corrupted by logging a float16 or bfloat16 tensor. The runtime opens the
+/// tensor's table, finds that it has no code for the dtype, and returns without closing the table. Each later
+/// table then lands one level off: the list of runs holds events, and ends in a null offset.
 bool has_unclosed_tensor(const Dump& dump, const WireRuns& runs) {
   const auto offset = [&](flatbuffers::uoffset_t index) {
     return load_unaligned<flatbuffers::uoffset_t>(reinterpret_cast<const char*>(runs.Data()) +
@@ -100,8 +101,8 @@ bool has_unclosed_tensor(const Dump& dump, const WireRuns& runs) {
   return event->Verify(verifier) && (event->timed() != nullptr || event->value() != nullptr);
 }
 
-/// A zeroed sector passes the verifier, since zeros make a valid table and a valid string. A name that is
-/// empty or ends in a NUL gives it away.
+/// Whether a name was overwritten with zeros: it is empty or ends in a NUL. The verifier does not catch a
+/// zeroed sector, since zeros make a valid table and a valid string.
 bool is_blank(std::string_view name) { return name.empty() || name.back() == '\0'; }
 
 }  // namespace
@@ -192,6 +193,8 @@ class RunReader::Walk {
     previous_run_ = static_cast<std::size_t>(reinterpret_cast<const std::uint8_t*>(&run) - start_of(*dump_));
   }
 
+  /// Counts `bytes` against a limit on how much is read. Many events can point at one long string, so a small
+  /// dump could otherwise take any amount of time.
   void spend(std::size_t bytes) {
     if (bytes > allowance_) fail_repetitive();
     allowance_ -= bytes;
@@ -240,8 +243,8 @@ class RunReader::Walk {
     const LoggedEvent& known = identify(timed);
     const Ticks start = timed.start();
     const Ticks end = timed.end();
-    // A backend may log an event with an empty name, but that event still has an end time. One without was
-    // zeroed.
+    // A blank name means that the event was overwritten with zeros. A backend may log an empty id on purpose,
+    // so its event counts as damaged only if the end time is 0 too.
     log_.is_damaged |= known.is_blank && (known.naming == Naming::kName || end == 0);
     const std::optional<Ticks> measured = ticks_between(start, end);
     log_.clock_stepped_back |= !measured;

@@ -20,7 +20,7 @@ class RunReader {
   RunReader& operator=(const RunReader&) = delete;
   ~RunReader();
 
-  /// Valid until the next call. Errors name the dump.
+  /// Reads run `index` of the dump. The result is valid until the next call. Errors name the dump.
   const RunLog& read(const Dump& dump, std::size_t index);
 
  private:

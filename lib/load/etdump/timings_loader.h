@@ -7,10 +7,11 @@
 
 namespace etinspect {
 
-/// Told what fraction of the runs has been read. Called from several threads.
+/// Receives the fraction of the runs that has been read. Called from several threads.
 using LoadProgress = std::function<void(double)>;
 
-/// Pools `dumps` as more runs of one program. The result is the same for any number of `workers`.
+/// Reads the runs of all `dumps` into one `Timings`, as runs of one program. The result is the same for any
+/// number of `workers`.
 Timings load_timings(std::vector<Dump> dumps, const LoadProgress& progress = {}, std::size_t workers = 1);
 
 /// Calls `visit` with everything that each of `runs` logged, for reports that need more than the times.

@@ -17,7 +17,8 @@ namespace {
 bool is_allocation(const SavedNode& node) { return node.target.ends_with("memory.alloc"); }
 bool is_delegate_call(const SavedNode& node) { return node.target.ends_with("executorch_call_delegate"); }
 
-/// A custom operator that writes to its argument, as to a KV cache, is saved inside a wrapper.
+/// The node's operator. A custom operator that mutates an argument, such as a KV cache, is saved inside an
+/// `auto_functionalized` wrapper, so the wrapped operator is returned.
 std::string op_of(const SavedNode& node) {
   const bool is_wrapper = node.target.starts_with("torch.ops.higher_order.auto_functionalized") &&
                           !node.inputs.empty() && !node.inputs.front().text.empty();
@@ -88,7 +89,7 @@ class GraphBuilder {
     SubgraphId subgraph = 0;
     std::size_t depth = 0;
     bool saved_late = false;
-    /// The control-flow node that contains this graph. A node without a module takes that node's.
+    /// The control-flow node that contains this graph. A node that has no module inherits the owner's module.
     std::optional<NodeId> owner;
     std::unordered_map<std::string_view, const TensorType*> types;
     std::unordered_map<std::string, ValueId> values;
@@ -148,6 +149,8 @@ class GraphBuilder {
     }
   }
 
+  /// Replaces a delegate call with the nodes that were lowered into it. The call's first argument holds their
+  /// graph, as JSON.
   void splice_lowered_module(const SavedNode& call, NameScope& outer) {
     const SavedProgram program =
         within(call.inputs.front().name, [&] { return parse_program(call.inputs.front().text); });
@@ -171,7 +174,8 @@ class GraphBuilder {
     node.name = name_of(saved, outputs, node.op);
     node.handle = handle_of(saved, scope);
     for (const std::string& name : value_names(saved.inputs)) {
-      // In a graph that was saved after emission, the `out` arguments are allocations and carry no data.
+      // Skips the `out` arguments of a graph that was saved after emission. They are allocations and carry no
+      // data.
       if (scope.saved_late && !scope.values.contains(name)) continue;
       node.inputs.push_back(find_value(scope, name));
       graph_.values[node.inputs.back()].users.push_back(id);
@@ -216,6 +220,8 @@ class GraphBuilder {
       graph_.values[find_value(scope, name)].is_graph_output = true;
   }
 
+  /// The node's debug handle. In a graph that was saved late, the field holds an instruction id instead, and
+  /// the handle is looked up under that instruction.
   [[nodiscard]] std::optional<DebugHandle> handle_of(const SavedNode& saved, const NameScope& scope) const {
     const auto number = parse_number<DebugHandle>(saved.debug_handle);
     // Only nodes that became a kernel had their handle overwritten.

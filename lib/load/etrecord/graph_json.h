@@ -61,7 +61,8 @@ struct SavedProgram {
   std::vector<SavedSpec> input_specs;
   std::vector<SavedSpec> output_specs;
   SymbolBounds bounds;
-  /// Null where the version is a bare number. Below 0 through ExecuTorch 0.3.
+  /// The major version of the graph's schema; null if the version is a bare number. It is negative through
+  /// ExecuTorch 0.3.
   std::optional<std::int64_t> schema_major;
 
   /// The names of the buffers that some output is the new value of.

@@ -38,7 +38,8 @@ std::optional<Frame> parse_frame(std::string_view line) {
 /// so in such a model every layer has this same line, which tells nothing.
 bool only_forwards_the_call(const Frame& frame) { return frame.text.starts_with("return self._forward"); }
 
-/// Early exporters spell a path as Python source: `getattr(L['self'].blocks, '0').conv`.
+/// A module's path in dotted form. Early exporters spell it as Python source, so `getattr(L['self'].blocks,
+/// '0').conv` becomes `blocks.0.conv`.
 std::string dotted_path(std::string_view path) {
   constexpr std::string_view kRoot = "L['self']";
   // Inside control flow, a path starts at the wrapper that the exporter put around the model.
@@ -85,8 +86,9 @@ StackTrace parse_stack_trace(std::string_view text) {
 }
 
 std::vector<ModuleFrame> parse_module_stack(std::string_view text) {
-  // Frames are `key,path,class`, separated by `;` and not escaped, and the key repeats the path. So a `;` in
-  // a module's name leaves a piece with fewer than two commas, and a `,` in the name shows up twice.
+  // Frames are `key,path,class`, separated by `;`, and nothing is escaped. A module's name may hold either
+  // separator, so a `;` ends a frame only after two commas. The key repeats the path, so a `,` in the name
+  // appears in both, and the path starts after the middle one of the commas before the class.
   std::vector<ModuleFrame> frames;
   std::size_t start = 0;
   std::vector<std::size_t> commas;

@@ -10,7 +10,7 @@ namespace etinspect {
 
 // A node's metadata values are all strings, each with a syntax of its own.
 
-/// From Python traceback text.
+/// Parses `stack_trace`, which is Python traceback text.
 StackTrace parse_stack_trace(std::string_view text);
 
 struct ModuleFrame {
@@ -18,11 +18,11 @@ struct ModuleFrame {
   std::string class_name;
 };
 
-/// From `nn_module_stack`; outermost first.
+/// Parses `nn_module_stack`. The outermost module is first.
 std::vector<ModuleFrame> parse_module_stack(std::string_view text);
 
-/// From `from_node`, with its quotes escaped or not: the "name" or "target" of the ATen node at the end of
-/// the chain, or nothing.
+/// `from_node` is the chain of nodes that a node was derived from. Returns the "name" or "target" field of
+/// the ATen node at the end of that chain, or an empty string. The text's quotes may still be escaped.
 std::string field_of_origin(std::string_view from_node, std::string_view field);
 
 /// The operator that the author called, from the origin's target or, before release 1.0, from `torch_fn`.

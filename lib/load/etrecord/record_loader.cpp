@@ -74,7 +74,7 @@ class RecordLoader {
     const bool has_one_method = record_.methods.size() == 1 && chosen.size() == 1;
     for (const std::string& entry : chosen) {
       const std::string saved_as(contains(entry, "/") ? after_last(entry, "/") : "forward");
-      // An only method is saved as `forward`, whatever the maps call it.
+      // If a model has just one method, its graph is saved as `forward`, whatever the maps call the method.
       Method& method = has_one_method ? record_.methods.front() : method_named(saved_as);
       method.graph = read_graph(entry, method);
       const std::string transformed = fmt::format("{}/{}", kTransformedGraph, saved_as);
@@ -119,7 +119,8 @@ class RecordLoader {
     });
   }
 
-  /// Through release 0.3 a delegate call lists the handles of the graph around it, not its own.
+  /// Removes the handles of every delegate call, with a warning. Through release 0.3 a delegate call lists
+  /// the handles of the graph around it, not its own.
   void drop_partition_handles() {
     for (Method& method : record_.methods) {
       for (auto& [id, instruction] : method.plan.instructions) {

@@ -13,7 +13,7 @@ namespace etinspect {
 /// The largest value of each symbol, such as "s11".
 using SymbolBounds = std::map<std::string, std::int64_t, std::less<>>;
 
-/// The largest that each size of `shape` can be. Empty if it is static, or if some size has no known bound.
+/// The upper bound of each size in `shape`. Empty if the shape is static, or if some size has no known bound.
 Sizes bounds_of(const std::vector<Dimension>& shape, const SymbolBounds& symbols);
 
 }  // namespace etinspect

@@ -52,6 +52,8 @@ bool read_byte_counts(const Bytes& file, ByteCounts& counts) {
   for (auto line = log.first_line(); line; line = log.line_after(*line)) {
     const std::optional<PrintedCount> count = count_in(*line);
     if (!count) continue;
+    // A number with nothing after it may have lost digits. It is accepted only if its line is complete and no
+    // earlier figure showed that the terminal wraps lines.
     const bool is_bare = count->name == kBareCount && !is_wrapped && !log.is_cut(*line);
     if (!count->bytes || (!count->is_whole && !is_bare)) {
       is_wrapped = true;

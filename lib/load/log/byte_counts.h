@@ -8,7 +8,7 @@
 
 namespace etinspect {
 
-/// By name, in the order in which they were first printed.
+/// Memory figures by name, in the order in which they were first printed.
 using ByteCounts = std::vector<std::pair<std::string, std::uint64_t>>;
 
 /// Adds the memory figures that Arm's bare-metal runner printed into a console log, which need hold no dump.

@@ -30,7 +30,9 @@ constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::size_t kLookAhead = 600;
 constexpr std::string_view kSessionStart = "Starting running";
 
-/// Whether the terminal wrapped long lines. If it did so after stamping them, only a first piece has a stamp.
+/// Whether the terminal wrapped long lines, and whether it added its stamps (see stamps.h) first. With
+/// `kAfterStamping` only the first piece of a wrapped line has a stamp; with `kBeforeStamping` every piece
+/// has one.
 enum class Wrapping { kUnwrapped, kAfterStamping, kBeforeStamping };
 
 /// The base64 at the end of a line, which leaves out any stamp before it.
@@ -68,8 +70,9 @@ bool has_mean(const std::pair<const std::string, Counter>& entry) {
   return entry.second.per_inference.has_value();
 }
 
-/// If the event counters have a mean per inference, the runner printed one for every counter. A counter
-/// without it was cut by other output, and its total may be only the first digits.
+/// Drops the counters whose line was cut by other output, since their totals may have lost digits. If any
+/// event counter has a mean per inference, the runner printed a mean for every counter, so a counter without
+/// one was cut.
 void drop_cut_counters(std::map<std::string, Counter>& counters) {
   const auto is_event_with_mean = [&](const auto& entry) {
     return entry.first.starts_with("ethosu_pmu_cntr") && has_mean(entry);
@@ -94,8 +97,8 @@ class DumpLogReader {
  public:
   explicit DumpLogReader(const LogText& log) : log_(log) {
     if (find_opener(log.view()) == kNone) return;
-    // The runner prints a payload as one long line with no prefix, so it shows what the terminal does to
-    // lines.
+    // Learns how the terminal stamps and wraps lines from the payloads, which the runner prints as single
+    // long lines with no prefix.
     for (auto line = log.first_line(); line; line = log.line_after(*line)) {
       if (!opened_payload(*line)) continue;
       stamp_ = line->substr(0, find_opener(*line));
@@ -113,8 +116,8 @@ class DumpLogReader {
     }
     if (dumps_.empty()) return {};
     Dump& last = dumps_.back();
-    // Some firmware prints its counters after the dump. Those that the dump has already stay in `next_`, and
-    // show that a later session started.
+    // Some firmware prints its counters after the dump, so they are added to the last dump. A counter that
+    // the dump already has stays in `next_`, and shows that a later session started.
     last.counters.merge(next_.counters);
     last.lost_session = lost_session_ || is_in_session_ || !next_.counters.empty() || next_.lost_tick_unit;
     for (Dump& dump : dumps_) drop_cut_counters(dump.counters);
@@ -147,7 +150,8 @@ class DumpLogReader {
     std::optional<LoggedDump> found = read_logged_dump(log_, line_);
     if (!found) return;
     if (found->bytes.empty()) {
-      // Skips other base64, but for the line that ended it, which may be no part of it.
+      // This base64 is no dump, so it is skipped. Its last line is read again, since that line may belong to
+      // something else.
       if (found->last_line.data() > line_.data()) line_ = log_.line_before(found->last_line);
       return;
     }
@@ -155,7 +159,8 @@ class DumpLogReader {
     if (contains(lower(marker), "begin") || contains(lower(marker), "start")) opening_marker_ = marker;
     line_ = found->last_line;
     is_in_session_ = false;
-    // A shell's trace, or a second logger, repeats what was printed. New counters show a new session.
+    // Ignores an immediate repeat of the last dump, as printed by `set -x` or a second logger. With new
+    // counters before it, the same dump is from a new session.
     if (!dumps_.empty() && dumps_.back().bytes.view() == found->bytes && next_.counters.empty()) return;
     add_dump(Bytes(std::move(found->bytes)), tail_from(found->rest_of_line));
   }
@@ -184,13 +189,15 @@ class DumpLogReader {
     }
     Bytes payload(decode_base64(std::exchange(encoded, {})).value_or(""));
     const std::string tail = tail_from(after_last(piece, "\""));
-    // A README's `echo "BASE64" | base64 -d >etdump.bin` is shorter.
+    // Ignores a shorter payload, such as the placeholder in a README's `echo "BASE64" | base64 -d
+    // >etdump.bin`.
     constexpr std::size_t kLeastPayloadBytes = 16;
     if (contains(before(tail, "etdump.bin"), ">debug_buffer.bin")) {
       next_.debug_buffer = std::move(payload);
     } else if (kind_of(payload.view()) == FileKind::kDump || is_gzip(payload.view())) {
       if (is_prefixed_dump(payload.view()) && !is_whole_dump(payload.view())) {
-        // Other output came between the quotes, and the dump's size may tell it apart.
+        // Other output came between the quotes. Reads the payload again, using its declared size to pick its
+        // pieces.
         std::optional<LoggedDump> found = read_logged_dump(log_, first_line);
         if (found && is_prefixed_dump(found->bytes) && is_whole_dump(found->bytes))
           payload = Bytes(std::move(found->bytes));
@@ -291,7 +298,8 @@ class CounterLogReader {
     if (session_.counters.contains(parsed->first)) end_session();
     Counter& counter = parsed->second;
     if (!counter.per_inference) {
-      // Nothing after a bare total shows that it is whole, and no long line shows whether the log is wrapped.
+      // Drops a total that may have lost digits: the log prints means and this line has none, or the log ends
+      // in this line, or the next line starts with more digits.
       if (prints_means_ || log_.is_cut(line) || goes_on_with_digits(line)) {
         lost_session_ = true;
         return;

@@ -6,7 +6,8 @@
 
 namespace etinspect {
 
-/// What a console log says about the program's sessions.
+/// What a console log holds. A session is one start of the runner, which prints at most one dump. A log can
+/// hold several sessions.
 struct ConsoleLog {
   /// The dumps that were printed as base64, each still with its size prefix, and with the debug buffer, tick
   /// unit and NPU counters printed beside it.
@@ -14,7 +15,7 @@ struct ConsoleLog {
   /// In a log with no dump, as from a runner without the event tracer: each session that printed counters.
   /// Their `bytes` are empty.
   std::vector<Dump> counter_sessions;
-  /// Arm's runner printed the heading of its counters.
+  /// True if the log has no dump, but has the heading that Arm's runner prints above its counters.
   bool has_pmu_report = false;
 };
 

@@ -88,7 +88,8 @@ std::string with_plain_base64(std::string_view line) {
     }
     const std::string_view from = line;
     const std::string word = take_escaped_base64(line);
-    // An escape such as \" is copied whole, so that its second character starts nothing.
+    // If no base64 starts here, the backslash is copied as it is. An escaped backslash is copied whole, so
+    // that its second character cannot start an escape.
     if (word.empty()) line.remove_prefix(line.starts_with("\\\\") ? 2 : 1);
     const std::string_view as_written = from.substr(0, from.size() - line.size());
     const bool is_quoted = !word.empty() && plain.ends_with('"') && line.starts_with('"');

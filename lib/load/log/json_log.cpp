@@ -70,9 +70,9 @@ void split_into_json_and_lines(std::string_view log, OnJson on_json, OnLine on_l
 }
 
 struct JsonString {
-  /// The nearest key before it, less any trailing number: "part1" and "part2" are one field.
+  /// The nearest key before the string, without any trailing number: "part1" and "part2" are one field.
   std::string_view key;
-  /// Still escaped.
+  /// The string's content, with its escapes not yet undone.
   std::string_view text;
   /// journald stores a line that has control characters as an array of its bytes, and `text` is that list.
   bool is_byte_list = false;
@@ -111,7 +111,8 @@ bool starts_payload(std::string_view text) {
   return may_hold_logged_dump(text) || contains(text, "echo \"") || contains(text, "echo \\\"");
 }
 
-/// Where a line's escapes start, if it is JSON that was stamped or cut short, or a Python `repr`.
+/// The position from which to undo escapes in a line that is not valid JSON, or npos. Such a line is JSON
+/// that was stamped or cut short, or a Python `repr`.
 std::size_t find_escaped_part(std::string_view line) {
   if (!contains(line, "\\")) return std::string_view::npos;
   const std::size_t last_break = line.rfind("\\n");

@@ -18,7 +18,8 @@ class LogText {
  public:
   using Line = std::optional<std::string_view>;
 
-  /// The text is empty unless the log holds one of `words`, which spares copying a large file that is no log.
+  /// The text stays empty unless the file contains one of `words`. That avoids copying a large file that is
+  /// no log.
   LogText(const Bytes& file, std::initializer_list<std::string_view> words);
   LogText(const LogText&) = delete;
   LogText& operator=(const LogText&) = delete;
@@ -29,7 +30,7 @@ class LogText {
   [[nodiscard]] Line line_after(std::string_view line) const { return line_at(end_of(line) + 1); }
   /// Empty for the first line.
   [[nodiscard]] std::string_view line_before(std::string_view line) const;
-  /// Counts from 1, by reading all the text before the line.
+  /// The line's number, from 1. This scans all the text before the line.
   [[nodiscard]] std::size_t number_of(std::string_view line) const;
   /// Whether the log stops in this line, before its line break.
   [[nodiscard]] bool is_cut(std::string_view line) const { return end_of(line) == text_.size(); }

@@ -42,7 +42,7 @@ struct Spelling {
   [[nodiscard]] std::string_view leading_word(std::string_view text) const {
     std::size_t digits = 0;
     while (digits < text.size() && has_digit(text[digits])) ++digits;
-    // In "data=AAAA" the sign is no padding.
+    // An `=` that more digits follow, as in "data=AAAA", is not padding.
     const std::size_t end = std::min(text.find_first_not_of('=', digits), text.size());
     return text.substr(0, end < text.size() && has_digit(text[end]) ? digits : end);
   }
@@ -58,7 +58,7 @@ struct Spelling {
   }
 };
 
-/// In either alphabet.
+/// Decodes standard or URL-safe base64. Empty if the text is neither.
 std::string decoded(std::string_view base64) { return decode_base64(base64, true).value_or(""); }
 
 std::size_t find_header(std::string_view line) {
@@ -92,7 +92,7 @@ struct PayloadStart {
   const LogText& log;
   std::string_view line;
   std::size_t column = 0;
-  /// In bytes; 0 for gzip, which does not state it.
+  /// The size that the dump declares, in bytes; 0 for gzip, which declares none.
   std::size_t size = 0;
 };
 
@@ -103,8 +103,8 @@ class Pieces {
     add(start.line, spelling.leading_word(start.line.substr(start.column)));
   }
 
-  /// Pieces of one width that follow `label`, and a last one that completes the size. Other text is passed
-  /// over.
+  /// Takes pieces of one width that follow `label`, and a last one that completes the size. Other text is
+  /// skipped.
   void take_even(std::string_view label) {
     const std::size_t width = usual_width(label);
     const bool ends_lines = text_after(last_piece_, last_line_).empty();
@@ -113,7 +113,8 @@ class Pieces {
       const std::vector<std::string_view> words = words_after(label, line);
       const auto found = std::find_if(words.rbegin(), words.rend(), [&](std::string_view word) {
         if (word.size() == width) return true;
-        // A short last piece could be any word, but for its place in the line and its padding.
+        // A short last piece looks like any other word, so it must also have the right padding, and end its
+        // line if the first piece did.
         const bool is_placed =
             word.size() >= kHeaderDigits || !ends_lines || word.data() == words.back().data();
         return word.size() == digits_lacking() && is_placed &&
@@ -123,8 +124,8 @@ class Pieces {
     });
   }
 
-  /// Pieces of any width, as wrapping leaves them, from lines that hold nothing else but the first one's
-  /// stamp.
+  /// Takes pieces of any width, as line wrapping leaves them. Each must be alone on its line, apart from a
+  /// stamp like the first line's.
   void take_uneven() {
     take([&](std::string_view line) {
       const std::string_view rest = trim(without_stamp(line, start_.line.substr(0, start_.column)));
@@ -134,8 +135,8 @@ class Pieces {
     });
   }
 
-  /// One long message that a logger cut into lines. Each has only the logger's part of the first line's
-  /// start, and a cut may fall inside an escape such as \/ or \u003d.
+  /// Takes one long message that a logger cut into lines. Each later line repeats the logger's prefix but not
+  /// the message's own, and a cut may fall inside an escape such as \/ or \u003d.
   void take_cut_message() {
     std::string cut_escape;
     const auto add_escaped = [&](std::string_view line, std::string_view rest) {
@@ -153,7 +154,8 @@ class Pieces {
     take([&](std::string_view line) { add_escaped(line, without_shared_stamp(line, start_.line)); });
   }
 
-  /// A prompt or a marker can follow the last piece with no line break.
+  /// Takes the last piece from the next line by its column and length. This is for a shell prompt or a marker
+  /// that follows the piece with no line break.
   void take_last_before_text() {
     const LogText::Line line = start_.log.line_after(last_line_);
     if (!line || digits_lacking() == 0 || digits_lacking() > last_piece_.size()) return;
@@ -164,7 +166,8 @@ class Pieces {
       add(*line, piece);
   }
 
-  /// For a payload of unknown size: the last word of each next line, up to the first of another width.
+  /// For a payload of unknown size: takes the last word of each following line, and stops after the first
+  /// word of another width.
   void take_block() {
     const std::size_t width = usual_width("");
     while (!digits_.ends_with('=')) {
@@ -199,7 +202,8 @@ class Pieces {
     last_piece_ = piece;
   }
 
-  /// Returns the start of an escape that the end of `text` cuts off.
+  /// Appends `text` to the digits, with its escapes undone. If `text` ends inside an escape, returns the
+  /// start of that escape.
   std::string add_unescaped(std::string_view text) {
     constexpr std::size_t kLongestEscape = 6;
     while (!text.empty()) {
@@ -227,7 +231,8 @@ class Pieces {
     }
   }
 
-  /// The length of the long words that hold the most digits in the next lines.
+  /// The likely width of the payload's pieces: the word length that accounts for the most digits in the next
+  /// 40 lines.
   [[nodiscard]] std::size_t usual_width(std::string_view label) const {
     constexpr int kLinesToJudgeBy = 40;
     std::map<std::size_t, std::size_t> digits_by_width = {{digits_.size(), digits_.size()}};
@@ -249,7 +254,8 @@ class Pieces {
   std::string_view last_piece_;
 };
 
-/// A firmware that encodes a small buffer at a time pads each piece. All but the last have one size.
+/// Reads a dump from firmware that encodes a small buffer at a time, so that each piece has its own `=`
+/// padding. All pieces but the last have one size.
 std::optional<LoggedDump> read_padded_chunks(const PayloadStart& start, Spelling spelling) {
   LoggedDump found;
   found.bytes = decoded(spelling.leading_word(start.line.substr(start.column)));
@@ -281,7 +287,7 @@ std::optional<LoggedDump> read_gzipped(const LogText& log, std::string_view line
     try {
       if (kind_of(gunzip(found.bytes)) == FileKind::kDump) return found;
     } catch (const Error&) {
-      // Logs hold all sorts of gzipped things.
+      // Base64 that does not decompress is not an error, since logs hold gzipped data of other kinds too.
     }
     if (found.last_line.data() >= std::max(other.last_line.data(), line.data()))
       other.last_line = found.last_line;
@@ -304,8 +310,8 @@ std::optional<LoggedDump> read_logged_dump(const LogText& log, std::string_view 
   const std::size_t column = find_header(line);
   if (column == kNowhere) return read_gzipped(log, line);
   const PayloadStart start{log, line, column, declared_size(decoded(line.substr(column, kHeaderDigits)))};
-  // If no way gives a sound dump, the first of the right size is reported as damaged. Without one, the
-  // longest tells how much is missing.
+  // If no attempt passes the verifier, `best` is the first result of the declared size, which is later
+  // reported as damaged. If none has that size, `best` is the longest, which shows how much is missing.
   LoggedDump best;
   bool has_whole = false;
   const auto is_sound = [&](const Pieces& pieces, bool may_be_longest = true) {

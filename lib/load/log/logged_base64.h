@@ -8,7 +8,7 @@
 
 namespace etinspect {
 
-/// A dump's first 16 base64 digits end in the one, and a gzip stream's start with the other.
+/// A dump's first 16 base64 digits end in `kDumpMark`. The base64 of a gzip stream starts with `kGzipMark`.
 inline constexpr std::string_view kDumpMark = "RDAw";
 inline constexpr std::string_view kGzipMark = "H4sI";
 
@@ -21,7 +21,7 @@ struct LoggedDump {
   std::string_view rest_of_line;
 };
 
-/// Quick tests by the marks alone. Where they are false, `text` has no dump, or no two.
+/// Quick tests that only search for the two marks. They can give false positives.
 bool may_hold_logged_dump(std::string_view text);
 bool has_two_logged_dumps(std::string_view text);
 

@@ -17,8 +17,9 @@ namespace etinspect {
 
 inline constexpr std::string_view kPmuCounterPrefix = "ethosu_pmu_";
 
-/// The name and the figures of the counter that starts `text`. Null if other output cut into its number,
-/// which cannot be told where `may_run_on` says that the next line may follow it directly.
+/// The name and the figures of the counter that starts `text`. Null if other output cut into its number.
+/// `may_run_on` turns that check off: it says that wrapped lines were joined, so any text may follow the
+/// number.
 std::optional<std::pair<std::string, Counter>> parse_pmu_counter(std::string_view text, bool may_run_on);
 
 /// `text` starts at "Events:". Adds ethosu_pmu_cntr0, 1, ... again under the names of the events they

@@ -7,7 +7,8 @@
 namespace etinspect {
 namespace {
 
-/// A phase of under a millisecond gets a rate of `inf` or `nan`, which is no JSON.
+/// Replaces `inf` and `nan`, which are not valid JSON, with `null`. The runner prints them as the rate of a
+/// prefill or decode that took under a millisecond.
 std::string with_null_for_infinity(std::string line) {
   for (const std::string_view word : {":inf", ":nan", ":-nan"}) {
     for (std::size_t at = 0; (at = line.find(word, at)) != std::string::npos;)
@@ -17,7 +18,7 @@ std::string with_null_for_infinity(std::string line) {
 }
 
 std::optional<Generation::Times> times_in(const Json& stats) {
-  // The stamps are named for milliseconds, and the line says how many of them make a second.
+  // The timestamps' keys end in `_ms`, but their real unit is given by this key.
   const Json& per_second = member(stats, "SCALING_FACTOR_UNITS_PER_SECOND");
   const double milliseconds = per_second.is_null() ? 1 : 1000 / number_in(per_second);
   const auto between = [&](std::string_view start, std::string_view end) {

@@ -16,7 +16,7 @@ struct RuntimeError {
   std::optional<std::string> kernel;
 };
 
-/// The first one in a console log.
+/// The first such error in a console log.
 std::optional<RuntimeError> read_runtime_error(const Bytes& file);
 
 }  // namespace etinspect

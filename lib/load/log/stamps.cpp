@@ -17,10 +17,11 @@ std::size_t skip_any(std::string_view& text, std::string_view characters, std::s
   return count;
 }
 
-/// Takes the next number or character off both, if it is of one form. `stamp` must not be blank.
+/// Removes the next token from both texts if both are numbers, or both are the same character. Returns
+/// whether they matched. `stamp` must not be blank.
 bool skip_matching(std::string_view& line, std::string_view& stamp) {
   constexpr std::string_view kDigits = "0123456789";
-  // Numbers in a stamp grow, and push out the spaces that pad them.
+  // Spaces are ignored, since a number's padding shrinks as the number grows.
   skip_any(stamp, " ");
   skip_any(line, " ");
   if (const std::size_t digits = skip_any(stamp, kDigits); digits > 0)

@@ -6,11 +6,11 @@
 
 namespace etinspect {
 
-/// `line` less a start that has the form of `stamp`, whatever its numbers. All of `line` if it starts
-/// otherwise.
+/// Removes from `line` a prefix that equals `stamp` apart from its numbers. With the stamp "[ 9.5] ", the
+/// line "[10.1] abc" becomes "abc". A line that starts otherwise is returned whole.
 std::string_view without_stamp(std::string_view line, std::string_view stamp);
 
-/// `line` less the words that start both it and `other`, whatever their numbers.
+/// Removes from `line` the leading words that it shares with `other`. Numbers need not be equal.
 std::string_view without_shared_stamp(std::string_view line, std::string_view other);
 
 }  // namespace etinspect

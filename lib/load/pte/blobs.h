@@ -8,7 +8,7 @@ namespace etinspect {
 /// than its reader, the blob stays opaque. Fails if it is damaged.
 void read_blob(Delegate& delegate, WeightTable& weights);
 
-// The readers: one file each, and one line in blobs.cpp.
+// One reader for each backend. Each has a file of its own, and an entry in the table in blobs.cpp.
 void read_coreml_blob(Delegate& delegate, WeightTable& weights);
 void read_ethos_u_blob(Delegate& delegate, WeightTable& weights);
 void read_vulkan_blob(Delegate& delegate, WeightTable& weights);
@@ -19,7 +19,8 @@ struct BlobParts {
   std::string_view tables;
   std::string_view constants;
 };
-/// A blob whose header lacks `mark` is all tables.
+/// Splits a blob into its flatbuffer and its weights. If the header's identifier is not `mark`, the whole
+/// blob is taken as the flatbuffer.
 BlobParts split_blob(std::string_view blob, std::string_view mark);
 /// The four bytes that say what a header or a flatbuffer is.
 std::string_view identifier_of(std::string_view bytes);

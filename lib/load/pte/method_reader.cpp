@@ -1,3 +1,5 @@
+// The `pte::` types are generated from schemas/program.fbs, which lists ExecuTorch's names for them. A `Slot`
+// is one EValue of the method, and a `Place` is a tensor's AllocationDetails: its planned buffer and offset.
 #include "load/pte/method_reader.h"
 
 #include <algorithm>
@@ -42,6 +44,7 @@ class MethodReader {
   void read_buffers() {
     const auto& sizes = allowance_.list(saved_.buffer_sizes());
     std::uint64_t room = limits::kPlannedBytes;
+    // ExecuTorch reserves buffer 0, so the file's buffer n becomes `method_.buffers[n - 1]`.
     for (std::uint32_t i = 1; i < sizes.size(); ++i) {
       if (sizes[i] < 0 || std::cmp_greater(sizes[i], room))
         fail("its buffers are negative or over 16 TiB, the limit");
@@ -71,7 +74,8 @@ class MethodReader {
     const auto& sizes = allowance_.list(saved.sizes());
     const Sizes shape(sizes.begin(), sizes.end());
     const DType dtype = saved.dtype() < 0 ? DType::kUnknown : dtype_from_dump(saved.dtype());
-    // Apart, since it can throw: GCC 12 would then destroy `type` twice.
+    // `tensor_bytes` can throw, so it is called outside the initializer below. If it threw inside, GCC 12
+    // would destroy the member `type` twice.
     const std::uint64_t bytes = tensor_bytes(shape, 8 * info(dtype).bytes);
     TensorSlot slot{
         .type = {dtype, {shape.begin(), shape.end()}}, .is_dynamic = saved.dynamism() != 0, .bytes = bytes};
@@ -85,6 +89,7 @@ class MethodReader {
 
   [[nodiscard]] BufferPlace read_place(const pte::Place& saved, std::uint64_t bytes) const {
     const BufferPlace place{saved.buffer(), std::uint64_t{saved.offset_high()} << 32U | saved.offset_low()};
+    // Buffer 0 is reserved, and no tensor may be planned in it.
     if (place.buffer == 0 || place.buffer > method_.buffers.size())
       fail("damaged: a tensor is in buffer {}, and it has only {}", place.buffer, method_.buffers.size());
     const std::uint64_t size = method_.buffers[place.buffer - 1];
@@ -93,6 +98,8 @@ class MethodReader {
     return place;
   }
 
+  /// The checked indices of a list's members. An optional tensor that is absent has the index -1, and is left
+  /// out.
   template <typename Index>
   std::vector<SlotId> members(const flatbuffers::Vector<Index>* list) {
     constexpr Index kMissing = -1;
@@ -105,7 +112,9 @@ class MethodReader {
 
   SlotId slot(std::int32_t index) {
     const SlotId id = checked_index(index, value_count_, "value");
-    // Later stages go through a list, and show a text, each time that it is named.
+    // Each reference to a list or a string spends its size again, although nothing is copied here. Later
+    // stages walk the list or print the string once per reference, and the allowance must bound that time
+    // too.
     const Slot& value = method_.plan.values[id];
     if (const auto* list = std::get_if<std::vector<SlotId>>(&value))
       allowance_.spend(list->size() * sizeof(SlotId));
@@ -134,7 +143,7 @@ class MethodReader {
     if (const pte::Move* move = saved.action_as_Move())
       return {.kind = InstructionKind::kMove, .arguments = {slot(move->source()), slot(move->target())}};
     if (const pte::JumpIfFalse* jump = saved.action_as_JumpIfFalse()) {
-      // It may jump past the last instruction.
+      // A jump may target the position just past the last instruction, which ends the method.
       const std::uint32_t destination = checked_index(jump->destination(), count + 1, "instruction");
       return {.kind = InstructionKind::kJump,
               .arguments = {slot(jump->condition())},
@@ -155,7 +164,7 @@ class MethodReader {
   Instruction read_delegate_call(const pte::DelegateCall& call) {
     ListedDelegate& listed =
         method_.delegates[checked_index(call.delegate(), method_.delegates.size(), "delegate")];
-    // The instructions are read in order, so this one is the next.
+    // Instructions are added in order, so the number added so far is this one's id.
     if (!listed.first_call) listed.first_call = static_cast<InstructionId>(method_.plan.instructions.size());
     const auto& delegate = listed.delegate;
     allowance_.spend(delegate->backend.size());

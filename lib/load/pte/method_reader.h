@@ -4,7 +4,9 @@
 
 namespace etinspect {
 
-/// Turns one verified method into plain data, checking every index and place in it.
+/// Converts one method of a .pte (ExecuTorch's ExecutionPlan) into a `ProgramMethod`. `saved` must have
+/// passed the FlatBuffers verifier, which checks only offsets. This function checks the rest: every index,
+/// and that every tensor lies inside its planned buffer. Whatever it copies is spent from `allowance`.
 ProgramMethod read_method(const wire::pte::Method& saved, ProgramData& data, CopyAllowance& allowance);
 
 }  // namespace etinspect

@@ -47,7 +47,8 @@ std::optional<WeightId> ProgramData::weight_of(const wire::pte::Tensor& tensor, 
   } else {
     data = bytes_of(items_of(item_at(root_.inline_constants(), tensor.data(), "constant")->bytes()));
   }
-  // A size is not stored, and that of a newer dtype's elements is unknown.
+  // The file stores no byte count, and the element size of an unknown dtype is unknown too. So the weight is
+  // taken to reach up to the next one.
   if (slot.type.dtype == DType::kUnknown) weight.bytes = data.size();
   return weights_.stored(std::move(weight), data);
 }
@@ -65,7 +66,8 @@ std::shared_ptr<const Delegate> ProgramData::delegate_of(const wire::pte::Delega
   const std::string_view backend = allowance_.text(saved.backend());
   std::shared_ptr<const Delegate>& known = delegates_[{backend, range.offset, range.bytes}];
   if (known) return known;
-  // Each blob is read once, and so the work is bounded unless blobs overlap.
+  // Bounds the time spent reading blobs. Each is read once, so their sizes add up to more than the file only
+  // if they overlap.
   blob_bytes_ += range.bytes;
   if (blob_bytes_ / limits::kUnsharedRatio > program_.file.size()) fail("damaged: its blobs overlap");
   Delegate delegate{.backend = std::string(backend),

@@ -13,7 +13,7 @@
 namespace etinspect {
 namespace {
 
-/// By the number that Qualcomm's SDK gives each.
+/// Chip names, by the SoC number in Qualcomm's SDK.
 constexpr auto kQualcommChips = std::to_array<std::pair<int, std::string_view>>({
     {30, "SM8350"},   {36, "SM8450"},   {39, "SA8295"},   {42, "SM8475"},   {43, "SM8550"},
     {45, "SXR1230P"}, {46, "SSG2115P"}, {52, "SA8255"},   {53, "SXR2230P"}, {57, "SM8650"},

@@ -63,7 +63,8 @@ class VulkanGraphReader {
     return weights_.stored(std::move(weight), part_of(constants_, saved.offset(), saved.bytes(), "a weight"));
   }
 
-  /// The value itself, or the members of a list, as far as they are tensors.
+  /// The ids of the tensors in a value: the value itself if it is a tensor, or the tensors among a list's
+  /// members.
   std::vector<std::int32_t> tensors_in(std::int32_t id) {
     std::vector<std::int32_t> ids = {id};
     if (const vk::List* list = value(id).content_as_List()) {

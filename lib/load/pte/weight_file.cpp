@@ -108,7 +108,7 @@ std::string difference(const Weight& weight, const WeightFile::Entry& entry) {
 }
 
 struct WeightMatches {
-  /// Those that the file holds as the program expects them.
+  /// The program's external weights that the file holds with the expected dtype, shape and size.
   std::vector<Weight*> held;
   std::vector<std::string> differences;
 };
@@ -127,7 +127,8 @@ WeightMatches match_weights(Program& program, const WeightFile& file) {
   return matches;
 }
 
-/// A second copy of a file brings no new weight, and is not counted.
+/// Adds the file to the program if it holds a weight that no earlier file did, so that a second copy of a
+/// file is not counted.
 bool add_if_it_brings_weights(Program& program, const WeightFile& file, const std::vector<Weight*>& held) {
   if (std::ranges::all_of(held, &Weight::is_in_weight_file)) return false;
   for (Weight* weight : held) weight->is_in_weight_file = true;
@@ -151,7 +152,8 @@ WeightFile load_weight_file(const std::string& name, const Bytes& file) {
 }
 
 std::vector<std::string> add_named_weight_files(Program& program, const std::vector<WeightFile>& files) {
-  // The keys that such a delegate looks up are inside its blob, where they cannot be seen.
+  // A delegate whose blob cannot be read may look up keys that are not known here. With such a delegate, a
+  // file that holds none of the known weights is still accepted.
   const bool has_opaque_blob =
       std::ranges::any_of(program.delegates, [](const auto& delegate) { return !delegate->weights; });
   std::vector<std::string> problems;

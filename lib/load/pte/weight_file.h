@@ -26,7 +26,7 @@ struct WeightFile {
   std::unordered_map<std::string, Entry> entries;
 };
 
-/// It may be gzipped or a C array. Errors name the file.
+/// Reads the index of a .ptd, which may be gzipped or a C array. Errors name the file.
 WeightFile load_weight_file(const std::string& name, const Bytes& file);
 
 /// Adds the files that the user named to `program.weight_files`, unless they hold none of its weights.

@@ -19,13 +19,14 @@ class WeightTable {
   /// `data` and `key` must outlive the table.
   void add_named_data(std::string_view key, std::string_view data);
 
-  /// A weight that takes the first `weight.bytes` of `data`, which is a part of the program's file.
+  /// Adds a weight that is the first `weight.bytes` of `data`. `data` must be a part of the program's file.
   WeightId stored(Weight weight, std::string_view data);
-  /// A weight that is known by `weight.key`: among the named data, or else in a .ptd.
+  /// Adds the weight that `weight.key` names: from the program's named data if it is there, or else as an
+  /// external weight in a .ptd.
   WeightId named(Weight weight);
   WeightId external(Weight weight);
 
-  /// Empty if the program has none under that key.
+  /// The named data under `key`; empty if the program has none.
   [[nodiscard]] std::string_view named_data(std::string_view key) const;
   [[nodiscard]] FileRange range_of(std::string_view data) const;
 

@@ -26,7 +26,7 @@ namespace xnn = wire::xnn;
 constexpr std::uint32_t kNoId = 0xFFFF'FFFF;
 constexpr std::uint32_t kNoHandle = 0xFFFF;
 
-/// The positions of a node's fields that hold the ids of values, as sets of bits.
+/// Which fields of a node's table hold the ids of its input and output values. Bit n stands for field n.
 struct NodeForm {
   std::uint32_t inputs = 0;
   std::uint32_t outputs = 0;
@@ -53,7 +53,7 @@ struct NodeType {
   NodeForm form;
 };
 
-/// By tag. Releases only append.
+/// Indexed by the node's tag in the schema's union. New releases only append to it.
 constexpr auto kNodeTypes = std::to_array<NodeType>({
     {"", {}},                                                   // Stands for newer ones too.
     {"Add", kBinary},                                           // 1
@@ -113,7 +113,7 @@ struct Datatype {
   std::string_view stored_as;
 };
 
-/// By code.
+/// Indexed by the datatype's code in the blob.
 constexpr auto kDatatypes = std::to_array<Datatype>({
     {"unknown", 8, "unknown"},
     {"fp32", 32, "float32"},
@@ -228,7 +228,7 @@ class XnnGraphReader {
     return node;
   }
 
-  /// The generated table inherits privately from the one that reads a field by its position.
+  /// Casts the generated table to its private base class, which can read a field by its position.
   static const flatbuffers::Table& by_position(const xnn::Operands& operands) {
     return *static_cast<const flatbuffers::Table*>(static_cast<const void*>(&operands));
   }
@@ -239,7 +239,8 @@ class XnnGraphReader {
     for (flatbuffers::voffset_t field = 0; field < form.settings; ++field)
       settings.push_back(table.GetField<std::uint32_t>(flatbuffers::FieldIndexToOffset(field), 0));
     if (!form.lists_settings) return settings;
-    // The schema calls every field a number, so nothing has checked where this one points.
+    // Verifies the list here. xnnpack.fbs declares every field as a number, so the verifier has not followed
+    // this offset.
     using List = const flatbuffers::Vector<std::uint32_t>*;
     const flatbuffers::voffset_t field = flatbuffers::FieldIndexToOffset(1);
     if (!table.VerifyOffset(verifier_, field) || !verifier_.VerifyVector(table.GetPointer<List>(field)))
@@ -273,7 +274,8 @@ class XnnGraphReader {
   CopyAllowance allowance_;
   XnnGraph graph_;
   std::unordered_map<std::uint32_t, std::uint32_t> positions_;
-  /// Those of a kind that this reader does not know, whose ids it cannot read.
+  /// True if the graph has values of a kind that this reader does not know. Their ids cannot be read, so a
+  /// node that names an unknown id is then not an error.
   bool has_newer_values_ = false;
 };
 

@@ -123,10 +123,10 @@ TrendPoint saved_point(const Json& saved) {
 
 // Writing
 
-/// Seven digits are far more than a clock gives, and half of what a double prints.
+/// Rounds to seven significant digits. That is more than timings resolve, and halves the length of the text.
 double shortened(double value) { return parse_number<double>(fmt::format("{:.7g}", value)).value_or(0); }
 
-/// Leaves out what is null or false, which is what a missing key means.
+/// Sets the key unless the value is null, false or empty, since a missing key means the same.
 void set_if_any(Json& object, const char* key, Json value) {
   if (!value.is_null() && value != false && !(value.is_structured() && value.empty()))
     object[key] = std::move(value);
@@ -190,8 +190,8 @@ std::string point_text(const TrendPoint& point) {
   return json_text(saved);
 }
 
-/// Keeps the parts that matter most. A small layer that moved ranks above a large one that did not, since it
-/// may be the one that a step is blamed on.
+/// Keeps the `most` parts (modules, operators and so on) that rank highest by time plus change. A small layer
+/// that changed ranks above a large one that did not, since it may be the cause of a step in the trend.
 void keep_most_telling(std::vector<PartTime>& parts, std::size_t most, bool has_base) {
   constexpr double kWeightOfChange = 50;
   std::ranges::stable_sort(parts, std::greater(), [&](const PartTime& part) {
@@ -200,7 +200,7 @@ void keep_most_telling(std::vector<PartTime>& parts, std::size_t most, bool has_
   parts.resize(std::min(parts.size(), most));
 }
 
-/// Evenly spaced ranks keep the figures' spread.
+/// Reduces the processes' times to `most` evenly spaced quantiles, which keeps their spread.
 void thin_out(std::vector<double>& processes, std::size_t most) {
   if (processes.size() <= most) return;
   std::ranges::sort(processes);
@@ -213,7 +213,7 @@ void thin_out(std::vector<double>& processes, std::size_t most) {
 
 bool is_history(const Bytes& file) {
   constexpr std::size_t kEnough = 4096;
-  // UTF-16 has a zero beside each of these letters.
+  // Removes the zero bytes, so that the search also works in UTF-16.
   std::string start(file.view().substr(0, kEnough));
   std::erase(start, '\0');
   return contains(start, kPointKind);

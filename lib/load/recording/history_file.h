@@ -11,7 +11,7 @@
 
 namespace etinspect {
 
-/// Whether the file starts with a point of a history, sound or not.
+/// Whether the file looks like a history. The points are not validated.
 bool is_history(const Bytes& file);
 
 struct HistoryLine {
@@ -20,7 +20,7 @@ struct HistoryLine {
   TrendPoint point;
 };
 
-/// In order. A blank file is an empty history. Errors name the file and the line.
+/// Returns the lines in file order. A blank file is an empty history. Errors name the file and the line.
 std::vector<HistoryLine> read_history(const std::string& name, const Bytes& file);
 
 /// The point's line, without a line feed. Its smallest layers are left out until it is under 10 kB.

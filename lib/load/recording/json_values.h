@@ -1,5 +1,5 @@
-// Checked readers for the values in a recording.json and in a history. Null means the same as a missing key,
-// and an error names the key.
+// Checked readers for the values in a recording.json and in a history. A JSON null means the same as a
+// missing key, and an error names the key.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,8 @@
 
 namespace etinspect {
 
-/// No dump has room for more runs, and a product of two such numbers cannot overflow.
+/// The largest count that is accepted. No dump has room for more runs, and a product of two such numbers
+/// cannot overflow.
 inline constexpr std::uint64_t kLargestCount = limits::kDumpBytes;
 
 /// `wanted` is such as "a string".

@@ -55,7 +55,8 @@ std::optional<Recording> recording_in(const Json& document) {
   if (!schema) {
     if (document.contains("requests") || document.contains("pair"))
       fail(R"(has no 'schema'; add "schema": 1)");
-    // The first recorder wrote no schema, and always wrote these keys.
+    // Early versions of `etinspect-record` wrote no schema, but always wrote these keys. A file with none of
+    // them is another tool's.
     if (!document.contains("threads") && !document.contains("executorch") &&
         !document.contains("prompt_chunks"))
       return std::nullopt;

@@ -8,9 +8,9 @@
 
 namespace etinspect {
 
-/// Reads a recording.json; schemas/recording.schema.json describes it. Unknown keys are ignored, and null
-/// means the same as a missing key. Returns null for another tool's file that happens to have the name.
-/// Errors name the file and the key.
+/// Reads a recording.json; schemas/recording.schema.json describes it. Unknown keys are ignored, and a JSON
+/// null means the same as a missing key. Returns nullopt for another tool's file that happens to have the
+/// name. Errors name the file and the key.
 std::optional<Recording> read_recording(const std::string& name, const Bytes& file);
 
 }  // namespace etinspect

@@ -12,8 +12,8 @@ namespace etinspect {
 /// One array in NumPy's .npy format.
 Tensor parse_npy(const Bytes& bytes);
 
-/// A NumPy archive, compressed or not, whose arrays are read when they are asked for. A lone .npy reads as an
-/// archive of the first result.
+/// A NumPy archive, compressed or not, whose arrays are read when they are asked for. A single .npy file
+/// reads as an archive with the one key `output_0`.
 class NpzReader {
  public:
   NpzReader(std::string name, const Bytes& file);

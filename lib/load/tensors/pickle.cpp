@@ -201,7 +201,7 @@ class Machine {
     Sizes values;
     for (const std::size_t item : expect(tuple, Type::kSequence).items) {
       values.push_back(expect(item, Type::kInt).integer);
-      // Checks the rank before a long tuple is copied many times over.
+      // Called only for its check on the rank, which fails before a very long tuple can be copied many times.
       element_count(Sizes(values.size()));
     }
     return values;
@@ -224,7 +224,8 @@ class Machine {
                              data.bytes.slice(offset * info(dtype).bytes))};
   }
 
-  /// Five pickles (magic, version, platform, the storage, its key), an element count, then the data.
+  /// Reads a storage in `torch.save`'s legacy format: five pickles (magic, version, platform, the storage,
+  /// its key), an element count, then the data.
   Pickled legacy_storage(const Bytes& bytes) {
     const auto [entry, is_new] = legacy_storages_.try_emplace(bytes.view().data());
     if (!is_new) return entry->second;

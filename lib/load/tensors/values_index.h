@@ -11,12 +11,13 @@ namespace etinspect {
 struct NamedInput {
   /// Its file's name, without the extension.
   std::string name;
-  /// The kinds of its arrays, a colon, and a hash of their shapes and elements: "f,i:9c1e...".
+  /// One letter for each array's NumPy kind, a colon, and a hash of their shapes and elements: "fi:9c1e...".
   std::string digest;
 };
 
 struct ValuesIndex {
-  /// In the order in which they ran; none for made-up inputs. The dump is of the first.
+  /// The inputs in the order in which they ran; empty for made-up inputs. The dump holds the values of the
+  /// first.
   std::vector<NamedInput> inputs;
   /// Each says which inner values were not logged, and why.
   std::vector<std::string> omissions;

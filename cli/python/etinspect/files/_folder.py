@@ -1,4 +1,4 @@
-"""Builds a recording aside, and then publishes it whole or not at all."""
+"""Builds a recording in a temporary folder, and then moves all of it into the output, or none of it."""
 
 import contextlib
 import filecmp
@@ -23,7 +23,10 @@ Contents = Mapping[Path, Path | None]
 
 
 def _make_way(output: Path, parts: list[Part], contents: Contents) -> tuple[_ownership.Earlier, set[Path]]:
-    """Returns what is replaced, and those of `contents` that the user has there already."""
+    """Returns the earlier recordings' files, and those of `contents` that are in `output` already.
+
+    Raises if a file of the user's has a name that the new recording needs, and other content.
+    """
     earlier = _ownership.earlier_recordings(
         output, [output / part for part in parts], {output / name for name in contents}
     )
@@ -42,7 +45,7 @@ def _make_way(output: Path, parts: list[Part], contents: Contents) -> tuple[_own
 
 
 def check_replaceable(output: Path, parts: list[Part], contents: Contents) -> None:
-    """Refuses before the recording is made what `publish` would refuse after it."""
+    """Raises now, before any time is spent on recording, if `publish` would refuse the output later."""
     _make_way(output, parts, contents)
 
 
@@ -69,13 +72,13 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _flush(path: Path) -> None:
-    """Some file systems report a full disk only now."""
+    """Writes the file to disk. Some file systems report a full disk only then."""
     with path.open("r+b") as file:
         os.fsync(file.fileno())
 
 
 def _manifest_text(manifest: dict[str, Any]) -> str:
-    """A line for each key, call and file, so that it can be read and compared."""
+    """The JSON of a recording.json, with a line for each key, call and file, so that it diffs well."""
 
     def spelled(key: str, value: Any) -> str:  # noqa: ANN401
         if key == "requests":
@@ -103,7 +106,7 @@ def _write_manifest(
 
 @contextlib.contextmanager
 def described(staged: Path, descriptions: Mapping[Part, dict[str, Any]]) -> Iterator[None]:
-    """Lets `inspect` read recordings that are not finished yet."""
+    """Gives each unfinished recording a temporary recording.json, so that `inspect` can read it."""
     for part, description in descriptions.items():
         (staged / part / MANIFEST).write_text(json.dumps({"schema": _ownership.SCHEMA, **description}))
     yield
@@ -112,7 +115,7 @@ def described(staged: Path, descriptions: Mapping[Part, dict[str, Any]]) -> Iter
 
 
 def _rename_all(moves: list[tuple[Path, Path]]) -> None:
-    """If one fails, those before it are undone."""
+    """Renames each (source, target) pair. If one rename fails, those before it are undone."""
     with contextlib.ExitStack() as undo:
         for source, target in moves:
             for folder in reversed([each for each in target.parents if not each.exists()]):
@@ -124,7 +127,7 @@ def _rename_all(moves: list[tuple[Path, Path]]) -> None:
 
 
 def _moves_aside(earlier: _ownership.Earlier) -> list[tuple[Path, Path]]:
-    """Unlisted files go into a new folder beside their recording.json."""
+    """The renames that move an earlier recording's unlisted files into a new previous/ folder."""
     moves = []
     for folder in (manifest.parent for manifest in earlier.manifests):
         names = (
@@ -159,7 +162,8 @@ def publish(staged: Path, output: Path, descriptions: Mapping[Part, dict[str, An
                 (staged / name).unlink()
         _write_manifest(staged / part, part, description, program_digest)
 
-    # If the process is killed half way, no dump is left beside the recording.json or program of another.
+    # Each recording.json moves in first, and the dumps last. If the process is killed half way, no dump is
+    # left beside the recording.json or the .pte of another recording.
     names = sorted(_files_in(staged), key=lambda name: (name.name != MANIFEST, name.suffix == ".etdp"))
     aside = _moves_aside(earlier)
     dropped = [*earlier.files, *earlier.manifests]

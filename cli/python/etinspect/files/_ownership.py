@@ -27,7 +27,8 @@ class Earlier:
 
     # Known to be the recorder's.
     files: list[Path] = field(default_factory=list)
-    # Of a recording that lists no files. These are named like the recorder's, so they are moved, not deleted.
+    # The files of a recording that has no list of files. Only their names suggest that the recorder wrote
+    # them, so they are moved, not deleted.
     unlisted: list[Path] = field(default_factory=list)
     manifests: list[Path] = field(default_factory=list)
 
@@ -41,7 +42,7 @@ def digest(path: Path) -> str:
 
 
 def _own_manifest(folder: Path) -> dict[str, Any] | None:
-    """None if there is none, or if someone else wrote it."""
+    """The folder's recording.json. None if there is none, or if another tool wrote it."""
     path = folder / MANIFEST
     if not path.is_file():
         return None
@@ -71,7 +72,11 @@ def _listed_files(folder: Path, digests: dict[str, object]) -> list[Path]:
 
 
 def _unlisted_files(folder: Path, needs_etrecord_name: bool) -> list[Path]:
-    """That recorder numbered its dumps from 1 without a gap, and gave each or none a twin in cold/."""
+    """Guesses the files of an early version of the recorder, which did not list them.
+
+    That version numbered its dumps from 1 without a gap. Either all of them or none have a dump of the same
+    name in cold/.
+    """
     first = min(folder.glob("*1.etdp"), key=lambda path: (path.stem.lstrip("0") != "1", path), default=None)
     dumps: list[Path] = []
     if first and first.stem.lstrip("0") == "1":
@@ -84,7 +89,8 @@ def _unlisted_files(folder: Path, needs_etrecord_name: bool) -> list[Path]:
     program, etrecord = folder / "model.pte", folder / "model.etrecord"
     files = [*dumps, program] if program.is_file() else dumps
     if etrecord.is_file():
-        # That recorder copied the ETRecord after the program, and before it wrote its first dump.
+        # That version copied the ETRecord after the .pte and before it wrote its first dump. An ETRecord with
+        # another modification time is the user's, and is moved only if its name is needed.
         written = [each.stat().st_mtime_ns for each in (program, etrecord, *dumps[:1]) if each.is_file()]
         if needs_etrecord_name or (len(written) == 3 and written == sorted(written)):
             files.append(etrecord)

@@ -32,7 +32,7 @@ class Sources:
         return files | {f"weights{number}.ptd": file for number, file in enumerate(self.weights, 1)}
 
     def copy_to(self, folder: Path) -> None:
-        """They are copied, since the next export will overwrite the originals."""
+        """Copies the files into `folder`. A link would not do, since the next export overwrites them."""
         folder.mkdir(parents=True, exist_ok=True)
         for name, file in self.copies().items():
             try:
@@ -42,7 +42,7 @@ class Sources:
 
 
 def _check_is_plain_program(program: Path) -> None:
-    """`inspect` also reads programs in forms that the runtime does not load."""
+    """Refuses a bundled, compressed or encoded program, which `inspect` reads but the runtime does not."""
     with program.open("rb") as file:
         identifier = file.read(6)[4:]
     if identifier == b"BP":
@@ -69,7 +69,7 @@ def _etrecord_beside(program: Path) -> Path | None:
 
 
 def find(program: Path, etrecord: Path | None, weights: list[Path]) -> Sources:
-    """What is not given is looked for beside the program."""
+    """Collects a program's files. An ETRecord or a .ptd that is not given is looked for beside the .pte."""
     if program.is_dir():
         raise Error(f"{program}: is a folder; name a .pte")
     facts = report("program", "--", program)

@@ -9,7 +9,11 @@ from etinspect import Error
 
 
 def beside(program: Path, external_bytes: int) -> list[Path]:
-    """The program's namesake, if that can hold all its weights; else each .ptd that is no other program's."""
+    """Finds a program's .ptd files in its folder.
+
+    For model.pte, that is model.ptd if it is large enough to hold all the external weights. Otherwise it is
+    every .ptd that is not named after another .pte.
+    """
     namesake = program.with_suffix(".ptd")
     if namesake.is_file() and namesake.stat().st_size >= external_bytes:
         return [namesake]
@@ -22,7 +26,10 @@ def beside(program: Path, external_bytes: int) -> list[Path]:
 
 
 def merge(files: Sequence[Path], merged: Path) -> None:
-    """The Python runtime takes only one file. This imports PyTorch, so it is for a process of its own."""
+    """Merges .ptd files into one, since the Python runtime takes only one.
+
+    This imports PyTorch, so call it in a child process.
+    """
     from executorch.exir._serialize._cord import Cord
     from executorch.exir._serialize.data_serializer import DataPayload
     from executorch.extension.flat_tensor.serialize.serialize import FlatTensorSerializer

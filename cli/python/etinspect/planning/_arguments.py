@@ -26,7 +26,10 @@ def _numpy_dtype(port: Port) -> np.dtype[Any]:
 
 
 def _tensor(values: ArrayLike, port: Port) -> object:
-    """Once PyTorch is loaded the runtime takes its tensors, and only those can be bfloat16."""
+    """Makes an input: a PyTorch tensor if PyTorch is loaded, or else a NumPy array.
+
+    Only a PyTorch tensor can be bfloat16.
+    """
     array = np.asarray(values, dtype=_numpy_dtype(port), order="C")
     if port.dim_order:
         # The same values and shape, laid out in memory as the method wants them.
@@ -38,7 +41,10 @@ def _tensor(values: ArrayLike, port: Port) -> object:
 
 @functools.cache
 def _made_up(port: Port, shape: Shape, seed: int) -> object:
-    """The same in every process and for every build. Calls share it, so a thousand steps hold one copy."""
+    """Makes up an input that is the same in every process and for every build.
+
+    The result is cached, so a thousand decode steps share one copy.
+    """
     if port.dtype is None:
         return None
     dtype, random = _numpy_dtype(port), np.random.default_rng(seed)
@@ -62,7 +68,7 @@ def _checked(array: NDArray[Any], port: Port) -> object:
 
 
 def _read(path: Path, method: Method) -> list[object]:
-    """The file has no array for an input that is None."""
+    """Reads a call's arguments from an .npz. The file has no array for an input that is None."""
     if not zipfile.is_zipfile(path):
         raise Error(f"{path}: is no .npz file; write it with numpy.savez")
     arguments: list[object] = [None] * len(method.inputs)

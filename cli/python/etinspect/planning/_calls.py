@@ -41,7 +41,7 @@ class Method:
 @dataclass(frozen=True)
 class Call:
     method: Method
-    # One for each input. What is no tensor has the shape ().
+    # One shape for each input. An input that is not a tensor has the shape ().
     shapes: tuple[Shape, ...]
     phase: str | None = None
     tokens: int | None = None
@@ -67,7 +67,7 @@ class Workload:
     runs: int
 
     def calls(self) -> list[Call]:
-        """Those of one round."""
+        """The calls of one round."""
         return [call for request in self.requests for call in request]
 
     def methods(self) -> list[Method]:

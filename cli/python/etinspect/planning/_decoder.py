@@ -1,4 +1,4 @@
-"""Recognizes a decoder's inputs, and shapes a call of it for some tokens."""
+"""Recognizes a decoder by its inputs, and works out their shapes for a given number of tokens."""
 
 from dataclasses import dataclass
 
@@ -44,7 +44,8 @@ class Decoder:
             for position_at, position in reversed(ports)
             if position.dtype in INDEX_DTYPES and position.shape in ((1,), sequence.bounds[1:2])
         ]
-        # An encoder's result looks like embeddings too, but the positions do not match its length.
+        # An encoder's result looks like embeddings too, so prefer the input whose length matches the
+        # positions.
         return max(readings, key=Decoder.has_a_position_for_each_token, default=None)
 
     @property
@@ -66,7 +67,7 @@ class Decoder:
         return [port for at, port in enumerate(self.method.inputs) if at not in taken]
 
     def call(self, phase: str | None, position: int, tokens: int) -> Call:
-        """A method with static shapes is given all that it takes, as a runner would pad its tokens."""
+        """A call with `tokens` tokens. A static input keeps its full size, as a runner would pad it."""
         shapes = []
         for at, port in enumerate(self.method.inputs):
             shape = port.bounds

@@ -19,7 +19,7 @@ CACHE_OPERATORS = ("llama::sdpa_with_kv_cache", "llama::update_cache")
 WRITING_OPERATORS = ("aten::copy_", "aten::index_copy", "aten::index_put", "aten::slice_scatter")
 ASSUMED_CONTEXT = 128
 PROMPT_TOKENS = 64
-# Such a decoder starts from a few control tokens, as Whisper does from its language and task.
+# A decoder with cross-attention starts from a few control tokens, as Whisper does from its language and task.
 PROMPT_TOKENS_WITH_CROSS_ATTENTION = 4
 STEPS = 32
 
@@ -30,7 +30,11 @@ def declared_context(facts: dict[str, Any]) -> int | None:
 
 
 def _decoders(facts: dict[str, Any], methods: list[Method], is_asked_for: bool) -> list[Decoder]:
-    """A signature is not enough: a speech model takes its features and their length in the same way."""
+    """The methods that are decoders.
+
+    The right inputs are not enough, since a speech model takes its features and their length in the same way.
+    The program must also show signs of a KV cache, unless the user asked for a prompt or steps.
+    """
     found = list(filter(None, map(Decoder.of, methods)))
     operators = facts["operators"]
     if (
@@ -48,7 +52,7 @@ def _decoders(facts: dict[str, Any], methods: list[Method], is_asked_for: bool) 
 class Pipeline:
     """The methods that one generation calls."""
 
-    # Most often these are one method.
+    # Usually one method does both.
     prefill: Decoder
     decode: Decoder
     encoders: tuple[Method, ...]
@@ -84,7 +88,10 @@ def _is_sampler(method: Method, decoder: Decoder) -> bool:
 
 
 def _is_encoder(method: Method, decoder: Decoder) -> bool:
-    """An encoder that leaves its result in shared state can be known only by its name."""
+    """Whether the decoder takes the method's result, or the method has "encode" in its name.
+
+    The name is the only sign of an encoder that leaves its result in shared state.
+    """
     results = {each.bounds for each in method.outputs if len(each.bounds) > 1}
     is_attended_to = any(each.bounds in results for each in decoder.other_inputs())
     return is_attended_to or _embedded_tokens(method, decoder) > 0 or "encode" in method.name.lower()
@@ -98,7 +105,7 @@ def _pipeline(prefill: Decoder, decode: Decoder, others: list[Method]) -> Pipeli
 
 
 def pipelines(facts: dict[str, Any], methods: list[Method], is_asked_for: bool) -> list[Pipeline]:
-    """One for each decoder, but a method for many tokens and one for a single token make one together."""
+    """One pipeline for each decoder, except that a prefill method and a one-token method share one."""
     decoders = sorted(_decoders(facts, methods, is_asked_for), key=lambda each: each.most_tokens)
     others = [each for each in methods if all(each != decoder.method for decoder in decoders)]
     if len(decoders) == 2 and decoders[0].most_tokens == 1 < decoders[1].most_tokens:
@@ -154,7 +161,7 @@ def _encodes_the_prompt(pipeline: Pipeline) -> bool:
 
 
 def _text_to_text(pipeline: Pipeline, context: int, prompt: int | None, steps: int | None) -> Request:
-    """The prompt goes into the encoder, as in T5, and the decoder attends to as many places as it had."""
+    """A generation as in T5: the encoder takes the prompt, and the decoder attends to all its tokens."""
     (encoder,) = pipeline.encoders
     most = encoder.inputs[0].bounds[1]
     length = prompt or min(PROMPT_TOKENS, most)
@@ -178,7 +185,11 @@ def _text_to_text(pipeline: Pipeline, context: int, prompt: int | None, steps: i
 
 
 def generation(pipeline: Pipeline, context: int, prompt: int | None, steps: int | None) -> Request:
-    """`prompt` counts the text, which follows any image or sound. What is None is chosen to fit `context`."""
+    """The calls of one generation.
+
+    `prompt` is the number of text tokens, which follow any image or audio. If `prompt` or `steps` is None, it
+    is chosen to fit `context`.
+    """
     if _encodes_the_prompt(pipeline):
         return _text_to_text(pipeline, context, prompt, steps)
     calls: list[Call] = []
@@ -187,7 +198,8 @@ def generation(pipeline: Pipeline, context: int, prompt: int | None, steps: int 
         calls.append(Call(encoder, encoder.largest_shapes(), "encode"))
         tokens = _embedded_tokens(encoder, pipeline.prefill)
         if tokens and encoder.outputs[0].dynamic:
-            # Its largest result, such as minutes of sound, may leave no room for text.
+            # The encoder's largest result, such as minutes of audio, may leave no room for text. So the
+            # encoders get at most half of the context.
             tokens = min(tokens, context // (2 * len(pipeline.encoders)))
         calls += _prefill(pipeline.prefill, position, tokens)
         position += tokens

@@ -24,10 +24,11 @@ def files_of(path: Path) -> tuple[Path, ...]:
 
 
 def digest(arrays: Iterable["NDArray[Any]"]) -> str:
-    """The same for equal numbers of any width, so that two builds' inputs can be compared without the files.
+    """A hash of one call's inputs, so that two builds' inputs can be compared without the files.
 
-    It starts with each array's kind. A build that takes integers for floats has other kinds, and then
-    `inspect` does not hold the hash against it.
+    Equal numbers hash alike at any width, such as int32 and int64. The digest starts with each array's NumPy
+    kind, as in "fi:9c1e...". If one build takes integers where the other takes floats, the kinds differ, and
+    `inspect` does not compare the hashes.
     """
     sha, kinds = hashlib.sha256(), []
     for array in arrays:

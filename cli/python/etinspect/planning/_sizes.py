@@ -85,7 +85,10 @@ def by_trying(method: Method, sizes: Sequence[int], runs: Callable[[Call], bool]
 
 
 def those_that_reach(method: Method, dimensions: list[Dimension], largest: int) -> list[Dimension]:
-    """A batch of at most 8 stays at its bound while the tokens go from 16 to 512."""
+    """Keeps the dimensions whose upper bound is at least `largest`.
+
+    In a sweep from 16 to 512 tokens, a batch dimension of at most 8 is left out, and stays at 8.
+    """
     if found := [each for each in dimensions if _bound(method, each) >= largest]:
         return found
     bounds = ", ".join(str(list(port.bounds)) for port in method.inputs if port.dynamic)

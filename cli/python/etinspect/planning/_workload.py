@@ -13,7 +13,7 @@ from etinspect.planning._calls import Call, Method, Request, Workload, methods_o
 
 @dataclass(frozen=True)
 class Wishes:
-    """What the user asked for. None leaves it to the kind of model."""
+    """What the user asked for. A field that is None gets a default that suits the kind of model."""
 
     methods: tuple[str, ...] = ()
     # Each .npz is one request.
@@ -46,7 +46,8 @@ def _from_files(methods: list[Method], files: tuple[Path, ...]) -> list[Request]
     if len(methods) > 1:
         names = " or ".join(each.name for each in methods)
         raise Error(f"--inputs is for one method; choose {names} with --method")
-    # NumPy comes with ExecuTorch, whose absence has a better message than a failed import.
+    # Imported only here, since it needs NumPy. NumPy comes with ExecuTorch, and a missing ExecuTorch gets a
+    # better message than a failed import at start-up.
     from etinspect.planning._arguments import shapes_in
 
     return [(Call(methods[0], shapes_in(file, methods[0]), inputs=file),) for file in files]

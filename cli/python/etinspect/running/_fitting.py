@@ -1,4 +1,4 @@
-"""Fits a workload to what a program does not declare, by trying single calls in processes of their own."""
+"""Finds what a .pte does not declare, its context length and dynamic axes, by trial calls."""
 
 import functools
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def fit_context(job: Job, wishes: _workload.Wishes) -> Workload:
             workload = _workload.plan(job.facts, wishes, context)
         except Error:
             break
-    # The length is not the trouble. The recording will say what is.
+    # No shorter context helped, so the call fails for another reason, which recording it will report.
     return job.workload
 
 
@@ -62,7 +62,7 @@ def _dynamic_dimensions(
 def at_sizes(
     job: Job, wishes: _workload.Wishes, etrecord: Path | None, sizes: Sequence[int], axes: Sequence[int]
 ) -> list[Workload]:
-    """For a language model, the size is the prompt's length."""
+    """One workload for each of `sizes`. For a language model, the size is the prompt's length."""
     if job.workload.generates_text():
         if axes:
             raise Error("is a language model, whose --size is its prompt's length; leave out --axis")

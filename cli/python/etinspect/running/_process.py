@@ -31,7 +31,7 @@ _parent: IO[bytes] | None = None
 
 
 class RunFailed(Error):
-    """The runtime did not get through its work, as it might with more memory."""
+    """The runtime could not load or run the program. One possible cause is a lack of memory."""
 
 
 class Crashed(RunFailed):
@@ -45,7 +45,7 @@ def _send(kind: str, value: object) -> None:
 
 
 def tell_progress(fraction: float) -> None:
-    """For the called function. If the parent was killed, this raises, which ends the child too."""
+    """Reports progress from the child. If the parent was killed, this raises, which ends the child too."""
     _send("progress", fraction)
 
 
@@ -83,7 +83,10 @@ def call(
     *arguments: object,
     show_progress: Callable[[float], None] = lambda _: None,
 ) -> Result:
-    """`function` must be importable. What it prints is dropped, but for the last lines after a crash."""
+    """Returns `function(*arguments)`, called in a new process. `function` must be importable.
+
+    What it prints is dropped, except that the error after a crash quotes the last lines.
+    """
     with tempfile.TemporaryDirectory() as folder:
         task, log = Path(folder, "task"), Path(folder, "log")
         task.write_bytes(pickle.dumps(sys.path) + pickle.dumps((function, arguments)))

@@ -1,4 +1,4 @@
-"""Runs programs with the user's ExecuTorch. All but `executorch_version` is for a process of its own."""
+"""Runs programs with the user's ExecuTorch. Whatever loads the runtime must run in a child process."""
 
 import contextlib
 import ctypes
@@ -49,7 +49,10 @@ def executorch_version() -> str:
 
 
 def _quantized_library() -> Path | None:
-    """The kernels without their Python module, which imports PyTorch. Not every build has this file."""
+    """The shared library of the quantized kernels, if this build of ExecuTorch has one.
+
+    Loading it directly avoids the kernels' Python module, which imports PyTorch.
+    """
     package = importlib.import_module("executorch").__path__
     found = (
         each for folder in package for each in Path(folder, "lib").glob("*executorch_kernels_quantized.*")
@@ -69,7 +72,8 @@ def start(jobs: Sequence[Job]) -> ModuleType:
     needs_torch = bool(modules) or "bfloat16" in dtypes
     # Starting without PyTorch saves seconds in each process.
     os.environ["EXECUTORCH_PYBINDINGS_TENSOR_OUTPUT"] = "torch" if needs_torch else "executorch"
-    # The runtime comes first. With the quantized kernels before it, XNNPACK can run several times slower.
+    # The runtime is loaded first. If the quantized kernels load before it, XNNPACK can run several times
+    # slower.
     bindings = importlib.import_module("executorch.extension.pybindings.portable_lib")
     if library:
         ctypes.CDLL(str(library))
@@ -86,7 +90,7 @@ def start(jobs: Sequence[Job]) -> ModuleType:
 
 
 def arguments_for(job: Job, calls: Sequence[Call]) -> dict[Call, list[object]]:
-    """Call `start` first, which decides whether tensors are NumPy's or PyTorch's."""
+    """The arguments of each call. Call `start` first, which decides between NumPy and PyTorch tensors."""
     from etinspect.planning._arguments import arguments_of
 
     declared = job.facts["metadata"].get("get_vocab_size")
@@ -109,14 +113,14 @@ class Model:
             raise _process.RunFailed(f"{job.name}: ExecuTorch cannot load it: {problem}") from None
 
     def run(self, call: Call, arguments: list[object]) -> list[object]:
-        """The results are in the method's own memory, so its next call overwrites them."""
+        """Makes one call. The results are in the method's own memory, so its next call overwrites them."""
         try:
             return list(self.module.run_method(call.method.name, arguments, clone_outputs=False))
         except RuntimeError as problem:
             raise _process.RunFailed(f"{self._job.name}: {_failure(call, problem)}") from None
 
     def write_dump(self, path: Path, debug_buffer: Path | None = None) -> None:
-        """The tracer then starts afresh."""
+        """Writes the events logged so far as an ETDump. The tracer then starts afresh."""
         path.parent.mkdir(exist_ok=True)
         with contextlib.suppress(RuntimeError):
             self.module.write_etdump_result_to_file(str(path), str(debug_buffer or os.devnull))
@@ -134,7 +138,10 @@ def _failure(call: Call, problem: RuntimeError) -> str:
 
 
 def check_dump_is_whole(path: Path) -> None:
-    """ExecuTorch does not always say when a write failed. A dump starts with the length of the rest."""
+    """Raises if the dump is missing or shorter than its size prefix says.
+
+    ExecuTorch does not always report a failed write.
+    """
     if not path.exists():
         # A folder that takes no more files raises here, with its own cause.
         path.touch()
@@ -149,7 +156,7 @@ def check_dump_is_whole(path: Path) -> None:
 
 
 def try_calls(job: Job, calls: Sequence[Call]) -> _memory.Memory | None:
-    """Makes the calls without the tracer, which grows with each call. Returns the memory that they took."""
+    """Makes the calls, and returns the memory that they took. The tracer is off, since its log grows."""
     bindings = start([job])
     arguments = arguments_for(job, calls)
     meter = _memory.Meter()
@@ -165,7 +172,8 @@ def turns(workloads: Sequence[Workload], warming_up: bool) -> list[tuple[int, in
         [(side, at) for at in range(len(each.requests))] * (each.warmup if warming_up else each.runs)
         for side, each in enumerate(workloads)
     ]
-    # With an even number of requests in a round, a request would else go first in every round.
+    # The order swaps with each request and again with each round. Otherwise, with an even number of requests
+    # in a round, the same workload would go first for a given request in every round.
     per_round = len(workloads[0].requests)
     order: list[tuple[int, int]] = []
     for number, together in enumerate(itertools.zip_longest(*queues)):
@@ -175,7 +183,11 @@ def turns(workloads: Sequence[Workload], warming_up: bool) -> list[tuple[int, in
 
 
 def record(jobs: Sequence[Job], dumps: Sequence[Path], cold_dumps: Sequence[Path]) -> None:
-    """The jobs take turns, and the first is loaded first. A cold dump gets the load and the warm-up."""
+    """Runs the jobs in turns, and writes two dumps for each. The first job is loaded first.
+
+    `cold_dumps` get the load and the warm-up, and `dumps` get the timed runs. A job without a warm-up writes
+    no cold dump.
+    """
     bindings = start(jobs)
     # A set of inputs may not fit in memory, so each file after the first is read just before its call.
     prepared = [

@@ -33,11 +33,12 @@ class Recording:
 
 @dataclass(frozen=True)
 class Schedule:
-    # After how many processes of each recording to ask whether that is enough. The last is the bound.
+    # The numbers of processes after which to ask the gate whether to stop, such as (5, 10, 20). The last is
+    # the maximum.
     looks: tuple[int, ...]
     # Whether the recordings take turns inside each process.
     paired: bool = False
-    # Of the gate that is asked at each look.
+    # The --fail-above of the gate that is asked at each look.
     threshold: float = _stopping.DEFAULT_THRESHOLD
 
     def dump_name(self, number: int) -> str:
@@ -67,7 +68,7 @@ def one_weights_file(files: tuple[Path, ...], workspace: Path) -> Path | None:
 
 
 def _staged(recording: Recording, staged: Path) -> Recording:
-    """The copies are what runs, so an export that overwrites the originals meanwhile does no harm."""
+    """Copies the sources, and points the job at the copies, so that a new export cannot disturb it."""
     folder = staged / recording.part
     recording.sources.copy_to(folder)
     weights = next(folder.glob("*.ptd")) if len(recording.sources.weights) == 1 else recording.job.weights
@@ -83,7 +84,7 @@ def _largest_call_of_each_method(job: Job) -> list[Call]:
 
 
 def _measure_memory(job: Job) -> _memory.Memory | None:
-    """In a process of its own, since two builds in one process would share XNNPACK's workspace."""
+    """Measures one build in its own process, since two builds in one would share XNNPACK's workspace."""
     try:
         return _process.call(_runtime.try_calls, job, _largest_call_of_each_method(job))
     except _process.Crashed as problem:
@@ -96,7 +97,7 @@ def fit_together(memories: list[_memory.Memory | None], available: int | None) -
 
 
 def _record_processes(recordings: list[Recording], schedule: Schedule, staged: Path, numbers: range) -> None:
-    """Which recording goes first changes with each number, so that none gains from its place."""
+    """Records the dumps with these numbers. The recordings' order alternates, to cancel order effects."""
     for number in numbers:
         ordered = recordings if number % 2 else recordings[::-1]
         groups = [ordered] if schedule.paired else [[each] for each in ordered]
@@ -174,7 +175,8 @@ def record(
     except _process.RunFailed as problem:
         if not schedule.paired:
             raise
-        # Each build has just run alone, to have its memory measured.
+        # Each build ran alone when its memory was measured, so sharing a process is the likely cause. Start
+        # again with separate processes.
         for dump in list(staged.rglob("*.etdp")):
             dump.unlink()
         _record_until_settled(recordings, schedule.in_separate_processes(), staged, descriptions)

@@ -16,7 +16,7 @@ Answer = Literal["pass", "fail", "undecided", "unusable"]
 # What the gate answers for the dumps so far, at a threshold such as 0.02.
 Gate = Callable[[float], Answer]
 
-# After how many processes the gate is asked. The last is the bound.
+# A look is a number of processes after which the gate is asked. The last is the maximum.
 PAIRED_LOOKS = (5, 10, 20)
 SEPARATE_LOOKS = (7, 14, 28)
 DEFAULT_THRESHOLD = 0.02

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 
 def as_array(value: Any) -> NDArray[Any] | None:  # noqa: ANN401
-    """Of a tensor of PyTorch's or ExecuTorch's, or a number. None for anything else."""
+    """Converts a PyTorch tensor, an ExecuTorch tensor or a number. None for None, a string or a sequence."""
     if value is None or isinstance(value, str | list | tuple):
         return None
     if hasattr(value, "detach"):
@@ -21,7 +21,7 @@ def as_array(value: Any) -> NDArray[Any] | None:  # noqa: ANN401
 
 
 class NpzWriter(zipfile.ZipFile):
-    """Unlike `numpy.savez`, it needs only one array in memory."""
+    """Writes an .npz. Unlike `numpy.savez`, it needs only one array in memory at a time."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, "w")

@@ -88,7 +88,7 @@ class _Method:
         return arguments
 
     def run(self, arguments: Arguments, save: Save = lambda _name, _value: None) -> list[Any]:
-        """Returns the results as the runtime numbers them, so with the inputs that the call changed."""
+        """Returns the results in the runtime's numbering, which includes the inputs that the call mutated."""
         signature, given = self._program.graph_signature, iter(arguments)
         inputs = [self._state[spec.target] if spec.target else next(given) for spec in signature.input_specs]
         with torch.no_grad():
@@ -203,7 +203,7 @@ def save_values(source: Path, target: Path, inputs: object, imports: Sequence[st
         importlib.import_module(module)
     record = parse_etrecord(str(etrecord))
     saved = record.edge_dialect_program
-    # An only method is saved as `forward`, whatever it is called.
+    # If a model has just one method, its graph is saved as `forward`, whatever the method is called.
     programs = saved if isinstance(saved, dict) else {next(iter(record._debug_handle_map), "forward"): saved}
 
     by_method: dict[str, object]

@@ -20,7 +20,7 @@ def round_up(size: int, alignment: int) -> int:
 
 @dataclass(frozen=True)
 class Table:
-    """A read outside `data` raises `struct.error`."""
+    """A table at `position` in `data`. A read outside `data` raises `struct.error`."""
 
     data: bytes
     position: int
@@ -109,7 +109,10 @@ class Prefix:
         return self._add(start, struct.pack(f"<{1 + len(offsets)}I", len(offsets), *offsets))
 
     def table(self, layout: str, fields: Mapping[int, int]) -> int:
-        """`fields` holds a number, or for an offset a position. Each gets eight bytes, which aligns any."""
+        """Adds a table. `fields` maps a field's index to its value or, for an offset, to a position.
+
+        Every field gets eight bytes, so that any type is aligned.
+        """
         places = {field: 8 + 8 * i for i, field in enumerate(fields)}
         size, vtable_size = 8 + 8 * len(fields), 4 + 2 * len(layout)
         start = self._reserve(size, 8)
@@ -138,8 +141,10 @@ class Prefix:
         return self.table(layout, {**kept, **changes})
 
     def finish(self, root: int, identifier: bytes, alignment: int, header_room: int = 0) -> bytes:
-        """All that goes before the old buffer. It keeps that aligned, and is empty for `header_room` bytes
-        after the identifier."""
+        """Returns the bytes to put before the old buffer.
+
+        Their length is a multiple of `alignment`. The `header_room` bytes after the identifier are zeros.
+        """
         size = round_up(8 + header_room - self._start, alignment)
         head = struct.pack("<I", size + root) + identifier
         return head.ljust(size + self._start, b"\0") + b"".join(reversed(self._pieces))

@@ -1,4 +1,7 @@
-"""Which inner values to tap: those in the user's modules that can be logged and that change no result."""
+"""Chooses the values to tap: those in the user's modules that can be logged and change no result.
+
+A tap makes a value inside an XNNPACK partition an output, so that the runtime logs it. See _taps.py.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -48,7 +51,7 @@ class Nodes:
                 raise Error(f"has no module '{module}'; its outermost ones are {_first_few(list(known))}")
 
     def may_be_within(self, tap: Tap, modules: Sequence[str]) -> bool:
-        """A tap without a debug handle may be any node of its partition."""
+        """Whether the tap may be in one of `modules`. Without a handle, any node of its partition counts."""
         nodes = self._of_handle(tap) or self._by_instruction.get((tap.method, tap.instructions[0]), [])
         return any(node.is_within(module) for node in nodes for module in modules)
 
@@ -68,7 +71,7 @@ def _first_few(names: Sequence[str]) -> str:
 def wanted_taps(
     program: _taps.Program, methods: Sequence[str], nodes: Nodes, modules: Sequence[str]
 ) -> list[Tap]:
-    """With those that have an obstacle, so that they can be named."""
+    """The taps in `modules`, or all taps. Unusable ones are included, so that messages can name them."""
     if program.is_rewritten():
         raise Error("is tapped already; name the program that it was made from")
     nodes.check_modules(modules)
@@ -81,7 +84,7 @@ def usable(taps: Sequence[Tap]) -> list[Tap]:
 
 
 def mark_unsafe(taps: Sequence[Tap], keeps_results: Callable[[list[Tap]], bool]) -> list[Tap]:
-    """For taps that together change the results. Halves them until it has those that do, and marks them.
+    """Finds by bisection which taps change the results, and marks them. Together they are known to.
 
     A tap stops XNNPACK from fusing the nodes on either side of it, and two kernels may round unlike one.
     """

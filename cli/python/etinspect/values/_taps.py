@@ -31,6 +31,7 @@ _TAP_PADDING = 128
 # The tracer aligns each tensor in its debug buffer.
 _LOG_ALIGNMENT = 64
 
+# Each table's layout, spelled as in _flatbuffer.py, and the indices of its fields in schemas/program.fbs.
 _PROGRAM_LAYOUT, _METHODS, _INLINE_BLOBS, _SEGMENTS = "I@@@@@@@", 1, 3, 4
 _METHOD_LAYOUT, _VALUES, _RESULTS, _CHAINS, _OPERATORS, _DELEGATES, _BUFFERS = "@" * 10, 2, 4, 5, 6, 7, 8
 _CHAIN_LAYOUT, _INSTRUCTIONS = "@@@@", 2
@@ -63,11 +64,11 @@ _HALF_PRECISION = {5: "float16", 15: "bfloat16"}
 @dataclass(frozen=True)
 class Tap:
     method: str
-    # Its position among the method's delegates, and the instructions that call it.
+    # The partition's position among the method's delegates, and the instructions that call it.
     delegate: int
     instructions: tuple[int, ...]
     value: _xnnpack.InnerValue
-    # Why it cannot be tapped.
+    # Why the value cannot be tapped; None if it can.
     obstacle: str | None
 
 
@@ -110,7 +111,7 @@ def _delegate_calls(method: Table) -> dict[int, dict[int, Table]]:
 
 
 def _logged_tensors(method: Table) -> Iterator[Table]:
-    """What kernels return, all the arguments of delegate calls, and the results."""
+    """The tensors that the tracer logs: kernels' results, delegate calls' arguments, the method's results."""
     values, operators = method.tables(_VALUES), method.tables(_OPERATORS)
     logged = list(method.numbers(_RESULTS, "i"))
     for instruction in _instructions(method):
@@ -127,7 +128,10 @@ def _logged_tensors(method: Table) -> Iterator[Table]:
 
 
 def _add_tap_tensor(prefix: Prefix, value: _xnnpack.InnerValue, offset: int) -> int:
-    """In the first planned buffer. The call resizes it, so the dump has the real sizes."""
+    """Adds the value for a tap's tensor, at `offset` in the first planned buffer.
+
+    The tensor is dynamic, so the delegate call resizes it and the dump has its real sizes.
+    """
     tensor = {
         0: value.dtype_code(),
         2: prefix.numbers("i", value.sizes),
@@ -170,7 +174,7 @@ class Program:
         return self._tables.startswith(_SIGNATURE, 8 + _HEADER.size)
 
     def half_precision_type(self, method: str) -> str | None:
-        """The name of a dtype that the method would log, and that ruins the dump."""
+        """Names the half-precision dtype that the method would log, if any. Logging one corrupts the dump."""
         codes = {tensor.number(0, "b") for tensor in _logged_tensors(self._methods[method])}
         return next((name for code, name in _HALF_PRECISION.items() if code in codes), None)
 

@@ -44,7 +44,10 @@ def _arguments(job: Job, call: Call) -> list[object]:
 
 
 def _save_inputs(job: Job, calls: Sequence[Call], path: Path) -> None:
-    """Keyed by the call's position and the input's. Only a delegate call logs the inputs that it takes."""
+    """Saves the calls' inputs under the keys "<call>/<input>", both counted from 0.
+
+    The dump does not have them all, since it logs an input only if a delegate call takes it.
+    """
     from etinspect.values._arrays import NpzWriter
 
     with NpzWriter(path) as archive:
@@ -59,7 +62,7 @@ def hash_results(job: Job, calls: Sequence[Call], log: Log | None = None) -> str
     model = _runtime.Model(_runtime.start([job]), job, bool(log), log.buffer_bytes if log else 0)
     sha = hashlib.sha256()
     for call in calls:
-        # The results may point into the arguments.
+        # The arguments are kept in a variable, since the results may point into them.
         arguments = _arguments(job, call)
         for result in _arrays(model.run(call, arguments)):
             sha.update(f"{result.dtype}{result.shape}".encode() + result.tobytes())

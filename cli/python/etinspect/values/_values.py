@@ -91,7 +91,10 @@ def _megabytes(size: int) -> str:
 
 
 class ValueLogger:
-    """Made before the timed runs, so that a program whose values pass the limit is refused at once."""
+    """Logs the values of one recording.
+
+    It is made before the timed runs, so that a program whose values exceed the limit is refused at once.
+    """
 
     def __init__(self, sources: Sources, job: Job, modules: Sequence[str]) -> None:
         self._job = job
@@ -143,7 +146,7 @@ class ValueLogger:
         return [{"name": file.stem, "digest": each} for file, each in zip(files, digests, strict=True)]
 
     def log_into(self, recording: Path) -> bool:
-        """Returns whether there are values."""
+        """Writes the values/ folder of `recording`. Returns False if no value can be logged."""
         job, folder = self._job, recording / _value_runs.FOLDER
         if self._tapper.obstacle:
             say(f"{job.name} gets only its times: {self._tapper.obstacle}")
@@ -183,7 +186,10 @@ def write_tapped(
     modules: Sequence[str],
     make_job: Callable[[Path], Job],
 ) -> None:
-    """`make_job` gets a folder for its files. A program that cannot run here is still written, unchecked."""
+    """Writes the tapped program for --tap, and checks that its results equal the original's.
+
+    `make_job` is given a folder for its files. A program that cannot run here is still written, unchecked.
+    """
     _check_replaceable(target)
     tapper = Tapper(sources, sources.program, methods, modules)
     if tapper.obstacle:

@@ -58,7 +58,7 @@ class InnerValue:
     sizes: tuple[int, ...]
 
     def obstacle(self) -> str | None:
-        """Why it cannot be logged."""
+        """Why the value cannot be logged; None if it can."""
         if self.datatype in _HALF_PRECISION:
             return "ExecuTorch's tracer cannot log float16 or bfloat16"
         # The blob gives a scalar the sizes [1], and the call fails if it has no dimension at run time.
@@ -85,7 +85,11 @@ class Blob:
         self._root = Table.root(self._graph)
 
     def inner_values(self) -> Iterator[InnerValue]:
-        """Without those that repeat another: in a second layout, dequantized, or quantized at run time."""
+        """The values that nodes compute for other nodes.
+
+        A value that only repeats another is left out: one in a second layout, dequantized, or quantized at
+        run time.
+        """
         tensors = {tensor.number(_ID): tensor for tensor in map(_tensor_of, self._root.tables(_VALUES))}
         constants = {_NO_ID} | {number for number, tensor in tensors.items() if tensor.number(_CONSTANT)}
         for position, node in enumerate(self._root.tables(_NODES)):
