@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "base/os.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "cli/run.h"
 

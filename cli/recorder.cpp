@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/error.h"
-#include "base/os_launch.h"
+#include "base/os/launch.h"
 
 namespace etinspect {
 

@@ -40,7 +40,7 @@ target_link_libraries(etinspect_headers INTERFACE deps::fast_float deps::flatbuf
 
 # Compiled apart, which keeps the system's macros out of the other files.
 set(system $<IF:$<BOOL:${WIN32}>,windows,posix>)
-add_library(etinspect_lib STATIC base/os_${system}.cpp base/os_launch_${system}.cpp)
+add_library(etinspect_lib STATIC base/os/system_${system}.cpp base/os/launch_${system}.cpp)
 target_link_libraries(etinspect_lib PUBLIC etinspect_headers)
 foreach(stage IN LISTS ETINSPECT_STAGES)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${stage}/*.cpp)

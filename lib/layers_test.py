@@ -2,6 +2,7 @@
 
 import re
 import unittest
+from collections import Counter
 from pathlib import Path
 
 CHAIN = ["base", "model", "ops", "load", "backends", "link", "program", "time"]
@@ -38,6 +39,12 @@ class LayersTest(unittest.TestCase):
                 if not path.stem.endswith("_test") and not {header, header.split("/")[0]} & {stage, *allowed}
             ]
             self.assertEqual(strays, [])
+
+    def test_no_folder_is_too_large_to_take_in(self):
+        files = [path for top in ("lib", "cli") for path in Path(top).rglob("*.*")]
+        sources = [path for path in files if not path.stem.endswith("_test") and path.suffix != ".pyc"]
+        sizes = Counter(path.parent for path in sources)
+        self.assertEqual({folder: size for folder, size in sizes.items() if size > 30}, {})
 
     def test_formats_reach_no_analysis_through_the_report(self):
         reached = {header.split("/")[0] for header in includes_of(Path("lib/report/report.h"))}

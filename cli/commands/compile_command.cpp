@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "base/os.h"
+#include "base/os/system.h"
 #include "cli/command.h"
 #include "compile/trace_reader.h"
 #include "report/compile/compile_report.h"

@@ -5,7 +5,7 @@
 
 #include "cli/files/output_file.h"
 
-#include "base/os.h"
+#include "base/os/system.h"
 #include "load/recording/history_file.h"
 
 namespace etinspect {

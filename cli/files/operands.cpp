@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/os.h"
+#include "base/os/system.h"
 #include "cli/files/folder_contents.h"
 #include "load/container/file_role.h"
 

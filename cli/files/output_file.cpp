@@ -4,7 +4,7 @@
 #include <random>
 
 #include "base/error.h"
-#include "base/os.h"
+#include "base/os/system.h"
 #include "base/text.h"
 
 namespace etinspect {

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/lists.h"
-#include "base/os.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "load/container/file_role.h"
 #include "load/pte/weight_file.h"

@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "base/error.h"
-#include "base/os.h"
+#include "base/os/system.h"
 #include "base/text.h"
 
 namespace etinspect {

@@ -33,7 +33,7 @@ std::string text_in(const Json& value, std::string_view otherwise = "");
 const Json& member(const Json& object, std::string_view key);
 
 /// Reserves space in `object` for `more` keys. When an object reallocates, it deep-copies all its members.
-inline Json& with_room(Json& object, std::size_t more) {
+inline Json& reserve_keys(Json& object, std::size_t more) {
   auto& members = object.get_ref<Json::object_t&>();
   members.reserve(members.size() + more);
   return object;

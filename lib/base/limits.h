@@ -15,8 +15,9 @@ inline constexpr std::size_t kObjectKeys = 10'000;
 /// Encodings around one dump, such as base64 inside gzip.
 inline constexpr int kWrappers = 4;
 
-/// Compressed data may grow to `kInflatedFloor` or `kInflationRatio` times its size, whichever is more.
-inline constexpr std::uint64_t kInflatedFloor = 256ULL << 20;
+/// Compressed data may grow to `kInflatedBytesAlwaysAllowed` or `kInflationRatio` times its size, whichever
+/// is more.
+inline constexpr std::uint64_t kInflatedBytesAlwaysAllowed = 256ULL << 20;
 inline constexpr std::uint64_t kInflationRatio = 200;
 
 /// A flatbuffer's offsets are signed 32-bit numbers.

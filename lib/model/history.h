@@ -39,7 +39,7 @@ struct PairChange {
   /// As a fraction of the base.
   double change = 0;
   /// The standard error of log(1 + change). Null with too few processes.
-  std::optional<double> log_error;
+  std::optional<double> standard_error;
   std::size_t degrees_of_freedom = 1;
   std::size_t processes = 0;
   std::optional<std::uint64_t> base_macs;

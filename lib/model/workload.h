@@ -31,7 +31,7 @@ struct WorkloadDifference {
 
   /// Whether the difference makes times incomparable, as other threads, shapes or tokens do. Another machine
   /// or ExecuTorch version does not, since that is often what the user wants to compare.
-  [[nodiscard]] bool makes_unlike() const { return in == In::kThreads || in == In::kSize; }
+  [[nodiscard]] bool makes_incomparable() const { return in == In::kThreads || in == In::kSize; }
 };
 
 /// How two workloads differ. A property that only one of them states is not counted as a difference.

@@ -178,7 +178,7 @@ bool may_replace_op(std::string_view kernel_name, std::string_view op) {
   return kernel_class != Family::kUnknown && kernel_class == rewrite_class_of(node);
 }
 
-bool is_plumbing(std::string_view op) {
+bool is_inserted_op(std::string_view op) {
   const Trait trait = table_entry(op).trait;
   return trait == Trait::kMayBeInserted || trait == Trait::kMayVanishOrBeInserted;
 }
@@ -188,7 +188,7 @@ bool makes_alias(std::string_view op) { return base_op(op) == "et_view"; }
 bool may_be_inserted(std::string_view kernel_name) {
   const std::string_view op = kernel_op(kernel_name);
   return !kernel_name.starts_with("native_call_") || contains(kernel_name, "::") ||
-         has_words(op, "quantized") || is_plumbing(op);
+         has_words(op, "quantized") || is_inserted_op(op);
 }
 
 bool is_primitive(std::string_view kernel_name) {

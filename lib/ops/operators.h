@@ -55,7 +55,7 @@ bool runs_op(std::string_view kernel_name, std::string_view op);
 bool may_replace_op(std::string_view kernel_name, std::string_view op);
 
 /// True for the copies, views and conversions that passes put in after the graph is saved.
-bool is_plumbing(std::string_view op);
+bool is_inserted_op(std::string_view op);
 
 /// True for `et_view`, whose result shares the memory of its first argument.
 bool makes_alias(std::string_view op);

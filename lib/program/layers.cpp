@@ -66,7 +66,7 @@ class LayerFinder {
       made_from_weights_.insert(tensors.written.begin(), tensors.written.end());
     Layer layer{
         .op = kernel.op, .kind = kind_of_operator(kernel.op), .macs = cost_of(method_.plan, kernel).macs};
-    if (!is_plumbing(kernel.op) && family_of(kernel.op) != Family::kTranspose)
+    if (!is_inserted_op(kernel.op) && family_of(kernel.op) != Family::kTranspose)
       ++found_.places[layer.kind].kernels;
     if (!is_layer(layer)) return;
     layer.module = symbols_.of_instruction(method_.name, id).module;

@@ -122,8 +122,8 @@ std::vector<std::string> frames_of(const Work& work, const RollUp& modules) {
   } else if (!module.is_symbol && work.backend() && work.measure().is_runtime()) {
     frames.push_back(*work.backend());
   }
-  frames.push_back(work.role == Role::kRemainder || work.holds_layers ? work.name()
-                                                                      : key_of(work, {By::kOp}).text);
+  frames.push_back(work.role == Role::kRemainder || work.waits_for_layers ? work.name()
+                                                                          : key_of(work, {By::kOp}).text);
   return frames;
 }
 

@@ -118,7 +118,7 @@ const std::optional<std::string>& Work::module() const {
 
 std::string Work::name() const {
   const Reading& reading = main_row().reading;
-  if (holds_layers) return fmt::format("({} layers)", device ? name_of(*device) : "backend's");
+  if (waits_for_layers) return fmt::format("({} layers)", device ? name_of(*device) : "backend's");
   switch (role) {
     case Role::kRuntime: return std::string(kRuntimeKey);
     case Role::kOpaque: return std::string(kOpaqueKey);
@@ -145,7 +145,7 @@ std::string Work::event_name() const {
       mark != std::string_view::npos && all_digits(label.substr(mark + 2)) ? label.substr(0, mark) : label);
 }
 
-std::string_view Work::whole_op() const {
+std::string_view Work::decomposed_from() const {
   const Location& location = main_row().location;
   if (!location.original_op || location.graph == nullptr || main_row().kind == Kind::kDelegate) return {};
   const Graph& graph = *location.graph;
@@ -205,7 +205,7 @@ std::vector<Work> cut_into_work(std::span<const Block* const> blocks, std::size_
       Work& work = pieces[entry->second];
       if (&row != &work.main_row()) work.parts.push_back({block, &row});
       if (summed && row.kind != Kind::kMethod && layers[i] != nullptr) {
-        work.holds_layers = true;
+        work.waits_for_layers = true;
         work.device = layers[i]->reading.device;
       }
     }

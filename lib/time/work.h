@@ -69,7 +69,7 @@ struct Work : TimeSum {
   bool is_opaque = false;
   /// Set if this is the time that the runtime waited for layers that a backend timed in GPU time or NPU
   /// cycles. `device` is then the device that ran those layers.
-  bool holds_layers = false;
+  bool waits_for_layers = false;
   /// The cached result of `Group::typical`, which both the table and the advice need.
   mutable std::optional<double> known_typical;
 
@@ -88,7 +88,7 @@ struct Work : TimeSum {
   [[nodiscard]] std::string event_name() const;
   /// The operator that the model's author called, if it was decomposed into several nodes and this is one of
   /// them; else empty.
-  [[nodiscard]] std::string_view whole_op() const;
+  [[nodiscard]] std::string_view decomposed_from() const;
   /// A key that matches this row across builds, which instruction ids and debug handles cannot do. With
   /// `by_symbol` it is made of the module and the operator, so both builds must know those.
   [[nodiscard]] std::string identity(bool by_symbol) const;

@@ -17,7 +17,7 @@ constexpr std::size_t kManyPartitions = 3;
 bool shows_its_overhead(const Piece* call) {
   if (call->work == nullptr) return false;
   const Backend* rules = call->work->main_row().rules;
-  return call->work->role == Role::kRemainder && !call->work->holds_layers && rules != nullptr &&
+  return call->work->role == Role::kRemainder && !call->work->waits_for_layers && rules != nullptr &&
          rules->logs_kernels;
 }
 

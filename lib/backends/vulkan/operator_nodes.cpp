@@ -25,9 +25,9 @@ namespace etinspect::vulkan {
 namespace {
 
 /// True for an operator that computes nothing: a reshape, an expand, or a copy or conversion of the kind that
-/// passes insert (`is_plumbing`).
+/// passes insert (`is_inserted_op`).
 bool is_view_or_copy(std::string_view op) {
-  return family_of(op) == Family::kReshape || is_plumbing(op) || base_op(op) == "expand_copy";
+  return family_of(op) == Family::kReshape || is_inserted_op(op) || base_op(op) == "expand_copy";
 }
 
 /// Whether a tensor of the graph can have as many elements as one of Vulkan's. Shapes are not compared, since

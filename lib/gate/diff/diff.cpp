@@ -159,7 +159,7 @@ class Differ {
     for (const WorkloadDifference& difference :
          differences_between(workload_of(base_.profile), workload_of(new_.profile))) {
       const std::string message = "the base and the new recording differ in " + difference.description;
-      if (!difference.makes_unlike() || options_.unlike) {
+      if (!difference.makes_incomparable() || options_.unlike) {
         result_.diagnostics.add(coded("other-conditions"), message);
       } else {
         result_.diagnostics.add(coded("unlike-recordings"),

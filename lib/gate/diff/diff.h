@@ -42,7 +42,7 @@ struct DiffRow {
   const Frame* source = nullptr;
   Comparison times;
   /// Whether the row is the runtime's wait for layers that a backend timed on its own clock.
-  bool holds_layers = false;
+  bool waits_for_layers = false;
   /// Its key in the base, if its module was renamed.
   std::optional<std::string> base_key;
 };

@@ -27,7 +27,7 @@ std::vector<NamedSum> named_work(const WorkPieces& pieces, bool by_symbol) {
     std::string key = work->identity(by_symbol);
     if (const int occurrence = ++seen[key]; occurrence > 1) key += fmt::format(" #{}", occurrence);
     const Location& location = work->location();
-    return NamedSum{{key, location.module, work->op, location.source, {}, work->holds_layers}, *work};
+    return NamedSum{{key, location.module, work->op, location.source, {}, work->waits_for_layers}, *work};
   });
 }
 
@@ -35,8 +35,9 @@ NamedSum named_bucket(const Bucket& bucket, By by) {
   const auto key_if = [&](By wanted) {
     return bucket.key.is_symbol && by == wanted ? std::optional(bucket.key.text) : std::nullopt;
   };
-  const bool holds_layers = !bucket.key.is_symbol && std::ranges::any_of(bucket.work, &Work::holds_layers);
-  return {{bucket.key.text, key_if(By::kModule), key_if(By::kOp), nullptr, {}, holds_layers}, bucket};
+  const bool waits_for_layers =
+      !bucket.key.is_symbol && std::ranges::any_of(bucket.work, &Work::waits_for_layers);
+  return {{bucket.key.text, key_if(By::kModule), key_if(By::kOp), nullptr, {}, waits_for_layers}, bucket};
 }
 
 RowMatches match_work(const WorkPieces& base, const WorkPieces& changed, bool by_symbol) {

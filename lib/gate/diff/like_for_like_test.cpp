@@ -35,26 +35,27 @@ std::string prompt_folder(std::size_t chunks, std::size_t tokens, Ticks ticks) {
                   tokens, chunks));
 }
 
-Arguments exact_gate(const std::string& base, const std::string& changed) {
+Arguments exact_diff_gate(const std::string& base, const std::string& changed) {
   return {"diff", base, changed, "--exact", "--fail-above", "5%", "--unit", "ns"};
 }
 
 }  // namespace
 
 TEST_CASE("a gate compares whole prompts, however they were cut", "[like-for-like]") {
-  const Arguments gate = exact_gate(prompt_folder(1, 64, 20'000), prompt_folder(4, 16, 8'000));
+  const Arguments gate = exact_diff_gate(prompt_folder(1, 64, 20'000), prompt_folder(4, 16, 8'000));
   const Json document = report(gate, 1);
   CHECK(document["total"]["base"] == 20'000);
   CHECK(document["total"]["new"] == 32'000);
   CHECK(document["rows"][0]["delta"].get<double>() == close_to(4 * 7'888 - 19'888));
-  CHECK(inspect(exact_gate(prompt_folder(4, 16, 8'000), prompt_folder(4, 16, 8'001)) +
+  CHECK(inspect(exact_diff_gate(prompt_folder(4, 16, 8'000), prompt_folder(4, 16, 8'001)) +
                 Arguments{"--runs", "1:"})
             .status == 3);
 }
 
 TEST_CASE("guessed phases pass only where both builds have as many calls", "[like-for-like]") {
   const auto status = [](std::size_t chunks, Ticks ticks) {
-    return inspect(exact_gate(made(prompt_and_steps(2, 20'000))[0], made(prompt_and_steps(chunks, ticks))[0]))
+    return inspect(exact_diff_gate(made(prompt_and_steps(2, 20'000))[0],
+                                   made(prompt_and_steps(chunks, ticks))[0]))
         .status;
   };
   CHECK(status(2, 20'001) == 0);
@@ -65,10 +66,11 @@ TEST_CASE("guessed phases pass only where both builds have as many calls", "[lik
 TEST_CASE("a gate refuses other threads, shapes or tokens, unless they are what is measured",
           "[like-for-like]") {
   const std::vector<std::pair<Arguments, std::string>> cases = {
-      {exact_gate(image_folder(96), image_folder(48)), "input shapes of m (1×3×96×96 against 1×3×48×48)"},
-      {exact_gate(image_folder(96, R"("threads": 1,)"), image_folder(96, R"("threads": 4,)")),
+      {exact_diff_gate(image_folder(96), image_folder(48)),
+       "input shapes of m (1×3×96×96 against 1×3×48×48)"},
+      {exact_diff_gate(image_folder(96, R"("threads": 1,)"), image_folder(96, R"("threads": 4,)")),
        "threads (1 against 4)"},
-      {exact_gate(prompt_folder(2, 32, 5'000), prompt_folder(2, 2, 5'000)),
+      {exact_diff_gate(prompt_folder(2, 32, 5'000), prompt_folder(2, 2, 5'000)),
        "tokens of prefill (64 against 4)"}};
   for (const auto& [gate, difference] : cases) {
     CHECK_THAT(refusal(gate), says(difference));
@@ -79,8 +81,8 @@ TEST_CASE("a gate refuses other threads, shapes or tokens, unless they are what 
 
 TEST_CASE("another machine is a note, and what one build does not state is no difference",
           "[like-for-like]") {
-  const Json document = report(exact_gate(image_folder(96, R"("machine": "a", "threads": 2,)"),
-                                          image_folder(0, R"("machine": "b",)")) +
+  const Json document = report(exact_diff_gate(image_folder(96, R"("machine": "a", "threads": 2,)"),
+                                               image_folder(0, R"("machine": "b",)")) +
                                Arguments{"--strict"});
   CHECK_THAT(text_in(only(document["notes"], {{"code", "other-conditions"}})["message"]),
              says("a against b"));

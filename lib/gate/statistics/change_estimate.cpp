@@ -41,13 +41,15 @@ TrimmedMean trimmed_mean(std::vector<double> values, Keep keep) {
 }  // namespace
 
 Interval ChangeEstimate::interval(double tail) const {
-  const double factor = std::exp(student_quantile(tail, degrees_of_freedom) * log_error);
+  const double factor = std::exp(student_quantile(tail, degrees_of_freedom) * standard_error);
   return {(1 + change()) / factor - 1, (1 + change()) * factor - 1};
 }
 
 double ChangeEstimate::p_value() const {
   if (change() == 0) return 0.5;
-  return log_error > 0 ? student_tail(std::abs(std::log1p(change())) / log_error, degrees_of_freedom) : 0;
+  return standard_error > 0
+             ? student_tail(std::abs(std::log1p(change())) / standard_error, degrees_of_freedom)
+             : 0;
 }
 
 ChangeEstimate estimate_separate(std::span<const double> base, std::span<const double> changed, Keep keep) {

@@ -18,7 +18,7 @@ struct ChangeEstimate {
   double base = 0;
   double changed = 0;
   /// The standard error of log(changed / base). Independent estimates combine by adding its squares.
-  double log_error = 0;
+  double standard_error = 0;
   std::size_t degrees_of_freedom = 1;
 
   /// As a fraction of the base.

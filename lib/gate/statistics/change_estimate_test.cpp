@@ -26,14 +26,14 @@ TEST_CASE("separate processes are compared by Yuen's test on logarithms", "[gate
   const std::vector<double> changed = {108, 104, 111, 106, 80, 109, 113};
   const ChangeEstimate middle = estimate_separate(base, changed, Keep::kMiddle);
   CHECK(middle.degrees_of_freedom == 8);
-  CHECK(std::log1p(middle.change()) / middle.log_error == Approx(2.75995));
+  CHECK(std::log1p(middle.change()) / middle.standard_error == Approx(2.75995));
   // The slower half may be as slow as it likes.
   const ChangeEstimate fastest = estimate_separate(base, changed, Keep::kFastest);
   const ChangeEstimate disturbed =
       estimate_separate(std::vector<double>{100, 900, 98, 160, 101, 700, 99}, changed, Keep::kFastest);
   CHECK(fastest.base == Approx(std::pow(98.0 * 99 * 100 * 101, 0.25)));
   CHECK(disturbed.base == fastest.base);
-  CHECK(disturbed.log_error == Approx(fastest.log_error));
+  CHECK(disturbed.standard_error == Approx(fastest.standard_error));
 }
 
 TEST_CASE("what both builds of a process share cancels in a pair", "[gate]") {

@@ -143,7 +143,7 @@ void add_layer_tests(Estimate& estimate, std::span<const LayerTimes> layers) {
   if (!estimate.is_paired) {
     estimate.tests.push_back(
         {estimate_separate(sums(&LayerTimes::base_fastest), sums(&LayerTimes::new_fastest), Keep::kFastest),
-         Test::kFloor});
+         Test::kBestCase});
     add_test_at_equal_speed(estimate, layers);
     return;
   }
@@ -152,7 +152,7 @@ void add_layer_tests(Estimate& estimate, std::span<const LayerTimes> layers) {
   estimate.tests.push_back({estimate_paired(base, changed, Keep::kAll), Test::kPaired});
   estimate.tests.push_back(
       {estimate_paired(sums(&LayerTimes::base_fastest), sums(&LayerTimes::new_fastest), Keep::kAll),
-       Test::kFloor});
+       Test::kBestCase});
   add_test_of_changed_layers(estimate, layers, base);
 }
 

@@ -23,7 +23,7 @@ enum class Test {
   /// The sum of each layer's median time, from builds that took turns.
   kPaired,
   /// The best-case time: the sum of each layer's fastest time.
-  kFloor,
+  kBestCase,
   /// The median latency; or the --metric or the counter, which are then the only test.
   kMedian,
   /// Sets the unchanged layers aside, and their noise with them. For pairs, it adds up only the layers whose

@@ -35,13 +35,13 @@ struct TestRule {
 };
 
 /// Each design's first row is its primary test. The first test that meets a verdict's rule gives the figures
-/// for the report. `kFloor` is the test on the best-case time.
+/// for the report. `kBestCase` is the test on the best-case time.
 constexpr auto kRules = std::to_array<TestRule>({
     {Design::kPaired, Test::kPaired, 0.004, true},
-    {Design::kPaired, Test::kFloor, 0.004, false},
+    {Design::kPaired, Test::kBestCase, 0.004, false},
     {Design::kPaired, Test::kMedian, 0.002, false},
     {Design::kPaired, Test::kLayer, kChangedLayerLevel, false},
-    {Design::kSeparate, Test::kFloor, 0.010, true},
+    {Design::kSeparate, Test::kBestCase, 0.010, true},
     {Design::kSeparate, Test::kMedian, 0.002, true},
     {Design::kSeparate, Test::kLayer, 0.003, false},
     {Design::kOneTest, Test::kMedian, 0.010, true},
@@ -104,8 +104,8 @@ class VerdictRules {
       if (suspects_slowdown(test)) return inconclusive(Obstacle::kUnconfirmedSlowdown, test);
     }
     if (estimate_.floor && rose_beyond_limit(*estimate_.floor, policy_)) {
-      return {.decided_by = without_error(*estimate_.floor, Test::kFloor),
-              .obstacle = Obstacle::kFloorRose,
+      return {.decided_by = without_error(*estimate_.floor, Test::kBestCase),
+              .obstacle = Obstacle::kBestCaseRose,
               .more_processes = kAdvisedProcesses};
     }
     const auto passing = std::ranges::find_if(tests_, [](const AppliedTest& test) {
@@ -178,7 +178,8 @@ Decision decide_exactly(const Estimate& estimate, const Policy& policy) {
   const TestResult figures = without_error(times, Test::kMedian);
   if (rose_beyond_limit(times, policy)) return {Verdict::kSlower, {Test::kMedian}, figures};
   if (estimate.floor && !estimate.has_branches && rose_beyond_limit(*estimate.floor, policy))
-    return {.decided_by = without_error(*estimate.floor, Test::kFloor), .obstacle = Obstacle::kFloorRose};
+    return {.decided_by = without_error(*estimate.floor, Test::kBestCase),
+            .obstacle = Obstacle::kBestCaseRose};
   if (-times.delta() > policy.allowance && times.change() < -policy.threshold)
     return {Verdict::kFaster, {Test::kMedian}, figures};
   return {Verdict::kSame, {}, figures};

@@ -28,7 +28,7 @@ enum class Obstacle {
   /// A test shows a slowdown that may be beyond the threshold, and does not prove it.
   kUnconfirmedSlowdown,
   /// The best-case time over all processes rose beyond the threshold, and no test confirms that.
-  kFloorRose,
+  kBestCaseRose,
   /// Nothing looks slower, but the noise could hide twice the threshold.
   kTooNoisy,
 };
@@ -46,7 +46,8 @@ struct Decision {
 
   /// The 95% confidence interval of `decided_by`; null if it has no standard error, as with exact runs.
   [[nodiscard]] std::optional<Interval> interval() const {
-    return decided_by && decided_by->log_error > 0 ? std::optional(decided_by->interval()) : std::nullopt;
+    return decided_by && decided_by->standard_error > 0 ? std::optional(decided_by->interval())
+                                                        : std::nullopt;
   }
 };
 

@@ -82,23 +82,24 @@ TEST_CASE("each rule of a verdict decides its case", "[gate]") {
   };
   const TestResult noisy_median = found_by(kMedian, 0, 20);
   const auto separate = [&](double floor, double error, const TestResult& other) {
-    return estimate_with({found_by(kFloor, floor, error), other}, floor);
+    return estimate_with({found_by(kBestCase, floor, error), other}, floor);
   };
   const auto paired = [&](double change, double error, double floor) {
-    return estimate_with({found_by(kPaired, change, error), found_by(kFloor, floor, error), noisy_median},
+    return estimate_with({found_by(kPaired, change, error), found_by(kBestCase, floor, error), noisy_median},
                          floor);
   };
   const std::vector<Case> cases = {
-      {"significant and beyond the threshold", separate(8, 1, noisy_median), kSlower, kFloor},
-      {"significant and well within it", separate(2, 0.1, noisy_median), kSame, kFloor},
-      {"significant and near it", separate(4.5, 1, noisy_median), kInconclusive, kFloor,
+      {"significant and beyond the threshold", separate(8, 1, noisy_median), kSlower, kBestCase},
+      {"significant and well within it", separate(2, 0.1, noisy_median), kSame, kBestCase},
+      {"significant and near it", separate(4.5, 1, noisy_median), kInconclusive, kBestCase,
        Obstacle::kUnconfirmedSlowdown},
-      {"beyond it and not significant", separate(8, 4, noisy_median), kInconclusive, kFloor,
+      {"beyond it and not significant", separate(8, 4, noisy_median), kInconclusive, kBestCase,
        Obstacle::kUnconfirmedSlowdown},
-      {"too noisy to see twice the threshold", separate(0, 8, noisy_median), kInconclusive, kFloor,
+      {"too noisy to see twice the threshold", separate(0, 8, noisy_median), kInconclusive, kBestCase,
        Obstacle::kTooNoisy},
       {"steady medians pass a noisy floor", separate(0, 8, found_by(kMedian, 1, 1)), kSame, kMedian},
-      {"noisy medians do not stop a steady floor", separate(0, 1, found_by(kMedian, 30, 20)), kSame, kFloor},
+      {"noisy medians do not stop a steady floor", separate(0, 1, found_by(kMedian, 30, 20)), kSame,
+       kBestCase},
       {"slower medians fail a steady floor", separate(0, 1, found_by(kMedian, 30, 2)), kSlower, kMedian},
       {"suspect medians stop it", separate(0, 1, found_by(kMedian, 30, 8)), kInconclusive, kMedian,
        Obstacle::kUnconfirmedSlowdown},
@@ -106,10 +107,10 @@ TEST_CASE("each rule of a verdict decides its case", "[gate]") {
       {"the same, with a floor that cannot tell", separate(0, 4, found_by(kLayer, 7, 0.3)), kInconclusive,
        kLayer, Obstacle::kUnconfirmedSlowdown},
       {"the same, where the other layers got faster", separate(-2, 1, found_by(kLayer, 7, 0.3)), kSame,
-       kFloor},
-      {"one fast process of the base", estimate_with({found_by(kFloor, 0, 1), noisy_median}, 6),
-       kInconclusive, kFloor, Obstacle::kFloorRose},
-      {"a gain", separate(-8, 1, noisy_median), kFaster, kFloor},
+       kBestCase},
+      {"one fast process of the base", estimate_with({found_by(kBestCase, 0, 1), noisy_median}, 6),
+       kInconclusive, kBestCase, Obstacle::kBestCaseRose},
+      {"a gain", separate(-8, 1, noisy_median), kFaster, kBestCase},
       {"a pair whose fastest runs stayed", paired(8, 1, 0), kSlower, kPaired},
       {"a pair within the threshold", paired(1, 1, 1), kSame, kPaired},
       {"a changed layer in a noisy pair",
@@ -120,7 +121,7 @@ TEST_CASE("each rule of a verdict decides its case", "[gate]") {
       {"the same, where the other layers of the pair got faster",
        estimate_with({found_by(kPaired, 0, 1), found_by(kLayer, 8, 0.2)}, 0), kSame, kPaired},
       {"a pair's floor alone passes nothing",
-       estimate_with({found_by(kPaired, 0, 9), found_by(kFloor, 0, 0.1)}, 0), kInconclusive, kPaired,
+       estimate_with({found_by(kPaired, 0, 9), found_by(kBestCase, 0, 0.1)}, 0), kInconclusive, kPaired,
        Obstacle::kTooNoisy},
   };
   for (const Case& each : cases) {

@@ -30,8 +30,8 @@ std::string obstacle_text(const TrendSeries& series, Obstacle obstacle) {
         "deterministic",
         kFewestProcesses, kAdvisedProcesses);
   return fmt::format("{}; record the first build against that of {} as a pair, and diff that",
-                     obstacle == Obstacle::kFloorRose ? "the best-case time rose beyond the threshold"
-                                                      : "the interval is too wide to decide",
+                     obstacle == Obstacle::kBestCaseRose ? "the best-case time rose beyond the threshold"
+                                                         : "the interval is too wide to decide",
                      series.rows.back().point->label);
 }
 

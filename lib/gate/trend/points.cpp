@@ -46,7 +46,7 @@ PairChange change_of_pair(const DiffTotal& total) {
   if (estimate.tests.empty() || estimate.processes < 2) return pair;
   const ChangeEstimate& best = estimate.tests.front();
   pair.change = best.change();
-  pair.log_error = best.log_error;
+  pair.standard_error = best.standard_error;
   pair.degrees_of_freedom = best.degrees_of_freedom;
   return pair;
 }

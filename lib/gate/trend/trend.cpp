@@ -59,7 +59,8 @@ Level level_of(const PointTimes& times, bool exact) {
   if (times.processes.size() < 2) return {std::log(std::max(times.processes.front(), 1e-12))};
   // Comparing the sample with itself gives its trimmed mean, with twice its variance and degrees of freedom.
   const ChangeEstimate itself = estimate_separate(times.processes, times.processes, Keep::kFastest);
-  return {std::log(itself.base), itself.log_error * itself.log_error / 2, itself.degrees_of_freedom / 2};
+  return {std::log(itself.base), itself.standard_error * itself.standard_error / 2,
+          itself.degrees_of_freedom / 2};
 }
 
 /// For single recordings. `is_comparable` says of each row whether it was recorded like the one before.
@@ -201,7 +202,7 @@ class TrendBuilder {
       }
       are_comparable = false;
       trend_.diagnostics.add(coded("unlike-recordings"), message);
-      if (is_in_total && options_.threshold && difference.makes_unlike())
+      if (is_in_total && options_.threshold && difference.makes_incomparable())
         fail("a gate cannot use this: {}; start after it with --since, or pass --unlike to measure that [{}]",
              message, coded("unlike-recordings").code);
       if (is_in_total) add_doubt(message + "; record each build as a pair with the one before");
@@ -237,7 +238,7 @@ class TrendBuilder {
     }
     const double change =
         options_.exact && pair.base_time > 0 ? row.times->time / pair.base_time - 1 : pair.change;
-    const std::optional<double> error = options_.exact ? 0 : pair.log_error;
+    const std::optional<double> error = options_.exact ? 0 : pair.standard_error;
     row.change = change;
     row.is_step = error && std::abs(change) >= kSmallestStep &&
                   ChangeEstimate{1, 1 + change, *error, pair.degrees_of_freedom}.p_value() <= kStepLevel;

@@ -48,7 +48,7 @@ TEST_CASE("pairs compound across machines, and their errors add up", "[trend]") 
   const Trend trend = follow_trend(points, {});
   const std::vector<TrendRow>& rows = trend.series.front().rows;
   CHECK(rows.back().total.change() == close_to(1.03 * 1.002 * 1.03 * 0.98 - 1));
-  CHECK(rows.back().total.log_error == close_to(0.004));
+  CHECK(rows.back().total.standard_error == close_to(0.004));
   CHECK(rows.back().total.degrees_of_freedom == 24);
   CHECK(mapped(rows, &TrendRow::is_step) == std::vector{true, false, true, true});
   CHECK(rows[2].layer == "b");
@@ -79,7 +79,7 @@ TEST_CASE("single recordings are compared with the first, so the noise between t
   const Trend trend = follow_trend(points, {});
   const std::vector<TrendRow>& rows = trend.series.front().rows;
   CHECK_FALSE(rows[0].change);
-  CHECK(rows[2].total.log_error == close_to(rows[1].total.log_error));
+  CHECK(rows[2].total.standard_error == close_to(rows[1].total.standard_error));
   CHECK(rows[4].total.change() == close_to(1.1 * 1.05 * 1.1 - 1));
   CHECK(mapped(rows, &TrendRow::is_step) == std::vector{false, false, true, true, true});
   CHECK(rows[2].layer == "b");

@@ -17,7 +17,7 @@ using StrayKernels = std::map<std::string_view, std::vector<InstructionId>>;
 StrayKernels stray_kernels(const Method& method, const Calls* calls, const Plan* program) {
   StrayKernels kernels;
   const auto add = [&](InstructionId id, std::string_view name) {
-    if (!name.empty() && method.plan.find(id) == nullptr && !is_plumbing(kernel_op(name)))
+    if (!name.empty() && method.plan.find(id) == nullptr && !is_inserted_op(kernel_op(name)))
       kernels[name].push_back(id);
   };
   if (program != nullptr) {

@@ -138,7 +138,7 @@ std::vector<WorkloadDifference> differences_in_pool(const Profile& profile) {
       for (WorkloadDifference& difference : differences_between(other, workload)) {
         difference.description = fmt::format("{} and {} are pooled, but differ in {}", earlier->name,
                                              recording->name, difference.description);
-        if (difference.makes_unlike()) return {difference};
+        if (difference.makes_incomparable()) return {difference};
         found.push_back(std::move(difference));
       }
       is_new_kind &= other.conditions.threads != workload.conditions.threads ||
@@ -156,7 +156,7 @@ void diagnose_recordings(Profile& profile) {
         "the phases are a guess from the times; --tokens or a recording.json states them");
   for (const WorkloadDifference& difference : differences_in_pool(profile))
     profile.diagnostics.add(
-        difference.makes_unlike() ? coded("unlike-recordings") : coded("other-conditions"),
+        difference.makes_incomparable() ? coded("unlike-recordings") : coded("other-conditions"),
         difference.description);
 }
 

@@ -59,7 +59,7 @@ bool has_zeros_at(std::string_view bytes, std::size_t parity) {
 }
 
 bool is_past_inflation_limit(std::uint64_t compressed, std::uint64_t inflated) {
-  return inflated > limits::kInflatedFloor && inflated / limits::kInflationRatio > compressed;
+  return inflated > limits::kInflatedBytesAlwaysAllowed && inflated / limits::kInflationRatio > compressed;
 }
 
 /// A gzip file ends with its inflated size. That is only a hint, since the file may be cut or have several
@@ -115,7 +115,7 @@ bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b\x08");
 void check_inflation(std::uint64_t compressed, std::uint64_t inflated) {
   if (is_past_inflation_limit(compressed, inflated)) {
     fail("decompressed size is over the limit of {} MiB or {} times the compressed size; unpack it first",
-         limits::kInflatedFloor >> 20U, limits::kInflationRatio);
+         limits::kInflatedBytesAlwaysAllowed >> 20U, limits::kInflationRatio);
   }
 }
 

@@ -55,7 +55,7 @@ PairChange saved_pair(const Json& saved) {
   PairChange pair{time_at(saved, "base_time"), number_in(member(saved, "change"))};
   if (!std::isfinite(pair.change) || pair.change < -1)
     refuse_value("change", member(saved, "change"), "a fraction");
-  if (!member(saved, "log_error").is_null()) pair.log_error = time_at(saved, "log_error");
+  if (!member(saved, "log_error").is_null()) pair.standard_error = time_at(saved, "log_error");
   pair.degrees_of_freedom = optional_number(saved, "degrees_of_freedom", 1).value_or(1);
   pair.processes = optional_number(saved, "processes", 0).value_or(0);
   pair.base_macs = optional_number(saved, "base_macs", 0, kMostMacs);
@@ -154,7 +154,7 @@ Json times_json(const PointTimes& times) {
     Json& pair = saved["pair"];
     pair["base_time"] = shortened(times.pair->base_time);
     pair["change"] = shortened(times.pair->change);
-    if (times.pair->log_error) pair["log_error"] = shortened(*times.pair->log_error);
+    if (times.pair->standard_error) pair["log_error"] = shortened(*times.pair->standard_error);
     pair["degrees_of_freedom"] = times.pair->degrees_of_freedom;
     pair["processes"] = times.pair->processes;
     set_if_any(pair, "base_macs", or_null(times.pair->base_macs));

@@ -46,7 +46,7 @@ struct FloorItem {
 std::string_view test_name(Test test, Metric metric) {
   switch (test) {
     case Test::kPaired: return "paired";
-    case Test::kFloor: return "floor";
+    case Test::kBestCase: return "floor";
     case Test::kLayer: return "layer";
     case Test::kMedian: break;
   }
@@ -265,7 +265,7 @@ Table explanation(std::vector<DiffItem> items, const DiffOptions& asked, const F
                   if (const std::size_t at = text.rfind(op);
                       shortens && !op.empty() && at != std::string::npos)
                     text.replace(at, op.size(), short_op(op));
-                  if (item.row->holds_layers) return Text{"(the wait for the layers above)", Style::kDim};
+                  if (item.row->waits_for_layers) return Text{"(the wait for the layers above)", Style::kDim};
                   return Text{text.empty() ? "(root)" : text};
                 });
   table.show("source", source_look(1));

@@ -21,7 +21,7 @@ std::string sample_counts(const DiffTotal& total) {
 std::string figure_name(Test test, const DiffTotal& total, const DiffOptions& asked) {
   switch (test) {
     case Test::kPaired: return "sum of layers";
-    case Test::kFloor: return "best-case time";
+    case Test::kBestCase: return "best-case time";
     case Test::kLayer:
       return total.estimate.is_paired ? "from the layers that changed" : "at equal machine speed";
     case Test::kMedian: break;
@@ -55,7 +55,7 @@ std::string slowest_layer_text(const DiffTotal& total, const Figures& figures) {
     return !rows.empty() && rows.front().times.delta() > 0;
   };
   if (total.counter || !has_grown(total.rows)) return {};
-  if (total.rows.front().holds_layers && !total.backend_tracks.empty()) {
+  if (total.rows.front().waits_for_layers && !total.backend_tracks.empty()) {
     const TrackDiff& track = *std::ranges::max_element(
         total.backend_tracks, {}, [](const TrackDiff& each) { return each.times.change().value_or(0); });
     if (has_grown(track.rows))
@@ -72,7 +72,7 @@ std::string evidence_text(Test test, const DiffTotal& total, const DiffOptions& 
     case Test::kPaired:
       return fmt::format("the new build is {} than the base that ran beside it, too consistently for chance",
                          way);
-    case Test::kFloor:
+    case Test::kBestCase:
       return fmt::format("with every layer at its fastest, where noise matters least, a run is {}", change);
     case Test::kMedian:
       return fmt::format("the new {} are {} too consistently for chance", total.by_dump ? "dumps" : "runs",
@@ -111,7 +111,7 @@ std::string obstacle_text(const DiffTotal& total, const DiffOptions& asked) {
           kFewestProcesses, counted(total.decision.more_processes.value_or(0), "more dump"));
     case Obstacle::kUnconfirmedSlowdown:
       return "the slowdown may or may not be beyond the threshold; " + remedy_for_noise(total);
-    case Obstacle::kFloorRose:
+    case Obstacle::kBestCaseRose:
       if (asked.exact)
         return "the best-case time rose and the median did not, so the runs are not deterministic; leave "
                "--exact out";

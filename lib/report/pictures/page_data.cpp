@@ -83,7 +83,7 @@ Json page_rows(const std::vector<WorkItem>& items, const RollUp& modules, PageSt
   parallel_for(items.size(),
                worker_count(items.size() * items.front().group->runs.size(), kSamplesWorthAThread),
                [&](std::size_t i) {
-                 with_room(list[i], rows.columns.size());
+                 reserve_keys(list[i], rows.columns.size());
                  for (const Selected::Column& column : rows.columns) {
                    if (Json value = rows.flat(i, column); !value.is_null() && value != false)
                      list[i][column.name] = std::move(value);
@@ -96,7 +96,8 @@ Json page_rows(const std::vector<WorkItem>& items, const RollUp& modules, PageSt
     if (std::vector<NodeId> nodes = nodes_of_row(row); !nodes.empty()) list[i]["nodes"] = std::move(nodes);
     if (row.kind != Kind::kDelegate && row.location.type != nullptr)
       list[i]["shape"] = shape_with_bounds(*row.location.type);
-    if (const std::string_view whole = items[i].work->whole_op(); !whole.empty()) list[i]["part_of"] = whole;
+    if (const std::string_view whole = items[i].work->decomposed_from(); !whole.empty())
+      list[i]["part_of"] = whole;
     if (items[i].cost().is_bound) list[i]["is_bound"] = true;
   }
   return list;
@@ -146,7 +147,7 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules,
   PageStacks stacks;
   Json graphs = Json::array();
   std::map<const Method*, std::size_t> graph_numbers;
-  with_room(page, kAddedKeys);
+  reserve_keys(page, kAddedKeys);
   const TokenAnalysis tokens = analyze_tokens(overview.profile, overview.groups);
   for (std::size_t i = 0; i < overview.groups.size(); ++i) {
     const Group& group = overview.groups[i];
@@ -174,7 +175,7 @@ void add_page_data(Json& page, const Overview& overview, const RollUp& modules,
       numbers.push_back(run.number);
       if (tokens.positions.contains(run.run)) positions.push_back(tokens.positions.at(run.run));
     }
-    Json& summary = with_room(page["summary"][i], kAddedKeys);
+    Json& summary = reserve_keys(page["summary"][i], kAddedKeys);
     summary.update({{"title", group.title()},
                     {"latencies", overview.scale.all(group.latency().ticks)},
                     {"numbers", numbers},

@@ -51,7 +51,7 @@ Json page_nodes(const Delegation& delegation, const Partitioning& partitioning, 
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
     const Delegation::NodePlace& place = delegation.nodes[id];
-    Json& drawn = with_room(nodes[id], kMostKeys);
+    Json& drawn = reserve_keys(nodes[id], kMostKeys);
     drawn["name"] = node.name;
     drawn["op"] = node.op;
     drawn["module"] = node.module.value_or("");
@@ -91,7 +91,7 @@ Json page_graph(const Delegation& delegation, PageStacks& stacks) {
   const Graph& graph = delegation.method->graph;
   const Partitioning partitioning = partitioning_of(delegation);
   Json drawn = Json::object();
-  with_room(drawn, kKeys)["method"] = delegation.method->name;
+  reserve_keys(drawn, kKeys)["method"] = delegation.method->name;
   drawn["nodes"] = page_nodes(delegation, partitioning, stacks);
   drawn["values"] = page_values(graph);
   drawn["inputs"] = graph.user_inputs;

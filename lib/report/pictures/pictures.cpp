@@ -113,7 +113,7 @@ void add_graph_page(Report& report, const std::vector<Delegation>& methods, cons
   report.page = [&methods, file](Json& page) {
     constexpr std::size_t kKeys = 5;
     PageStacks stacks;
-    with_room(page, kKeys)["file"] = file;
+    reserve_keys(page, kKeys)["file"] = file;
     page["graphs"] = mapped(methods, [&](const Delegation& method) { return page_graph(method, stacks); });
     page["stacks"] = stacks.take();
   };

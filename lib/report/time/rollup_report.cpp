@@ -45,10 +45,10 @@ struct BucketItem {
 
   [[nodiscard]] Text key_cell() const {
     std::string text = branch.value_or(bucket.key.text);
-    const auto wait = std::ranges::find_if(bucket.work, &Work::holds_layers);
+    const auto wait = std::ranges::find_if(bucket.work, &Work::waits_for_layers);
     if (wait != bucket.work.end() && !bucket.key.is_symbol)
-      text = std::ranges::all_of(bucket.work, &Work::holds_layers) ? (*wait)->name()
-                                                                   : (*wait)->name() + " and " + text;
+      text = std::ranges::all_of(bucket.work, &Work::waits_for_layers) ? (*wait)->name()
+                                                                       : (*wait)->name() + " and " + text;
     if (by == By::kModule && text.empty()) text = "(root)";
     if (by == By::kSource && bucket.key.is_symbol) text = without_folder(text);
     if (by == By::kShape && bucket.key.is_symbol)

@@ -43,7 +43,7 @@ void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
                  "~ inferred from the order or the names of the kernels.");
   table.footnote(
       [](auto& item) {
-        return item.work->role == Role::kRemainder && !item.work->is_opaque && !item.work->holds_layers;
+        return item.work->role == Role::kRemainder && !item.work->is_opaque && !item.work->waits_for_layers;
       },
       "(unattributed): in a delegate call, but in none of the events that it logged.");
   table.footnote([](auto& item) { return item.scale.unit == Unit::kTicks; },
@@ -51,13 +51,13 @@ void add_naming_columns(TableOf<WorkItem>& table, bool linked) {
   table.compose({linked ? "op" : "event", 0, Fit::kCutEnd}, [](const WorkItem& item) {
     const Role role = item.work->role;
     const bool is_named =
-        !item.work->holds_layers && item.work->main_row().reading.remark != Remark::kTransfer &&
+        !item.work->waits_for_layers && item.work->main_row().reading.remark != Remark::kTransfer &&
         (role == Role::kKernel || role == Role::kBackendKernel || role == Role::kApplication);
     return Text{(item.work->main_row().reading.estimated ? "≈ " : "") + item.work->name(),
                 is_named ? Style::kPlain : Style::kDim};
   });
   table.compose({.heading = "part of", .expendable = 2, .fit = Fit::kCutEnd, .style = Style::kDim},
-                [](auto& item) { return Text{std::string(item.work->whole_op())}; });
+                [](auto& item) { return Text{std::string(item.work->decomposed_from())}; });
   table.compose(module_look(),
                 [](auto& item) { return module_cell(item.work->module(), item.work->location().link); });
   if (table.has([](auto& item) { return item.work->main_row().reading.estimated; })) table.show("device");
@@ -82,14 +82,15 @@ Table work_table(const Overview& overview, const Group& group, std::vector<WorkI
                  std::size_t shown) {
   const bool summed = !items.empty() && items.front().share;
   const auto hottest = std::span(items).first(std::min(shown, items.size()));
-  const auto piece = std::ranges::find_if(hottest, [](auto& item) { return !item.work->whole_op().empty(); });
+  const auto piece =
+      std::ranges::find_if(hottest, [](auto& item) { return !item.work->decomposed_from().empty(); });
   const Work* hottest_piece = piece == hottest.end() ? nullptr : piece->work;
   TableOf table(std::move(items), shown);
   // A narrow terminal drops the "part of" column, so a footnote says the same for the costliest such row.
   if (hottest_piece != nullptr) {
     table.footnote([=](auto& item) { return item.work == hottest_piece; },
                    fmt::format("{} is part of {}; --by original sums such parts.", hottest_piece->name(),
-                               hottest_piece->whole_op()));
+                               hottest_piece->decomposed_from()));
   }
   table.show("typical_share", {.heading = "share", .summed = summed});
   if (summed) table.bar(0, [](auto& item) { return item.typical; });

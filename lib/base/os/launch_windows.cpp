@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/error.h"
-#include "base/os_launch.h"
+#include "base/os/launch.h"
 
 namespace etinspect::os {
 namespace {

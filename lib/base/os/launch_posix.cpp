@@ -12,7 +12,7 @@
 #endif
 
 #include "base/error.h"
-#include "base/os_launch.h"
+#include "base/os/launch.h"
 
 namespace etinspect::os {
 

@@ -11,7 +11,7 @@
 #include <cstring>
 
 #include "base/error.h"
-#include "base/os.h"
+#include "base/os/system.h"
 
 namespace etinspect::os {
 namespace {

@@ -18,7 +18,7 @@
 #endif
 
 #include "base/error.h"
-#include "base/os.h"
+#include "base/os/system.h"
 #include "base/text.h"
 
 namespace etinspect::os {
