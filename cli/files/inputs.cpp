@@ -140,10 +140,12 @@ std::shared_ptr<const EtRecord> Inputs::read_record(const std::string& path) {
 }
 
 std::shared_ptr<const Recording> Inputs::read_recording_beside(const std::string& path) {
+  if (path == "-") return nullptr;
+  const auto [entry, is_new] =
+      recordings_by_folder_.try_emplace(std::filesystem::path(path).parent_path().string());
+  if (!is_new) return entry->second;
   const std::optional<std::string> file = recording_file_beside(path);
   if (!file) return nullptr;
-  const auto [entry, is_new] = recordings_.try_emplace(*file);
-  if (!is_new) return entry->second;
   if (std::optional<Recording> recording = read_recording(*file, read(*file)))
     entry->second = std::make_shared<const Recording>(std::move(*recording));
   return entry->second;

@@ -77,7 +77,7 @@ class Inputs {
   std::map<std::string, Bytes> files_;
   std::map<std::string, std::shared_ptr<const EtRecord>> records_;
   std::map<std::string, std::shared_ptr<const Program>> programs_;
-  std::map<std::string, std::shared_ptr<const Recording>> recordings_;
+  std::map<std::string, std::shared_ptr<const Recording>> recordings_by_folder_;
   /// The .ptd files among the operands, by the path of their program.
   std::map<std::string, std::vector<std::string>> named_weight_files_;
   Diagnostics diagnostics_;

@@ -235,7 +235,6 @@ void drop_copies(std::vector<Dump>& dumps) {
     const auto [begin, end] = kept_by_hash.equal_range(hash);
     const auto original =
         std::find_if(begin, end, [&](const auto& entry) { return is_copy(kept[entry.second], dump); });
-    dump.bytes.release_pages();
     if (original == end) {
       kept_by_hash.emplace(hash, kept.size());
       kept.push_back(std::move(dump));
