@@ -55,6 +55,11 @@ class CheckCommand final : public Command {
     const auto program = source.program.empty() ? nullptr : inputs.read_program(source.program);
     const auto profile =
         program && source.dumps.empty() ? nullptr : std::make_unique<const Profile>(inputs.read_profile());
+    const auto is_about_bytes = [](const Rule& rule) {
+      return rule.measure == Measure::kSize || rule.measure == Measure::kMemory;
+    };
+    if (!new_budget_path_.empty() || std::ranges::any_of(budget, is_about_bytes))
+      objections_to(inputs.diagnostics(), gate_basis::kWeights).refuse_if_unusable();
     BudgetProposal proposal;
     if (!new_budget_path_.empty()) {
       proposal = propose_budget(profile.get(), program.get(), headroom_.value_or(kDefaultHeadroom));

@@ -193,6 +193,10 @@ class DiffCommand final : public Command {
         program_diff_report(result, asked_.is_gate ? std::optional(asked_.threshold) : std::nullopt);
     report.diagnostics = before.diagnostics;
     report.diagnostics.add_all(after.diagnostics);
+    report.diagnostics.add_all(inputs.diagnostics());
+    if (asked_.is_gate)
+      objections_to(report.diagnostics, gate_basis::kMatchingFiles | gate_basis::kWeights)
+          .refuse_if_unusable();
     return outputs.emit(std::move(report),
                         asked_.is_gate ? result.outcome(asked_.threshold) : Outcome::kPassed);
   }

@@ -35,7 +35,7 @@ inline constexpr auto kDiagnosticKinds = [] {
        "Pass the `.pte` that ran"},
       {"data-mismatch",
        kWarning,
-       {},
+       {kUnusable, kWeights},
        "A `.ptd` file lacks a weight that the program needs, or holds it in another shape or length",
        "Pass the `.ptd` that was exported with this `.pte`"},
       {"kernel-mismatch",

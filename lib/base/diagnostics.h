@@ -41,6 +41,8 @@ inline constexpr GateBasis kEveryMethod = 1U << 4;
 inline constexpr GateBasis kEveryPhase = 1U << 5;
 /// The logged tensor values can be trusted.
 inline constexpr GateBasis kValues = 1U << 6;
+/// A .ptd is the program's own, so that its weights count in the sizes.
+inline constexpr GateBasis kWeights = 1U << 7;
 
 inline constexpr GateBasis kAnything = ~GateBasis{0};
 /// `kCounters` is the basis of a gate on a console log's counters. `kAllTimes` is that of a gate on the

@@ -26,7 +26,8 @@ std::string effect_in_words(const EffectOnGates& on_gate) {
                                                   {kTimes, "times"},
                                                   {kEveryMethod, "times of all methods"},
                                                   {kEveryPhase, "latency of all phases"},
-                                                  {kValues, "values"}};
+                                                  {kValues, "values"},
+                                                  {kWeights, "sizes"}};
   if (on_gate.effect == GateEffect::kNone) return "";
   const int status = on_gate.effect == GateEffect::kFailed     ? 1
                      : on_gate.effect == GateEffect::kUnusable ? 2

@@ -206,7 +206,7 @@ def _refuse_options_without_effect(options: argparse.Namespace) -> None:
     if options.tap and (options.new or _is_sweep(options)):
         raise Error("--tap writes one program; give one build, and no list of sizes or threads")
     for option in ("values", "output", "runs", "warmup", "processes") if options.tap else ():
-        if getattr(options, option) not in (None, False):
+        if (given := getattr(options, option)) is not None and given is not False:
             raise Error(f"--tap only writes a program and records nothing, so --{option} has no effect")
     if options.axis and not options.size:
         raise Error("--axis says where --size applies; give --size too")

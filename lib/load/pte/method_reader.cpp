@@ -90,7 +90,8 @@ class MethodReader {
   [[nodiscard]] BufferPlace read_place(const pte::Place& saved, std::uint64_t bytes) const {
     const BufferPlace place{saved.buffer(), std::uint64_t{saved.offset_high()} << 32U | saved.offset_low()};
     // Buffer 0 is reserved, and no tensor may be planned in it.
-    if (place.buffer == 0 || place.buffer > method_.buffers.size())
+    if (place.buffer == 0) fail("damaged: a tensor is in buffer 0, which is reserved");
+    if (place.buffer > method_.buffers.size())
       fail("damaged: a tensor is in buffer {}, and it has only {}", place.buffer, method_.buffers.size());
     const std::uint64_t size = method_.buffers[place.buffer - 1];
     if (place.offset > size || bytes > size - place.offset)

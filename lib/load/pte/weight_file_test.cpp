@@ -86,6 +86,11 @@ TEST_CASE("a .ptd is found beside its program, or taken from the operands", "[cl
   CHECK(warns(report({"program", program, external_file("other.ptd")}), "data-mismatch"));
   put("model.ptd", "other.ptd");
   CHECK(warns(report({"program", program}), "data-mismatch"));
+  CHECK_THAT(
+      refusal({"check", program, "--budget", scratch(R"({"rules": [{"size": "total", "max": "1 MB"}]})")}),
+      says("[data-mismatch]"));
+  CHECK_THAT(refusal({"diff", external_file("model.pte"), program, "--fail-above", "5%"}),
+             says("[data-mismatch]"));
   std::filesystem::remove(folder / "model.ptd");
   put("weights.bin", "model.ptd");
   CHECK(report({"program", program, "--strict"})["total_bytes"] == 5584 + 3092);
