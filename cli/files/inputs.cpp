@@ -1,14 +1,14 @@
 #include "cli/files/inputs.h"
 
+#include <filesystem>
 #include <set>
-
-#include "cli/files/recording_folder.h"
-#include "cli/files/weight_files.h"
 
 #include "base/diagnostic_kinds.h"
 #include "base/lists.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "cli/files/recording_folder.h"
+#include "cli/files/weight_files.h"
 #include "link/fit/failures.h"
 #include "load/container/dump_file.h"
 #include "load/container/file_kind.h"

@@ -1,9 +1,10 @@
 // Turns the results of a diff's t-tests into a verdict. The first rule that applies decides:
 //
-// 1. Slower, if a test puts the change above the threshold, and rules out no change at its level in kRules.
+// 1. Slower, if a test estimates a slowdown above the threshold, and rejects the null hypothesis of no change
+//    at its significance level in `kRules`.
 // 2. Inconclusive, if a test shows a slowdown that may be above the threshold.
 // 3. Inconclusive, if the best-case time rose beyond the threshold.
-// 4. Inconclusive, if no test that may pass a build rules out twice the threshold.
+// 4. Inconclusive, unless a test with `may_pass` excludes a slowdown of twice the threshold.
 // 5. Faster, as in 1 but in the other direction.
 // 6. Otherwise the same.
 //

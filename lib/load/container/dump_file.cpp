@@ -240,6 +240,8 @@ void drop_copies(std::vector<Dump>& dumps) {
       kept.push_back(std::move(dump));
       continue;
     }
+    // Comparing it with the original read all of its pages.
+    dump.bytes.release_pages();
     // Keeps the copy that has more information: the one from a log, or the one with a tick unit. If either
     // log lost a session, the kept copy says so.
     Dump& first = kept[original->second];
