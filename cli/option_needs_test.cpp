@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <map>
 
 #include "cli/command.h"

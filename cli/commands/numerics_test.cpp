@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include "testing/support.h"
 
 namespace etinspect::testing {

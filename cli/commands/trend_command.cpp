@@ -42,7 +42,7 @@ void label_by_paths(std::vector<FoundPoint>& found) {
     for (std::size_t i = 0; i < found.size(); ++i) {
       std::string& label = found[i].point.label;
       if (!rests[i].has_relative_path() || !(label.empty() || is_shared[label])) continue;
-      label = rests[i].filename().string() + (label.empty() ? "" : "/" + label);
+      label.insert(0, rests[i].filename().string() + (label.empty() ? "" : "/"));
       rests[i] = rests[i].parent_path();
       has_changed = true;
     }

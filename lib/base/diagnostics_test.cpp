@@ -1,4 +1,5 @@
 #include "base/diagnostics.h"
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <fstream>

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include "link/place/handles.h"
 #include "testing/support.h"
 

@@ -17,7 +17,7 @@ Diagnosis diagnose_undelegated(const Subject& subject, const Pieces& products) {
   const auto is_refused = [&](const Piece* product) {
     return why_xnnpack_refuses(subject, *product).has_value();
   };
-  const Diagnosis lower{"", RemedyId::kLowerToXnnpack};
+  Diagnosis lower{"", RemedyId::kLowerToXnnpack};
   if (products.empty() || !std::ranges::all_of(products, is_refused)) return lower;
   return why_xnnpack_refuses(subject, costliest_of(products)).value_or(lower);
 }
