@@ -17,9 +17,10 @@ const Arguments& int8_against_float() {
 /// A copy of a recording, with `from` replaced in its list of inputs.
 std::string with_changed_index(const std::string& name, const std::string& from, const std::string& to) {
   Entries files = {{"model.etrecord", content_of(recorded(name + "/model.etrecord"))}};
+  const std::string values = recorded(name + "/values") + "/";
   for (const std::string file :
        {"values.etdp", "values.bin", "tapped.pte", "inputs.npz", "results.npz", "recording.json"})
-    files.emplace_back("values/" + file, content_of(recorded(name + "/values/" + file)));
+    files.emplace_back("values/" + file, content_of(values + file));
   files.back().second = replaced(files.back().second, from, to);
   return folder_with(files);
 }

@@ -158,7 +158,7 @@ void write_history(int points, const fs::path& path) {
     point.named_by = "etrecord";
     point.is_pair = true;
     PointTimes& times = point.groups.emplace_back();
-    times.time = times.floor = noisy(30);
+    times.time = times.best_case = noisy(30);
     times.pair = PairChange{30, noisy(1) - noisy(1), 0.003, 6, 7};
     for (int process = 0; process < 7; ++process) times.processes.push_back(noisy(30));
     for (int layer = 0; layer < 300; ++layer) {

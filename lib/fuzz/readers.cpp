@@ -103,7 +103,7 @@ void fuzz_graph(const std::string& input) {
 
 void read_elements(const std::optional<Tensor>& tensor) {
   constexpr std::uint64_t kQuick = 100'000;
-  if (tensor && tensor->count() < kQuick) stats_of(*tensor);
+  if (tensor && tensor->count() < kQuick) stats_of({*tensor});
 }
 
 void fuzz_pickle(const std::string& input) {

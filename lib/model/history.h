@@ -52,7 +52,7 @@ struct PointTimes {
   /// The median latency.
   double time = 0;
   /// The best-case time: the sum of each layer's fastest time.
-  double floor = 0;
+  double best_case = 0;
   /// For each process, the sum of each layer's median time.
   std::vector<double> processes;
   std::optional<InputShapes> shapes;

@@ -109,7 +109,8 @@ function verdictCard(data, total) {
   const [base, changed] = [data.base_recording, data.recording].map(conditionsText);
   const samples = total.paired ? "both builds took turns in each process" : total.basis === "dumps" ? "each is one process" : "each is one run";
   const list = detailList([
-    ["because", total.because.join("; ")],
+    // A pair's tests mostly agree, and the first gave the figures above.
+    ["because", (total.paired ? total.because.slice(0, 1) : total.because).join("; ")],
     ["samples", `${total.base_count} of the base and ${total.new_count} of the new build; ${samples}`],
     ...(base === changed ? [["ran on", base]] : [["base ran on", base || "not stated"], ["new ran on", changed || "not stated"]]),
     ["gate", data.pass !== null && (data.pass ? "passed" : "failed")],

@@ -230,7 +230,7 @@ class Differ {
       const std::vector<WorkPair> pairs = pairs_by(std::nullopt);
       WorkDiff work = compare_work(how, pairs, !options_.rollup, true);
       if (!options_.rollup) total.rows = std::move(work.rows);
-      estimate.floor = best_case_times(work.layers);
+      estimate.best_case = best_case_times(work.layers);
       estimate.has_branches = base.has_branches() || changed.has_branches();
       if (options_.exact) check_branches(total, rise_in_branches(how, pairs));
       if (!options_.exact && total.by_dump) add_layer_tests(estimate, work.layers);

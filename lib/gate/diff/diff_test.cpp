@@ -155,7 +155,7 @@ TEST_CASE("slow runs are gated by a metric", "[gate]") {
 TEST_CASE("dumps of one name in folders of one pair are compared with each other", "[gate]") {
   // The processes differ twofold, and in each the new build's second layer takes a tenth longer.
   const auto folder = [](const std::string& pair, Ticks second_layer) {
-    const std::string path = scratch("") + ".folder";
+    std::string path = scratch("") + ".folder";
     std::filesystem::create_directory(path);
     std::ofstream(path + "/recording.json") << Json{{"schema", 1}, {"pair", pair}};
     for (const Ticks speed : {100, 170, 130, 200, 115}) {

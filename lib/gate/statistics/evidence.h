@@ -60,8 +60,8 @@ struct Estimate {
   /// The 95% interval of the change in `times`.
   std::optional<Interval> interval;
   /// The best-case time over all of a build's processes. Null when a counter or a --metric is compared.
-  std::optional<Comparison> floor;
-  /// Whether runs took different branches. `floor` then also moves with how often each was taken.
+  std::optional<Comparison> best_case;
+  /// Whether runs took different branches. `best_case` then also moves with how often each was taken.
   bool has_branches = false;
   /// Whether the builds took turns in each process.
   bool is_paired = false;
@@ -84,7 +84,7 @@ double level_for_processes(double level, std::size_t processes);
 /// The sum of each layer's fastest time in any process.
 Comparison best_case_times(std::span<const LayerTimes> layers);
 
-/// Adds the tests on `layers`, which hold `estimate.processes` processes: the floor and layer tests, and
+/// Adds the tests on `layers`, which hold `estimate.processes` processes: the best-case and layer tests, and
 /// the paired test if `estimate.is_paired`.
 void add_layer_tests(Estimate& estimate, std::span<const LayerTimes> layers);
 

@@ -104,8 +104,8 @@ class VerdictRules {
     for (const AppliedTest& test : tests_) {
       if (suspects_slowdown(test)) return inconclusive(Obstacle::kUnconfirmedSlowdown, test);
     }
-    if (estimate_.floor && rose_beyond_limit(*estimate_.floor, policy_)) {
-      return {.decided_by = without_error(*estimate_.floor, Test::kBestCase),
+    if (estimate_.best_case && rose_beyond_limit(*estimate_.best_case, policy_)) {
+      return {.decided_by = without_error(*estimate_.best_case, Test::kBestCase),
               .obstacle = Obstacle::kBestCaseRose,
               .more_processes = kAdvisedProcesses};
     }
@@ -134,7 +134,7 @@ class VerdictRules {
   /// those.
   [[nodiscard]] bool whole_model_agrees(const AppliedTest& layer_test, double sign) const {
     if (estimate_.is_paired) return sign * tests_.front().result.change() > layer_test.limit;
-    return sign * estimate_.floor->change().value_or(0) > layer_test.limit / 2;
+    return sign * estimate_.best_case->change().value_or(0) > layer_test.limit / 2;
   }
 
   [[nodiscard]] bool suspects_slowdown(const AppliedTest& test) const {
@@ -178,8 +178,8 @@ Decision decide_exactly(const Estimate& estimate, const Policy& policy) {
   const Comparison& times = estimate.times;
   const TestResult figures = without_error(times, Test::kMedian);
   if (rose_beyond_limit(times, policy)) return {Verdict::kSlower, {Test::kMedian}, figures};
-  if (estimate.floor && !estimate.has_branches && rose_beyond_limit(*estimate.floor, policy))
-    return {.decided_by = without_error(*estimate.floor, Test::kBestCase),
+  if (estimate.best_case && !estimate.has_branches && rose_beyond_limit(*estimate.best_case, policy))
+    return {.decided_by = without_error(*estimate.best_case, Test::kBestCase),
             .obstacle = Obstacle::kBestCaseRose};
   if (-times.delta() > policy.allowance && times.change() < -policy.threshold)
     return {Verdict::kFaster, {Test::kMedian}, figures};

@@ -16,11 +16,12 @@ TestResult found_by(Test test, double change, double error) {
   return {{100, 100 + change, error / 100, 6}, test};
 }
 
-/// The estimate of seven processes, whose best-case time over all of them changed by `floor` percent.
-Estimate estimate_with(std::vector<TestResult> tests, double floor) {
+/// The estimate of seven processes, whose best-case time over all of them changed by `best_case` percent.
+Estimate estimate_with(std::vector<TestResult> tests, double best_case) {
+  const bool is_paired = tests.front().test == Test::kPaired;
   return {.times = {.base = 100, .changed = 100},
-          .floor = Comparison{.base = 100, .changed = 100 + floor},
-          .is_paired = tests.front().test == Test::kPaired,
+          .best_case = Comparison{.base = 100, .changed = 100 + best_case},
+          .is_paired = is_paired,
           .processes = 7,
           .tests = std::move(tests)};
 }
@@ -60,7 +61,7 @@ Estimate simulated(const Machine& machine, bool is_paired, double slowdown, Dice
       new_latencies[i] += before + layer.rises.emplace_back(after - before);
     }
   }
-  estimate.floor = best_case_times(layers);
+  estimate.best_case = best_case_times(layers);
   add_layer_tests(estimate, layers);
   add_median_test(estimate, base_latencies, new_latencies);
   return estimate;
@@ -81,12 +82,12 @@ TEST_CASE("each rule of a verdict decides its case", "[gate]") {
     Obstacle obstacle = Obstacle::kNone;
   };
   const TestResult noisy_median = found_by(kMedian, 0, 20);
-  const auto separate = [&](double floor, double error, const TestResult& other) {
-    return estimate_with({found_by(kBestCase, floor, error), other}, floor);
+  const auto separate = [&](double best_case, double error, const TestResult& other) {
+    return estimate_with({found_by(kBestCase, best_case, error), other}, best_case);
   };
-  const auto paired = [&](double change, double error, double floor) {
-    return estimate_with({found_by(kPaired, change, error), found_by(kBestCase, floor, error), noisy_median},
-                         floor);
+  const auto paired = [&](double change, double error, double best_case) {
+    return estimate_with(
+        {found_by(kPaired, change, error), found_by(kBestCase, best_case, error), noisy_median}, best_case);
   };
   const std::vector<Case> cases = {
       {"significant and beyond the threshold", separate(8, 1, noisy_median), kSlower, kBestCase},
@@ -97,14 +98,14 @@ TEST_CASE("each rule of a verdict decides its case", "[gate]") {
        Obstacle::kUnconfirmedSlowdown},
       {"too noisy to see twice the threshold", separate(0, 8, noisy_median), kInconclusive, kBestCase,
        Obstacle::kTooNoisy},
-      {"steady medians pass a noisy floor", separate(0, 8, found_by(kMedian, 1, 1)), kSame, kMedian},
-      {"noisy medians do not stop a steady floor", separate(0, 1, found_by(kMedian, 30, 20)), kSame,
+      {"steady medians pass a noisy best case", separate(0, 8, found_by(kMedian, 1, 1)), kSame, kMedian},
+      {"noisy medians do not stop a steady best case", separate(0, 1, found_by(kMedian, 30, 20)), kSame,
        kBestCase},
-      {"slower medians fail a steady floor", separate(0, 1, found_by(kMedian, 30, 2)), kSlower, kMedian},
+      {"slower medians fail a steady best case", separate(0, 1, found_by(kMedian, 30, 2)), kSlower, kMedian},
       {"suspect medians stop it", separate(0, 1, found_by(kMedian, 30, 8)), kInconclusive, kMedian,
        Obstacle::kUnconfirmedSlowdown},
-      {"a slower layer, with the floor up", separate(4, 4, found_by(kLayer, 7, 0.3)), kSlower, kLayer},
-      {"the same, with a floor that cannot tell", separate(0, 4, found_by(kLayer, 7, 0.3)), kInconclusive,
+      {"a slower layer, with the best case up", separate(4, 4, found_by(kLayer, 7, 0.3)), kSlower, kLayer},
+      {"the same, with a best case that cannot tell", separate(0, 4, found_by(kLayer, 7, 0.3)), kInconclusive,
        kLayer, Obstacle::kUnconfirmedSlowdown},
       {"the same, where the other layers got faster", separate(-2, 1, found_by(kLayer, 7, 0.3)), kSame,
        kBestCase},
@@ -120,7 +121,7 @@ TEST_CASE("each rule of a verdict decides its case", "[gate]") {
        Obstacle::kUnconfirmedSlowdown},
       {"the same, where the other layers of the pair got faster",
        estimate_with({found_by(kPaired, 0, 1), found_by(kLayer, 8, 0.2)}, 0), kSame, kPaired},
-      {"a pair's floor alone passes nothing",
+      {"a pair's best case alone passes nothing",
        estimate_with({found_by(kPaired, 0, 9), found_by(kBestCase, 0, 0.1)}, 0), kInconclusive, kPaired,
        Obstacle::kTooNoisy},
   };

@@ -19,7 +19,7 @@ Estimate estimate_of_drift(const TrendSeries& series) {
   if (last.interval) estimate.tests.push_back({last.total, Test::kMedian});
   // Compare best-case times only if no point is a pair, since pairs may come from different machines.
   if (std::ranges::none_of(series.rows, [](const TrendRow& row) { return row.times->pair.has_value(); }))
-    estimate.floor = Comparison{.base = first.times->floor, .changed = last.times->floor};
+    estimate.best_case = Comparison{.base = first.times->best_case, .changed = last.times->best_case};
   return estimate;
 }
 

@@ -129,7 +129,7 @@ TrendPoint point_from_diffs(std::string label, const Profile& base, const Profil
     times.shapes = common_shapes(group.runs);
     times.macs = macs_of_group(group, costs, changed);
     if (total == nullptr) continue;
-    if (total->estimate.floor) times.floor = total->estimate.floor->changed.value_or(0);
+    if (total->estimate.best_case) times.best_case = total->estimate.best_case->changed.value_or(0);
     if (point.is_pair) times.pair = change_of_pair(*total);
     times.parts_by(Breakdown::kWork) = parts_in(total, point.is_pair);
     times.parts_by(Breakdown::kOp) = parts_in(total_for(by_op, group), point.is_pair);

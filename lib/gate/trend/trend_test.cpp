@@ -18,7 +18,7 @@ TrendPoint single_point(const std::string& label, double time, const std::string
   point.label = label;
   point.workload.conditions.machine = machine;
   PointTimes& times = point.groups.emplace_back();
-  times.time = times.floor = time;
+  times.time = times.best_case = time;
   for (int i = 0; i < 7; ++i) times.processes.push_back(time * (1 + 0.0005 * i));
   times.parts_by(Breakdown::kWork).push_back({"a", 6});
   times.parts_by(Breakdown::kWork).push_back({"b", time - 6});
@@ -98,7 +98,7 @@ TEST_CASE("a trend's gate does not pass what it did not measure", "[trend]") {
         Outcome::kUndecided);
   CHECK(with_last([](TrendPoint& point) { point.groups[0].processes.resize(3); }) == Outcome::kUndecided);
   CHECK(with_last([](TrendPoint& point) { point.groups[0].phase = "other"; }) == Outcome::kUndecided);
-  CHECK(with_last([](TrendPoint& point) { point.groups[0].floor = 12; }) == Outcome::kUndecided);
+  CHECK(with_last([](TrendPoint& point) { point.groups[0].best_case = 12; }) == Outcome::kUndecided);
   CHECK(with_last([](TrendPoint& point) {
           point.remarks.push_back({"incomplete-run", "it failed"});
         }) == Outcome::kFailed);

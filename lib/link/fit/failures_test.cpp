@@ -68,7 +68,7 @@ TEST_CASE("a run that fails in a loop's second turn is placed where it stopped",
   Timed again = std::get<Timed>(run.events.at(3));
   again.start += 1000;
   again.end += 1000;
-  run.events.push_back(again);
+  run.events.emplace_back(again);
   CHECK(report(made({run}))["failures"].at(0)["instruction"] == 1);
 }
 

@@ -144,6 +144,7 @@ TEST_CASE("copies of a dump count once, and sessions with other counters do not"
   const std::string dump = make_dump({kernel_run({{"add", 5}})});
   const auto kept_of = [](const std::vector<std::string>& files) {
     std::vector<Dump> dumps;
+    dumps.reserve(files.size());
     for (const std::string& file : files) dumps.push_back(unwrap_dumps("", Bytes(file)).at(0));
     drop_copies(dumps);
     return dumps;

@@ -67,7 +67,7 @@ PointTimes saved_times(const Json& saved) {
   times.method = optional_text(saved, "method");
   times.phase = optional_text(saved, "phase");
   times.time = time_at(saved, "time");
-  times.floor = time_at(saved, "floor");
+  times.best_case = time_at(saved, "floor");
   for (const Json& process : list_at(saved, "processes"))
     times.processes.push_back(time_value("processes", process));
   if (times.processes.empty()) fail("'processes' is empty");
@@ -145,7 +145,7 @@ Json times_json(const PointTimes& times) {
   set_if_any(saved, "method", or_null(times.method));
   set_if_any(saved, "phase", or_null(times.phase));
   saved["time"] = shortened(times.time);
-  saved["floor"] = shortened(times.floor);
+  saved["floor"] = shortened(times.best_case);
   saved["processes"] = mapped(times.processes, shortened);
   if (times.shapes) saved["shapes"] = mapped(*times.shapes, [](const auto& shape) { return or_null(shape); });
   set_if_any(saved, "macs", or_null(times.macs));

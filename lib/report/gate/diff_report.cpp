@@ -33,10 +33,10 @@ struct LoadComparison {
   static void declare(Fields<LoadComparison>& fields) { fields.include(comparison_fields); }
 };
 
-struct FloorItem {
+struct BestCaseItem {
   const Comparison* times = nullptr;
 
-  static void declare(Fields<FloorItem>& fields) {
+  static void declare(Fields<BestCaseItem>& fields) {
     fields.add("base", [](auto& item) { return item.times->base.value_or(0); })
         .add("new", [](auto& item) { return item.times->changed.value_or(0); })
         .add("change", [](auto& item) { return item.times->change().value_or(0); });
@@ -113,8 +113,9 @@ struct TotalItem {
             "evidence", "The tests that found the change: paired, floor, layer, median (or the --metric)")
         .add("floor", "The best-case time: the sum of each layer's fastest time",
              [](auto& item) {
-               return item.total->estimate.floor ? std::optional(FloorItem{&*item.total->estimate.floor})
-                                                 : std::nullopt;
+               return item.total->estimate.best_case
+                          ? std::optional(BestCaseItem{&*item.total->estimate.best_case})
+                          : std::nullopt;
              })
         .add("more_dumps", "If inconclusive, about how many more of each build would settle it",
              [](auto& item) { return item.total->decision.more_processes; })
