@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <set>
 
+#include "load/container/dump_file.h"
+#include "load/etdump/run_reader.h"
 #include "testing/programs.h"
 
 namespace etinspect::testing {
@@ -32,6 +35,34 @@ Arguments slowing_steps(Ticks attention, Ticks others) {
     runs.push_back(kernel_run(
         {{"mm", 3000 + 3 * others * step}, {"update_cache", 100}, {"custom_sdpa", 1000 + attention * step}}));
   return made(runs);
+}
+
+/// Whisper's recording, with the first linear layer of these instructions 0.5 ms slower in every run.
+std::string whisper_stalled_at(const std::set<InstructionId>& instructions) {
+  const Dump dump = unwrap_dumps("whisper", Bytes(content_of(program_file("whisper", "run.etdp.gz")))).at(0);
+  EventTable events;
+  RunReader reader(events);
+  std::vector<MadeRun> runs(count_runs(dump));
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const RunLog& log = reader.read(dump, i);
+    std::vector<Ticks> stalls;
+    for (const Occurrence& each : log.occurrences) {
+      const Event& event = events[each.event];
+      if (event.name == "Fully Connected (NC, F32) GEMM #1" &&
+          instructions.contains(event.instruction.value_or(kOutside)))
+        stalls.push_back(each.end);
+    }
+    const auto delayed = [&](Ticks time) {
+      return time + 500'000 * std::ranges::count_if(stalls, [&](Ticks stall) { return stall <= time; });
+    };
+    runs[i].name = log.name;
+    for (const Occurrence& each : log.occurrences) {
+      const Event& event = events[each.event];
+      runs[i].events.emplace_back(Timed{event.name, event.instruction.value_or(kOutside), delayed(each.start),
+                                        delayed(each.end), std::string(each.metadata), event.naming});
+    }
+  }
+  return scratch(make_dump(runs));
 }
 
 }  // namespace
@@ -82,6 +113,16 @@ TEST_CASE("large depthwise filters are slow kernels, by the program or by the re
                         "features.3.1.block.0", "features.5.0.block.0"});
   CHECK_THAT(inspect({"advise", files[0]}).out,
              says("Slow layers were not looked for") && !says("slow-kernel"));
+}
+
+TEST_CASE("a layer is not slow for its shape while an identical one is fast", "[advice]") {
+  const auto found = [](const std::set<InstructionId>& instructions) {
+    return findings({whisper_stalled_at(instructions), program_file("whisper"),
+                     program_file("whisper", "model.etrecord")});
+  };
+  // These two instructions start with fc1, in each of the encoder's two layers.
+  CHECK(has_none(found({38}), {{"code", "slow-kernel"}}));
+  CHECK(only(found({20, 38}), {{"code", "slow-kernel"}})["where"].size() == 2);
 }
 
 TEST_CASE("healthy models get no finding with a time", "[advice]") {
