@@ -42,6 +42,20 @@ TEST_CASE("inner values have the names, layout and elements of eager PyTorch", "
   CHECK(only(rows, {{"module", "down.act"}})["shape"] == Json{1, 16, 6, 6});
 }
 
+TEST_CASE("a float layer that magnifies an error points back at the quantized one", "[cli][accuracy]") {
+  const Json document = report(compared_builds("scorer_int8.profile", "scorer_float.profile"));
+  CHECK(document["worst_layer"]["op"] == "aten.gelu.default");
+  CHECK(column(document["causes"], "code") == Json{"magnified-error", "not-quantized"});
+  CHECK_THAT(document["causes"][0]["cure"], says(R"(path != "0")"));
+}
+
+TEST_CASE("the cosine of one number passes no gate", "[cli][accuracy]") {
+  const Arguments gate = compared_builds("scorer_int8.profile", "scorer_float.profile") +
+                         Arguments{"--results", "--min-cosine", "0.9999"};
+  CHECK_THAT(report(gate, 3)["undecided"], says("output_0 is one number"));
+  CHECK(report(gate + Arguments{"--min-snr", "10"})["pass"] == true);
+}
+
 TEST_CASE("an int8 inner value is dequantized, in its figures and when it is saved", "[cli][accuracy]") {
   const std::string saved = scratch("");
   const Json rows = report({"tensors", recorded("int8.profile"), "--save", saved, "--fail-on-nan"})["rows"];

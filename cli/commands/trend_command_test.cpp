@@ -49,6 +49,18 @@ TEST_CASE("a history reads as its recordings did, and gates their drift", "[cli]
   CHECK_THAT(inspect({"trend", history}).out, says("+7.0% over 3 points") && says("2 steps"));
 }
 
+TEST_CASE("the parts that explain a trend come first, whichever way it went", "[cli][trend]") {
+  for (const std::string& pair : {pair_folder(50'000, 60'000), pair_folder(60'000, 50'000)})
+    CHECK_THAT(report({"trend", pair, "--by", "op"})["rows"][0]["key"], says("mm"));
+}
+
+TEST_CASE("other commands explain a pair's folder", "[cli]") {
+  const std::string one_program = pair_folder(50'000, 50'000, R"("program_sha256": "ab",)");
+  CHECK_THAT(inspect({"diff", one_program}).out, says("both builds ran the same .pte"));
+  CHECK_THAT(inspect({"diff", pair_folder(50'000, 50'000)}).out, !says("same .pte"));
+  CHECK_THAT(refusal({"runs", one_program}), says("holds two builds") && says("new"));
+}
+
 TEST_CASE("builds with one digest that took turns are no change", "[cli][trend]") {
   CHECK(report({"trend", pair_folder(50'000, 53'000, R"("program_sha256": "ab",)")})["rows"][0]["change"] ==
         0);

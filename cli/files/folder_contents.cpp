@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/files/recording_folder.h"
 #include "load/container/c_array.h"
 #include "load/container/dump_file.h"
 #include "load/container/encodings.h"
@@ -121,8 +122,11 @@ FolderContents contents_of_folder(const std::string& folder, const ReadFile& rea
       within(path, [&] { refuse_kind(pointer.view(), "an input"); });
     }
   }
-  if (has_nothing && found.dumps.empty())
+  if (has_nothing && found.dumps.empty()) {
+    if (const std::optional<PairFolders> pair = pair_folders_in(folder))
+      fail("{}: holds two builds; name one of them, {} or {}", folder, pair->base, pair->changed);
     fail("{}: is a directory with no dump in it, nor just one program or ETRecord", folder);
+  }
   return found;
 }
 

@@ -1,6 +1,7 @@
 """Exports a model with the lines that `inspect advise` printed, records it, and times it."""
 
 import gc
+import importlib
 import json
 import multiprocessing
 import os
@@ -12,11 +13,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import executorch.kernels.quantized  # noqa: F401
 import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.exir import EdgeCompileConfig, to_edge_transform_and_lower
-from executorch.extension.llm.custom_ops import custom_ops  # noqa: F401
 from executorch.extension.pybindings import portable_lib
 from executorch.runtime import Runtime
 
@@ -25,6 +24,9 @@ DEFAULT_LOWERING = "lowered = to_edge_transform_and_lower(exported, partitioner=
 
 Finding = dict[str, Any]
 
+# After the runtime: if the quantized kernels load before it, XNNPACK runs several times slower.
+importlib.import_module("executorch.kernels.quantized")
+importlib.import_module("executorch.extension.llm.custom_ops.custom_ops")
 torch.set_num_threads(1)
 # An export makes many objects, and collecting them often would take much of its time.
 gc.set_threshold(200_000, 50, 50)
@@ -62,9 +64,8 @@ def export(model: torch.nn.Module, inputs: Sequence[torch.Tensor], script: list[
     lowered, has_record = names["lowered"], names["lowered"] is lowering
     if has_record:
         config = EdgeCompileConfig(_check_ir_validity=False)
-        lowered = to_edge_transform_and_lower(
-            names["exported"], compile_config=config, generate_etrecord=True, **lowering.options
-        )
+        options = lowering.options | {"generate_etrecord": True}
+        lowered = to_edge_transform_and_lower(names["exported"], compile_config=config, **options)
     program = lowered.to_executorch(lowering.config)
     folder.mkdir(parents=True, exist_ok=True)
     for old in folder.iterdir():

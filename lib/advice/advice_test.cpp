@@ -129,7 +129,8 @@ TEST_CASE("healthy models get no finding with a time", "[advice]") {
   for (const Arguments& model : {linked("mobilenet_v2_xnnpack"), linked("unet"), linked("se_small"),
                                  linked("se_small_int8"), all_files("cnn_wide"), all_files("cnn_fp16")})
     CHECK(timed_codes(model).empty());
-  CHECK_THAT(inspect(Arguments{"advise"} + linked("unet")).out, says("No known cause takes 5%"));
+  CHECK_THAT(inspect(Arguments{"advise"} + linked("unet")).out, says("No other known cause takes 5%"));
+  CHECK_THAT(findings(linked("unet"))[0]["evidence"], says("They take 56% of the time"));
 }
 
 TEST_CASE("a reason for not delegating is given only where the partitioner's source has one", "[advice]") {

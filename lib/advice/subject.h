@@ -72,6 +72,8 @@ class Subject {
   [[nodiscard]] bool may_matter(const Pieces& pieces) const;
   /// Whether they reach the least share.
   [[nodiscard]] bool matter(const Pieces& pieces) const;
+  /// Null without a dump, or if none of them is timed.
+  [[nodiscard]] std::optional<Stake> stake_of(const Pieces& pieces) const;
   /// Claims them for a finding with their time, modules and lines.
   [[nodiscard]] Finding claim(std::string_view code, RemedyId remedy, const Pieces& pieces) const;
   /// A finding that has their modules and lines, and no time.
@@ -101,7 +103,6 @@ class Subject {
   void add_work(const Work& work);
   void add_untimed(const Step& step, const Location& location);
   void sort_pieces();
-  [[nodiscard]] std::optional<Stake> stake_of(const Pieces& pieces) const;
 
   std::optional<std::string> method_;
   std::vector<Piece> pieces_;

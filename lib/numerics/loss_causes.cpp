@@ -220,19 +220,38 @@ bool is_quantized_anywhere(const Graph& graph, const ComparedValue& row) {
          });
 }
 
-/// The fallback cause for any quantized layer. Its cure is to keep the layer in float.
+/// The Python that leaves a module unquantized.
+std::string keep_in_float(const std::string& module) {
+  if (module.empty()) return "have quantizer.set_filter_function() return False for its node";
+  return fmt::format(
+      "quantizer.set_filter_function(lambda node: all(path != {} for path, _ in "
+      "node.meta.get(\"nn_module_stack\", {{}}).values()))",
+      json_text(module));
+}
+
+/// The fallback cause for any quantized layer.
 LossCause quantized_at_all(const std::string& module, bool has_other_causes) {
-  const std::string evidence =
-      has_other_causes ? "It is quantized" : "It is quantized, and no fault in its scales was found";
-  if (module.empty()) {
-    return {"quantized", evidence,
-            "Keep it in float: have quantizer.set_filter_function() return False for its node"};
+  return {"quantized",
+          has_other_causes ? "It is quantized" : "It is quantized, and no fault in its scales was found",
+          "Keep it in float: " + keep_in_float(module)};
+}
+
+/// A sound float layer can lower the SNR too: an activation that zeroes most of a signal keeps much of its
+/// error. Null unless the error in its input can be traced to a quantized layer.
+std::optional<LossCause> magnified_error(const Graph& graph, const ComparedValue& row) {
+  for (const ComparedValue* reader = &row; !reader->has_exact_inputs(); reader = reader->worst_source) {
+    const ComparedValue& source = *reader->worst_source;
+    const Node* layer =
+        is_quantized_anywhere(graph, source) ? sole_layer(*source.pair->value, source.covers) : nullptr;
+    if (layer == nullptr) continue;
+    const std::string module = layer->module.value_or("");
+    return LossCause{"magnified-error",
+                     fmt::format("It runs in float, and probably only magnifies the error in its input. The "
+                                 "nearest quantized layer before it is {}",
+                                 module.empty() ? layer->name : module),
+                     "Try keeping that layer in float: " + keep_in_float(module)};
   }
-  return {"quantized", evidence,
-          fmt::format(
-              "Keep it in float: quantizer.set_filter_function(lambda node: all(path != {} for path, _ in "
-              "node.meta.get(\"nn_module_stack\", {{}}).values()))",
-              json_text(module))};
+  return std::nullopt;
 }
 
 bool reads_state(const Graph& graph, const std::vector<const Node*>& nodes) {
@@ -255,11 +274,14 @@ std::vector<LossCause> explain_loss(const ComparedValue& row, const Program* pro
       causes.push_back(
           {"state", "It reads a buffer that the model keeps between calls, which may differ already",
            "Run the same calls before it in both recordings, and store the buffer's first value"});
+    const std::optional<LossCause> magnified = magnified_error(*graph, row);
+    if (magnified) causes.push_back(*magnified);
     causes.push_back(
         {"not-quantized",
-         "This build does not quantize it, so the two builds differ in its weights or its kernel",
-         "Compare this build with eager values of its own ETRecord. If those agree, the export "
-         "differs, and if not, the kernel"});
+         magnified ? "Or else the two builds differ in its weights or its kernel"
+                   : "This build does not quantize it, so the two builds differ in its weights or its kernel",
+         "Save this build's own values with etinspect.save_eager_values, and compare against those. If this "
+         "layer still loses as much, its kernel is at fault; if not, look at the export"});
     return causes;
   }
   Suspects suspects;

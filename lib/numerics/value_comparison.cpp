@@ -81,9 +81,8 @@ void trace_losses(std::span<ComparedValue> rows) {
           row.worst_source = source;
       }
     }
-    const bool has_exact_inputs = row.worst_source == nullptr || row.worst_source->level() > kDivergedBelow;
     if (has_inner_values && row.counts)
-      row.snr_drop = (has_exact_inputs ? kEightBitSnr : row.worst_source->level()) - row.level();
+      row.snr_drop = (row.has_exact_inputs() ? kEightBitSnr : row.worst_source->level()) - row.level();
     is_compared[*value] = true;
     row_of_value[*value] = &row;
   }
@@ -153,6 +152,14 @@ std::string why_gate_cannot_pass(const ValueComparison& comparison) {
     if (is_result(row) && row.metrics.shared_nans > 0)
       return fmt::format("{} is NaN in both recordings, in {}", result_name(*row.pair),
                          counted(row.metrics.shared_nans, "element"));
+  }
+  if (comparison.gates.least_cosine && !comparison.gates.tolerances.is_gate()) {
+    const auto single = std::ranges::find_if(comparison.values, [](const ComparedValue& row) {
+      return is_result(row) && row.counts && row.pair->actual.tensor.count() == 1 && row.metrics.max_abs > 0;
+    });
+    if (single != comparison.values.end())
+      return result_name(*single->pair) +
+             " is one number, of which a cosine tests only the sign; add --min-snr or --atol";
   }
   if (comparison.gates.least_top1 && comparison.logits.positions == 0)
     return "--min-top1 found no result that holds scores of two or more classes";

@@ -51,6 +51,9 @@ struct ComparedValue {
   /// `metrics.level`, clamped to ±`kSnrCap`. A value with another shape, or a NaN on
   /// one side, has the lowest.
   [[nodiscard]] double level() const;
+  [[nodiscard]] bool has_exact_inputs() const {
+    return worst_source == nullptr || worst_source->level() > kDivergedBelow;
+  }
   /// False for a small drop, and for one that still leaves as much as eight bits give.
   [[nodiscard]] bool has_notable_loss() const { return snr_drop >= kNotableDrop && level() < kEightBitSnr; }
 };

@@ -25,7 +25,7 @@ class Case:
     model: nn.Module
     # Each method's name, and the inputs that it is exported with.
     methods: dict[str, Inputs]
-    lowering: Literal["portable", "xnnpack", "xnnpack_int8"] = "portable"
+    lowering: Literal["portable", "xnnpack", "xnnpack_int8", "xnnpack_dynamic_int8"] = "portable"
     # The rounds of calls in run.etdp.
     rounds: int = 20
     # One round; by default, each method with the inputs of its export.
@@ -36,8 +36,8 @@ class Case:
     constants: dict[str, int] = field(default_factory=dict)
 
 
-def quantized(exported: ExportedProgram, inputs: Inputs) -> ExportedProgram:
-    config = xnnpack_quantizer.get_symmetric_quantization_config()
+def quantized(exported: ExportedProgram, inputs: Inputs, is_dynamic: bool) -> ExportedProgram:
+    config = xnnpack_quantizer.get_symmetric_quantization_config(is_per_channel=is_dynamic, is_dynamic=is_dynamic)
     observed = prepare_pt2e(exported.module(), xnnpack_quantizer.XNNPACKQuantizer().set_global(config))
     observed(*inputs)
     return torch.export.export(convert_pt2e(observed), inputs)
@@ -45,7 +45,7 @@ def quantized(exported: ExportedProgram, inputs: Inputs) -> ExportedProgram:
 
 def export_method(case: Case, inputs: Inputs) -> ExportedProgram:
     exported = torch.export.export(case.model.eval(), inputs, dynamic_shapes=case.dynamic_shapes)
-    return quantized(exported, inputs) if case.lowering == "xnnpack_int8" else exported
+    return quantized(exported, inputs, "dynamic" in case.lowering) if "int8" in case.lowering else exported
 
 
 def export(case: Case, folder: Path) -> None:

@@ -27,9 +27,9 @@ exported = constant_prop_pass(exported.run_decompositions(table)))"},
      "custom-sdpa",
      "Use the custom SDPA operator, which reads the filled part of the cache in place. With export_llm, set "
      "model.use_sdpa_with_kv_cache=True. In your own attention's forward, use these lines, with all tensors "
-     "as "
-     "[1, tokens, heads, size]; the runner must link the LLM custom ops. Keep them out of cross-attention: "
-     "without a mask the operator ignores the keys past the last query's position, and gives no error.",
+     "as [1, tokens, heads, size]; the runner must link the LLM custom ops. Keep them out of "
+     "cross-attention: without a mask the operator ignores the keys past the last query's position, and "
+     "gives no error.",
      R"(
 from executorch.extension.llm.custom_ops import custom_ops  # At the top of the file
 at = position[0].item()
@@ -43,7 +43,10 @@ out = torch.ops.llama.custom_sdpa(q, self.keys, self.values, at, None, 0.0, True
      "Lower it to a backend. For a CPU, use XnnpackPartitioner.",
      R"(
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
-lowered = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner()]))"},
+# In place of your lowering, after every other change to `exported`:
+lowered = to_edge_transform_and_lower(
+    exported, partitioner=[XnnpackPartitioner()], generate_etrecord=True
+))"},
 
     {RemedyId::kFloat32, "float32", "Export it in float32, and lower that to XNNPACK.", R"(
 inputs = tuple(x.float() if x.is_floating_point() else x for x in inputs)
@@ -53,12 +56,15 @@ exported = torch.export.export(model.float(), inputs))"},
      "enable-bf16",
      "Pass enable_bf16=True to the partitioner. Exporting in float32 is as fast, but doubles the file.",
      R"(
-lowered = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner(enable_bf16=True)]))",
+# In place of your lowering, after every other change to `exported`:
+lowered = to_edge_transform_and_lower(
+    exported, partitioner=[XnnpackPartitioner(enable_bf16=True)], generate_etrecord=True
+))",
      {1, 5}},
 
     {RemedyId::kPlainSoftmax, "plain-softmax",
      "Decompose attention with a plain softmax. A row whose keys are all masked with -inf then gives NaNs in "
-     "place of zeros; with no mask or a causal one, the results are the same.",
+     "place of zeros. With a causal or padding mask that leaves each row a key, the results are the same.",
      R"(
 from executorch.backends.xnnpack.utils.configs import get_transform_passes
 rules = torch.export.default_decompositions()
@@ -66,14 +72,20 @@ table = {op: rule for op, rule in rules.items() if "scaled_dot_product" in op.na
 table[torch.ops.aten._safe_softmax.default] = lambda x, dim, dtype=None: x.softmax(dim, dtype)
 table[torch.ops.aten.mul.Scalar] = torch.mul
 exported = exported.run_decompositions(table)
-lowered = to_edge_transform_and_lower(exported, get_transform_passes(), partitioner=[XnnpackPartitioner()]))"},
+# In place of your lowering, after every other change to `exported`:
+lowered = to_edge_transform_and_lower(
+    exported, get_transform_passes(), partitioner=[XnnpackPartitioner()], generate_etrecord=True
+))"},
 
     {RemedyId::kRemoveIdleExpands,
      "remove-idle-expands",
      "Lower with the passes of get_transform_passes(), which remove them.",
      R"(
 from executorch.backends.xnnpack.utils.configs import get_transform_passes
-lowered = to_edge_transform_and_lower(exported, get_transform_passes(), partitioner=[XnnpackPartitioner()]))",
+# In place of your lowering, after every other change to `exported`:
+lowered = to_edge_transform_and_lower(
+    exported, get_transform_passes(), partitioner=[XnnpackPartitioner()], generate_etrecord=True
+))",
      {1, 4}},
 
     {RemedyId::kGroupQueries, "group-queries",
@@ -98,8 +110,7 @@ exported = exported.run_decompositions({torch.ops.aten.mean.dim: mean}))"},
 
     {RemedyId::kMeanOfLastAxis, "mean-of-last-axis",
      "Take the mean of a view with four dimensions. XNNPACK then transposes the data, so expect to gain half "
-     "of "
-     "this time or less.",
+     "of this time or less.",
      R"(
 def mean(x, dim, keepdim=False, dtype=None):
     if dim not in ([-1], [x.dim() - 1]):
@@ -110,8 +121,7 @@ exported = exported.run_decompositions({torch.ops.aten.mean.dim: mean}))"},
 
     {RemedyId::kSoftmaxOfLastAxis, "softmax-of-last-axis",
      "Move the axis to the end, and flatten the others. Keep the reshape: without it, ExecuTorch 1.6's "
-     "XNNPACK "
-     "backend gives wrong results after a convolution, and no error.",
+     "XNNPACK backend gives wrong results after a convolution, and no error.",
      R"(
 def softmax(x, dim, dtype=None):
     if dim % x.dim() == x.dim() - 1:
@@ -164,8 +174,7 @@ exported = exported.run_decompositions(table))",
 
     {RemedyId::kConv3dAsPlanes, "conv3d-as-planes",
      "Write it as a sum of 2-D convolutions, one for each plane of the filter. These lines do that for a "
-     "batch of "
-     "one, and go before quantizing.",
+     "batch of one, and go before quantizing.",
      R"(
 from executorch.exir.passes.constant_prop_pass import constant_prop_pass
 F = torch.nn.functional
@@ -199,8 +208,7 @@ exported = constant_prop_pass(exported.run_decompositions({torch.ops.aten.conv2d
 
     {RemedyId::kChannelsLast, "channels-last",
      "Export with images whose channels come last. The application must then pass them in that order, and "
-     "gets "
-     "images back in it; this pays if its pixels are interleaved already.",
+     "gets images back in it; this pays if its pixels are interleaved already.",
      R"(
 inputs = tuple(x.to(memory_format=torch.channels_last) if x.dim() == 4 else x for x in inputs)
 exported = torch.export.export(model, inputs))"},
@@ -222,22 +230,24 @@ exported = torch.export.export(model, inputs))"},
 
     {RemedyId::kIntegerEnds, "integer-ends",
      "Let the model take and return int8, with the QuantizeInputs and QuantizeOutputs passes. This pays if "
-     "the "
-     "application has integers already; otherwise it moves the work there.",
+     "the application has integers already; otherwise it moves the work there.",
      R"(
 from executorch.exir import to_edge
 from executorch.exir.passes.quantize_io_pass import QuantizeInputs, QuantizeOutputs
-edge = to_edge(exported)
+# In place of your lowering, after every other change to `exported`:
+edge = to_edge(exported, generate_etrecord=True)
 lowered = edge.transform([QuantizeInputs(edge, [0]), QuantizeOutputs(edge, [0])]).to_backend(XnnpackPartitioner()))"},
 
     {RemedyId::kMergePartitions, "merge-partitions",
      "Lower with one partitioner, and without per_op_mode=True, so that neighbouring partitions merge.", R"(
-lowered = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner()]))"},
+# In place of your lowering, after every other change to `exported`:
+lowered = to_edge_transform_and_lower(
+    exported, partitioner=[XnnpackPartitioner()], generate_etrecord=True
+))"},
 
     {RemedyId::kDynamicInt8, "dynamic-int8",
      "Quantize the linear layers to dynamic int8, which needs no calibration data. The results move, so "
-     "check "
-     "them with `inspect compare`.",
+     "check them with `inspect compare`.",
      R"(
 from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xq
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
@@ -249,8 +259,8 @@ exported = torch.export.export(convert_pt2e(observed), inputs))"},
 
     {RemedyId::kDynamicInt8OfProducts, "dynamic-int8-of-products",
      "Rewrite the products as linear layers, since the quantizer passes over addmm and mm, and quantize "
-     "those to "
-     "dynamic int8. That needs no calibration data. The results move, so check them with `inspect compare`.",
+     "those to dynamic int8. That needs no calibration data. The results move, so check them with `inspect "
+     "compare`.",
      R"(
 from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xq
 from executorch.exir.passes.constant_prop_pass import constant_prop_pass
@@ -272,8 +282,7 @@ exported = torch.export.export(convert_pt2e(observed), inputs))"},
 
     {RemedyId::kStaticInt8, "static-int8",
      "Quantizing to static int8 is worth a try. It needs some real inputs as `samples`, and can lose "
-     "accuracy, "
-     "so check the results with `inspect compare`.",
+     "accuracy, so check the results with `inspect compare`.",
      R"(
 from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xq
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
@@ -284,11 +293,11 @@ for sample in samples:
 exported = torch.export.export(convert_pt2e(observed), inputs))"},
 
     {RemedyId::kQuantizeEmbedding, "quantize-embedding",
-     "Quantize the table to int8, before any other change to `exported`. With export_llm, set "
-     "quantization.embedding_quantize to \"8,0\". The runner must link the quantized kernels. The results "
-     "move, "
-     "so check them with `inspect compare`.",
+     "Quantize the table to int8, before any other change to `exported`. That saves space and not time: a "
+     "lookup gets slower. With export_llm, set quantization.embedding_quantize to \"8,0\". The runner must "
+     "link the quantized kernels. The results move, so check them with `inspect compare`.",
      R"(
+import executorch.runtime  # First, or XNNPACK runs several times slower in this process.
 import executorch.kernels.quantized
 from executorch.examples.models.llama.source_transformation.quantize import EmbeddingQuantHandler
 model = EmbeddingQuantHandler(model, bitwidth=8).quantized_model()
@@ -303,29 +312,24 @@ exported = torch.export.export(model, inputs))"},
      "run_decompositions with aten._safe_softmax mapped to softmax."},
     {RemedyId::kTryBatchedProduct, "try-batched-product",
      "Try writing a @ b in the forward as a batch of one, with torch.bmm, which XNNPACK takes. Compare the "
-     "two with "
-     "`inspect diff`: where the runner's own mm uses a fast BLAS, this is slower.",
+     "two with `inspect diff`: where the runner's own mm uses a fast BLAS, this is slower.",
      R"(
 out = torch.bmm(a.reshape(1, *a.shape), b.reshape(1, *b.shape)).view(a.shape[0], -1))"},
     {RemedyId::kTryOptimizedKernels, "try-optimized-kernels",
-     "Try the optimized CPU kernel, if your runner lacks it: build with "
-     "-DEXECUTORCH_BUILD_KERNELS_OPTIMIZED=ON, "
-     "and link optimized_native_cpu_ops_lib. The Python package has it already, so there is nothing to gain "
-     "in a "
-     "recording from etinspect-record."},
+     "Try the optimized CPU kernel, if your app lacks it: build with "
+     "-DEXECUTORCH_BUILD_KERNELS_OPTIMIZED=ON, and link optimized_native_cpu_ops_lib. `inspect record` uses "
+     "it already, so in its recordings this is the cost that remains."},
     {RemedyId::kTryOtherOperators, "try-other-operators",
      "Try writing it with operators that the backend takes, and check with `inspect diff` that this pays."},
     {RemedyId::kTryBroadcasting, "try-broadcasting",
      "Try leaving the expand out: elementwise operators broadcast by themselves."},
     {RemedyId::kTrySlices, "try-slices",
      "Try slices with a step of 1 and static sizes, which XNNPACK takes. They copy too, so the gain is in "
-     "fewer "
-     "partitions."},
+     "fewer partitions."},
     {RemedyId::kTryViews, "try-views", "Try view, with static sizes."},
     {RemedyId::kTryBilinear, "try-bilinear",
      "Try bilinear resizing to a static size, which XNNPACK takes. It changes the results, so the model may "
-     "need "
-     "fine-tuning."},
+     "need fine-tuning."},
     {RemedyId::kTryZeroPadding, "try-zero-padding",
      "Try padding with zeros, which XNNPACK takes. It changes the results at the borders."},
     {RemedyId::kTryXnnpackLog, "try-xnnpack-log",
@@ -333,8 +337,7 @@ out = torch.bmm(a.reshape(1, *a.shape), b.reshape(1, *b.shape)).view(a.shape[0],
      "logging.getLogger(\"executorch.backends.xnnpack.partition\").setLevel(logging.DEBUG)."},
     {RemedyId::kTryVulkanLog, "try-vulkan-log",
      "Try what the `[Vulkan Partitioner] Due to` lines of the export's log suggest, or XnnpackPartitioner() "
-     "second "
-     "in the list of partitioners."},
+     "second in the list of partitioners."},
     {RemedyId::kTryQnnLog, "try-qnn-log",
      "Try what the export's log says about this operator, or XnnpackPartitioner() second in the list of "
      "partitioners."},
@@ -343,16 +346,13 @@ out = torch.bmm(a.reshape(1, *a.shape), b.reshape(1, *b.shape)).view(a.shape[0],
      "logging.basicConfig(level=logging.DEBUG)."},
     {RemedyId::kTryUsualShapes, "try-usual-shapes",
      "Try the shapes of the faster layers, which `inspect --by work` lists. Backends tend to be slow on few "
-     "or odd "
-     "numbers of channels, on groups and on unusual filters."},
+     "or odd numbers of channels, on groups and on unusual filters."},
     {RemedyId::kTryOneLayout, "try-one-layout",
      "Try keeping permutes, reshapes and undelegated operators from between these layers, so that tensors "
-     "stay "
-     "in one layout."},
+     "stay in one layout."},
     {RemedyId::kTryFewerGpuTransfers, "try-fewer-gpu-transfers",
      "Try passing fewer and smaller tensors, and keeping the model in one partition. Each tensor that enters "
-     "or "
-     "leaves the GPU is repacked."},
+     "or leaves the GPU is repacked."},
     {RemedyId::kTryFloatCache, "try-float-cache",
      "Try a float cache: with export_llm, model.quantize_kv_cache=False. A quantized cache saves memory, and "
      "costs time."},
@@ -361,13 +361,11 @@ out = torch.bmm(a.reshape(1, *a.shape), b.reshape(1, *b.shape)).view(a.shape[0],
      "Try quantizing the operators between the quantized layers, or leaving small layers in float."},
     {RemedyId::kTryFewerSplits, "try-fewer-splits",
      "Try writing the operators that split it with ones that the backend takes, or moving them to the "
-     "method's "
-     "start or end. `inspect graph` lists them."},
+     "method's start or end. `inspect graph` lists them."},
     {RemedyId::kTryNeuralEngine, "try-neural-engine",
      "Try compute_precision=ct.precision.FLOAT16 and compute_unit=ct.ComputeUnit.ALL in "
-     "generate_compile_specs, "
-     "since the Neural Engine computes in float16. If they are set, try fixed shapes, or other operators for "
-     "these layers."},
+     "generate_compile_specs, since the Neural Engine computes in float16. If they are set, try fixed "
+     "shapes, or other operators for these layers."},
     {RemedyId::kTryAcceleratorOperators, "try-accelerator-operators",
      "Try writing these layers with operators, types and shapes that the accelerator takes."},
     {RemedyId::kTryWarmUp, "try-warm-up",

@@ -115,6 +115,10 @@ Findings float_layers(const Subject& subject) {
         "and most CPUs run them faster.",
         counted(layers.size(), kind) + (layers.size() == 1 ? " runs" : " run"),
         subject.asked.size_text(bytes));
+    if (const std::optional<Stake> stake = subject.stake_of(layers))
+      finding.evidence +=
+          fmt::format(" They take {} of the time, and how much of that int8 saves depends on the CPU.",
+                      whole_percent(stake->share));
   };
   const Pieces convolutions = float_layers_of(subject, Family::kConvolution, 0);
   const double macs = sum_of(convolutions, [&](const Piece* layer) {

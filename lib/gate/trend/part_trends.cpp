@@ -93,7 +93,10 @@ std::vector<PartTrend> follow_parts(const TrendSeries& series, PartOptions optio
     part.first = time_in(at_start, key, series.rows.front());
     part.last = time_in(now, key, series.rows.back());
   }
-  std::ranges::stable_sort(parts, std::greater(), &PartTrend::delta);
+  // In a sweep of threads the time falls, and the parts that gain least are the ones to look at.
+  const bool has_fallen = !series.rows.back().point->sweep && sum_of(parts, &PartTrend::delta) < 0;
+  std::ranges::stable_sort(parts, {},
+                           [&](const PartTrend& part) { return has_fallen ? part.delta() : -part.delta(); });
   return parts;
 }
 

@@ -41,7 +41,8 @@ struct PartTrend {
 
 using PartTimes = std::map<std::string, double>;
 
-/// Largest rise first. `visit`, if given, gets the parts' times at each row in turn.
+/// Largest rise first, or largest fall if the commits made the model faster. `visit`, if given, gets the
+/// parts' times at each row in turn.
 std::vector<PartTrend> follow_parts(const TrendSeries& series, PartOptions options,
                                     const std::function<void(const PartTimes&)>& visit = {});
 

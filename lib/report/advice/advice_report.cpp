@@ -125,7 +125,7 @@ std::vector<Line> title_facts(const FindingItem& item) {
         {{percent(finding.stake->share), Style::kBold},
          {" of " + (backend ? *backend + "'s clock in " : "") + title_of(finding.method, finding.phase)}});
   } else if (finding.method || finding.phase) {
-    facts.push_back({{title_of(finding.method, finding.phase)}});
+    facts.push_back({{"in " + title_of(finding.method, finding.phase)}});
   }
   return facts;
 }
@@ -190,8 +190,8 @@ Section closing_of(const Advice& advice) {
     return closing;
   }
   if (std::ranges::none_of(advice.findings, [](const Finding& finding) { return finding.stake.has_value(); }))
-    closing.lead = {
-        {{fmt::format("No known cause takes {:g}% of an inference or more.", 100 * advice.least_share)}}};
+    closing.lead = {{{fmt::format("No {}known cause takes {:g}% of an inference or more.",
+                                  advice.findings.empty() ? "" : "other ", 100 * advice.least_share)}}};
   closing.notes = blind_spots(*advice.overview);
   append(closing.notes, closing_section(*advice.overview).notes);
   return closing;

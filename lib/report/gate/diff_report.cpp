@@ -295,9 +295,19 @@ std::vector<Line> unmatched_row_lines(const std::vector<DiffItem>& items) {
   return lines;
 }
 
+bool ran_same_program(const Diff& diff) {
+  const auto digest_of = [](const Profile* profile) {
+    const Recording* recording = profile->timings->dumps.front().recording.get();
+    return recording != nullptr ? recording->program_digest : std::nullopt;
+  };
+  return digest_of(diff.base) && digest_of(diff.base) == digest_of(diff.changed);
+}
+
 std::vector<Section> diff_sections(const Diff& diff, const DiffOptions& asked, const ReportOptions& options) {
   const Figures figures{options.unit};
   std::vector<Section> sections = {verdict_section(diff, asked, figures)};
+  if (ran_same_program(diff))
+    sections.front().lead.push_back(fact_line("program", {{{"both builds ran the same .pte"}}}));
   if (diff.program) {
     // List the changes in the module that slowed most first, since they are the likeliest explanation.
     const std::vector<DiffRow>& rows = diff.worst().rows;

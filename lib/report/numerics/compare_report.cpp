@@ -135,9 +135,13 @@ std::string snr_text(double snr) {
 std::string loss_text(const ComparedValue& row) {
   if (!row.metrics.problem.empty()) return row.metrics.problem;
   const double drop = row.snr_drop.value_or(0);
-  if (row.worst_source == nullptr || row.worst_source->level() > kDivergedBelow)
-    return fmt::format("is at {:.1f} dB, {:.1f} under what eight bits give", row.level(), drop);
-  return fmt::format("loses {:.1f} dB, from {:.1f} to {:.1f}", drop, row.worst_source->level(), row.level());
+  // Otherwise the level could not be found in the table, which shows the whole value's SNR.
+  const std::string_view part =
+      snr_text(row.level()) == snr_text(row.metrics.snr) ? "" : " in its median channel";
+  if (row.has_exact_inputs())
+    return fmt::format("is at {:.1f} dB{}, {:.1f} under what eight bits give", row.level(), part, drop);
+  return fmt::format("loses {:.1f} dB, from {:.1f} to {:.1f}{}", drop, row.worst_source->level(), row.level(),
+                     part);
 }
 
 /// The layer that loses the most, why, and what to do about it. Nothing if no layer stands out.
