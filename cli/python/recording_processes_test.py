@@ -80,6 +80,11 @@ class TurnsTest(unittest.TestCase):
         order = _runtime.turns([workload(2, runs=2)] * 2, warming_up=False)
         self.assertEqual(order, [(0, 0), (1, 0), (1, 1), (0, 1), (1, 0), (0, 0), (0, 1), (1, 1)])
 
+    def test_half_the_processes_load_the_builds_in_reverse_and_in_no_fixed_pattern(self):
+        drawn = {tuple(_session.reversals(7)) for _ in range(200)}
+        self.assertEqual({(len(each), sum(each)) for each in drawn}, {(7, 3), (7, 4)})
+        self.assertGreater(len(drawn), 20)
+
     def test_builds_with_other_requests_each_get_all_of_theirs(self):
         order = _runtime.turns(
             [workload(1, runs=9, warmup=2), workload(3, runs=9, warmup=1)], warming_up=True

@@ -37,7 +37,9 @@ class Case:
 
 
 def quantized(exported: ExportedProgram, inputs: Inputs, is_dynamic: bool) -> ExportedProgram:
-    config = xnnpack_quantizer.get_symmetric_quantization_config(is_per_channel=is_dynamic, is_dynamic=is_dynamic)
+    config = xnnpack_quantizer.get_symmetric_quantization_config(
+        is_per_channel=is_dynamic, is_dynamic=is_dynamic
+    )
     observed = prepare_pt2e(exported.module(), xnnpack_quantizer.XNNPACKQuantizer().set_global(config))
     observed(*inputs)
     return torch.export.export(convert_pt2e(observed), inputs)

@@ -1,7 +1,9 @@
 """Makes the recordings of one command: a single one, the two builds of a pair, or the points of a sweep."""
 
 import functools
+import math
 import platform
+import random
 import secrets
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -96,10 +98,19 @@ def fit_together(memories: list[_memory.Memory | None], available: int | None) -
     return available is None or needed <= (1 - SPARE_MEMORY) * available
 
 
+def reversals(processes: int) -> list[bool]:
+    """For each process, whether it loads the builds in reverse order: half of them, chosen at random.
+
+    Strict alternation would not do. A process can inherit the last one's pages of memory in reverse order,
+    which would give one build the faster pages many times in a row, and look like a real change.
+    """
+    return random.sample([False, True] * math.ceil(processes / 2), processes)
+
+
 def _record_processes(recordings: list[Recording], schedule: Schedule, staged: Path, numbers: range) -> None:
-    """Records the dumps with these numbers. The recordings' order alternates, to cancel order effects."""
-    for number in numbers:
-        ordered = recordings if number % 2 else recordings[::-1]
+    """Records the dumps with these numbers."""
+    for number, is_reversed in zip(numbers, reversals(len(numbers)), strict=True):
+        ordered = recordings[::-1] if is_reversed else recordings
         groups = [ordered] if schedule.paired else [[each] for each in ordered]
         for finished, group in enumerate(groups, (number - 1) * len(groups)):
             progress = functools.partial(_terminal.show_progress, finished, numbers[-1] * len(groups))
