@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "load/container/encodings.h"
 #include "load/container/file_kind.h"
@@ -176,7 +177,7 @@ bool is_copy(const Dump& a, const Dump& b) {
 /// A hash that is equal for copies. It reads only a dump's two ends, which hold the timestamps of its first
 /// and last runs.
 std::size_t hash_of_ends(const Dump& dump) {
-  constexpr std::size_t kEnd = 1 << 14;
+  constexpr std::size_t kEnd = 1 << 12;
   const std::string_view bytes = dump.bytes.view();
   const std::hash<std::string_view> hash;
   std::size_t result = hash(bytes.substr(0, kEnd));
@@ -228,10 +229,15 @@ bool holds_counters(const Bytes& file) {
 
 void drop_copies(std::vector<Dump>& dumps) {
   if (dumps.size() < 2) return;
+  constexpr std::size_t kDumpsWorthAThread = 50;
+  std::vector<std::size_t> hashes(dumps.size());
+  parallel_for(dumps.size(), worker_count(dumps.size(), kDumpsWorthAThread),
+               [&](std::size_t i) { hashes[i] = hash_of_ends(dumps[i]); });
   std::vector<Dump> kept;
   std::unordered_multimap<std::size_t, std::size_t> kept_by_hash;
-  for (Dump& dump : dumps) {
-    const std::size_t hash = hash_of_ends(dump);
+  for (std::size_t i = 0; i < dumps.size(); ++i) {
+    Dump& dump = dumps[i];
+    const std::size_t hash = hashes[i];
     const auto [begin, end] = kept_by_hash.equal_range(hash);
     const auto original =
         std::find_if(begin, end, [&](const auto& entry) { return is_copy(kept[entry.second], dump); });
