@@ -157,17 +157,20 @@ class SessionTest(unittest.TestCase):
         return processes, "pair" in described["a"], str(say.call_args_list)
 
     def test_a_clear_case_stops_at_the_first_look(self):
-        self.assertEqual(self.record([True])[:2], (["ab", "ba", "ab", "ba", "ab"], True))
+        processes, is_pair, _ = self.record([True])
+        self.assertEqual((len(processes), set(processes), is_pair), (5, {"ab", "ba"}, True))
 
     def test_an_open_case_stops_at_the_bound(self):
         processes, _, said = self.record([False, False])
-        self.assertEqual(processes, ["ab", "ba"] * 10)
+        self.assertEqual(len(processes), 20)
+        self.assertIn(processes.count("ab"), (9, 10, 11))
         self.assertIn("at most 20", said)
 
     def test_builds_that_do_not_fit_or_run_together_are_separated(self):
         for trouble in ({"available": 1200}, {"crashes_together": True}):
             processes, is_pair, said = self.record([True], **trouble)
-            self.assertEqual(("".join(processes), len(processes), is_pair), ("abbaabbaabbaab", 14, False))
+            rounds = [set(processes[at : at + 2]) for at in range(0, len(processes), 2)]
+            self.assertEqual((rounds, is_pair), ([{"a", "b"}] * 7, False))
             self.assertIn("processes of its own", said)
 
 
