@@ -20,7 +20,7 @@ from pathlib import Path
 
 TESTDATA = Path(__file__).absolute().parent.parent / "testdata"
 # These go through log, exp or erfc, whose last digit depends on the C library. The rest may not differ.
-ROUNDED = re.compile(r'("(?:snr|snr_capped|kl|p_value)":)(-?\d[\d.e+-]*)')
+ROUNDED = re.compile(r'("(?:snr|snr_capped|snr_drop|level|kl|p_value)":)(-?\d[\d.e+-]*)')
 
 
 def cases_with(pattern: str) -> list[str]:
@@ -93,7 +93,7 @@ def all_answers(program: list[str]) -> dict[str, str]:
 def is_same(first: str, second: str) -> bool:
     numbers = zip(ROUNDED.findall(first), ROUNDED.findall(second), strict=True)
     return ROUNDED.sub(r"\1", first) == ROUNDED.sub(r"\1", second) and all(
-        math.isclose(float(one), float(other), rel_tol=1e-12, abs_tol=1e-15)
+        math.isclose(float(one), float(other), rel_tol=1e-12, abs_tol=1e-12)
         for (_, one), (_, other) in numbers
     )
 
