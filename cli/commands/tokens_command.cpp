@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "load/container/dump_file.h"
+#include "load/container/file_role.h"
 #include "load/log/runner_stats.h"
 #include "report/time/tokens_report.h"
 

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "load/container/dump_file.h"
 #include "load/container/file_role.h"
 #include "model/recording.h"
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include <array>
 #include "base/text.h"
 #include "load/container/file_role.h"
 #include "load/log/log_text.h"

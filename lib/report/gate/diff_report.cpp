@@ -4,6 +4,7 @@
 #include <cmath>
 #include <span>
 
+#include <fmt/format.h>
 #include "base/lists.h"
 #include "base/text.h"
 #include "gate/statistics/mann_whitney.h"
