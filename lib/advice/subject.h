@@ -68,6 +68,13 @@ class Subject {
   /// The sum of the medians that the default table shows, or without a dump the estimated share of the
   /// method. They are on one track.
   [[nodiscard]] double amount_of(const Pieces& pieces) const;
+  /// Whether over half of their amount is in steps that pass `test`.
+  template <typename Test>
+  [[nodiscard]] bool are_mostly(const Pieces& pieces, Test test) const {
+    const Pieces some =
+        filtered(pieces, [&](const Piece* piece) { return piece->step != nullptr && test(*piece->step); });
+    return amount_of(some) > amount_of(pieces) / 2;
+  }
   /// False if their means already show that they are under the least share, which saves taking medians.
   [[nodiscard]] bool may_matter(const Pieces& pieces) const;
   /// Whether they reach the least share.

@@ -75,10 +75,7 @@ Diagnosis for_xnnpack_transposes(const Subject& subject, const Pieces& changes) 
   if (!convolutions.empty() && std::ranges::all_of(convolutions, is_flat))
     return {"It transposes around each 1-D convolution, since three dimensions cannot be channels-last.",
             RemedyId::kConv1dAsConv2d};
-  const Pieces at_ends = filtered(changes, [&](const Piece* change) {
-    return change->step != nullptr && is_at_an_end(*flow, *change->step);
-  });
-  if (subject.amount_of(at_ends) > subject.amount_of(changes) / 2)
+  if (subject.are_mostly(changes, [&](const Step& change) { return is_at_an_end(*flow, change); }))
     return {"It convolves with the channels last, and the method's images have them first.",
             RemedyId::kChannelsLast};
   return {"It convolves with the channels last, and goes back at each reshape and at each partition's end.",

@@ -25,15 +25,11 @@ bool converts_an_end(const Dataflow& flow, const Step& step) {
 
 Diagnosis diagnose_conversions(const Subject& subject, const Pieces& pieces, const Pieces& all) {
   const Dataflow* flow = subject.flow;
-  const auto are_most = [&](auto test) {
-    const Pieces some =
-        filtered(pieces, [&](const Piece* piece) { return piece->step && test(*piece->step); });
-    return subject.amount_of(some) > subject.amount_of(pieces) / 2;
-  };
   const std::vector<bool> is_cached = flow != nullptr ? cached_tensors(*flow) : std::vector<bool>();
-  if (are_most([&](const Step& step) { return !step.reads.empty() && is_cached[step.reads.front()]; }))
+  if (subject.are_mostly(
+          pieces, [&](const Step& step) { return !step.reads.empty() && is_cached[step.reads.front()]; }))
     return {"They dequantize the whole KV cache in every step.", RemedyId::kTryFloatCache};
-  if (are_most([&](const Step& step) { return converts_an_end(*flow, step); }))
+  if (subject.are_mostly(pieces, [&](const Step& step) { return converts_an_end(*flow, step); }))
     return {"Most of that is for the method's own float inputs and results.", RemedyId::kIntegerEnds};
   const auto is_of_halves = [](const Piece* piece) {
     const TensorType* type = piece->location->type;

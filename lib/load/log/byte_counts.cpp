@@ -5,8 +5,8 @@
 #include "load/log/byte_counts.h"
 
 #include <algorithm>
-
 #include <array>
+
 #include "base/text.h"
 #include "load/container/file_role.h"
 #include "load/log/log_text.h"
